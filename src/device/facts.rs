@@ -1,0 +1,193 @@
+//! The facts of one GPU.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::{self, Word, words};
+
+words! {
+    /// How a GPU's memory relates to the host's.
+    #[non_exhaustive]
+    pub enum MemoryModel as "memory model" {
+        /// The card has memory of its own: H100, RTX.
+        Discrete = "discrete",
+        /// GPU and CPU share one pool of memory: GB10, Jetson.
+        Unified = "unified",
+        /// Two pools behind one set of page tables: GH200.
+        Coherent = "coherent",
+    }
+}
+
+words! {
+    /// Something that a device supports or not, as `cuDeviceGetAttribute` reports it.
+    #[non_exhaustive]
+    pub enum Attribute as "attribute" {
+        /// The device shares the host's memory.
+        Integrated = "integrated",
+        /// `cuMemAllocManaged` works.
+        ManagedMemory = "managed_memory",
+        /// The host may touch managed memory while a kernel runs.
+        ConcurrentManagedAccess = "concurrent_managed_access",
+        /// Kernels may touch memory from `malloc`.
+        PageableMemoryAccess = "pageable_memory_access",
+        /// The device walks the host's page tables.
+        HostPageTables = "host_page_tables",
+        /// The host reaches managed memory on the device without moving it.
+        DirectManagedAccess = "direct_managed_access",
+        /// The link to the host carries atomic operations.
+        HostNativeAtomics = "host_native_atomics",
+        /// Stream-ordered allocation works.
+        MemoryPools = "memory_pools",
+        /// Host memory can be registered as read-only.
+        ReadOnlyHostRegister = "read_only_host_register",
+    }
+}
+
+impl Attribute {
+    /// Its `CUdevice_attribute`.
+    pub(crate) fn number(self) -> i32 {
+        match self {
+            Self::Integrated => 18,
+            Self::ManagedMemory => 83,
+            Self::HostNativeAtomics => 86,
+            Self::PageableMemoryAccess => 88,
+            Self::ConcurrentManagedAccess => 89,
+            Self::HostPageTables => 100,
+            Self::DirectManagedAccess => 101,
+            Self::ReadOnlyHostRegister => 113,
+            Self::MemoryPools => 115,
+        }
+    }
+}
+
+impl MemoryModel {
+    /// The model that these attributes mean. Names and compute capability classify nothing.
+    pub(crate) fn classify(has: impl Fn(Attribute) -> Option<bool>) -> Option<Self> {
+        Some(if has(Attribute::Integrated)? {
+            Self::Unified
+        } else if has(Attribute::PageableMemoryAccess)? && has(Attribute::HostPageTables)? {
+            Self::Coherent
+        } else {
+            Self::Discrete
+        })
+    }
+
+    pub(crate) fn rule(self) -> &'static str {
+        match self {
+            Self::Unified => "it is integrated: GPU and CPU share one pool of memory",
+            Self::Coherent => "it is not integrated, and reaches pageable memory through the host's page tables",
+            Self::Discrete => "it is not integrated, and does not reach pageable memory through the host's page tables",
+        }
+    }
+}
+
+/// The facts of one GPU.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub(crate) name: String,
+    pub(crate) memory_model: MemoryModel,
+    pub(crate) memory_bytes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) compute: Option<Version>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) uuid: Option<String>,
+    /// By name, so that a later release's attributes are read too.
+    #[serde(default)]
+    pub(crate) attributes: BTreeMap<String, bool>,
+    /// For a profile: the facts that no public report shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) assumed: Vec<String>,
+}
+
+impl Device {
+    /// Such as `NVIDIA GB10`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How its memory relates to the host's.
+    pub fn memory_model(&self) -> MemoryModel {
+        self.memory_model
+    }
+
+    /// All of its memory, used or not.
+    pub fn memory_bytes(&self) -> u64 {
+        self.memory_bytes
+    }
+
+    /// Major and minor. `None` only when simulating a device file that lacks it.
+    pub fn compute_capability(&self) -> Option<(u32, u32)> {
+        self.compute.map(|version| (version.major, version.minor))
+    }
+
+    /// Whether the device is known to support `attribute`.
+    pub fn has(&self, attribute: Attribute) -> bool {
+        self.attribute(attribute) == Some(true)
+    }
+
+    pub(crate) fn attribute(&self, attribute: Attribute) -> Option<bool> {
+        self.attributes.get(attribute.word()).copied()
+    }
+}
+
+/// `NVIDIA GB10, unified memory, 121.7 GiB, compute 12.1`.
+impl std::fmt::Display for Device {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}, {} memory, {}", text::one_line(&self.name), self.memory_model, text::size(self.memory_bytes))?;
+        self.compute.map_or(Ok(()), |compute| write!(f, ", compute {compute}"))
+    }
+}
+
+/// A compute capability or a CUDA version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct Version {
+    pub major: u32,
+    pub minor: u32,
+}
+
+impl Version {
+    pub(crate) const MAX_MINOR: u32 = 99;
+
+    /// From the number that `cuDriverGetVersion` gives.
+    pub(crate) fn from_number(number: u32) -> Self {
+        Self { major: number / 1000, minor: number % 1000 / 10 }
+    }
+
+    pub(crate) fn number(self) -> u64 {
+        u64::from(self.major) * 1000 + u64::from(self.minor) * 10
+    }
+}
+
+impl std::str::FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (major, minor) = text.split_once('.').unwrap_or((text, "0"));
+        match (major.parse(), minor.parse()) {
+            (Ok(major), Ok(minor)) if minor <= Self::MAX_MINOR => Ok(Self { major, minor }),
+            _ => Err(format!("`{text}` is not a version such as 12 or 12.4")),
+        }
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Version> for String {
+    fn from(version: Version) -> Self {
+        version.to_string()
+    }
+}
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}

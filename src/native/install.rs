@@ -1,0 +1,93 @@
+//! Puts the embedded libraries on disk, where children can load them.
+
+use std::ffi::CString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::error::{Error, Result};
+
+pub(crate) struct Library {
+    what: &'static str,
+    bytes: &'static [u8],
+    /// Loaders differ in which name they try first.
+    names: &'static [&'static str],
+}
+
+pub(crate) const GUARD_FILE: &str = "libgpu_expect_guard.so";
+
+pub(crate) static GUARD: Library = Library {
+    what: "guard",
+    bytes: include_bytes!(concat!(env!("OUT_DIR"), "/libgpu_expect_guard.so")),
+    names: &[GUARD_FILE],
+};
+
+pub(crate) static SIMULATOR: Library = Library {
+    what: "simulator",
+    bytes: include_bytes!(concat!(env!("OUT_DIR"), "/libcuda.so.1")),
+    names: &["libcuda.so.1", "libcuda.so"],
+};
+
+impl Library {
+    /// Installs under the first of `places` that can serve, and returns the library's folder.
+    ///
+    /// The folder is named by content, so runs and versions share a place and leave nothing to
+    /// clean up.
+    pub(crate) fn install(&self, places: &[PathBuf]) -> Result<PathBuf> {
+        use std::hash::{DefaultHasher, Hasher};
+        let mut hasher = DefaultHasher::new();
+        hasher.write(self.bytes);
+        let name = format!("{}-{:016x}", self.what, hasher.finish());
+        let mut refusals = String::new();
+        for place in places {
+            let folder = place.join("lib").join(&name);
+            match self.install_in(&folder) {
+                Ok(()) => return Ok(folder),
+                Err(why) => refusals += &format!("\n  {}: {why}", place.display()),
+            }
+        }
+        Err(Error::Environment(format!(
+            "no folder can hold the {} library:{refusals}\n\
+             Point CARGO_TARGET_DIR or --lock-dir at a folder that is writable and allows execution.",
+            self.what
+        )))
+    }
+
+    fn install_in(&self, folder: &Path) -> io::Result<()> {
+        if folder.as_os_str().as_bytes().iter().any(|byte| b" :;".contains(byte)) {
+            return Err(io::Error::other("the loader cannot take a path with a space, `:` or `;`"));
+        }
+        fs::create_dir_all(folder)?;
+        if is_noexec(folder)? {
+            return Err(io::Error::other("it is mounted noexec"));
+        }
+        for name in self.names {
+            let path = folder.join(name);
+            if fs::read(&path).is_ok_and(|bytes| bytes == self.bytes) {
+                continue;
+            }
+            // Another run may be loading the file, so it appears whole or not at all.
+            let draft = folder.join(format!(".{}", std::process::id()));
+            let written = match *name == self.names[0] {
+                true => fs::write(&draft, self.bytes),
+                false => std::os::unix::fs::symlink(self.names[0], &draft),
+            };
+            written.and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| {
+                let _ = fs::remove_file(&draft);
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn is_noexec(folder: &Path) -> io::Result<bool> {
+    let path = CString::new(folder.as_os_str().as_bytes())?;
+    // SAFETY: the struct is plain data, and the call gets a valid path and a place to fill.
+    unsafe {
+        let mut facts: libc::statvfs = std::mem::zeroed();
+        if libc::statvfs(path.as_ptr(), &mut facts) != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(facts.f_flag & libc::ST_NOEXEC != 0)
+    }
+}

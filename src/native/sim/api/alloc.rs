@@ -1,0 +1,145 @@
+//! Device, managed and pinned allocations.
+
+use crate::memory::Kind;
+use crate::state::{
+    CONCURRENT_MANAGED_ACCESS, INVALID_DEVICE, INVALID_VALUE, MANAGED_MEMORY, NOT_SUPPORTED, OUT_OF_MEMORY,
+    READ_ONLY_HOST_REGISTER, Sim, Status, put, require,
+};
+
+const ALREADY_REGISTERED: i32 = 712;
+const NOT_REGISTERED: i32 = 713;
+const REGISTER_READ_ONLY: u32 = 0x8;
+
+/// `CUmemLocation`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub kind: i32,
+    pub id: i32,
+}
+
+impl Location {
+    pub fn device(self) -> Option<i32> {
+        (self.kind == 1).then_some(self.id)
+    }
+}
+
+api! {
+    via in_context as sim;
+
+    fn cuMemGetInfo_v2(free: *mut u64, total: *mut u64) {
+        let ordinal = sim.current()?;
+        put(free, sim.free_bytes(ordinal)?)?;
+        put(total, sim.card(ordinal)?.bytes)
+    }
+
+    fn cuMemAlloc_v2(address: *mut usize, len: usize) {
+        allocate(sim, address, Kind::Device, len)
+    }
+
+    fn cuMemAllocPitch_v2(address: *mut usize, pitch: *mut usize, width: usize, height: usize, element: u32) {
+        require(matches!(element, 4 | 8 | 16), INVALID_VALUE)?;
+        let row = width.checked_next_multiple_of(512).ok_or(OUT_OF_MEMORY)?;
+        put(pitch, row)?;
+        allocate(sim, address, Kind::Device, row.saturating_mul(height))
+    }
+
+    fn cuMemAllocManaged(address: *mut usize, len: usize, flags: u32) {
+        require(sim.has(sim.current()?, MANAGED_MEMORY), NOT_SUPPORTED)?;
+        require(matches!(flags, 1 | 2), INVALID_VALUE)?;
+        allocate(sim, address, Kind::Managed, len)
+    }
+
+    fn cuMemFree_v2(address: usize) {
+        if address == 0 {
+            return Ok(());
+        }
+        sim.free(address, |kind| kind.on_device() || kind == Kind::Managed)
+    }
+
+    fn cuMemAllocHost_v2(address: *mut usize, len: usize) {
+        allocate(sim, address, Kind::Pinned, len)
+    }
+
+    fn cuMemHostAlloc(address: *mut usize, len: usize, flags: u32) {
+        allocate(sim, address, Kind::Pinned, len)
+    }
+
+    fn cuMemFreeHost(address: usize) {
+        if address == 0 {
+            return Ok(());
+        }
+        sim.free(address, |kind| kind == Kind::Pinned)
+    }
+
+    fn cuMemHostRegister_v2(address: usize, len: usize, flags: u32) {
+        require(address != 0, INVALID_VALUE)?;
+        let read_only = flags & REGISTER_READ_ONLY != 0;
+        require(!read_only || sim.has(sim.current()?, READ_ONLY_HOST_REGISTER), NOT_SUPPORTED)?;
+        require(!sim.memory.overlaps(address, len), ALREADY_REGISTERED)?;
+        sim.register(address, len)
+    }
+
+    fn cuMemHostUnregister(address: usize) {
+        sim.free(address, |kind| kind == Kind::Registered).map_err(|_| NOT_REGISTERED)
+    }
+
+    fn cuMemHostGetDevicePointer_v2(mapped: *mut usize, address: usize, flags: u32) {
+        require(!sim.memory.check(address, 0)?.1.kind.on_device(), INVALID_VALUE)?;
+        put(mapped, address)
+    }
+
+    fn cuMemGetAddressRange_v2(base: *mut usize, len: *mut usize, address: usize) {
+        let (start, block) = sim.memory.check(address, 0)?;
+        // Both are optional.
+        let _ = (put(base, start), put(len, block.len));
+        Ok(())
+    }
+
+    fn cuMemPrefetchAsync(address: usize, len: usize, device: i32, stream: usize) {
+        prefetch(sim, address, len, (device >= 0).then_some(device))
+    }
+
+    fn cuMemPrefetchAsync_v2(address: usize, len: usize, to: Location, flags: u32, stream: usize) {
+        prefetch(sim, address, len, to.device())
+    }
+
+    fn cuMemAdvise | cuMemAdvise_v2(address: usize, len: usize) {
+        require(sim.memory.check(address, len)?.1.kind == Kind::Managed, INVALID_VALUE)
+    }
+}
+
+/// # Safety
+/// `address` is null or valid for writing.
+unsafe fn allocate(sim: &mut Sim, address: *mut usize, kind: Kind, len: usize) -> Status {
+    require(!address.is_null(), INVALID_VALUE)?;
+    let block = sim.allocate(sim.current()?, kind, len)?;
+    // SAFETY: as the caller vouches.
+    unsafe { put(address, block) }
+}
+
+fn prefetch(sim: &Sim, address: usize, len: usize, device: Option<i32>) -> Status {
+    require(sim.memory.check(address, len)?.1.kind == Kind::Managed, INVALID_VALUE)?;
+    require(sim.has(device.map_or_else(|| sim.current(), Ok)?, CONCURRENT_MANAGED_ACCESS), INVALID_DEVICE)
+}
+
+/// # Safety
+/// `value` is null or valid for writing that attribute.
+pub unsafe fn pointer_attribute(sim: &Sim, value: *mut u8, attribute: i32, address: usize) -> Status {
+    let (start, block) = sim.memory.check(address, 0)?;
+    let on_host = matches!(block.kind, Kind::Pinned | Kind::Registered);
+    // SAFETY: as the caller vouches; each arm writes the type that `cuda.h` gives.
+    unsafe {
+        match attribute {
+            2 => put(value.cast(), if on_host { 1u32 } else { 2 }), // MEMORY_TYPE
+            3 => put(value.cast(), address),                        // DEVICE_POINTER
+            4 if block.kind.on_device() => Err(INVALID_VALUE),      // HOST_POINTER
+            4 => put(value.cast(), address),
+            8 => put(value, u8::from(block.kind == Kind::Managed)), // IS_MANAGED
+            9 => put(value.cast(), block.ordinal),                  // DEVICE_ORDINAL
+            11 => put(value.cast(), start),                         // RANGE_START_ADDR
+            12 => put(value.cast(), block.len),                     // RANGE_SIZE
+            _ => Err(NOT_SUPPORTED),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Calls that work before `cuInit`.
+
+use std::ffi::{CStr, c_char};
+
+use super::{alloc, copy, device, pool, stream, unmodelled};
+use crate::codes;
+use crate::state::{INVALID_VALUE, NO_DEVICE, NOT_FOUND, Status, put, require};
+
+api! {
+    via any_time as sim;
+
+    fn cuInit(flags: u32) {
+        require(flags == 0, INVALID_VALUE)?;
+        require(!sim.visible.is_empty(), NO_DEVICE)?;
+        sim.initialized = true;
+        Ok(())
+    }
+
+    fn cuDriverGetVersion(version: *mut i32) {
+        put(version, sim.config.cuda)
+    }
+
+    fn cuGetErrorName(error: i32, name: *mut *const c_char) {
+        put(name, codes::find(error).ok_or(INVALID_VALUE)?.name.as_ptr())
+    }
+
+    fn cuGetErrorString(error: i32, text: *mut *const c_char) {
+        put(text, describe(error)?)
+    }
+
+    fn cuGetProcAddress(name: *const c_char, function: *mut *const (), version: i32, flags: u64) {
+        let found = find(CStr::from_ptr(name), version, flags);
+        put(function, found.unwrap_or(std::ptr::null()))?;
+        require(found.is_some(), NOT_FOUND)
+    }
+
+    fn cuGetProcAddress_v2(name: *const c_char, function: *mut *const (), version: i32, flags: u64, status: *mut i32) {
+        let found = find(CStr::from_ptr(name), version, flags);
+        // The status is optional.
+        let _ = put(status, i32::from(found.is_none()));
+        put(function, found.unwrap_or(std::ptr::null()))
+    }
+
+    // Not CUDA's: makes every later call on a context fail with `error`, as after a faulting kernel.
+    fn gpu_expect_simulate_fault(error: i32) {
+        sim.sticky = error;
+        Ok(())
+    }
+}
+
+fn describe(error: i32) -> Status<*const c_char> {
+    static TEXTS: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock::new(|| {
+        let text = |code: &codes::Code| format!("{}\0", code.aliases.last().unwrap_or(&"simulated error"));
+        codes::CODES.iter().map(text).collect()
+    });
+    let index = codes::CODES.iter().position(|code| code.number == error).ok_or(INVALID_VALUE)?;
+    Ok(TEXTS[index].as_ptr().cast())
+}
+
+/// Callers ask by the plain name, and mean the newest form that their CUDA version has.
+fn find(name: &CStr, version: i32, flags: u64) -> Option<*const ()> {
+    let name = name.to_str().ok()?;
+    let second_form_since = match name {
+        "cuGetProcAddress" => 12000,
+        "cuCtxSynchronize" | "cuMemPrefetchAsync" | "cuMemAdvise" => 13000,
+        _ => 0,
+    };
+    let per_thread = (flags & 2 != 0).then(|| format!("{name}_ptsz"));
+    let second = (version >= second_form_since).then(|| format!("{name}_v2"));
+    let tables =
+        [EXPORTS, alloc::EXPORTS, copy::EXPORTS, device::EXPORTS, pool::EXPORTS, stream::EXPORTS, unmodelled::EXPORTS];
+    [per_thread, second, Some(name.to_owned())].into_iter().flatten().find_map(|symbol| {
+        tables.into_iter().flatten().find(|(exported, _)| *exported == symbol).map(|(_, function)| *function)
+    })
+}

@@ -1,0 +1,109 @@
+//! Stream-ordered allocation. A pool's handle is its index, plus one.
+
+use super::alloc::Location;
+use crate::memory::{Kind, Pool};
+use crate::state::{INVALID_VALUE, MEMORY_POOLS, NOT_SUPPORTED, OUT_OF_MEMORY, Sim, Status, put, require};
+
+/// The start of `CUmemPoolProps`.
+#[repr(C)]
+struct Properties {
+    types: [i32; 2],
+    location: Location,
+    security: usize,
+    max_size: u64,
+}
+
+api! {
+    via in_context as sim;
+
+    fn cuDeviceGetDefaultMemPool | cuDeviceGetMemPool(handle: *mut usize, device: i32) {
+        put(handle, default_pool(sim, device)?)
+    }
+
+    fn cuMemPoolCreate(handle: *mut usize, properties: *const Properties) {
+        let properties = properties.as_ref().ok_or(INVALID_VALUE)?;
+        let ordinal = properties.location.device().ok_or(NOT_SUPPORTED)?;
+        default_pool(sim, ordinal)?;
+        sim.memory.pools.push(Pool { ordinal, max: properties.max_size, ..Pool::default() });
+        put(handle, sim.memory.pools.len())
+    }
+
+    fn cuMemPoolDestroy(handle: usize) {
+        require(handle > sim.visible.len(), INVALID_VALUE)?;
+        trim(pool(sim, handle)?, 0);
+        Ok(())
+    }
+
+    fn cuMemAllocAsync | cuMemAllocAsync_ptsz(address: *mut usize, len: usize, stream: usize) {
+        let handle = default_pool(sim, sim.current()?)?;
+        put(address, allocate(sim, handle, len)?)
+    }
+
+    fn cuMemAllocFromPoolAsync | cuMemAllocFromPoolAsync_ptsz(address: *mut usize, len: usize, handle: usize, stream: usize) {
+        put(address, allocate(sim, handle, len)?)
+    }
+
+    fn cuMemFreeAsync | cuMemFreeAsync_ptsz(address: usize, stream: usize) {
+        if address == 0 {
+            return Ok(());
+        }
+        sim.free(address, Kind::on_device)
+    }
+
+    fn cuMemPoolTrimTo(handle: usize, keep: u64) {
+        trim(pool(sim, handle)?, keep);
+        Ok(())
+    }
+
+    fn cuMemPoolGetAttribute(handle: usize, attribute: i32, value: *mut u64) {
+        put(value, *counter(pool(sim, handle)?, attribute)?)
+    }
+
+    fn cuMemPoolSetAttribute(handle: usize, attribute: i32, value: *const u64) {
+        let value = *value.as_ref().ok_or(INVALID_VALUE)?;
+        // The threshold may be set, and a high-water mark reset.
+        require(attribute == 4 || (matches!(attribute, 6 | 8) && value == 0), INVALID_VALUE)?;
+        *counter(pool(sim, handle)?, attribute)? = value;
+        Ok(())
+    }
+}
+
+fn default_pool(sim: &Sim, ordinal: i32) -> Status<usize> {
+    require(sim.attribute(ordinal, MEMORY_POOLS)? == 1, NOT_SUPPORTED)?;
+    Ok(ordinal as usize + 1)
+}
+
+fn pool(sim: &mut Sim, handle: usize) -> Status<&mut Pool> {
+    sim.memory.pools.get_mut(handle.wrapping_sub(1)).ok_or(INVALID_VALUE)
+}
+
+/// By `CUmemPool_attribute`.
+fn counter(pool: &mut Pool, attribute: i32) -> Status<&mut u64> {
+    match attribute {
+        4 => Ok(&mut pool.release_threshold),
+        5 => Ok(&mut pool.reserved),
+        6 => Ok(&mut pool.reserved_high),
+        7 => Ok(&mut pool.used),
+        8 => Ok(&mut pool.used_high),
+        _ => Err(NOT_SUPPORTED),
+    }
+}
+
+fn allocate(sim: &mut Sim, handle: usize, len: usize) -> Status<usize> {
+    let &mut Pool { ordinal, max, used, .. } = pool(sim, handle)?;
+    if len == 0 {
+        return Ok(0);
+    }
+    require(max == 0 || used.saturating_add(len as u64) <= max, OUT_OF_MEMORY)?;
+    let address = sim.allocate(ordinal, Kind::Pooled(handle - 1), len)?;
+    let pool = pool(sim, handle)?;
+    pool.used += len as u64;
+    pool.used_high = pool.used_high.max(pool.used);
+    pool.reserved = pool.reserved.max(pool.used);
+    pool.reserved_high = pool.reserved_high.max(pool.reserved);
+    Ok(address)
+}
+
+pub fn trim(pool: &mut Pool, keep: u64) {
+    pool.reserved = pool.reserved.min(keep).max(pool.used);
+}

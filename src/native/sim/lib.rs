@@ -1,0 +1,47 @@
+//! The simulator: a `libcuda.so` that models a device's memory and runs no kernels.
+//!
+//! Every stream is synchronous. What is not modelled answers `CUDA_ERROR_NOT_SUPPORTED`.
+#![cfg(target_os = "linux")]
+
+#[expect(dead_code, reason = "the runner uses the rest")]
+#[path = "../codes.rs"]
+mod codes;
+#[expect(dead_code, reason = "the runner uses the other half")]
+mod config;
+#[expect(dead_code, reason = "the guard uses the rest")]
+#[path = "../os.rs"]
+mod os;
+
+/// Defines driver entry points, and lists them in `EXPORTS` for `cuGetProcAddress`.
+///
+/// `via` names the function of `state` that checks the call's preconditions and takes the lock.
+/// Names after `|` are further symbols for the same function.
+macro_rules! api {
+    (via $enter:ident as $sim:ident; $(fn $name:ident $(| $alias:ident)* ($($params:tt)*) $body:block)*) => {
+        $(api!(@define $enter $sim ($($params)*) $body $name $($alias)*);)*
+        pub const EXPORTS: &[(&str, *const ())] = &[$(
+            (stringify!($name), $name as *const ()),
+            $((stringify!($alias), $alias as *const ()),)*
+        )*];
+    };
+    (@define $enter:ident $sim:ident $params:tt $body:block $($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(unused_variables, unused_unsafe, reason = "entry points share one shape")]
+        unsafe extern "C" fn $name $params -> i32 {
+            // SAFETY: the caller passes pointers that are valid as `cuda.h` demands.
+            crate::state::$enter(|$sim| unsafe { $body })
+        }
+    )*};
+}
+
+mod api {
+    pub mod alloc;
+    pub mod copy;
+    pub mod device;
+    pub mod loader;
+    pub mod pool;
+    pub mod stream;
+    pub mod unmodelled;
+}
+mod memory;
+mod state;

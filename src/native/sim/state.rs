@@ -1,0 +1,134 @@
+//! The simulated driver's state, and the checks that calls share.
+
+use std::cell::RefCell;
+use std::sync::{LazyLock, Mutex};
+
+use crate::config::{self, Card, Config};
+use crate::memory::Memory;
+
+pub type Status<T = ()> = Result<T, i32>;
+
+pub const INVALID_VALUE: i32 = 1;
+pub const OUT_OF_MEMORY: i32 = 2;
+pub const NOT_INITIALIZED: i32 = 3;
+pub const NO_DEVICE: i32 = 100;
+pub const INVALID_DEVICE: i32 = 101;
+pub const INVALID_CONTEXT: i32 = 201;
+pub const NOT_FOUND: i32 = 500;
+pub const NOT_SUPPORTED: i32 = 801;
+
+pub const INTEGRATED: i32 = 18;
+pub const MANAGED_MEMORY: i32 = 83;
+pub const CONCURRENT_MANAGED_ACCESS: i32 = 89;
+pub const READ_ONLY_HOST_REGISTER: i32 = 113;
+pub const MEMORY_POOLS: i32 = 115;
+
+/// Contexts are numbered from here, one for each visible card.
+const FIRST_CONTEXT: usize = 0x1000;
+
+pub struct Sim {
+    pub config: Config,
+    /// For each ordinal, its index in `config.cards`.
+    pub visible: Vec<usize>,
+    pub initialized: bool,
+    /// The error that every call on a context gives from now on, or 0.
+    pub sticky: i32,
+    /// For each ordinal, how often its context is retained.
+    pub retained: Vec<u32>,
+    pub memory: Memory,
+}
+
+static SIM: LazyLock<Mutex<Sim>> = LazyLock::new(|| {
+    let text = std::env::var(config::VARIABLE).unwrap_or_default();
+    let config = Config::decode(&text).unwrap_or_default();
+    let visible = match std::env::var("CUDA_VISIBLE_DEVICES") {
+        Ok(variable) => config.visible(&variable),
+        Err(_) => (0..config.cards.len()).collect(),
+    };
+    let (memory, retained) = (Memory::new(visible.len()), vec![0; visible.len()]);
+    Mutex::new(Sim { config, visible, initialized: false, sticky: 0, retained, memory })
+});
+
+thread_local! {
+    static CONTEXTS: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Works on this thread's stack of contexts. A thread that is ending has none.
+pub fn contexts<T>(work: impl FnOnce(&mut Vec<usize>) -> T) -> Status<T> {
+    CONTEXTS.try_with(|stack| work(&mut stack.borrow_mut())).map_err(|_| INVALID_CONTEXT)
+}
+
+pub fn any_time(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
+    let mut sim = SIM.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    call(&mut sim).err().unwrap_or(0)
+}
+
+pub fn after_init(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
+    any_time(|sim| if sim.initialized { call(sim) } else { Err(NOT_INITIALIZED) })
+}
+
+pub fn in_context(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
+    after_init(|sim| match sim.sticky {
+        0 => sim.current().and_then(|_| call(sim)),
+        error => Err(error),
+    })
+}
+
+impl Sim {
+    pub fn card(&self, ordinal: i32) -> Status<&Card> {
+        let index = self.visible.get(ordinal as usize).ok_or(INVALID_DEVICE)?;
+        Ok(&self.config.cards[*index])
+    }
+
+    pub fn attribute(&self, ordinal: i32, key: i32) -> Status<i32> {
+        let known = self.card(ordinal)?.attributes.iter().find(|(number, _)| *number == key);
+        known.map(|(_, value)| *value).ok_or(NOT_SUPPORTED)
+    }
+
+    pub fn has(&self, ordinal: i32, key: i32) -> bool {
+        self.attribute(ordinal, key) == Ok(1)
+    }
+
+    pub fn retain(&mut self, ordinal: i32) -> Status<usize> {
+        self.card(ordinal)?;
+        self.retained[ordinal as usize] += 1;
+        Ok(FIRST_CONTEXT + ordinal as usize)
+    }
+
+    pub fn release(&mut self, ordinal: i32) -> Status {
+        self.card(ordinal)?;
+        let count = &mut self.retained[ordinal as usize];
+        *count = count.checked_sub(1).ok_or(INVALID_CONTEXT)?;
+        if *count == 0 {
+            self.reset(ordinal);
+        }
+        Ok(())
+    }
+
+    pub fn ordinal_of(&self, context: usize) -> Status<i32> {
+        let ordinal = context.wrapping_sub(FIRST_CONTEXT);
+        if ordinal < self.visible.len() { Ok(ordinal as i32) } else { Err(INVALID_CONTEXT) }
+    }
+
+    /// The card of this thread's current context.
+    pub fn current(&self) -> Status<i32> {
+        self.ordinal_of(contexts(|stack| stack.last().copied())?.ok_or(INVALID_CONTEXT)?)
+    }
+}
+
+/// Writes through an out-parameter.
+///
+/// # Safety
+/// `to` is null or valid for writing.
+pub unsafe fn put<T>(to: *mut T, value: T) -> Status {
+    if to.is_null() {
+        return Err(INVALID_VALUE);
+    }
+    // SAFETY: the caller vouches for a pointer that is not null.
+    unsafe { to.write_unaligned(value) };
+    Ok(())
+}
+
+pub fn require(condition: bool, error: i32) -> Status {
+    if condition { Ok(()) } else { Err(error) }
+}

@@ -1,0 +1,175 @@
+//! Small things done to text: suggesting, shortening, and making users' text safe to print.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Reads a UTF-8 file of at most `limit` bytes.
+pub(crate) fn read_file(path: &Path, limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).map_err(|why| Error::in_file(path, why))?;
+    file.take(limit + 1).read_to_end(&mut bytes).map_err(|why| Error::in_file(path, why))?;
+    if bytes.len() as u64 > limit {
+        return Err(Error::in_file(path, format!("larger than the limit of {}", size(limit))));
+    }
+    String::from_utf8(bytes).map_err(|why| Error::in_file(path, format!("not UTF-8 text ({why}); save it as UTF-8")))
+}
+
+/// The candidate that is most like `word`.
+pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Edit distance is too slow for 100,000 long names, so it only ranks those that begin and end alike.
+    const SHORTLIST: usize = 64;
+    let shared = |name: &str| {
+        let front = word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+        front + word.bytes().rev().zip(name.bytes().rev()).take_while(|(a, b)| a == b).count()
+    };
+    let mut ranked: Vec<_> = candidates.into_iter().map(|name| (std::cmp::Reverse(shared(name)), name)).collect();
+    if ranked.len() > SHORTLIST {
+        ranked.select_nth_unstable(SHORTLIST);
+        ranked.truncate(SHORTLIST);
+    }
+    let word = clip(word, 300).to_lowercase();
+    let likeness =
+        |name: &str| (strsim::normalized_damerau_levenshtein(&word, &clip(name, 300).to_lowercase()) * 1e6) as u32;
+    ranked.into_iter().max_by_key(|(_, name)| (likeness(name), std::cmp::Reverse(*name))).map(|(_, name)| name)
+}
+
+/// "unknown `what` `word`; did you mean ...?"
+pub(crate) fn unknown<'a>(what: &str, word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let hint = nearest(word, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    format!("unknown {what} `{}`{hint}", clip(word, 100))
+}
+
+/// At most `chars` characters, then `...`.
+pub(crate) fn clip(text: &str, chars: usize) -> Cow<'_, str> {
+    if text.len() <= chars {
+        return text.into();
+    }
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}...", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// About `bytes` bytes from the two ends of `text`: the cause of a failure is at one or the other.
+pub(crate) fn keep_ends(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let boundary = |from: usize| (from..).find(|at| text.is_char_boundary(*at)).unwrap_or(from);
+    let (head, tail) = (boundary(bytes / 2), boundary(text.len() - bytes / 2));
+    format!("{}\n[{} left out]\n{}", &text[..head], size((tail - head) as u64), &text[tail..]).into()
+}
+
+/// `text` without the escape sequences that colour a terminal.
+pub(crate) fn without_colour(text: &str) -> Cow<'_, str> {
+    if text.contains('\x1b') { anstream::adapter::strip_str(text).to_string().into() } else { text.into() }
+}
+
+/// One line that cannot move a terminal's cursor: line breaks become spaces, and other control
+/// characters are spelled out.
+pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\t' => line.push(' '),
+            c if c.is_control() => line.extend(c.escape_default()),
+            c => line.push(c),
+        }
+    }
+    line.into()
+}
+
+/// Every line of `text` behind a bar, so that none can pass for a line of ours or a CI command.
+pub(crate) fn quoted(text: &str) -> String {
+    let line = |line: &str| format!("  | {}", one_line(&without_colour(line))).trim_end().to_owned() + "\n";
+    text.trim_matches('\n').lines().map(line).collect()
+}
+
+pub(crate) fn size(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).display().iec().to_string()
+}
+
+/// "1 test", "2 tests".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ies"),
+        (_, None) => format!("{number} {noun}s"),
+    }
+}
+
+/// The first few items, and how many more there are.
+pub(crate) fn some_of<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// A TOML string on one line.
+pub(crate) fn toml_string(text: &str) -> String {
+    // JSON's escapes are TOML's too, except that TOML also forbids a bare DEL.
+    serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
+}
+
+/// A hash that is the same in every release and on every machine: shards depend on it.
+pub(crate) fn stable_hash(text: &str) -> u64 {
+    // FNV-1a, then SplitMix64's finish, since FNV's low bits follow the last letter too closely.
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    for byte in text.as_bytes() {
+        hash = (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+    }
+    hash = (hash ^ hash >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    hash = (hash ^ hash >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    hash ^ hash >> 31
+}
+
+/// Defines an enum whose variants are written as fixed words, in files and on the console.
+macro_rules! words {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident as $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        $vis enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $crate::text::Word for $name {
+            const WHAT: &'static str = $what;
+            const ALL: &'static [Self] = &[$(Self::$variant),+];
+
+            fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad($crate::text::Word::word(*self))
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+pub(crate) trait Word: Copy + 'static {
+    const WHAT: &'static str;
+    const ALL: &'static [Self];
+
+    fn word(self) -> &'static str;
+
+    /// Reads the word as a person types it.
+    fn from_word(text: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|known| known.word().eq_ignore_ascii_case(text.trim()));
+        found.copied().ok_or_else(|| unknown(Self::WHAT, text, Self::ALL.iter().map(|known| known.word())))
+    }
+}

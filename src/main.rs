@@ -1,1 +1,5 @@
-fn main() {}
+//! The `gpu-expect` command.
+
+fn main() -> std::process::ExitCode {
+    gpu_expect::command_main()
+}

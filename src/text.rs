@@ -53,16 +53,6 @@ pub(crate) fn clip(text: &str, chars: usize) -> Cow<'_, str> {
     }
 }
 
-/// About `bytes` bytes from the two ends of `text`: the cause of a failure is at one or the other.
-pub(crate) fn keep_ends(text: &str, bytes: usize) -> Cow<'_, str> {
-    if text.len() <= bytes {
-        return text.into();
-    }
-    let boundary = |from: usize| (from..).find(|at| text.is_char_boundary(*at)).unwrap_or(from);
-    let (head, tail) = (boundary(bytes / 2), boundary(text.len() - bytes / 2));
-    format!("{}\n[{} left out]\n{}", &text[..head], size((tail - head) as u64), &text[tail..]).into()
-}
-
 /// `text` without the escape sequences that colour a terminal.
 pub(crate) fn without_colour(text: &str) -> Cow<'_, str> {
     if text.contains('\x1b') { anstream::adapter::strip_str(text).to_string().into() } else { text.into() }

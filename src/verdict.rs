@@ -78,6 +78,17 @@ impl Attempt {
     pub(crate) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
         Self { outcome, message: message.into(), output: String::new(), rank: 0, set_aside: false }
     }
+
+    /// What a pass really is when the test printed `sign`, one of `skip-output`.
+    pub(crate) fn passed_printing(sign: &str, device_required: bool) -> Self {
+        match device_required {
+            true => Self::new(
+                Outcome::Fail,
+                format!("it printed \"{sign}\", so it did not use the device that --require demands"),
+            ),
+            false => Self::new(Outcome::Skip, format!("it printed \"{sign}\"")),
+        }
+    }
 }
 
 /// The verdict, and the index of the attempt that earned it.

@@ -148,6 +148,49 @@ impl Machine {
         if self.devices.is_empty() { "no device".into() } else { groups.collect::<Vec<_>>().join(" + ") + wsl }
     }
 
+    /// The host's memory. Where the facts lack it, the largest card's stands in.
+    pub(crate) fn host_bytes(&self) -> u64 {
+        self.host.memory_bytes.or(self.devices.iter().map(Device::memory_bytes).max()).unwrap_or(0)
+    }
+
+    /// The lines that open a run's output.
+    pub(crate) fn header(&self) -> Vec<String> {
+        let wsl = if self.host.os == Some(Os::Wsl) { ", under WSL" } else { "" };
+        let mark = match self.origin {
+            Origin::Probe => "",
+            Origin::Profile => " (a profile, not probed)",
+            Origin::Simulator => " (SIMULATED)",
+        };
+        let line = |cards: &[Device]| match cards {
+            [one] => format!("device: {one}{wsl}{mark}"),
+            _ => format!("device: {} x {}{wsl}{mark}", cards.len(), cards[0]),
+        };
+        let lines: Vec<_> = self.devices.chunk_by(|a, b| a.to_string() == b.to_string()).map(line).collect();
+        if lines.is_empty() { vec!["device: none".into()] } else { lines }
+    }
+
+    /// Every fact, for a person.
+    pub(crate) fn describe(&self) -> String {
+        let host =
+            [self.host.os.map(|os| os.to_string()), self.host.arch.clone(), self.host.memory_bytes.map(text::size)];
+        let mut text = format!("host: {}\n", host.into_iter().flatten().collect::<Vec<_>>().join(", "));
+        text.extend(self.cuda.map(|cuda| format!("driver: CUDA {cuda}\n")));
+        for (index, device) in self.devices.iter().enumerate() {
+            text += &format!("\ndevice {index}: {device}{}\n", if self.is_simulated() { " (SIMULATED)" } else { "" });
+            text += &format!("  {} because {}\n", device.memory_model, device.memory_model.rule());
+            let attributes =
+                device.attributes.iter().map(|(name, has)| (name.as_str(), if *has { "yes" } else { "no" }.to_owned()));
+            let uuid = device.uuid.clone().map(|uuid| ("uuid", uuid));
+            for (fact, value) in
+                uuid.into_iter().chain([("memory_bytes", device.memory_bytes.to_string())]).chain(attributes)
+            {
+                let mark = if device.assumed.iter().any(|assumed| assumed == fact) { " (assumed)" } else { "" };
+                text += &format!("  {fact:26} {value}{mark}\n");
+            }
+        }
+        text
+    }
+
     /// Why this machine does not meet `--require`, where `None` stands for `any`.
     pub(crate) fn unlike(&self, required: Option<MemoryModel>) -> Option<String> {
         let wanted = required.map_or("a real device".into(), |model| format!("a real device with {model} memory"));

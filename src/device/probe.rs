@@ -30,12 +30,15 @@ pub(crate) struct Answer {
     pub taken_out: Vec<String>,
     /// The driver is broken in this way.
     pub fault: Option<String>,
+    /// `CUDA_VISIBLE_DEVICES`, as it reached the probe.
+    pub visible: Option<String>,
 }
 
 pub(crate) fn main(token: &str) -> ExitCode {
     let send = |kind, text: &str| frame::send(&mut std::io::stdout(), token, kind, text);
     let mut answer =
         Answer { machine: Machine { origin: Origin::Probe, host: host(), ..Machine::default() }, ..Answer::default() };
+    answer.visible = std::env::var("CUDA_VISIBLE_DEVICES").ok();
     answer.fault = match Driver::open() {
         Ok(Some(driver)) => {
             let _ = send(LOADED, &loaded_libraries().join("\n"));

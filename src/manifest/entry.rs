@@ -94,6 +94,12 @@ impl Entry {
         self.is_permanent() || (self.issue.is_some() && self.until.is_some())
     }
 
+    /// Its `until`, or else `permanent` or `untracked`.
+    pub(crate) fn deadline(&self) -> String {
+        let without = if self.is_permanent() { "permanent" } else { "untracked" };
+        self.until.as_ref().map_or(without.into(), |until| until.to_string())
+    }
+
     /// Checks what no single key can show.
     pub(super) fn check(&self, errors: &mut Vec<Finding>) {
         if let (true, Some(until)) = (self.is_permanent(), &self.until) {

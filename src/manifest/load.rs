@@ -152,6 +152,17 @@ impl Manifest {
         Needs::gather(&found.collect::<Vec<_>>(), name)
     }
 
+    /// The patterns in `[[needs]]` that match none of these names.
+    pub(crate) fn unmatched_needs<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<&At<Pattern>> {
+        let matched: std::collections::HashSet<_> = names.flat_map(|name| self.need_index.matching(name)).collect();
+        let all = self
+            .needs
+            .iter()
+            .enumerate()
+            .flat_map(|(need, table)| (0..table.test.0.len()).map(move |place| (need, place)));
+        all.filter(|filed| !matched.contains(filed)).map(|(need, place)| &self.needs[need].test.0[place]).collect()
+    }
+
     pub(crate) fn no_device(&self) -> NoDevice {
         self.run.as_ref().and_then(|run| run.no_device.as_deref().cloned()).unwrap_or_default()
     }

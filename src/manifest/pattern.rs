@@ -119,7 +119,7 @@ impl<T> PatternSet<T> {
     }
 
     /// The values filed under each pattern that matches `name`.
-    pub(crate) fn matching<'s>(&'s self, name: &str) -> impl Iterator<Item = &'s T> {
+    pub(crate) fn matching<'s>(&'s self, name: &str) -> impl Iterator<Item = &'s T> + use<'s, T> {
         let mut found = if self.globs.is_empty() { Vec::new() } else { self.globs.matches(name) };
         found.iter_mut().for_each(|glob| *glob = self.group_of_glob[*glob]);
         if !self.groups_of_piece.is_empty() {

@@ -137,6 +137,16 @@ impl<'m> Resolver<'m> {
         self.applies[found.index]
     }
 
+    /// Whether the entry at this place names this model, and its `when` holds.
+    pub(crate) fn applies(&self, entry: usize) -> bool {
+        self.applies[entry].is_some()
+    }
+
+    /// Whether the entry at this place says `skip` here.
+    pub(crate) fn withholds_by(&self, entry: usize) -> bool {
+        self.applies[entry].is_some_and(|outcomes| outcomes.has(Outcome::Skip))
+    }
+
     pub(crate) fn expectation(&self, suite: &str, name: &str) -> Result<Expectation<'m>, Finding> {
         self.decide(&self.manifest.matching(name), suite, name)
     }
@@ -168,7 +178,7 @@ impl<'m> Resolver<'m> {
 
     /// The rule by which `winner` takes precedence over `loser`, if one does. Both apply.
     pub(crate) fn beats(&self, winner: &Match, loser: &Match) -> Option<&'static str> {
-        let skips = |found: &Match| self.outcomes(found).is_some_and(|outcomes| outcomes.has(Outcome::Skip));
+        let skips = |found: &Match| self.withholds_by(found.index);
         let rank =
             |entry: &Entry| (entry.conditions().is_some() || entry.suite.is_some(), entry.named(self.model).is_some());
         if skips(winner) != skips(loser) {

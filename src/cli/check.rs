@@ -1,0 +1,109 @@
+//! `check`: judges results that another tool wrote.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use crate::device::Machine;
+use crate::error::{Error, Exit, Result};
+use crate::manifest::Manifest;
+use crate::options::Judging;
+use crate::report::{self, Console, Look, Measures, Recorder, RunRecord, Style, SuiteRecord, TestRecord};
+use crate::results::{self, Format, Gathered};
+
+#[derive(clap::Args)]
+pub(super) struct Check {
+    /// Where the tests ran: a profile, or a file from `gpu-expect probe --json`
+    #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
+    device: String,
+    /// The files' format [default: told from each file]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// The suite of tests whose file names none [default: the file's name, without its extension]
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// The results are of a filtered run, so min-passed does not apply
+    #[arg(long)]
+    partial: bool,
+    #[command(flatten)]
+    judging: Judging,
+    /// Result files; none, or `-`, is standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Check {
+    pub(super) fn execute(mut self) -> Result<Exit> {
+        if self.files.is_empty() {
+            self.files.push("-".into());
+        }
+        let outputs: Vec<_> =
+            self.judging.report.iter().chain(&self.judging.junit).filter_map(|path| path.canonicalize().ok()).collect();
+        if let Some(file) = self.files.iter().find(|file| file.canonicalize().is_ok_and(|file| outputs.contains(&file)))
+        {
+            return Err(Error::in_file(file, "it is an input, so --report and --junit must not overwrite it"));
+        }
+        report::forget_earlier(&self.judging);
+        let (manifest, machine) =
+            (Manifest::load(self.judging.file.manifest.as_deref())?, Machine::load(&self.device)?);
+        manifest.check_labels(&self.judging.labels)?;
+        if let Some(unlike) = self.judging.require.and_then(|required| machine.unlike(required.0)) {
+            return Err(Error::Environment(unlike));
+        }
+        let resolver = manifest.on_machine(&machine, &self.judging.labels)?.swap_remove(0);
+
+        let mut gathered = Gathered {
+            skip_output: manifest.skip_output(),
+            required: self.judging.require.is_some(),
+            ..Gathered::default()
+        };
+        self.files.iter().try_for_each(|file| self.read(file, &mut gathered))?;
+        let Gathered { mut suites, errors, warnings, .. } = gathered;
+
+        let title = suites.keys().next().map_or("check".into(), |first| format!("check-{first}"));
+        let mut run = RunRecord::new(machine, &self.judging.labels, RunRecord::commit_in(manifest.folder()));
+        run.filters.extend(self.partial.then(|| "--partial".into()));
+        let console = Console::new(Look { style: Style::Notable, colour: None, show_output: false });
+        let mut recorder = Recorder::begin(&manifest, &self.judging, &title, run, console)?;
+        let sizes = suites.iter().map(|(name, suite)| SuiteRecord {
+            suite: name.clone(),
+            size: (!suite.partial && !self.partial).then_some(suite.tests.len()),
+            selected: suite.tests.len(),
+        });
+        recorder.announce("checking", &sizes.collect::<Vec<_>>())?;
+        warnings.iter().for_each(|warning| recorder.console.warn(warning));
+        for (suite, results) in &mut suites {
+            for (name, attempts) in &mut results.tests {
+                let expected = resolver.expectation(suite, name).map_err(|why| manifest.error([why]))?;
+                let test = TestRecord::judged(
+                    &manifest,
+                    (suite, name),
+                    &expected,
+                    std::mem::take(attempts),
+                    Measures::default(),
+                );
+                recorder.result(test, &expected, || None)?;
+            }
+        }
+        errors.into_iter().try_for_each(|error| recorder.error(error))?;
+        recorder.finish(
+            suites
+                .iter()
+                .flat_map(|(suite, results)| results.tests.keys().map(move |name| (suite.as_str(), name.as_str()))),
+        )
+    }
+
+    fn read(&self, path: &Path, into: &mut Gathered) -> Result<()> {
+        let is_input = path == Path::new("-");
+        let path = if is_input { Path::new("stdin") } else { path };
+        into.default_suite =
+            self.suite.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        let read = match is_input {
+            true => results::read(std::io::stdin().lock(), None, self.format, into),
+            false => File::open(path).map_err(|why| why.to_string()).and_then(|file| {
+                let length = file.metadata().ok().map(|facts| facts.len());
+                results::read(file, length, self.format, into)
+            }),
+        };
+        read.map_err(|why| Error::in_file(path, why))
+    }
+}

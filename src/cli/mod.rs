@@ -1,0 +1,103 @@
+//! The command: arguments in, exit code out.
+
+mod check;
+mod review;
+#[cfg(target_os = "linux")]
+mod run;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::error::{Error, Exit, Result};
+use crate::options::ignoring_empty_variables;
+use crate::report::{github, print_error};
+
+/// Judges CUDA tests against what each GPU memory model should do
+#[derive(clap::Parser)]
+#[command(
+    name = "gpu-expect",
+    version,
+    after_help = "Exit codes: 0 all as expected; 1 red; 2 bad manifest, arguments or input; 3 the environment is broken."
+)]
+enum Command {
+    /// Run a suite as it is, and judge each test
+    #[cfg(target_os = "linux")]
+    Run(Box<run::Run>),
+    /// Judge results that exist already
+    Check(check::Check),
+    /// Show each device's facts, and why it has its memory model
+    #[cfg(target_os = "linux")]
+    Probe(run::Probe),
+    /// Check that tests could run here, without running any
+    #[cfg(target_os = "linux")]
+    Doctor(Box<run::Doctor>),
+    /// Write a commented starting manifest
+    Init(review::Init),
+    /// Find errors and weak spots in the manifest
+    Lint(review::Lint),
+    /// Show what is expected of one test, where, and which line says so
+    Explain(review::Explain),
+    /// Show what stops or starts gating since a git revision
+    Diff(review::Diff),
+    /// Write the edits that some runs call for
+    Update(review::Update),
+    /// Decide whether a milestone may be cut
+    Audit(review::Audit),
+    /// Print the manifest's JSON Schema, for editors
+    Schema,
+    /// Print a completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The `gpu-expect` command. It is no part of the library's interface.
+pub fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    if let Some(exit) = run::as_helper() {
+        return exit;
+    }
+    let matches = ignoring_empty_variables(Command::command()).get_matches();
+    let ended = match Command::from_arg_matches(&matches).unwrap_or_else(|usage| usage.exit()) {
+        #[cfg(target_os = "linux")]
+        Command::Run(run) => run.execute(),
+        #[cfg(target_os = "linux")]
+        Command::Probe(probe) => probe.execute(),
+        #[cfg(target_os = "linux")]
+        Command::Doctor(doctor) => doctor.execute(),
+        Command::Check(check) => check.execute(),
+        Command::Init(init) => init.execute(),
+        Command::Lint(lint) => lint.execute(),
+        Command::Explain(explain) => explain.execute(),
+        Command::Diff(diff) => diff.execute(),
+        Command::Update(update) => update.execute(),
+        Command::Audit(audit) => audit.execute(),
+        Command::Schema => print(&format!("{:#}\n", crate::manifest::Manifest::schema())).map(|()| Exit::Green),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "gpu-expect", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| Exit::Green)
+        }
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        print_error(&error);
+        error.exit()
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// A reader that has gone, such as `head`, is no error. A full disk is.
+fn print(text: &str) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::Environment(format!("the output cannot be written: {why}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints what people read, which in CI goes to a log that obeys commands.
+fn say(text: &str) -> Result<()> {
+    if github::is_active() { print(&github::defused(text)) } else { print(text) }
+}

@@ -1,0 +1,167 @@
+//! Options that are flags on the command, and `GPU_EXPECT_*` variables for it and the harness.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::MemoryModel;
+use crate::manifest::{MemoryLimit, NoDevice, Parse, Size, TimeLimit};
+use crate::text::{self, Word};
+
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct ManifestOption {
+    /// The manifest [default: the nearest expectations.toml, from here upwards]
+    #[arg(long, env = "GPU_EXPECT_MANIFEST", value_name = "FILE")]
+    pub manifest: Option<PathBuf>,
+}
+
+/// For everything that judges tests and writes a report.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct Judging {
+    #[command(flatten)]
+    pub file: ManifestOption,
+    /// Demand a real device with this memory model: discrete, unified, coherent or any
+    #[arg(long, env = "GPU_EXPECT_REQUIRE", value_name = "MODEL", value_parser = Required::parse)]
+    pub require: Option<Required>,
+    /// Switch on a label that the manifest declares
+    #[arg(long = "label", env = "GPU_EXPECT_LABEL", value_name = "WORD", value_delimiter = ',', value_parser = String::parse)]
+    pub labels: Vec<String>,
+    /// Where the report goes: a file, or a folder [default: target/gpu-expect/]
+    #[arg(long, env = "GPU_EXPECT_REPORT", value_name = "PATH")]
+    pub report: Option<PathBuf>,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, env = "GPU_EXPECT_JUNIT", value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+}
+
+/// For everything that starts a process on the device.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct Reaching {
+    /// Use the simulator, as this profile or device file; h100,h100 is two cards
+    #[arg(long, env = "GPU_EXPECT_SIMULATE", value_name = "DEVICE")]
+    pub simulate: Option<String>,
+    /// The most bytes that one simulated process may write [default: 1GiB]
+    #[arg(long, env = "GPU_EXPECT_SIMULATE_CAP", value_name = "SIZE", value_parser = Size::parse)]
+    pub simulate_cap: Option<Size>,
+    /// Start each process through this command, such as "mpirun -np 4"
+    #[arg(long, env = "GPU_EXPECT_LAUNCHER", value_name = "COMMAND", value_parser = Words::parse)]
+    pub launcher: Option<Words>,
+    /// The time that a process may take before its first test, and between tests [default: the tests' limit]
+    #[arg(long, env = "GPU_EXPECT_START_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse)]
+    pub start_timeout: Option<TimeLimit>,
+    /// Where runs on this host keep their leases and the guard's ledger [default: /tmp/gpu-expect-UID]
+    #[arg(long, env = "GPU_EXPECT_LOCK_DIR", value_name = "DIR")]
+    pub lock_dir: Option<PathBuf>,
+}
+
+impl Reaching {
+    pub(crate) fn launcher_words(&self) -> Vec<std::ffi::OsString> {
+        self.launcher.iter().flat_map(|words| &words.0).map(Into::into).collect()
+    }
+}
+
+/// For everything that runs tests.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    pub judging: Judging,
+    #[command(flatten)]
+    pub reaching: Reaching,
+    /// Take the facts from this profile or device file, for a launcher that cannot run the probe
+    #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
+    pub device: Option<String>,
+    /// A command that must succeed before any test starts, or "off" [default: the probe]
+    #[arg(long, env = "GPU_EXPECT_CANARY", value_name = "PROGRAM", value_parser = Words::parse)]
+    pub canary: Option<Words>,
+    /// Run only part I of N, counted from 1
+    #[arg(long, env = "GPU_EXPECT_SHARD", value_name = "I/N", value_parser = Shard::parse)]
+    pub shard: Option<Shard>,
+    /// With no GPU: fail, skip, run or simulate:DEVICE [default: from the manifest]
+    #[arg(long, env = "GPU_EXPECT_NO_DEVICE", value_name = "CHOICE", value_parser = NoDevice::parse)]
+    pub no_device: Option<NoDevice>,
+    /// The time limit for each test [default: from the manifest]
+    #[arg(long, env = "GPU_EXPECT_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse)]
+    pub timeout: Option<TimeLimit>,
+    /// The guard's budget: a share of host memory, a size, or "off" [default: from the manifest]
+    #[arg(long, env = "GPU_EXPECT_MEMORY_LIMIT", value_name = "LIMIT", value_parser = MemoryLimit::parse)]
+    pub memory_limit: Option<MemoryLimit>,
+    /// How long to wait for cards that other runs hold
+    #[arg(long, env = "GPU_EXPECT_LOCK_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse, default_value = "1h")]
+    pub lock_timeout: TimeLimit,
+}
+
+/// A CI template sets an unused variable to the empty string, which must mean "not set".
+pub(crate) fn ignoring_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |name: &std::ffi::OsStr| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
+    command
+        .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg })
+        .mut_subcommands(ignoring_empty_variables)
+}
+
+/// `None` stands for any model.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Required(pub Option<MemoryModel>);
+
+impl Required {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        match text.trim().eq_ignore_ascii_case("any") {
+            true => Ok(Self(None)),
+            false => MemoryModel::from_word(text).map(|model| Self(Some(model))),
+        }
+    }
+}
+
+/// A command line, split as a shell would. No shell runs it.
+#[derive(Clone, Debug)]
+pub(crate) struct Words(pub Vec<String>);
+
+impl Words {
+    fn parse(text: &str) -> Result<Self, String> {
+        match shell_words::split(text) {
+            Ok(words) if words.is_empty() => Err("this cannot be empty".into()),
+            words => words.map(Self).map_err(|why| why.to_string()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct Shard {
+    /// From 1.
+    pub index: u16,
+    pub of: u16,
+}
+
+impl Shard {
+    fn parse(text: &str) -> Result<Self, String> {
+        match text.split_once('/').map(|(index, of)| (index.trim().parse(), of.trim().parse())) {
+            Some((Ok(index), Ok(of))) if (1..=of).contains(&index) => Ok(Self { index, of }),
+            _ => Err(format!("`{text}` is not a shard; write I/N with I from 1 to N, such as 2/4")),
+        }
+    }
+
+    /// Only the name counts, so adding a test moves no other.
+    pub(crate) fn holds(self, name: &str) -> bool {
+        text::stable_hash(name) % u64::from(self.of) + 1 == u64::from(self.index)
+    }
+}
+
+impl std::fmt::Display for Shard {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.index, self.of)
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text)
+    }
+}

@@ -1,0 +1,181 @@
+//! The lines of a report. `docs/reports.md` is their reference: what is written here must open in
+//! every later release.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::Machine;
+use crate::manifest::{Expectation, Manifest};
+use crate::options::Shard;
+use crate::verdict::{self, Attempt, Outcome, Verdict, is_default};
+
+pub(super) const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub(super) enum Record<'a> {
+    Run(&'a RunRecord),
+    Suite(&'a SuiteRecord),
+    Start { suite: &'a str, name: &'a str },
+    Result(&'a TestRecord),
+    Error(&'a ErrorRecord),
+    End { exit: u8 },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RunRecord {
+    pub version: u32,
+    pub simulated: bool,
+    #[serde(flatten)]
+    pub machine: Machine,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    pub labels: Vec<String>,
+    pub filters: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Set when this file is one process's part of a nextest run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
+    /// `no-device = "skip"` applied.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skipped: bool,
+}
+
+impl RunRecord {
+    pub(crate) fn new(machine: Machine, labels: &[String], commit: Option<String>) -> Self {
+        Self {
+            version: VERSION,
+            simulated: machine.is_simulated(),
+            machine,
+            commit,
+            time: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
+            labels: labels.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    /// The commit that is checked out in `folder`, or else the one that CI names.
+    pub(crate) fn commit_in(folder: &Path) -> Option<String> {
+        let git = Command::new("git").arg("-C").arg(folder).args(["rev-parse", "HEAD"]).output();
+        let head = git.ok().filter(|git| git.status.success());
+        head.map(|git| String::from_utf8_lossy(&git.stdout).trim().to_owned())
+            .or_else(|| ["GITHUB_SHA", "CI_COMMIT_SHA"].iter().find_map(|name| std::env::var(name).ok()))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SuiteRecord {
+    pub suite: String,
+    /// All of its tests, selected or not. `None` if the source does not say.
+    pub size: Option<usize>,
+    #[serde(default)]
+    pub selected: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TestRecord {
+    pub suite: String,
+    pub name: String,
+    pub outcome: Outcome,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The line of the entry that decided.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(default)]
+    pub attempts: Vec<Attempt>,
+    /// The cards that it ran on, as places in the run's `devices`. The first judged it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cards: Vec<usize>,
+    /// Microseconds since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_us: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_us: Option<u64>,
+    /// Absent when the guard was not attached, as is the peak.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allocations: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_bytes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<String>,
+}
+
+/// What was measured of a test, besides its outcomes. See [`TestRecord`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Measures {
+    pub cards: Vec<usize>,
+    pub started_us: Option<u64>,
+    pub duration_us: Option<u64>,
+    pub allocations: Option<u64>,
+    pub peak_bytes: Option<u64>,
+    pub refusals: Vec<String>,
+}
+
+impl TestRecord {
+    /// There is at least one attempt.
+    pub(crate) fn judged(
+        manifest: &Manifest,
+        (suite, name): (&str, &str),
+        expected: &Expectation,
+        attempts: Vec<Attempt>,
+        measures: Measures,
+    ) -> Self {
+        let (verdict, decisive) = verdict::judge(expected, &attempts);
+        let Measures { cards, started_us, duration_us, allocations, peak_bytes, refusals } = measures;
+        Self {
+            suite: suite.to_owned(),
+            name: name.to_owned(),
+            outcome: attempts[decisive].outcome,
+            verdict,
+            message: attempts[decisive].message.clone(),
+            line: expected.entry().map(|entry| manifest.line(entry)),
+            attempts,
+            cards,
+            started_us,
+            duration_us,
+            allocations,
+            peak_bytes,
+            refusals,
+        }
+    }
+
+    pub(crate) fn card(&self) -> usize {
+        self.cards.first().copied().unwrap_or(0)
+    }
+
+    /// What the attempt that decided printed.
+    pub(crate) fn output(&self) -> &str {
+        let decided = |attempt: &&Attempt| {
+            !attempt.set_aside && attempt.outcome == self.outcome && attempt.message == self.message
+        };
+        self.attempts.iter().find(decided).map_or("", |attempt| &attempt.output)
+    }
+}
+
+/// A red with no test to blame.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ErrorRecord {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub suite: String,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    /// It follows from `[run]`, so an audit works it out afresh from today's manifest.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gate: bool,
+}
+
+impl ErrorRecord {
+    pub(crate) fn new(suite: &str, message: impl Into<String>, output: impl Into<String>) -> Self {
+        Self { suite: suite.to_owned(), message: message.into(), output: output.into(), gate: false }
+    }
+}

@@ -1,0 +1,71 @@
+//! One line of libtest's JSON output.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+
+use crate::verdict::Outcome;
+
+pub(crate) enum Line<'a> {
+    /// In a listing: a test, and why it is ignored.
+    Discovered(Cow<'a, str>, Option<String>),
+    Listed,
+    Began(usize),
+    Started(Cow<'a, str>),
+    Ended {
+        name: Cow<'a, str>,
+        outcome: Outcome,
+        message: String,
+        output: String,
+    },
+    Finished(Totals),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Totals {
+    pub passed: usize,
+    pub failed: usize,
+    pub ignored: usize,
+    pub filtered_out: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields<'a> {
+    r#type: &'a str,
+    event: &'a str,
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    ignore: bool,
+    ignore_message: String,
+    message: String,
+    stdout: String,
+    test_count: usize,
+    passed: usize,
+    failed: usize,
+    ignored: usize,
+    measured: usize,
+    filtered_out: usize,
+}
+
+/// The event, and what a test printed before it on the same line.
+pub(crate) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
+    let start = if text.starts_with("{\"type\":\"") { 0 } else { text.rfind("{ \"type\": \"")? };
+    let fields: Fields = serde_json::from_str(&text[start..]).ok()?;
+    let Fields { name, message, stdout: output, passed, failed, ignored, measured, filtered_out, .. } = fields;
+    let line = match (fields.r#type, fields.event) {
+        (_, "discovered") => Line::Discovered(name, fields.ignore.then_some(fields.ignore_message)),
+        ("suite", "completed") => Line::Listed,
+        ("suite", "started") => Line::Began(fields.test_count),
+        ("suite", "ok" | "failed") => {
+            Line::Finished(Totals { passed: passed.saturating_add(measured), failed, ignored, filtered_out })
+        }
+        ("test", "started") => Line::Started(name),
+        ("test", "ok") | ("bench", _) => Line::Ended { name, outcome: Outcome::Pass, message, output },
+        ("test", "failed") => Line::Ended { name, outcome: Outcome::Fail, message, output },
+        ("test", "ignored") => Line::Ended { name, outcome: Outcome::Skip, message, output },
+        // A `timeout` event only warns that a test is slow.
+        _ => return None,
+    };
+    Some((&text[..start], line))
+}

@@ -1,0 +1,40 @@
+//! What `cuMemGetInfo` reports.
+
+use gpu_expect::cudarc::driver::result::mem_get_info;
+use gpu_expect::{Gpu, TestResult};
+
+use crate::raw::{Block, MIB};
+
+/// Large enough to stand out from the driver's own use, and small enough for any host.
+const LEN: usize = 256 * MIB;
+
+pub fn free_is_at_most_total(gpu: &Gpu) -> TestResult {
+    let (free, total) = mem_get_info()?;
+    assert!(
+        0 < free && free <= total && total as u64 <= gpu.device().memory_bytes(),
+        "{free} of {total} bytes are free"
+    );
+    Ok(())
+}
+
+pub fn free_falls_and_returns(_: &Gpu) -> TestResult {
+    let before = mem_get_info()?.0;
+    let block = Block::device(LEN)?;
+    let during = mem_get_info()?.0;
+    drop(block);
+    let after = mem_get_info()?.0;
+    assert!(
+        during + LEN / 2 < before && during + LEN / 2 < after,
+        "free memory did not follow: {before}, {during}, {after}"
+    );
+    Ok(())
+}
+
+/// The defining divergence of unified memory.
+pub fn host_and_device_memory_are_separate(_: &Gpu) -> TestResult {
+    let before = mem_get_info()?.0;
+    let _on_host = Block::pinned(LEN)?;
+    let taken = before.saturating_sub(mem_get_info()?.0);
+    assert!(taken < LEN / 2, "a host allocation took device memory: {taken} bytes");
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! `update`.
+
+use crate::support::*;
+
+const WHY: &str = "--reason 'No pools yet.' --issue '#7' --until 0.68";
+const TAIL: &str = "reason = \"No pools yet.\"\nissue = \"#7\"\nuntil = \"0.68\"\n";
+
+#[test]
+fn it_adds_entries_for_the_observed_model_grouped_by_message() {
+    let project = Project::new("# keep me\n");
+    let tests = [("a", Some("no pool at 0x7f00")), ("b", Some("no pool at 0x1234")), ("c", Some("other")), ("d", None)];
+    project.night("r.jsonl", "gb10", &tests).exits(1);
+    for refused in [
+        "",
+        "--reason TODO --permanent",
+        "--reason real",
+        "--reason real --until 1.0",
+        "--reason real --issue x --until soon",
+    ] {
+        project.command(&format!("update {refused} r.jsonl")).exits(2);
+    }
+    project.command(&format!("update {WHY} --dry-run r.jsonl")).exits(0).says("+message = \"no pool at\"");
+    assert_eq!(project.read("expectations.toml"), "version = 1\n# keep me\n");
+    project.command(&format!("update {WHY} r.jsonl")).exits(0);
+    let wanted = format!(
+        "version = 1\n# keep me\n\n[[expect]]\ntest = [\n    \"a\",\n    \"b\",\n]\nunified = \"fail\"\nmessage = \"no pool at\"\n{TAIL}\
+         \n[[expect]]\ntest = \"c\"\nunified = \"fail\"\nmessage = \"other\"\n{TAIL}"
+    );
+    assert_eq!(project.read("expectations.toml"), wanted);
+    project.night("r.jsonl", "gb10", &tests).exits(0);
+    project.command("update r.jsonl").exits(0).says("made 0 edits");
+}
+
+#[test]
+fn it_narrows_by_when_where_devices_disagree_and_marks_flakes_where_nights_do() {
+    let project = Project::new("");
+    project.night("1.jsonl", "orin", &[("a", Some("x")), ("b", Some("y"))]).exits(1);
+    project.night("2.jsonl", "gb10", &[("a", None), ("b", Some("y"))]).exits(1);
+    project.night("3.jsonl", "gb10", &[("a", None), ("b", None)]).exits(0);
+    project.command(&format!("update {WHY} 1.jsonl 2.jsonl 3.jsonl")).exits(0);
+    let manifest = project.read("expectations.toml");
+    assert!(manifest.contains("test = \"a\"\nunified = \"fail\"\nwhen = { name = \"Orin\" }\n"), "{manifest}");
+    assert!(manifest.contains("test = \"b\"\nunified = [\"pass\", \"fail\"]\nmessage"), "{manifest}");
+}
+
+#[test]
+fn it_removes_fixed_names_and_touches_nothing_else() {
+    let entries = |first: &str, second: &str, rest: &str| {
+        let text = format!(
+            "version = 1\n\n# one\n[[expect]]\ntest = [\n{first}  'kept', # why\n]\nunified = 'fail'\nreason = 'r'\n\n[[expect]]\n{second}reason   = 'r'\n{rest}"
+        );
+        format!("\u{feff}{text}").replace('\n', "\r\n")
+    };
+    let project = Project::new("");
+    let both = "test = ['b', 'c']\nunified = 'fail'\ndiscrete = 'crash' # still\n";
+    let rest = entry("d", "unified = 'fail'") + &entry("e", "all = 'fail'");
+    project.write("expectations.toml", entries("  'a',\n", both, &rest));
+    project
+        .night(
+            "r.jsonl",
+            "gb10",
+            &[("a", None), ("kept", Some("x")), ("b", None), ("c", Some("x")), ("d", None), ("e", None)],
+        )
+        .exits(1);
+    project.command("update r.jsonl").exits(0).says("made 4 edits");
+    let rest = "\n[[expect]]\ntest = \"b\"\ndiscrete = 'crash' # still\nreason   = 'r'\n".to_owned()
+        + &entry("e", "unified = \"pass\"\nall = 'fail'");
+    assert_eq!(project.read("expectations.toml"), entries("", &both.replace("'b', ", ""), &rest));
+}
+
+#[test]
+fn it_lists_what_it_cannot_safely_edit() {
+    let before = entry("wide::*", "all = 'fail'") + &entry("never", "all = 'skip'") + &entry("mixed", "all = 'fail'");
+    let project = Project::new(&before);
+    project
+        .night("1.jsonl", "gb10", &[("wide::a", None), ("never", None), ("star[*]", Some("x")), ("mixed", None)])
+        .exits(1);
+    project.night("2.jsonl", "thor", &[("mixed", Some("x"))]).exits(0);
+    let ran = project.command(&format!("update {WHY} 1.jsonl 2.jsonl")).exits(1);
+    ran.says("star[*]: its name holds `*`")
+        .says("a skip is never removed")
+        .says("covers it with the pattern")
+        .says("mixed: it passes in some");
+    project.command("check --device gb10 --report 3.jsonl").args([fixture("results/ctest-nine.log")]).exits(1);
+    project.command(&format!("update {WHY} --dry-run 3.jsonl")).exits(1).says("no entry can accept this: 6 of 9");
+    project.command("check --device gb10 --report 3.jsonl").args([fixture("results/ctest.xml")]).exits(1);
+    project.command(&format!("update {WHY} --dry-run 3.jsonl")).exits(1).says("absent: it is missing");
+    assert_eq!(project.read("expectations.toml"), format!("version = 1\n{before}"));
+}
+
+#[test]
+fn it_refuses_simulated_and_incomplete_reports_unless_told() {
+    let project = Project::new("");
+    project.mock("panic").exits(101);
+    project.command(&format!("update {WHY} report.jsonl")).exits(2).says("--allow-simulated");
+    project.shell("head -n -1 report.jsonl > cut.jsonl");
+    project.command(&format!("update {WHY} --allow-simulated cut.jsonl")).exits(2).says("--allow-incomplete");
+    project.command(&format!("update {WHY} --allow-simulated --allow-incomplete cut.jsonl")).exits(0);
+    project.mock("panic").exits(0);
+}

@@ -26,11 +26,8 @@ impl Block {
     /// Host memory that is locked, and mapped for the device.
     pub fn pinned(len: usize) -> Result<Self, DriverError> {
         // SAFETY: as above.
-        Ok(Self {
-            address: unsafe { result::malloc_host(len, sys::CU_MEMHOSTALLOC_DEVICEMAP) }? as u64,
-            len,
-            pinned: true,
-        })
+        let address = unsafe { result::malloc_host(len, sys::CU_MEMHOSTALLOC_DEVICEMAP) }?;
+        Ok(Self { address: address as u64, len, pinned: true })
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), DriverError> {

@@ -102,7 +102,7 @@ def gtest() -> None:
     write("suite.cc", workloads.gtest_source())
     once("c++ suite.cc -lgtest -o suite")
     peer = "rm -rf out; gtest-runner run --gtest ./suite --output out --jobs 1"
-    tuned = f"{peer} --tests-per-group {TESTS} --min-tests-per-group {TESTS}"
+    tuned = f"{peer} --tests-per-group {TESTS}"
     ours, theirs, best, bare = medians(f"{COMMAND} run -- ./suite", peer, tuned, "./suite")
     peers = f"`gtest-runner` {theirs:.3f} s, tuned {best:.3f} s; bare {bare:.3f} s"
     row("`run` on GoogleTest", f"{ours:.3f} s", peers, f"{best / ours:.2f} times as fast as tuned", "faster", ours < best)

@@ -50,7 +50,8 @@ struct Fields<'a> {
 
 /// The event, and what a test printed before it on the same line.
 pub(crate) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
-    let start = if text.starts_with("{\"type\":\"") { 0 } else { text.rfind("{ \"type\": \"")? };
+    // libtest's own spacing marks where its event begins. One that a tool has rewritten fills its line.
+    let start = text.rfind("{ \"type\": \"").or(text.starts_with('{').then_some(0))?;
     let fields: Fields = serde_json::from_str(&text[start..]).ok()?;
     let Fields { name, message, stdout: output, passed, failed, ignored, measured, filtered_out, .. } = fields;
     let line = match (fields.r#type, fields.event) {

@@ -8,7 +8,7 @@ use crate::text::without_colour;
 use crate::verdict::Attempt;
 
 pub(super) trait LineReader {
-    /// True if the line shows that the log holds this format. Lines come without their ends.
+    /// True if the line shows that the log holds this format. Lines come without trailing space.
     fn line(&mut self, line: &str, into: &mut Gathered) -> bool;
 
     /// Whether a run is open. Until it closes, the lines are this reader's alone.
@@ -66,8 +66,8 @@ pub(super) fn read(mut input: impl BufRead, format: Option<Format>, into: &mut G
             Ok(_) => {}
             Err(why) => return Err(why.to_string()),
         }
-        let line = without_colour(buffer.trim_end_matches(['\n', '\r']));
-        let line = without_time(&line);
+        let line = without_colour(&buffer);
+        let line = without_time(line.trim_end());
         if line.trim_start().starts_with("Nextest run ID") {
             return Err("this is nextest's console output, which shows only some tests; give its JUnit file".into());
         }

@@ -1,5 +1,5 @@
 # Copy to .github/workflows/gpu.yml. Set the repository variable GPU_EXPECT_GIT to gpu-expect's git URL,
-# and label your self-hosted runners by memory model.
+# and label your self-hosted runners gpu-discrete, gpu-unified or gpu-coherent.
 name: gpu
 on:
   pull_request:
@@ -18,7 +18,7 @@ jobs:
       matrix:
         model: [discrete, unified, coherent]
         shard: [1, 2]
-    runs-on: [self-hosted, "${{ matrix.model }}"]
+    runs-on: [self-hosted, "gpu-${{ matrix.model }}"]
     env:
       GPU_EXPECT_REQUIRE: ${{ matrix.model }}
       GPU_EXPECT_SHARD: ${{ matrix.shard }}/2

@@ -90,6 +90,13 @@ pub(crate) struct Options {
     pub lock_timeout: TimeLimit,
 }
 
+impl Options {
+    /// The device files that it may name.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.device.iter().chain(&self.reaching.simulate).flat_map(|devices| devices.split(','))
+    }
+}
+
 /// A CI template sets an unused variable to the empty string, which must mean "not set".
 pub(crate) fn ignoring_empty_variables(command: clap::Command) -> clap::Command {
     let is_empty = |name: &std::ffi::OsStr| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
@@ -133,7 +140,7 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         match text.split_once('/').map(|(index, of)| (index.trim().parse(), of.trim().parse())) {
             Some((Ok(index), Ok(of))) if (1..=of).contains(&index) => Ok(Self { index, of }),
             _ => Err(format!("`{text}` is not a shard; write I/N with I from 1 to N, such as 2/4")),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::device::Machine;
 use crate::error::{Error, Exit, Result};
 use crate::manifest::Manifest;
-use crate::options::Judging;
+use crate::options::{Judging, Shard};
 use crate::report::{self, Console, Look, Measures, Recorder, RunRecord, Style, SuiteRecord, TestRecord};
 use crate::results::{self, Format, Gathered};
 
@@ -24,6 +24,9 @@ pub(super) struct Check {
     /// The results are of a filtered run, so min-passed does not apply
     #[arg(long)]
     partial: bool,
+    /// The results are part I of N of a run, whose reports `audit` joins
+    #[arg(long, env = "GPU_EXPECT_SHARD", value_name = "I/N", value_parser = Shard::parse)]
+    shard: Option<Shard>,
     #[command(flatten)]
     judging: Judging,
     /// Result files; none, or `-`, is standard input
@@ -36,37 +39,28 @@ impl Check {
         if self.files.is_empty() {
             self.files.push("-".into());
         }
-        let outputs: Vec<_> =
-            self.judging.report.iter().chain(&self.judging.junit).filter_map(|path| path.canonicalize().ok()).collect();
-        if let Some(file) = self.files.iter().find(|file| file.canonicalize().is_ok_and(|file| outputs.contains(&file)))
-        {
-            return Err(Error::in_file(file, "it is an input, so --report and --junit must not overwrite it"));
-        }
-        report::forget_earlier(&self.judging);
+        let inputs = self.files.iter().map(PathBuf::as_path).chain(self.device.split(',').map(Path::new));
+        report::forget_earlier(&self.judging, inputs)?;
         let (manifest, machine) =
             (Manifest::load(self.judging.file.manifest.as_deref())?, Machine::load(&self.device)?);
         manifest.check_labels(&self.judging.labels)?;
-        if let Some(unlike) = self.judging.require.and_then(|required| machine.unlike(required.0)) {
-            return Err(Error::Environment(unlike));
-        }
         let resolver = manifest.on_machine(&machine, &self.judging.labels)?.swap_remove(0);
-
-        let mut gathered = Gathered {
-            skip_output: manifest.skip_output(),
-            required: self.judging.require.is_some(),
-            ..Gathered::default()
+        let run = RunRecord {
+            filters: Vec::from_iter(self.partial.then(|| "--partial".into())),
+            shard: self.shard,
+            ..RunRecord::new(machine, &self.judging.labels, RunRecord::commit_in(manifest.folder()))
         };
-        self.files.iter().try_for_each(|file| self.read(file, &mut gathered))?;
-        let Gathered { mut suites, errors, warnings, .. } = gathered;
+        let Gathered { mut suites, errors, warnings, .. } = match self.gather(&manifest, &run.machine) {
+            Ok(gathered) => gathered,
+            Err(why) => return Err(Recorder::unstarted(&manifest, &self.judging, "check", run, why)),
+        };
 
         let title = suites.keys().next().map_or("check".into(), |first| format!("check-{first}"));
-        let mut run = RunRecord::new(machine, &self.judging.labels, RunRecord::commit_in(manifest.folder()));
-        run.filters.extend(self.partial.then(|| "--partial".into()));
         let console = Console::new(Look { style: Style::Notable, colour: None, show_output: false });
         let mut recorder = Recorder::begin(&manifest, &self.judging, &title, run, console)?;
         let sizes = suites.iter().map(|(name, suite)| SuiteRecord {
             suite: name.clone(),
-            size: (!suite.partial && !self.partial).then_some(suite.tests.len()),
+            size: (!suite.partial && !self.partial && self.shard.is_none()).then_some(suite.tests.len()),
             selected: suite.tests.len(),
         });
         recorder.announce("checking", &sizes.collect::<Vec<_>>())?;
@@ -90,6 +84,23 @@ impl Check {
                 .iter()
                 .flat_map(|(suite, results)| results.tests.keys().map(move |name| (suite.as_str(), name.as_str()))),
         )
+    }
+
+    fn gather<'m>(&self, manifest: &'m Manifest, machine: &Machine) -> Result<Gathered<'m>> {
+        if let Some(unlike) = self.judging.require.and_then(|required| machine.unlike(required.0)) {
+            return Err(Error::Environment(unlike));
+        }
+        let required = self.judging.require.is_some();
+        let mut gathered = Gathered { skip_output: manifest.skip_output(), required, ..Gathered::default() };
+        self.files.iter().try_for_each(|file| self.read(file, &mut gathered))?;
+        // An empty shard has still run its suite.
+        if gathered.suites.is_empty() {
+            gathered.suite("");
+        }
+        if self.partial && self.shard.is_none() && gathered.suites.values().all(|suite| suite.tests.is_empty()) {
+            gathered.error("", "the results hold no test", "");
+        }
+        Ok(gathered)
     }
 
     fn read(&self, path: &Path, into: &mut Gathered) -> Result<()> {

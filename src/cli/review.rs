@@ -132,8 +132,7 @@ pub(super) struct Diff {
 impl Diff {
     pub(super) fn execute(self) -> Result<Exit> {
         let manifest = self.file.load()?;
-        let diff =
-            diff::diff(&self.base, &diff::manifest_at(&self.base, &manifest)?, &manifest, &read::load(&self.reports)?)?;
+        let diff = diff::diff(diff::manifest_at(&self.base, &manifest)?, &manifest, &read::load(&self.reports)?)?;
         github::summarise(|| page(true, |page| diff.write(page)));
         match self.format {
             DiffFormat::Json => print(&json(&diff)),

@@ -10,10 +10,10 @@ use crate::error::{Error, Exit, Result};
 use crate::manifest::{Manifest, TimeLimit};
 use crate::options::{Options, Reaching};
 use crate::process::Invocation;
-use crate::report::{self, Style};
+use crate::report::{self, Recorder, RunRecord, Style};
 use crate::run::kinds::{Kind, Program, cargo};
 use crate::run::site::Site;
-use crate::run::{Manner, Order, conduct};
+use crate::run::{Manner, Order, conduct, unprobed};
 
 /// This program is also its own probe, and Cargo's runner.
 pub(super) fn as_helper() -> Option<ExitCode> {
@@ -49,11 +49,18 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn execute(self) -> Result<Exit> {
+        let judging = &self.options.judging;
         if !self.dry_run {
-            report::forget_earlier(&self.options.judging);
+            report::forget_earlier(judging, self.options.inputs().chain(self.command.iter().map(String::as_str)))?;
         }
-        let manifest = Manifest::load(self.options.judging.file.manifest.as_deref())?;
-        let programs = self.programs()?;
+        let manifest = Manifest::load(judging.file.manifest.as_deref())?;
+        let programs = self.programs().map_err(|why| match self.dry_run {
+            true => why,
+            false => {
+                let run = RunRecord::new(unprobed(), &judging.labels, RunRecord::commit_in(manifest.folder()));
+                Recorder::unstarted(&manifest, judging, "run", run, why)
+            }
+        })?;
         let style = if std::io::stdout().is_terminal() && std::env::var_os("CI").is_none() {
             Style::Progress
         } else {
@@ -76,7 +83,7 @@ impl Run {
             must_select: true,
             rerun_prefix: String::new(),
         };
-        conduct(&order, |site| programs.into_iter().map(|program| program.list(site)).collect())
+        conduct(&order, |site| programs.into_iter().map(|program| program.list(site, manifest.has_skip())).collect())
     }
 
     fn programs(&self) -> Result<Vec<Program>> {

@@ -198,6 +198,9 @@ impl Machine {
         let found = match other {
             _ if self.devices.is_empty() => "there is no device".into(),
             _ if self.is_simulated() => format!("{} is simulated", self.title()),
+            _ if self.origin == Origin::Profile => {
+                format!("{} is a profile; give a file from `gpu-expect probe --json`", self.title())
+            }
             Some(device) => format!("{} has {} memory", device.name, device.memory_model),
             None => return None,
         };

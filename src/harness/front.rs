@@ -98,7 +98,7 @@ fn run(mut tests: Vec<Test>, selection: &Selection, name: String, mut invocation
     let variable = |name| std::env::var(name).ok();
     let run_id = variable("NEXTEST_RUN_ID");
     if run_id.is_none() {
-        report::forget_earlier(&options.judging);
+        report::forget_earlier(&options.judging, options.inputs())?;
     }
     let manifest = Manifest::load(options.judging.file.manifest.as_deref())?;
     let first_to_run = tests.iter().position(|test| test.ignored.is_none());

@@ -46,8 +46,9 @@ fn one_or_list<'a>(items: impl Iterator<Item = &'a str>) -> String {
 pub(crate) fn signature(failure: &str) -> Option<&str> {
     const MOST_BYTES: usize = 160;
     let failure = failure.trim();
-    // A line that ends in a colon only introduces the next.
-    let end = failure.match_indices('\n').map(|(at, _)| at).find(|at| !failure[..*at].trim_end().ends_with(':'));
+    // Some lines only introduce the next: every `assert_eq!` and GoogleTest's `FAIL()` begin alike.
+    let introduces = |text: &str| text.ends_with(':') || text.ends_with(" right` failed") || text == "Failed";
+    let end = failure.match_indices('\n').map(|(at, _)| at).find(|at| !introduces(failure[..*at].trim_end()));
     let opening = &failure[..failure.floor_char_boundary(end.unwrap_or(failure.len()).min(MOST_BYTES))];
     // Addresses, sizes, process ids and line numbers change from run to run.
     let changes = |word: &str| {
@@ -64,7 +65,8 @@ pub(crate) fn signature(failure: &str) -> Option<&str> {
             longest = opening[start..at].trim();
         }
     }
-    Some(if longest.is_empty() { opening.trim() } else { longest }).filter(|piece| !piece.is_empty())
+    // One word, such as `error`, would accept any failure.
+    Some(if longest.contains(char::is_whitespace) { longest } else { opening.trim() }).filter(|piece| !piece.is_empty())
 }
 
 #[cfg(test)]
@@ -76,6 +78,12 @@ mod tests {
             ("bad pointer 0x7f00 was returned by the pool", Some("was returned by the pool")),
             ("a_test.go:10: error message", Some("error message")),
             ("Expected equality of these values:\n  a\n  b", Some("Expected equality of these values:\n  a")),
+            ("error 0x2 at 0x7f00", Some("error 0x2 at 0x7f00")),
+            ("Failed\nno pool\nmore", Some("Failed\nno pool")),
+            (
+                "assertion `left == right` failed\n  left: 2\n right: 3",
+                Some("assertion `left == right` failed\n  left: 2"),
+            ),
             ("0xdead", Some("0xdead")),
             (" \n", None),
         ] {

@@ -11,8 +11,10 @@ use super::finding::{Finding, Findings, Source};
 use super::pattern::{Pattern, PatternSet};
 use super::settings::{MemoryLimit, Need, Needs, NoDevice, Run, TimeLimit};
 use super::table::{At, FromToml, Number, Span, Toml, table};
+use crate::device::MemoryModel;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::text::{self, Word};
+use crate::verdict::Outcome;
 
 pub(crate) const FILE_NAME: &str = "expectations.toml";
 const VERSION: u32 = 1;
@@ -124,6 +126,9 @@ impl Manifest {
         let mut schema = Document::schema();
         schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
         schema["title"] = FILE_NAME.into();
+        let keys = MemoryModel::ALL.iter().map(|model| model.word()).chain(["all"]);
+        schema["properties"]["expect"]["items"]["anyOf"] =
+            keys.map(|key| serde_json::json!({"required": [key]})).collect();
         schema
     }
 
@@ -161,6 +166,10 @@ impl Manifest {
             .enumerate()
             .flat_map(|(need, table)| (0..table.test.0.len()).map(move |place| (need, place)));
         all.filter(|filed| !matched.contains(filed)).map(|(need, place)| &self.needs[need].test.0[place]).collect()
+    }
+
+    pub(crate) fn has_skip(&self) -> bool {
+        self.entries.iter().flat_map(Entry::outcomes).any(|(_, outcomes)| outcomes.has(Outcome::Skip))
     }
 
     pub(crate) fn no_device(&self) -> NoDevice {

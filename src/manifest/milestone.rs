@@ -62,6 +62,12 @@ impl Deadline {
         }
     }
 
+    /// As `2027.03` is beside `0.68`: it would never come due.
+    pub(crate) fn is_a_year_beside(&self, cut: &Milestone) -> bool {
+        let is_year = |milestone: &Milestone| milestone.numbers.first().is_some_and(|first| *first >= 1900);
+        matches!(self, Self::Milestone(own) if is_year(own) && !is_year(cut))
+    }
+
     /// `None` between a milestone and a date.
     pub(crate) fn compare(&self, other: &Self) -> Option<std::cmp::Ordering> {
         match (self, other) {

@@ -41,6 +41,17 @@ impl Pattern {
         self.matches(suite) || matches(&self.0.replace('-', "_"), &suite.replace('-', "_"))
     }
 
+    /// Letter case does not matter in a device's name.
+    pub(crate) fn matches_device(&self, name: &str) -> bool {
+        matches(&self.0.to_lowercase(), &name.to_lowercase())
+    }
+
+    /// Whether it matches only after the start of a device's name, as `GB10` does in `NVIDIA GB10`.
+    pub(crate) fn is_inside_device(&self, name: &str) -> bool {
+        let with = |before: &str| Self(format!("{before}{}*", self.0)).matches_device(name);
+        with("* ") && !with("")
+    }
+
     /// Whether `other` matches every name that this does, and more.
     pub(crate) fn is_narrower_than(&self, other: &Self) -> bool {
         self != other && other.matches(&self.0)

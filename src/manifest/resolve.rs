@@ -101,6 +101,13 @@ impl Manifest {
         if errors.is_empty() { Ok(Resolver { manifest: self, model, applies }) } else { Err(self.error(errors)) }
     }
 
+    /// For an imagined device, on which just the conditions with this [meaning](super::when::When::meaning) hold.
+    pub(crate) fn supposing(&self, model: MemoryModel, meaning: &str) -> Resolver<'_> {
+        let holds = |entry: &Entry| entry.conditions().is_none_or(|when| when.meaning() == meaning);
+        let applies = self.entries.iter().map(|entry| entry.on(Some(model)).filter(|_| holds(entry))).collect();
+        Resolver { manifest: self, model: Some(model), applies }
+    }
+
     /// One resolver for each of the machine's cards, or one for its having none.
     pub(crate) fn on_machine(&self, machine: &Machine, labels: &[String]) -> Result<Vec<Resolver<'_>>> {
         (0..machine.devices.len().max(1))

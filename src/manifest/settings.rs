@@ -235,7 +235,11 @@ pub(crate) struct Slots(pub Vec<(At<Pattern>, At<u32>)>);
 
 impl Slots {
     pub(crate) fn of(&self, device: &str) -> Result<u32, Finding> {
-        let set = self.0.iter().filter(|(pattern, _)| pattern.matches(device)).map(|(pattern, slots)| (pattern, slots));
+        let set = self
+            .0
+            .iter()
+            .filter(|(pattern, _)| pattern.matches_device(device))
+            .map(|(pattern, slots)| (pattern, slots));
         let slots = narrowest(set.collect(), |slots| *slots);
         slots
             .map(|slots| slots.unwrap_or(1))

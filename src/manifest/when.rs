@@ -49,11 +49,10 @@ table! {
 }
 
 words! {
+    /// CUDA runs only on 64-bit hosts.
     pub(crate) enum Arch as "architecture" {
         X86_64 = "x86_64",
         Aarch64 = "aarch64",
-        X86 = "x86",
-        Arm = "arm",
         Powerpc64 = "powerpc64",
         Riscv64 = "riscv64",
         S390x = "s390x",
@@ -105,7 +104,7 @@ impl When {
             };
         }
         condition!("name", self.name, |names, t| of_device(t, |d| Some(
-            names.values().any(|name| name.matches(d.name()))
+            names.values().any(|name| name.matches_device(d.name()))
         )));
         condition!("memory", self.memory, |range, t| of_device(t, |d| Some(range.has(d.memory_bytes()))));
         condition!("compute", self.compute, |range, t| of_device(t, |d| Some(range.has(d.compute?.number()))));
@@ -156,6 +155,15 @@ impl When {
             }
             (unmet, _) => Ok(unmet),
         }
+    }
+
+    /// A `name` that was surely meant for this device, and misses it for want of a `*`.
+    pub(crate) fn partial_name(&self, device: &Device, finding: fn(&Span, String) -> Finding) -> Option<Finding> {
+        let names =
+            self.name.as_ref().filter(|names| !names.values().any(|name| name.matches_device(device.name())))?;
+        let part = names.0.iter().find(|name| name.is_inside_device(device.name()))?;
+        let message = format!("`{}` is only a part of the name `{}`, so it does not match", part.value, device.name());
+        Some(finding(&part.span, message).help(format!("write \"*{}*\"", part.as_str().trim_end_matches('*'))))
     }
 
     /// Text that is equal for conditions that differ only in how they are written.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::record::{Record, RunRecord};
 use crate::error::{Error, Result};
+use crate::manifest::Manifest;
 use crate::options::Judging;
 
 pub(super) struct ReportFile {
@@ -24,13 +25,24 @@ pub(crate) fn output_folder(project: &Path) -> PathBuf {
 }
 
 /// Removes the files that an earlier run left under these names, so that none passes for this run's.
-pub(crate) fn forget_earlier(options: &Judging) {
-    for path in options.report.iter().chain(&options.junit) {
-        if path.symlink_metadata().is_ok_and(|facts| facts.is_file()) {
-            // If it cannot be removed it cannot be written either, which is reported then.
-            let _ = fs::remove_file(path);
-        }
+///
+/// It refuses to remove the manifest, or one of `inputs`.
+pub(crate) fn forget_earlier(options: &Judging, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    let outputs = || options.report.iter().chain(&options.junit);
+    let files: Vec<_> = outputs().filter(|path| path.is_file()).filter_map(|path| path.canonicalize().ok()).collect();
+    let inputs = inputs.into_iter().map(|input| input.as_ref().to_owned());
+    let mut inputs = inputs.chain(Manifest::locate(options.file.manifest.as_deref()));
+    if let Some(input) = inputs.find(|input| input.canonicalize().is_ok_and(|input| files.contains(&input))) {
+        return Err(Error::in_file(&input, "it is an input, so --report and --junit must not overwrite it"));
     }
+    if let Some(both) = options.junit.as_ref().filter(|junit| options.report.as_ref() == Some(junit)) {
+        return Err(Error::in_file(both, "--report and --junit need a file each"));
+    }
+    for path in outputs().filter(|path| path.symlink_metadata().is_ok_and(|facts| facts.is_file())) {
+        // If it cannot be removed it cannot be written either, which is reported then.
+        let _ = fs::remove_file(path);
+    }
+    Ok(())
 }
 
 /// The report's path. Runs that differ in suite, device, labels or selection do not overwrite each other.

@@ -58,6 +58,10 @@ impl StoredTest {
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = Outcome> + Clone {
         self.attempts().iter().filter(|attempt| !attempt.set_aside).map(|attempt| attempt.outcome)
     }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        self.outcomes().all(|outcome| outcome == Outcome::Skip)
+    }
 }
 
 impl StoredSuite {

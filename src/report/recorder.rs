@@ -160,7 +160,22 @@ impl<'m> Recorder<'m> {
         self.file.sync()
     }
 
-    /// Ends a run that could not go on. No test is blamed.
+    /// Leaves the report of a run that could not begin.
+    #[cfg(feature = "cli")]
+    pub(crate) fn unstarted(
+        manifest: &Manifest,
+        options: &Judging,
+        title: &str,
+        run: RunRecord,
+        error: Error,
+    ) -> Error {
+        match Recorder::begin(manifest, options, title, run, Console::plain()) {
+            Ok(recorder) => recorder.abandon(error),
+            Err(_) => error,
+        }
+    }
+
+    /// Ends a run that could not go on. No test is blamed, and no audit takes an older run for the newest.
     pub(crate) fn abandon(mut self, error: Error) -> Error {
         self.explain_reds();
         self.console.line("");

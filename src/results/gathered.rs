@@ -31,7 +31,7 @@ pub(crate) struct SuiteResults {
 
 impl Gathered<'_> {
     /// An empty name stands for the default suite.
-    pub(super) fn suite(&mut self, name: &str) -> &mut SuiteResults {
+    pub(crate) fn suite(&mut self, name: &str) -> &mut SuiteResults {
         let name = if name.is_empty() { &self.default_suite } else { name };
         let index = self
             .suites
@@ -54,7 +54,7 @@ impl Gathered<'_> {
         attempts.push(attempt);
     }
 
-    pub(super) fn error(&mut self, suite: &str, message: impl Into<String>, output: impl Into<String>) {
+    pub(crate) fn error(&mut self, suite: &str, message: impl Into<String>, output: impl Into<String>) {
         let suite = if suite.is_empty() { &self.default_suite } else { suite };
         self.errors.push(ErrorRecord::new(suite, message, output));
     }

@@ -83,6 +83,8 @@ pub(super) struct Reader {
     /// A run has ended, and the list of its failures has not.
     in_summary: Option<usize>,
     failed: usize,
+    /// A global environment is being set up or torn down.
+    in_environment: bool,
 }
 
 impl Reader {
@@ -113,6 +115,12 @@ impl LineReader for Reader {
             into.suite(&self.suite).partial |= !line.ends_with("= *");
         }
         let is_open = self.current.as_ref().is_some_and(|(_, outcome)| outcome.is_none());
+        if line.starts_with('[') {
+            self.in_environment = !is_open && line.starts_with("[----------] Global test environment");
+        } else if self.in_environment && line.trim_end().ends_with(": Failure") {
+            self.in_environment = false;
+            into.error(&self.suite, "a global test environment failed", line);
+        }
         match (parse(line), self.size) {
             (Some((_, Line::Began(size))), _) => {
                 self.finish(None, into);
@@ -141,7 +149,6 @@ impl LineReader for Reader {
                 line,
             ),
             (Some((_, Line::FixtureFailed(message))), _) => into.error(&self.suite, message, ""),
-            // As when a global environment fails.
             (Some((_, Line::Ended("0 tests, listed below:", Outcome::Fail))), None) => {
                 into.error(&self.suite, "GoogleTest reports a failure outside its tests", "")
             }

@@ -1,11 +1,11 @@
 //! `lint`: is the manifest sound?
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::targets;
-use crate::device::MemoryModel;
+use crate::device::{Machine, MemoryModel};
 use crate::error::Result;
-use crate::manifest::{Entry, Finding, Findings, Manifest, Match, Milestone, Outcomes, Resolver, today};
+use crate::manifest::{At, Entry, Finding, Findings, Manifest, Match, Milestone, NoDevice, Outcomes, Resolver, today};
 use crate::report::read::Report;
 use crate::text::{self, Word};
 use crate::verdict::Outcome;
@@ -23,6 +23,19 @@ pub(crate) fn lint(manifest: &Manifest, reports: &[Report], milestone: Option<&M
                 .flat_map(|(_, machine)| &machine.devices)
                 .filter_map(|device| slots.of(device.name()).err()),
         );
+    }
+    if let Some(At { value: NoDevice::Simulate(device), span }) =
+        manifest.run.as_ref().and_then(|run| run.no_device.as_ref())
+    {
+        findings.extend(
+            Machine::load_from(device, manifest.folder()).err().map(|why| Finding::error(span, why.to_string())),
+        );
+    }
+    let known = machines.iter().map(|(_, machine)| machine).chain(reports.iter().map(|report| &report.run.machine));
+    let devices: BTreeMap<_, _> =
+        known.flat_map(|machine| &machine.devices).map(|device| (device.name(), device)).collect();
+    for when in manifest.entries.iter().filter_map(Entry::conditions) {
+        findings.extend(devices.values().find_map(|device| when.partial_name(device, Finding::warning)));
     }
     let mut setups = targets::setups(machines, &[manifest]);
     let own = setups.len();

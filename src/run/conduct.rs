@@ -4,7 +4,7 @@ use super::plan::Setting;
 use super::runner;
 use super::selection::Manner;
 use super::site::Site;
-use super::suite::Suite;
+use super::suite::{Feed, Suite};
 use crate::device::{Machine, probe};
 use crate::error::{Error, Exit, Result};
 use crate::manifest::Manifest;
@@ -45,25 +45,21 @@ pub(crate) fn conduct(order: &Order, list: impl FnOnce(&Site) -> Result<Vec<Suit
         };
         Recorder::begin(manifest, &options.judging, &order.title, run, Console::new(order.manner.look))
     };
-    // A broken environment leaves a report too, so that an audit does not take an older one for the newest.
-    let mut abandon = |machine: &Machine, error: Error| {
-        let is_broken = matches!(error, Error::Environment(_)) && !order.manner.dry_run;
-        match is_broken.then(|| begin(machine, false)) {
-            Some(Ok(recorder)) => recorder.abandon(error),
-            _ => error,
-        }
+    let mut abandon = |machine: &Machine, error: Error| match (!order.manner.dry_run).then(|| begin(machine, false)) {
+        Some(Ok(recorder)) => recorder.abandon(error),
+        _ => error,
     };
 
-    let site = Site::survey(Some(manifest), options, &order.like);
-    let site = site.map_err(|why| abandon(&Machine { host: probe::host(), ..Machine::default() }, why))?;
+    let site = Site::survey(Some(manifest), options, &order.like).map_err(|why| abandon(&unprobed(), why))?;
     let mut suites = list(&site).map_err(|why| abandon(&site.machine, why))?;
+    // A shard may be empty, but not all of them.
+    let selects_nothing = order.must_select && !selects_a_test(&suites, &order.manner);
     if let Some(shard) = options.shard {
         suites.iter_mut().flat_map(|suite| &mut suite.tests).for_each(|test| test.selected &= shard.holds(&test.name));
     }
-    let setting = Setting::new(order, &site, &suites)?;
-    let mut plan = setting.plan()?;
+    let setting = Setting::new(order, &site, &suites).map_err(|why| abandon(&site.machine, why))?;
+    let mut plan = setting.plan().map_err(|why| abandon(&site.machine, why))?;
     plan.warnings.extend(site.warnings.iter().cloned());
-    let selects_nothing = order.must_select && plan.jobs.is_empty() && options.shard.is_none();
     if order.manner.dry_run {
         setting.show(&plan, &mut Console::new(order.manner.look));
         return Ok(Exit::red_if(selects_nothing));
@@ -78,7 +74,8 @@ pub(crate) fn conduct(order: &Order, list: impl FnOnce(&Site) -> Result<Vec<Suit
     recorder.announce("running", &sizes.collect::<Vec<_>>())?;
     plan.warnings.iter().for_each(|warning| recorder.console.warn(warning));
     if selects_nothing {
-        recorder.error(ErrorRecord::new("", "no test was selected", order.manner.filters.join(" ")))?;
+        let message = "no test was selected, not counting those that are ignored or that no filter can reach";
+        recorder.error(ErrorRecord::new("", message, order.manner.filters.join(" ")))?;
     }
     let to_start = plan.jobs.iter().filter(|job| job.attempts.is_empty());
     let mut guarded: Vec<usize> =
@@ -91,4 +88,15 @@ pub(crate) fn conduct(order: &Order, list: impl FnOnce(&Site) -> Result<Vec<Suit
         Ok(()) => recorder.finish(setting.all_tests()),
         Err(error) => Err(recorder.abandon(error)),
     }
+}
+
+/// This host, before anything is known of its devices.
+pub(crate) fn unprobed() -> Machine {
+    Machine { host: probe::host(), ..Machine::default() }
+}
+
+/// An executable runs whatever the filter says, so it shows nothing about the filter.
+fn selects_a_test(suites: &[Suite], manner: &Manner) -> bool {
+    let counted = suites.iter().filter(|suite| manner.filters.is_empty() || suite.adapter.feed(false) != Feed::Itself);
+    counted.flat_map(|suite| &suite.tests).any(|test| test.selected && test.ignored.is_none())
 }

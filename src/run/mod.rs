@@ -17,6 +17,8 @@ mod suite;
 mod tracker;
 mod trial;
 
+#[cfg(feature = "cli")]
+pub(crate) use conduct::unprobed;
 pub(crate) use conduct::{Order, conduct};
 pub(crate) use selection::{Manner, Selection};
 pub(crate) use suite::{Suite, Test};

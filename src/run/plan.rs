@@ -6,7 +6,7 @@ use super::conduct::Order;
 use super::site::Site;
 use super::suite::Suite;
 use crate::error::Result;
-use crate::manifest::{Expectation, Finding, Manifest, Match, Needs, Resolver};
+use crate::manifest::{Entry, Expectation, Finding, Manifest, Match, Needs, Resolver};
 use crate::pool::{Card, CardSet, Pool, Request};
 use crate::report::{Console, Measures};
 use crate::text::{self, one_line};
@@ -22,6 +22,9 @@ pub(super) struct Job<'a> {
     pub limit: Duration,
     /// It gets a process of its own.
     pub alone: bool,
+    /// It may make its process exit with a failure, and still be green. Such tests share processes
+    /// only with each other, or they would hide a failed teardown or a sanitizer's exit status.
+    pub excuses_exit: bool,
     pub attempts: Vec<Attempt>,
     pub measures: Measures,
 }
@@ -105,6 +108,11 @@ impl<'a> Setting<'a> {
         let skips = |index: usize| self.resolvers.iter().any(|resolver| resolver.withholds_by(index));
         let suites: Vec<&str> = self.suites.iter().map(|suite| suite.name.as_str()).collect();
         let (mut errors, mut warnings) = (Vec::new(), Vec::new());
+        for device in &self.site.machine.devices {
+            let here = |entry: &&Entry| entry.on(Some(device.memory_model())).is_some_and(|set| set.has(Outcome::Skip));
+            let conditions = manifest.entries.iter().filter(here).filter_map(Entry::conditions);
+            errors.extend(conditions.filter_map(|when| when.partial_name(device, Finding::error)));
+        }
         if !(0..manifest.entries.len()).any(skips) {
             return (errors, warnings);
         }
@@ -138,10 +146,11 @@ impl<'a> Setting<'a> {
         let (manifest, options) = (self.order.manifest, self.order.options);
         let (matches, needs) = (manifest.matching(name), manifest.needs_of(name)?);
         let (mut allowed, mut withholding) = (CardSet::first(self.resolvers.len()), Vec::new());
+        let mut may_fail = false;
         for (card, resolver) in self.resolvers.iter().enumerate().filter(|_| !matches.is_empty()) {
-            if resolver.decide(&matches, &self.suites[suite].name, name)?.withholds() {
-                withholding.push(card);
-            }
+            let expected = resolver.decide(&matches, &self.suites[suite].name, name)?;
+            withholding.extend(expected.withholds().then_some(card));
+            may_fail |= expected.outcomes.has(Outcome::Fail);
         }
         allowed = allowed.without(withholding.iter().copied().collect());
         let mut request = Request {
@@ -166,6 +175,7 @@ impl<'a> Setting<'a> {
             request,
             limit: needs.timeout.or(options.timeout.map(|limit| limit.0)).unwrap_or_else(|| manifest.timeout()),
             alone: needs.fresh_process,
+            excuses_exit: may_fail && self.suites[suite].adapter.failing_exit().is_some(),
             attempts: Vec::new(),
             measures: Measures {
                 cards: judged_by.filter(|card| *card > 0).into_iter().collect(),

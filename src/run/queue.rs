@@ -10,6 +10,7 @@ use crate::pool::{Pool, Request};
 pub(super) struct Group<'a> {
     pub suite: usize,
     pub request: Request,
+    excuses_exit: bool,
     jobs: VecDeque<Job<'a>>,
     /// How many of its processes can run at once.
     lanes: usize,
@@ -28,7 +29,7 @@ impl<'a> Queue<'a> {
         let mut capacities = HashMap::new();
         for job in jobs {
             if groups.get(last).is_none_or(|group| !group.fits(&job)) {
-                last = *places.entry((job.suite, job.request.clone())).or_insert(groups.len());
+                last = *places.entry((job.suite, job.request.clone(), job.excuses_exit)).or_insert(groups.len());
             }
             if last == groups.len() {
                 let lanes = *capacities.entry(job.request.clone()).or_insert_with(|| pool.capacity(&job.request).0);
@@ -96,10 +97,17 @@ impl<'a> Queue<'a> {
 
 impl Group<'_> {
     fn like(job: &Job, lanes: usize) -> Self {
-        Self { suite: job.suite, request: job.request.clone(), jobs: VecDeque::new(), lanes: lanes.max(1), total: 0 }
+        Self {
+            suite: job.suite,
+            request: job.request.clone(),
+            excuses_exit: job.excuses_exit,
+            jobs: VecDeque::new(),
+            lanes: lanes.max(1),
+            total: 0,
+        }
     }
 
     fn fits(&self, job: &Job) -> bool {
-        self.suite == job.suite && self.request == job.request
+        self.suite == job.suite && self.request == job.request && self.excuses_exit == job.excuses_exit
     }
 }

@@ -168,10 +168,17 @@ impl<'a> Runner<'a, '_> {
         if kept.is_none() {
             let mut invocation = site.prepare(&suite.invocation, cards);
             suite.adapter.select(&mut invocation, &names, site, cards);
-            let child = Child::start(&invocation, &site.token, feed == Feed::Input);
-            let child = child.map_err(|why| {
-                self.broken(index, &invocation, "a test process could not be started.", &why.to_string(), "")
-            })?;
+            let child = match Child::start(&invocation, &site.token, feed == Feed::Input) {
+                Ok(child) => child,
+                Err(why) if feed == Feed::Itself && invocation.launcher.is_empty() => {
+                    self.cards.give_back(grant);
+                    return batch.into_iter().try_for_each(|job| self.settler.unstartable(job, &invocation, &why));
+                }
+                Err(why) => {
+                    let what = "a test process could not be started.";
+                    return Err(self.broken(index, &invocation, what, &why.to_string(), ""));
+                }
+            };
             let tracker = Tracker::new(self.setting, index, cards);
             let takes_more = feed == Feed::Input && !alone;
             self.lanes.push(Lane {

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::process::{Ending, Invocation};
 use crate::report::{ErrorRecord, Recorder, TestRecord};
 use crate::text;
-use crate::verdict::{self, Outcome, Verdict};
+use crate::verdict::{self, Attempt, Outcome, Verdict};
 
 /// If this many executables ran and all failed, the fault is not theirs.
 const TOO_MANY_FAILURES: usize = 3;
@@ -63,6 +63,20 @@ impl<'a, 'r> Settler<'a, 'r> {
             self.release()?;
         }
         self.record(job).map(|()| None)
+    }
+
+    /// An executable that the system refuses to start is one red test, and the others still run.
+    pub(super) fn unstartable(
+        &mut self,
+        mut job: Job<'a>,
+        invocation: &Invocation,
+        why: &std::io::Error,
+    ) -> Result<()> {
+        /// What a shell gives for that.
+        const CANNOT_EXECUTE: Ending = Ending::Status(126);
+        let message = format!("it could not be started: {why}");
+        job.attempts.push(Attempt { output: message.clone(), ..Attempt::new(Outcome::Missing, message) });
+        self.tried(job, true, Some((invocation, CANNOT_EXECUTE))).map(drop)
     }
 
     fn release(&mut self) -> Result<()> {

@@ -56,6 +56,9 @@ fn each_finding_of_an_entry() {
         assert_eq!(findings(&project, &format!("{args} real.jsonl"), exit), wanted, "{manifest}");
     }
     project.command("audit --milestone next").exits(2).says("cannot be compared");
+    project.manifest(&until("'2027.03'"));
+    project.command("audit --milestone 0.68").exits(2).says("cannot be compared");
+    project.command("audit --milestone 2026.12").exits(0);
 }
 
 #[test]
@@ -124,4 +127,67 @@ fn it_shows_how_often_a_flaky_test_failed_and_warns_of_mixed_commits() {
         .says("confirmed, failed 1 of 4 attempts")
         .says("come from different commits")
         .lacks("fixed");
+    project.command("audit --milestone 1 nights/2.jsonl").exits(0).says("is checked out");
+    project.command("audit --milestone 1 nights/3.jsonl").exits(0).lacks("warning");
+}
+
+#[test]
+fn parts_of_a_checked_run_hide_no_failure() {
+    let project = Project::new("[run]\nmin-passed = { gpu = 1 }");
+    let audit = |args: &str| project.command(&format!("audit --milestone 1 {args}"));
+    project.night("1.jsonl", "gb10", &[("a", Some("x"))]).exits(1);
+    project.night("2.jsonl", "gb10", &[("b", None)]).exits(0);
+    audit("1.jsonl 2.jsonl").exits(0).says("warning: a failed in an older run");
+    audit("--strict 1.jsonl 2.jsonl").exits(1);
+
+    for filter in ["", "--partial"] {
+        let shard = |index: u8, tests| {
+            project.night(&format!("{index}.jsonl"), "gb10", tests).with(&format!("{filter} --shard {index}/3"))
+        };
+        shard(1, &[("a", Some("x"))]).exits(1);
+        shard(2, &[("b", None)]).exits(0);
+        shard(3, &[]).exits(0);
+        audit("1.jsonl 2.jsonl 3.jsonl").exits(1).says("1 red test: a");
+        audit("2.jsonl 3.jsonl").exits(1).says("lacks the shard 1/3");
+        shard(1, &[("a", None)]).exits(0);
+        let ran = audit("--strict 1.jsonl 2.jsonl 3.jsonl").exits(i32::from(!filter.is_empty()));
+        ran.says(if filter.is_empty() { "full 2 0 0 0" } else { "gpu has no full run" });
+    }
+    project.night("none.jsonl", "gb10", &[]).with("--partial").exits(1).says("hold no test");
+}
+
+#[test]
+fn a_later_run_that_shows_nothing_replaces_nothing() {
+    let project = Project::new("");
+    let spark = project.probed("gb10");
+    let audit = || project.command("audit --milestone 1 reports");
+    project.night("reports/1.jsonl", &spark, &[("a", Some("x")), ("b", None)]).exits(1);
+    project.write("gpu.xml", "<testsuite><testcase name='a'><skipped/></testcase></testsuite>");
+    project.command(&format!("check --device {spark} --partial --report reports/2.jsonl gpu.xml")).exits(0);
+    audit().exits(1).says("1 red test: a");
+    project.night("reports/3.jsonl", &spark, &[("a", None), ("b", None)]).exits(0);
+    audit().exits(0);
+
+    project.command(&format!("check --device {spark} --report reports/4.jsonl absent.log")).exits(2);
+    audit().exits(1).says("absent.log");
+    project.write("simulated.json", project.read(&spark).replace("\"probe\"", "\"simulator\""));
+    project.night("reports/5.jsonl", "simulated.json", &[("a", None)]).exits(0);
+    audit().exits(1).says("absent.log");
+    project.night("reports/6.jsonl", &spark, &[("a", None), ("b", None)]).exits(0);
+    audit().exits(0);
+}
+
+#[test]
+fn each_cuda_version_that_tests_the_newest_commit_is_a_device() {
+    let project = Project::new("");
+    let mut facts: serde_json::Value = serde_json::from_str(&project.read(&project.probed("h100"))).unwrap();
+    facts["cuda"] = "11.8".into();
+    project.write("old.json", facts.to_string());
+    project.commit();
+    project.night("reports/1.jsonl", "old.json", &[("a", Some("x"))]).exits(1);
+    project.night("reports/2.jsonl", "h100.json", &[("a", None)]).exits(0);
+    project.command("audit --milestone 1 reports").exits(1).says("with CUDA 11.8: gpu has 1 red test");
+    project.commit();
+    project.night("reports/3.jsonl", "h100.json", &[("a", None)]).exits(0);
+    project.command("audit --milestone 1 reports").exits(0).lacks("with CUDA");
 }

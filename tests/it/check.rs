@@ -45,7 +45,9 @@ fn each_format_is_told_and_read() {
             clean.lines().map(|line| format!("2026-12-25T10:00:00.1234567Z \x1b[1m{line}\x1b(B\x1b[m\n")).collect();
         let timed = if file.ends_with(".xml") { format!("\n{clean}") } else { timed };
         // A terminal pads its lines, and a JSON tool spaces and orders the fields in its own way.
-        let padded = clean.lines().map(|line| serde_json::from_str(line).map_or(line.into(), |json: serde_json::Value| json.to_string()));
+        let padded = clean
+            .lines()
+            .map(|line| serde_json::from_str(line).map_or(line.into(), |json: serde_json::Value| json.to_string()));
         for saved in [
             padded.map(|line| line + "  \n").collect::<String>().into_bytes(),
             clean.replace('\n', "\r\n").into_bytes(),

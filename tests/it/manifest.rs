@@ -94,6 +94,7 @@ fn the_schema_and_completions_know_every_key() {
         (&entry["required"], &entry["additionalProperties"]),
         (&serde_json::json!(["test", "reason"]), &false.into())
     );
+    assert_eq!(entry["anyOf"][3]["required"][0], "all");
     assert_eq!(entry["properties"]["when"]["properties"]["memory-pools"]["type"], "boolean");
     project.command("completions bash").exits(0).says("--milestone");
 }

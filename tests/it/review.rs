@@ -24,6 +24,8 @@ fn lint_finds_errors() {
         (entry("a", "coherent = 'fail'\nwhen = { host-page-tables = false }"), "can never hold"),
         ("[[needs]]\ntest = 'a'\ngpus = 1\n[[needs]]\ntest = 'a'\ngpus = 2".into(), "disagree on `gpus`"),
         ("devices = ['gb11']".into(), "did you mean `gb10`"),
+        ("[run]\nno-device = 'simulate:gb11'".into(), "did you mean `gb10`"),
+        (entry("a", "all = 'fail'\nwhen = { arch = 'arm64' }"), "did you mean `aarch64`"),
     ] {
         Project::new(&entries).command("lint").exits(2).says(message);
     }
@@ -86,6 +88,8 @@ fn diff_says_what_a_change_means() {
     let due =
         |entry: String, until: &str| entry.replace("permanent = true", &format!("issue = '#1'\nuntil = '{until}'"));
     let known = entry("a", "unified = 'fail'\nmessage = 'out of memory'");
+    let other = entry("a", "unified = 'fail'\nmessage = 'no pool'");
+    let elsewhere = entry("a", "discrete = 'fail'\nwhen = { name = '*A100*' }");
     for (before, after, kind, words) in [
         (
             String::new(),
@@ -109,7 +113,24 @@ fn diff_says_what_a_change_means() {
         ),
         (String::new(), "[run]\nno-device = 'skip'".into(), "gate-weakened", "fail skip"),
         (String::new(), "[run]\nmemory-limit = 'off'".into(), "gate-weakened", "75% off"),
-        (String::new(), entry("a", "all = 'fail'\nwhen = { name = '*A100*' }"), "other", "none of the known devices"),
+        (String::new(), elsewhere.clone(), "stops-gating", "other discrete devices where { name = '*A100*' }"),
+        (due(elsewhere.clone(), "0.9"), elsewhere.clone(), "deadline-pushed-back", "0.9 permanent"),
+        (
+            entry("a", "all = 'fail'\nwhen = { memory = '> 101GB' }"),
+            entry("a", "all = 'fail'\nwhen = { memory = '> 100GB' }"),
+            "other",
+            "none of the known devices",
+        ),
+        (
+            due(known.clone(), "0.1") + &due(other.clone(), "0.2"),
+            due(known.clone(), "0.1") + &due(other.clone(), "0.3"),
+            "deadline-pushed-back",
+            "0.2 0.3",
+        ),
+        (entry("a", "unified = 'skip'"), known.clone(), "starts-gating", "no longer withheld"),
+        ("[[needs]]\ntest = 'a'\nexclusive = true".into(), String::new(), "other", "exclusive of a true false"),
+        (String::new(), "[run]\nslots = 4".into(), "other", "1 on * 4 on *"),
+        ("broken".into(), known.clone(), "stops-gating", "has errors, so it is taken to be empty"),
     ] {
         let project = Project::new(&before);
         project.commit();
@@ -142,5 +163,18 @@ fn diff_ignores_layout_and_counts_real_tests() {
     project.command("diff --base HEAD r.jsonl").exits(0).says("c::* (2 tests) every device");
     project.command("diff --base no-such").exits(2).says("fetch-depth");
     project.shell("cp expectations.toml new.toml");
-    project.command("diff --base HEAD --manifest new.toml").exits(0).says("3 changes");
+    project.command("diff --base HEAD --manifest new.toml").exits(0).says("3 changes").says("does not exist");
+    project.commit();
+    project.shell("ln -s expectations.toml link.toml");
+    project.command("diff --base HEAD --manifest link.toml").exits(0).says("No change");
+}
+
+#[test]
+fn diff_finds_a_real_test_that_changes_only_where_patterns_overlap() {
+    let project = Project::new("");
+    project.night("r.jsonl", "h100", &[("ab", None)]).exits(0);
+    project.manifest(&entry("a*", "all = 'fail'\nmessage = 'x'"));
+    project.commit();
+    project.manifest(&(entry("a*", "all = 'fail'\nmessage = 'x'") + &entry("*b", "all = 'fail'\nmessage = 'y'")));
+    project.command("diff --base HEAD r.jsonl").exits(0).says("Message loosened").says("ab in gpu (1 test)");
 }

@@ -68,6 +68,8 @@ fn runs_that_only_look_green_are_not() {
             + &entry("odd::killed", "all = ['pass', 'crash']\nattempts = 5")),
     );
     run(&project, "no_such_test").exits(1).says("no test was selected");
+    run(&project, "no_such_test").env("GPU_EXPECT_SHARD", "1/2").exits(1).says("no test was selected");
+    run(&project, "good::slow").exits(1).says("no test was selected");
     run(&project, "teardown good::").exits(1).says("after its last test: SIGABRT");
     run(&project, "killed").exits(1).says("SIGKILL");
     assert_eq!(project.started().len(), 1, "what something else killed is not retried");
@@ -100,6 +102,9 @@ fn executables_are_one_test_each() {
     assert_eq!(project.each("outcome"), "crashes=crash fails=fail hangs=timeout passes=pass skips=skip");
     assert_eq!(project.result("fails")["verdict"], "expected-divergence");
     assert!(!is_alive(&project.read("orphan.pid")));
+    project.shell("echo '#!/no/such/shell' > broken && chmod +x broken");
+    project.command("run --kind exe -- broken passes").on("h100").exits(1).says("could not be started");
+    assert_eq!(project.each("outcome"), "broken=missing passes=pass");
     project.command("run -- ./passes").on("h100").exits(2).says("--kind");
     project.command("run --kind exe -- ./absent").on("h100").exits(2).says("no such program");
 }
@@ -125,6 +130,7 @@ fn cargo_keeps_its_arguments_runner_folder_and_environment() {
             assert_eq!(["CARGO_PKG_NAME", "VIA"].map(|name| std::env::var(name).unwrap()), ["my-crate", "runner"]);
         }"#;
     project.write("inner/tests/second.rs", checks);
+    project.write("inner/examples/started.rs", "fn main() {}");
     project.write(".cargo/config.toml", "[target.'cfg(unix)']\nrunner = ['env', 'VIA=runner']");
     let cargo = |args: &str| project.command(&format!("run -- cargo test --offline {args}")).on("gb10");
     let ran = cargo("--features cuda").exits(0);
@@ -132,6 +138,8 @@ fn cargo_keeps_its_arguments_runner_folder_and_environment() {
         .says("own has a harness of its own")
         .says("test my_crate same ... expected-divergence");
     assert_eq!(project.each("outcome"), "own=pass placed=pass same=pass same=withheld");
+    assert!(project.path("target/debug/examples/started").exists(), "a test may start an example");
+    cargo("no_such_test").exits(1).says("no test was selected");
 
     let host = project.shell("rustc -vV | sed -n 's/host: //p'").out;
     project.write(".cargo/config.toml", format!("[target.{}]\nrunner = ['env', 'VIA=other']", host.trim()));
@@ -144,5 +152,53 @@ fn cargo_keeps_its_arguments_runner_folder_and_environment() {
 
     project.write("inner/src/lib.rs", "does not compile");
     cargo("").exits(2).says("the build failed");
-    assert_eq!(project.read("report.jsonl"), "", "the last run's green report is gone");
+    project.command("audit --milestone 1 report.jsonl").exits(1).says("the build failed");
+}
+
+#[test]
+fn a_known_failure_excuses_no_other_tests_process() {
+    let project = with_plain(&entry("bad::a_panic", "all = 'fail'"));
+    run(&project, "a_panic good::alloc").exits(0);
+    // As a sanitizer does, whose exit status for a finding is the one that a failed test gives.
+    project.script("strict", "\"$@\" || exit; case $* in *--exact*) exit 101; esac");
+    run(&project, "a_panic good::alloc").env("GPU_EXPECT_LAUNCHER", "./strict").exits(1).says("after its last test");
+}
+
+#[test]
+fn a_report_overwrites_no_input() {
+    let project = Project::new("");
+    project.script("test", "true");
+    let device = project.probed("h100");
+    let before = ["expectations.toml", "test", &device].map(|file| project.read(file));
+    for file in ["expectations.toml", "./test", &device] {
+        for flag in ["--report", "--junit"] {
+            project.command(&format!("run --device {device} {flag} {file} --kind exe -- test")).exits(2).says("input");
+            project.command(&format!("check --device {device} {flag} {file} test")).exits(2).says("input");
+        }
+    }
+    project.mock("pass").env("GPU_EXPECT_REPORT", "expectations.toml").exits(2).says("input");
+    project.command("run --report a --junit a --kind exe -- test").exits(2).says("a file each");
+    assert_eq!(["expectations.toml", "test", &device].map(|file| project.read(file)), before);
+}
+
+#[test]
+fn a_profile_does_not_meet_require() {
+    let project = Project::new("");
+    project.script("test", "true");
+    project.command("run --device h100 --require any --kind exe -- test").exits(3).says("is a profile");
+    project.night("r.jsonl", "h100", &[("a", None)]).with("--require discrete").exits(3).says("is a profile");
+    project.night("r.jsonl", &project.probed("h100"), &[("a", None)]).with("--require discrete").exits(0);
+}
+
+#[test]
+fn a_skip_that_names_part_of_the_device_stops_the_run() {
+    let project = Project::new(&entry("pass", "all = 'skip'\nwhen = { name = 'GB10' }"));
+    project.mock("pass").exits(2).says("write \"*GB10*\"");
+    project.command("lint").exits(0).says("only a part of the name `NVIDIA GB10`");
+    project.manifest(&entry("pass", "all = 'skip'\nwhen = { name = '*gb10' }"));
+    project.mock("pass skip").ran();
+    assert_eq!(
+        (project.result("pass")["outcome"].as_str(), project.started()),
+        (Some("withheld"), vec!["skip".into()])
+    );
 }

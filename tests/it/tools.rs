@@ -37,6 +37,19 @@ fn googletest() {
 }
 
 #[test]
+#[ignore = "needs GoogleTest"]
+fn googletest_with_a_main_of_its_own() {
+    let project = Project::new(&entry("Nine.Asserts", "all = 'fail'"));
+    project.shell(
+        "c++ -DOWN_MAIN \"$FIXTURES/nine.cc\" -lgtest -o own && ! ./own --gtest_filter=*First:*Asserts > own.log",
+    );
+    project.command("run -- ./own --gtest_filter=*First:*Asserts").on("gb10").exits(1).says("the pool leaked");
+    project.command("check --device gb10 own.log").exits(1).says("a global test environment failed");
+    project.manifest(&entry("Nine.Fourth", "unified = 'skip'"));
+    project.command("run -- ./own").env("OWN_FILTER", "1").on("gb10").exits(2).says("replaces --gtest_filter");
+}
+
+#[test]
 #[ignore = "needs Open MPI"]
 fn mpirun_runs_a_suite_of_executables() {
     let project = Project::new(&entry("test-rank", "all = 'fail'\nmessage = 'rank 1 failed'"));

@@ -98,3 +98,28 @@ fn it_refuses_simulated_and_incomplete_reports_unless_told() {
     project.command(&format!("update {WHY} --allow-simulated --allow-incomplete cut.jsonl")).exits(0);
     project.mock("panic").exits(0);
 }
+
+#[test]
+fn it_removes_an_entry_that_the_removal_of_another_uncovers() {
+    let project = Project::new(&(entry("a", "unified = 'fail'") + &entry("a", "unified = 'crash'\nsuite = 'gpu'")));
+    project.night("r.jsonl", "gb10", &[("a", None)]).exits(1);
+    project.command("update r.jsonl").exits(0);
+    assert_eq!(project.read("expectations.toml"), "version = 1\n");
+}
+
+#[test]
+fn it_cuts_no_neighbour_and_moves_no_deadline() {
+    let inline =
+        "expect = [\n{ test = 'a', unified = 'fail', reason = 'r' }, { test = 'b', all = 'skip', reason = 'r' },\n]\n";
+    let project = Project::new(inline);
+    project.night("r.jsonl", "gb10", &[("a", None)]).exits(1);
+    project.command("update r.jsonl").exits(1).says("edit it by hand");
+    assert_eq!(project.read("expectations.toml"), format!("version = 1\n{inline}"));
+
+    let wide = entry("a*", "unified = 'fail'\nmessage = 'known'");
+    project.manifest(&wide);
+    project.night("1.jsonl", "gb10", &[("a", Some("known"))]).exits(0);
+    project.night("2.jsonl", "gb10", &[("a", Some("new"))]).exits(1);
+    project.command(&format!("update {WHY} 1.jsonl 2.jsonl")).exits(1).says("edit that one");
+    assert_eq!(project.read("expectations.toml"), format!("version = 1\n{wide}"));
+}

@@ -1,19 +1,24 @@
 //! Picks, from reports of many machines, shards and nights, the newest run of each suite on each device.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::Fault;
 use crate::device::Origin;
 use crate::report::read::{Report, StoredTest};
 use crate::text::{count, some_of};
 
+#[derive(Default)]
 pub(super) struct Current<'r> {
     /// The places of the reports that make it up, newest first.
     pub reports: Vec<usize>,
+    /// The places of the suite's other reports from this device.
+    pub older: Vec<usize>,
     /// Each test's newest result, with its report's place.
     pub tests: Vec<(usize, &'r StoredTest)>,
     pub full: bool,
-    pub gap: Option<(Fault, String)>,
+    /// The shards or partitions that are absent, in words.
+    pub gaps: Vec<String>,
+    /// Where each name is in `tests`. It is filled only when an older report is looked at.
+    named: HashMap<&'r str, usize>,
 }
 
 /// Runs on machines with the same name are runs on one device.
@@ -29,70 +34,137 @@ pub(super) fn device_of(report: &Report) -> String {
     report.run.machine.title() + &String::from_iter(labels) + mark
 }
 
-/// By device and suite. `reports` has the newest first.
-pub(super) fn current(reports: &[Report]) -> BTreeMap<(String, &str), Current<'_>> {
-    let mut histories: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    for (index, report) in reports.iter().enumerate() {
-        report
-            .suites
-            .keys()
-            .for_each(|suite| histories.entry((device_of(report), suite.as_str())).or_default().push(index));
+/// The places of each device's reports.
+///
+/// Where one commit was tested under several CUDA versions, each is a device, so that a pass under
+/// one hides no failure under another. A version that is no longer tested is history.
+fn by_device(reports: &[Report]) -> BTreeMap<String, Vec<usize>> {
+    let mut named: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for (index, report) in reports.iter().enumerate().filter(|(_, report)| !report.suites.is_empty()) {
+        named.entry(device_of(report)).or_default().push(index);
     }
-    histories.into_iter().map(|(key, history)| (key.clone(), newest(reports, key.1, &history))).collect()
+    let mut devices: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for (name, places) in named {
+        let newest = &reports[places[0]].run;
+        let whole = places.iter().map(|place| &reports[*place]).filter(|report| !is_piece(report));
+        let versions: BTreeSet<String> = whole
+            .filter(|report| report.run.commit == newest.commit)
+            .filter_map(|report| Some(report.run.machine.cuda?.to_string()))
+            .collect();
+        for place in places {
+            let own = [&reports[place].run, newest].into_iter().filter_map(|run| Some(run.machine.cuda?.to_string()));
+            let version = own.into_iter().find(|own| versions.len() > 1 && versions.contains(own));
+            devices
+                .entry(version.map_or(name.clone(), |own| format!("{name} with CUDA {own}")))
+                .or_default()
+                .push(place);
+        }
+    }
+    devices
 }
 
-/// A filtered run lies over the older ones, until they cover the suite. Pieces of one run (shards
-/// or nextest's partitions) join only at one commit: last night's must not fill in for one that is absent.
-fn newest<'r>(reports: &'r [Report], suite: &str, history: &[usize]) -> Current<'r> {
-    let mut current = Current { reports: Vec::new(), tests: Vec::new(), full: false, gap: None };
-    let (mut named, mut shards, mut first_piece, mut size) = (HashSet::new(), BTreeSet::new(), None::<&Report>, None);
-    for (index, report) in history.iter().map(|index| (*index, &reports[*index])) {
-        let (run, stored) = (&report.run, &report.suites[suite]);
-        let shard = run.shard.filter(|_| run.filters.is_empty() && run.run_id.is_none());
-        let is_piece = shard.is_some() || run.run_id.is_some();
-        let joins = |first: &Report| {
-            is_piece
-                && first.run.commit == run.commit
-                && first.run.shard.map(|shard| shard.of) == run.shard.map(|shard| shard.of)
-        };
-        if first_piece.is_some_and(|first| !joins(first)) || shard.is_some_and(|shard| !shards.insert(shard.index)) {
-            continue;
+/// By device and suite. `reports` has the newest first.
+pub(super) fn current(reports: &[Report]) -> BTreeMap<(String, &str), Current<'_>> {
+    let mut all = BTreeMap::new();
+    for (device, places) in by_device(reports) {
+        let mut histories: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        for place in &places {
+            reports[*place].suites.keys().for_each(|suite| histories.entry(suite).or_default().push(*place));
         }
-        first_piece = first_piece.or(is_piece.then_some(report));
-        size = size.or(stored.size);
-        let is_whole = !is_piece && (stored.is_full() || (run.filters.is_empty() && stored.size.is_some()));
-        let before = current.tests.len();
-        current.tests.extend(stored.tests.iter().filter(|test| !named.contains(&*test.name)).map(|test| (index, test)));
-        if current.tests.len() > before || current.reports.is_empty() || shard.is_some() {
-            current.reports.push(index);
+        for (suite, history) in histories {
+            all.insert((device.clone(), suite), newest(reports, &places, suite, &history));
         }
-        let covered = size.is_some_and(|size| current.tests.len() >= size);
-        current.full = match shard {
-            Some(shard) => covered && shards.len() == usize::from(shard.of),
-            None => stored.is_full() || (is_piece && covered),
-        };
-        if current.full || is_whole {
-            return current;
-        }
-        named.extend(current.tests[before..].iter().map(|(_, test)| &*test.name));
     }
-    current.gap = first_piece.and_then(|first| {
-        match first.run.shard.filter(|_| !shards.is_empty()) {
-            Some(shard) => {
-                let absent: Vec<_> = (1..=shard.of)
-                    .filter(|index| !shards.contains(index))
-                    .map(|index| format!("{index}/{}", shard.of))
-                    .collect();
-                (!absent.is_empty())
-                    .then(|| format!("{suite} lacks the shard {} of its newest run", some_of(absent, 10)))
-            }
-            None => Some(format!(
-                "nextest ran {} of {suite}, which has {}: a partition is absent",
-                count(current.tests.len(), "test"),
-                size.unwrap_or(0)
-            )),
-        }
-        .map(|message| (Fault::AbsentShard, message))
+    all
+}
+
+/// A shard, or one of nextest's partitions.
+fn is_piece(report: &Report) -> bool {
+    report.run.shard.is_some() || report.run.run_id.is_some()
+}
+
+/// Pieces join only at one commit: last night's must not fill in for one that is absent.
+fn joins(a: &Report, b: &Report) -> bool {
+    let of = |report: &Report| report.run.shard.map(|shard| shard.of);
+    is_piece(a) && is_piece(b) && (&a.run.commit, of(a), &a.run.filters) == (&b.run.commit, of(b), &b.run.filters)
+}
+
+/// The newest run in `history`, as its reports. Of a shard that was repeated, only the newest counts.
+fn take_run(reports: &[Report], history: &mut Vec<usize>) -> Vec<usize> {
+    let (first, mut shards) = (history[0], BTreeSet::new());
+    let mut run: Vec<_> =
+        history.extract_if(.., |place| *place == first || joins(&reports[first], &reports[*place])).collect();
+    run.retain(|place| {
+        let run = &reports[*place].run;
+        run.run_id.is_some() || shards.insert(run.shard.map(|shard| shard.index))
     });
+    run
+}
+
+/// The shards that `run` lacks. Results from another tool name a suite only in the shards that have
+/// tests of it, so a shard is present if it shares any suite with one that is.
+fn absent_shards(reports: &[Report], device: &[usize], run: &[usize]) -> Vec<String> {
+    let first = &reports[run[0]];
+    let Some(of) = first.run.shard.map(|shard| shard.of) else { return Vec::new() };
+    let suites: BTreeSet<&String> = run.iter().flat_map(|place| reports[*place].suites.keys()).collect();
+    let present: BTreeSet<u16> = device
+        .iter()
+        .map(|place| &reports[*place])
+        .filter(|other| joins(first, other) && other.suites.keys().any(|suite| suites.contains(suite)))
+        .filter_map(|other| Some(other.run.shard?.index))
+        .collect();
+    (1..=of).filter(|index| !present.contains(index)).map(|index| format!("{index}/{of}")).collect()
+}
+
+/// A filtered run lies over the older ones, down to the newest that had no filter.
+fn newest<'r>(reports: &'r [Report], device: &[usize], suite: &str, history: &[usize]) -> Current<'r> {
+    let (mut current, mut left) = (Current::default(), history.to_vec());
+    while !left.is_empty() {
+        let run = take_run(reports, &mut left);
+        let (first, size) = (&reports[run[0]].run, reports[run[0]].suites[suite].size);
+        // Shards do not overlap, but a later nextest run may repeat an earlier one's tests.
+        let layers = run.chunks(if first.run_id.is_some() { 1 } else { run.len() });
+        let used = layers.filter(|layer| current.lay_under(reports, suite, layer)).count();
+
+        let absent = absent_shards(reports, device, &run);
+        let reported = match first.run_id {
+            Some(_) => current.tests.len(),
+            None => run.iter().map(|place| reports[*place].suites[suite].tests.len()).sum(),
+        };
+        let is_sharded_whole = first.shard.is_some() && first.filters.is_empty();
+        current.full = absent.is_empty() && size.map_or(is_sharded_whole, |size| reported >= size);
+        if used > 0 && !absent.is_empty() {
+            current.gaps.push(format!("{suite} lacks the shard {} of its newest run", some_of(absent, 10)));
+        } else if used > 0 && first.run_id.is_some() && !current.full {
+            let (ran, size) = (count(reported, "test"), size.unwrap_or(0));
+            current.gaps.push(format!("nextest ran {ran} of {suite}, which has {size}: a partition is absent"));
+        }
+        if current.full || is_sharded_whole || (first.filters.is_empty() && size.is_some()) {
+            break;
+        }
+    }
+    current.older = history.iter().copied().filter(|place| !current.reports.contains(place)).collect();
     current
+}
+
+impl<'r> Current<'r> {
+    /// Takes from older reports the results that it lacks. False if they add nothing.
+    fn lay_under(&mut self, reports: &'r [Report], suite: &str, layer: &[usize]) -> bool {
+        let unnamed = self.tests.iter().enumerate().skip(self.named.len());
+        self.named.extend(unnamed.map(|(at, (_, test))| (&*test.name, at)));
+        let mut adds = self.reports.is_empty();
+        for place in layer {
+            for test in &reports[*place].suites[suite].tests {
+                match self.named.get(&*test.name).map(|at| &mut self.tests[*at]) {
+                    None => self.tests.push((*place, test)),
+                    // A skip shows nothing, so it replaces no result.
+                    Some(newer) if newer.1.is_skipped() && !test.is_skipped() => *newer = (*place, test),
+                    Some(_) => continue,
+                }
+                adds = true;
+            }
+        }
+        self.reports.extend(layer.iter().filter(|_| adds));
+        adds
+    }
 }

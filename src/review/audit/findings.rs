@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use indexmap::IndexMap;
 
 use super::current::{Current, current, device_of};
+use super::doubts::{Doubt, doubts};
 use super::{Audit, Detail, EntryAudit, Fault, Finding, Matrix, Problem, Question, Rate, Row, RunAudit};
 use crate::error::Result;
-use crate::manifest::{Expectation, Manifest, Outcomes, Resolver, today};
+use crate::manifest::{self, Expectation, Manifest, Outcomes, Resolver, today};
 use crate::report::markdown::is_web_address;
 use crate::report::read::{Report, StoredTest};
 use crate::text::{clip, count, some_of};
@@ -35,6 +36,12 @@ struct Auditor<'a> {
 }
 
 pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question) -> Result<Audit> {
+    let deadlines = manifest.entries.iter().filter_map(|entry| entry.until.as_ref());
+    if let Some(until) = deadlines.into_iter().find(|until| until.is_a_year_beside(question.milestone)) {
+        let message = format!("`{}` cannot be compared with the milestone {}", until.value, question.milestone);
+        let finding = manifest::Finding::error(&until.span, message).help("write a date as 2027-03-01");
+        return Err(manifest.error([finding]));
+    }
     let mut auditor = Auditor {
         manifest,
         reports,
@@ -84,13 +91,11 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
         }
     }
 
-    let used = || current.values().flat_map(|run| &run.reports).map(|index| &reports[*index]);
-    let commits: BTreeSet<_> = used().filter_map(|report| report.run.commit.as_deref()).collect();
-    if commits.len() > 1 {
-        warnings.push(format!(
-            "the newest runs come from different commits: {}",
-            some_of(commits.iter().map(|commit| commit.get(..12).unwrap_or(commit)), 6)
-        ));
+    for Doubt { message, blocks } in doubts(manifest, reports, &auditor.resolvers, &current) {
+        match blocks.filter(|_| question.strict) {
+            Some(device) => auditor.problem(Fault::Incomplete, &device, message),
+            None => warnings.push(message),
+        }
     }
     let full: Vec<&str> = current
         .iter()
@@ -99,13 +104,6 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
         .collect::<BTreeSet<_>>()
         .into_iter()
         .collect();
-    for (suites, _) in manifest
-        .min_passed()
-        .filter(|(suites, _)| !reports.is_empty() && !full.iter().any(|suite| suites.matches_suite(suite)))
-    {
-        let message = format!("min-passed names `{}`, and no report holds a full run of it", suites.value);
-        if question.strict { auditor.problem(Fault::Incomplete, "any device", message) } else { warnings.push(message) }
-    }
     let names =
         current.iter().flat_map(|((_, suite), run)| run.tests.iter().map(move |(_, test)| (*suite, &*test.name)));
     let mut orphans: HashMap<usize, Vec<String>> = HashMap::new();
@@ -197,7 +195,7 @@ impl<'a> Auditor<'a> {
                 );
             }
         }
-        run.gap.iter().for_each(|(kind, message)| self.problem(*kind, device, message.clone()));
+        run.gaps.iter().for_each(|gap| self.problem(Fault::AbsentShard, device, gap.clone()));
         let (newest, of) = (&self.reports[run.reports[0]].run, |verdict| counts.get(&verdict).copied().unwrap_or(0));
         Ok(RunAudit {
             device: device.to_owned(),
@@ -253,10 +251,15 @@ impl<'a> Auditor<'a> {
     }
 
     /// A run that broke before it knew its suites, and that no later run on its host has replaced.
+    /// On a host with a real device, a simulated or skipped run replaces nothing.
     fn unstarted_runs(&mut self) {
         for (index, report) in self.reports.iter().enumerate().filter(|(_, report)| report.suites.is_empty()) {
             let host = &report.run.machine.host.name;
-            if self.reports[..index].iter().all(|later| later.run.machine.host.name != *host) {
+            let on_host = |other: &&Report| other.run.machine.host.name == *host;
+            let has_device = self.reports.iter().filter(on_host).any(Report::is_real);
+            let replaces =
+                |later: &Report| later.suites.is_empty() || later.is_real() || !(has_device || later.run.skipped);
+            if !self.reports[..index].iter().filter(on_host).any(replaces) {
                 let why = report
                     .errors
                     .first()

@@ -1,6 +1,7 @@
 //! `audit`: may we cut this release?
 
 mod current;
+mod doubts;
 mod findings;
 mod html;
 mod view;

@@ -2,6 +2,8 @@
 
 mod base;
 mod entries;
+mod meaning;
+mod places;
 mod settings;
 
 use serde::Serialize;
@@ -84,18 +86,22 @@ impl Change {
 pub(crate) struct Diff {
     version: u32,
     base: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
     changes: Vec<Change>,
 }
 
-pub(crate) fn diff(base: &str, before: &Manifest, after: &Manifest, reports: &[Report]) -> Result<Diff> {
+pub(crate) fn diff(base: base::Base, after: &Manifest, reports: &[Report]) -> Result<Diff> {
+    let before = &base.manifest;
     let mut changes = entries::changes(before, after, reports)?;
     changes.extend(settings::changes(before, after));
     changes.sort_by(|a, b| (a.kind, &a.subject, &a.suite).cmp(&(b.kind, &b.subject, &b.suite)));
-    Ok(Diff { version: 1, base: base.to_owned(), changes })
+    Ok(Diff { version: 1, base: base.revision, note: base.note, changes })
 }
 
 impl Diff {
     pub(crate) fn write(&self, page: &mut Page) {
+        self.note.iter().for_each(|note| page.sentence(note));
         for kind in Kind::ALL.iter().filter(|kind| self.changes.iter().any(|change| change.kind == **kind)) {
             let row = |change: &Change| {
                 let suite = if change.suite.is_empty() { String::new() } else { format!(" in {}", change.suite) };

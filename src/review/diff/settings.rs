@@ -22,6 +22,11 @@ impl Changes {
             self.0.push(Change::of_setting(kind, subject.to_owned(), words(&before), words(&after)));
         }
     }
+
+    /// For a setting that is neither weaker nor stronger.
+    fn add_other(&mut self, subject: &str, [before, after]: [String; 2]) {
+        self.0.extend((before != after).then(|| Change::of_setting(Kind::Other, subject.to_owned(), before, after)));
+    }
 }
 
 fn or_none(value: &Option<impl ToString>) -> String {
@@ -48,6 +53,12 @@ pub(super) fn changes(before: &Manifest, after: &Manifest) -> Vec<Change> {
     changes.add("[run] memory-limit", sides.map(Manifest::memory_limit), allows_more, ToString::to_string);
     let signs = sides.map(|side| side.skip_output().into_iter().collect::<BTreeSet<_>>());
     changes.add("[run] skip-output", signs, |a, b| !b.is_superset(a), |signs| format!("{:?}", Vec::from_iter(signs)));
+    let slots = |side: &Manifest| {
+        let by_name = side.run.iter().flat_map(|run| &run.slots).flat_map(|slots| &slots.0);
+        let words: BTreeSet<_> = by_name.map(|(name, slots)| format!("{} on {}", slots.value, name.value)).collect();
+        if words.is_empty() { "1 on *".into() } else { Vec::from_iter(words).join(", ") }
+    };
+    changes.add_other("[run] slots", sides.map(slots));
     for suites in
         sides.iter().flat_map(|side| side.min_passed()).map(|(suites, _)| &suites.value).collect::<BTreeSet<_>>()
     {
@@ -71,6 +82,8 @@ pub(super) fn changes(before: &Manifest, after: &Manifest) -> Vec<Change> {
             |a, b| b.unwrap_or(after.timeout()) > a.unwrap_or(before.timeout()),
             |limit| or_none(&limit.as_ref().map(time)),
         );
+        changes.add_other(&subject("exclusive"), needs.map(|needs| needs.exclusive.to_string()));
+        changes.add_other(&subject("fresh-process"), needs.map(|needs| needs.fresh_process.to_string()));
         // A test is skipped on each machine that cannot meet its needs.
         changes.add(&subject("gpus"), needs.map(|needs| needs.gpus), |a, b| b > a, or_none);
         changes.add(&subject("slots"), needs.map(|needs| needs.slots), |a, b| b > a, or_none);

@@ -49,8 +49,11 @@ pub(super) fn drafts<'a, 'r: 'a>(
             let (failing, others): (Vec<_>, Vec<_>) =
                 ran.partition(|judged| judged.verdict == Verdict::UnexpectedFailure);
             let is_skip = |judged: &&Judged| judged.expected.as_ref().is_ok_and(|expected| expected.withholds());
-            if !failing.is_empty() && !failing.iter().any(is_skip) {
-                drafts.entry(draft(model, failing, others)).or_default().push(*name);
+            if !failing.is_empty()
+                && !failing.iter().any(is_skip)
+                && let Some(draft) = draft(model, failing, others)
+            {
+                drafts.entry(draft).or_default().push(*name);
             }
         }
     }
@@ -58,7 +61,13 @@ pub(super) fn drafts<'a, 'r: 'a>(
 }
 
 /// Narrowed so that it spares the other runs, or else flaky so that it covers them.
-fn draft<'a>(model: Option<MemoryModel>, mut covered: Vec<&'a Judged<'a>>, mut others: Vec<&'a Judged<'a>>) -> Draft {
+///
+/// `None` if it would take a known divergence away from a pattern, and so from that entry's deadline.
+fn draft<'a>(
+    model: Option<MemoryModel>,
+    mut covered: Vec<&'a Judged<'a>>,
+    mut others: Vec<&'a Judged<'a>>,
+) -> Option<Draft> {
     let (mut suite, mut keys) = (None, Vec::new());
     if covered.iter().all(|judged| judged.suite == covered[0].suite)
         && others.iter().any(|other| other.suite != covered[0].suite)
@@ -80,6 +89,14 @@ fn draft<'a>(model: Option<MemoryModel>, mut covered: Vec<&'a Judged<'a>>, mut o
             ));
         }
     }
+    let known = others.iter().filter(|other| other.verdict == Verdict::ExpectedDivergence);
+    if known
+        .flat_map(|other| &other.expected)
+        .flat_map(|expected| &expected.deciders)
+        .any(|found| !found.pattern.is_exact())
+    {
+        return None;
+    }
     covered.extend(others);
     let attempts = || covered.iter().flat_map(|judged| judged.test.attempts()).filter(|attempt| !attempt.set_aside);
     // One failure with no text at all means that no message can be demanded.
@@ -87,11 +104,11 @@ fn draft<'a>(model: Option<MemoryModel>, mut covered: Vec<&'a Judged<'a>>, mut o
         .filter(|attempt| attempt.outcome.is_failure())
         .map(|attempt| signature(&attempt.message).map(String::from))
         .collect();
-    Draft {
+    Some(Draft {
         model,
         outcomes: attempts().map(|attempt| attempt.outcome).filter(|outcome| *outcome < Outcome::Skip).collect(),
         suite,
         when: (!keys.is_empty()).then(|| keys.join(", ")),
         messages: messages.unwrap_or_default(),
-    }
+    })
 }

@@ -88,8 +88,16 @@ pub(crate) fn update(manifest: &Manifest, reports: &[Report], tracking: &Trackin
     if let Some(conflict) = before.values().flatten().find_map(|judged| judged.expected.as_ref().err()) {
         return Err(manifest.error([conflict.clone()]));
     }
-    let (text, mut done) = remove::fixed_names(manifest, &before);
-    let pruned = reread(&text)?;
+    let (mut text, mut done) = remove::fixed_names(manifest, &before);
+    let mut pruned = reread(&text)?;
+    // An entry that lost to one that is gone decides now, and may be fixed too.
+    let mut removed = done.len();
+    while removed > 0 {
+        let (shorter, more) = remove::fixed_names(&pruned, &reds(&pruned, reports)?.0);
+        removed = if shorter == text { 0 } else { more.len() };
+        done.extend(more.into_iter().take(removed));
+        (pruned, text) = (reread(&shorter)?, shorter);
+    }
     let (to_add, mut barred) = (reds(&pruned, reports)?.0, BTreeSet::new());
     loop {
         let drafts = add::drafts(to_add.iter().filter(|(name, _)| !barred.contains(**name)));
@@ -156,9 +164,16 @@ fn why_left(manifest: &Manifest, name: &str, results: &[Judged]) -> String {
         Some((_, pattern, line)) if red.verdict == Verdict::UnexpectedPass && !pattern.is_exact() => {
             format!("it passes, but line {line} covers it with the pattern `{}`; narrow that", pattern.value)
         }
-        Some((_, _, line)) if red.verdict == Verdict::UnexpectedPass => {
-            format!("it passes in some of these runs only; narrow line {line} with `when`, or list \"pass\" there too")
+        Some((expected, _, line))
+            if red.verdict == Verdict::UnexpectedPass
+                && expected.entry().is_some_and(|entry| !remove::stands_alone(manifest, entry)) =>
+        {
+            format!("it passes, but line {line} is not an [[expect]] table on lines of its own; edit it by hand")
         }
+        Some((_, _, line)) if red.verdict == Verdict::UnexpectedPass => format!(
+            "it passes in some of these runs only; leave out reports from before its fix, \
+             narrow line {line} with `when`, or list \"pass\" there too"
+        ),
         Some((expected, _, line)) => {
             format!("line {line} expects {expected}, and a new entry would not settle it; edit that one")
         }

@@ -18,7 +18,9 @@ pub(super) fn fixed_names(manifest: &Manifest, reds: &Reds) -> (String, Vec<Stri
     for (name, results) in reds {
         for judged in results.iter().filter(|judged| judged.verdict == Verdict::UnexpectedPass) {
             let Some((model, expected)) = judged.model().zip(judged.expected.as_ref().ok()) else { continue };
-            for decider in expected.deciders.iter().filter(|decider| decider.pattern.is_exact()) {
+            for decider in
+                expected.deciders.iter().filter(|found| found.pattern.is_exact() && stands_alone(manifest, found.entry))
+            {
                 let is_covered = |other: &&Judged| {
                     other.model() == Some(model)
                         && other
@@ -46,6 +48,13 @@ pub(super) fn fixed_names(manifest: &Manifest, reds: &Reds) -> (String, Vec<Stri
         }));
     }
     (apply(&source.text, 0..source.text.len(), splices), done)
+}
+
+/// Edits go by lines, so an entry's lines must hold that entry and nothing else.
+pub(super) fn stands_alone(manifest: &Manifest, entry: &Entry) -> bool {
+    let mut lines = manifest.source.text[manifest.source.lines(&entry.extent)].lines().map(str::trim_start);
+    let is_other_table = |line: &str| line.starts_with('[') && !line[1..].trim_start().starts_with("expect.");
+    lines.next().is_some_and(|first| first.starts_with("[[")) && !lines.any(is_other_table)
 }
 
 fn apply(text: &str, within: Span, mut splices: Vec<Splice>) -> String {

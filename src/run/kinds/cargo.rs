@@ -95,7 +95,8 @@ pub(crate) fn build(command: &[String], launcher: &[OsString], rerun: &[String])
         left_out.push("doc tests are left out; give the output of `cargo test --doc` to `gpu-expect check`".into());
     }
     let cannot = |why: &dyn std::fmt::Display| Error::Environment(format!("{} cannot be run: {why}", own[0]));
-    let status = Command::new(&cargo[0]).args(&cargo[1..]).arg("--no-run").status().map_err(|why| cannot(&why))?;
+    // Built without `--tests`, which would leave out the examples that a test may start.
+    let status = Command::new(&own[0]).args(&own[1..]).arg("--no-run").status().map_err(|why| cannot(&why))?;
     if !status.success() {
         return Err(Error::Input(format!("the build failed ({status}), so no test was run")));
     }

@@ -46,7 +46,7 @@ pub(super) fn manner(invocation: &Invocation, style: Style) -> Manner {
     }
 }
 
-pub(super) fn list(program: Program, site: &Site) -> Result<Suite> {
+pub(super) fn list(program: Program, site: &Site, may_withhold: bool) -> Result<Suite> {
     let given = &program.invocation;
     for (name, instead) in
         [("output", "--junit"), ("flagfile", "the flags themselves"), ("repeat", "`attempts`, or several runs")]
@@ -66,6 +66,11 @@ pub(super) fn list(program: Program, site: &Site) -> Result<Suite> {
         listing(&invocation, site, |lines| Some(gtest::listed(lines)))
     };
     let all = names("*")?;
+    if may_withhold && !names("-*")?.is_empty() {
+        let why = "its `main` replaces --gtest_filter, so a test that the manifest skips would start; \
+                   let it keep a filter that is given";
+        return Err(Error::in_file(&given.program, why));
+    }
     // GoogleTest knows best what its own filter means.
     let selected: Option<HashSet<String>> =
         flag(given, "filter").map(|filter| names(&filter).map(HashSet::from_iter)).transpose()?;

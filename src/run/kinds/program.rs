@@ -74,10 +74,11 @@ impl Program {
         })
     }
 
-    pub(crate) fn list(self, site: &Site) -> Result<Suite> {
+    /// `may_withhold` says that the manifest has a `skip`.
+    pub(crate) fn list(self, site: &Site, may_withhold: bool) -> Result<Suite> {
         let mut suite = match self.kind {
             Kind::Libtest => libtest::list(self, site)?,
-            Kind::Gtest => gtest::list(self, site)?,
+            Kind::Gtest => gtest::list(self, site, may_withhold)?,
             Kind::Exe | Kind::Cargo => exe::list(self),
         };
         // Each rank of a launcher lists them all.

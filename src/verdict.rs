@@ -29,6 +29,11 @@ impl Outcome {
         matches!(self, Self::Fail | Self::Crash | Self::Timeout)
     }
 
+    /// Whether it ran to an outcome that an entry can expect.
+    pub(crate) fn is_pass_or_failure(self) -> bool {
+        self == Self::Pass || self.is_failure()
+    }
+
     /// Whether the test's code ran and was put to the proof.
     pub(crate) fn was_executed(self) -> bool {
         self.is_failure() || matches!(self, Self::Pass | Self::Guarded)

@@ -13,7 +13,7 @@ use crate::process::Invocation;
 use crate::report::{self, Recorder, RunRecord, Style};
 use crate::run::kinds::{Kind, Program, cargo};
 use crate::run::site::Site;
-use crate::run::{Manner, Order, conduct, unprobed};
+use crate::run::{Manner, Order, Suite, conduct, unprobed};
 
 /// This program is also its own probe, and Cargo's runner.
 pub(super) fn as_helper() -> Option<ExitCode> {
@@ -110,7 +110,7 @@ impl Run {
             let own = args.iter().filter(|_| kind == Kind::Gtest).filter(|arg| !arg.starts_with("--gtest_filter"));
             let rerun = rerun.iter().chain([name]).chain(own).cloned().collect();
             Ok(Program {
-                name: Program::name_of(&path),
+                name: Suite::name_of(&path),
                 kind,
                 invocation: Invocation { program: path, ..like.clone() }.with_args(args),
                 rerun,

@@ -13,7 +13,6 @@ use crate::manifest::Manifest;
 use crate::options::{Options, ignoring_empty_variables};
 use crate::process::Invocation;
 use crate::report::{self, Console, Style};
-use crate::results::without_hash;
 use crate::run::kinds::worker::{LISTING_KEY, Worker};
 use crate::run::{Order, Selection, Suite, Test, conduct};
 
@@ -22,7 +21,7 @@ const RED: u8 = 101;
 
 pub(super) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
     let program = std::env::current_exe().unwrap_or_default();
-    let suite = without_hash(&program.file_name().unwrap_or_default().to_string_lossy()).to_owned();
+    let suite = Suite::name_of(&program);
     let selection = match Selection::from_args(&suite, args.into_iter().map(Into::into)) {
         Ok(selection) => selection,
         Err(usage) => {
@@ -52,7 +51,7 @@ fn tests_of(registered: &[Registered]) -> Result<Vec<Test>> {
             "{name:?} cannot name a test: it is empty, or has a control character or a space at one end"
         ))),
         () if !seen.insert(name.clone()) => Err(Error::Input(format!("two tests are named `{name}`"))),
-        () => Ok(Test { name: name.clone(), ignored: ignored.clone(), selected: true }),
+        () => Ok(Test::listed(name.clone(), ignored.clone())),
     };
     registered.iter().map(&mut test).collect()
 }

@@ -94,6 +94,14 @@ impl Entry {
         self.is_permanent() || (self.issue.is_some() && self.until.is_some())
     }
 
+    pub(crate) fn has_skip(&self) -> bool {
+        self.outcomes().any(|(_, outcomes)| outcomes.has(Outcome::Skip))
+    }
+
+    pub(crate) fn is_flaky(&self) -> bool {
+        self.outcomes().any(|(_, outcomes)| outcomes.is_flaky())
+    }
+
     /// Its `until`, or else `permanent` or `untracked`.
     pub(crate) fn deadline(&self) -> String {
         let without = if self.is_permanent() { "permanent" } else { "untracked" };
@@ -116,7 +124,7 @@ impl Entry {
         if let Some(message) = self.message.as_ref().filter(|_| !self.outcomes().any(|(_, set)| set.has_failure())) {
             errors.push(Finding::error(&message.span, "`message` needs an outcome of fail, crash or timeout to match"));
         }
-        if let Some(attempts) = self.attempts.as_ref().filter(|_| !self.outcomes().any(|(_, set)| set.is_flaky())) {
+        if let Some(attempts) = self.attempts.as_ref().filter(|_| !self.is_flaky()) {
             errors
                 .push(Finding::error(&attempts.span, "`attempts` needs a flaky outcome, such as [\"pass\", \"fail\"]"));
         }

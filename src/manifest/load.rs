@@ -14,7 +14,6 @@ use super::table::{At, FromToml, Number, Span, Toml, table};
 use crate::device::MemoryModel;
 use crate::error::{Error, Result};
 use crate::text::{self, Word};
-use crate::verdict::Outcome;
 
 pub(crate) const FILE_NAME: &str = "expectations.toml";
 const VERSION: u32 = 1;
@@ -168,8 +167,13 @@ impl Manifest {
         all.filter(|filed| !matched.contains(filed)).map(|(need, place)| &self.needs[need].test.0[place]).collect()
     }
 
+    /// The entry's place and its reason.
+    pub(crate) fn cite(&self, entry: &Entry) -> String {
+        format!("{}: {}", self.source.place(entry.extent.start), entry.reason.0)
+    }
+
     pub(crate) fn has_skip(&self) -> bool {
-        self.entries.iter().flat_map(Entry::outcomes).any(|(_, outcomes)| outcomes.has(Outcome::Skip))
+        self.entries.iter().any(Entry::has_skip)
     }
 
     pub(crate) fn no_device(&self) -> NoDevice {

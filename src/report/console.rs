@@ -134,7 +134,7 @@ impl Console {
             (Verdict::ExpectedDivergence, _) => ("expected-divergence", "d", Cyan),
             (Verdict::UnexpectedPass | Verdict::UnexpectedFailure, _) => ("FAILED", "F", Red),
         };
-        let notable = test.verdict.is_red() || !test.refusals.is_empty();
+        let notable = test.verdict.is_red() || !test.measures.refusals.is_empty();
         match self.look.style {
             Style::Dots if !notable => {
                 self.dots += 1;
@@ -172,7 +172,7 @@ fn detail(test: &TestRecord, expected: &Expectation) -> String {
             format!(" (unexpected failure: {outcome}, {})", first_line(&test.message))
         }
     };
-    for refusal in &test.refusals {
+    for refusal in &test.measures.refusals {
         detail += &format!(" (the guard refused {refusal})");
     }
     detail

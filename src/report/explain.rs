@@ -4,7 +4,7 @@ use super::record::TestRecord;
 use crate::device::MemoryModel;
 use crate::manifest::{Draft, Expectation, Manifest, signature};
 use crate::text::{count, one_line, quoted};
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::Verdict;
 
 /// A red verdict, kept for the end of the run.
 pub(super) struct Red {
@@ -24,10 +24,7 @@ pub(super) fn explain(
     (expected, model): (&Expectation, Option<MemoryModel>),
     rerun: Option<String>,
 ) -> Red {
-    let decided = match expected.entry() {
-        Some(entry) => format!("{}: {}", manifest.source.place(entry.extent.start), entry.reason.0),
-        None => "no entry applies".into(),
-    };
+    let decided = expected.entry().map_or("no entry applies".into(), |entry| manifest.cite(entry));
     let tries = test.attempts.iter().filter(|attempt| attempt.rank == 0 && !attempt.set_aside).count();
     let happened = match tries {
         0 | 1 => test.outcome.to_string(),
@@ -62,7 +59,7 @@ fn remedy(test: &TestRecord, expected: &Expectation, model: Option<MemoryModel>)
     let failures = judged().filter(|attempt| attempt.outcome.is_failure());
     let draft = Draft {
         model,
-        outcomes: judged().map(|attempt| attempt.outcome).filter(|outcome| *outcome < Outcome::Skip).collect(),
+        outcomes: judged().map(|attempt| attempt.outcome).filter(|outcome| outcome.is_pass_or_failure()).collect(),
         suite: None,
         when: None,
         messages: failures.filter_map(|attempt| signature(&attempt.message)).map(String::from).collect(),

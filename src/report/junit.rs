@@ -41,11 +41,13 @@ impl Junit {
         let reason = expected.entry().map_or("", |entry| &entry.reason.0);
         let mark = match test.verdict {
             Verdict::Pass => None,
-            Verdict::Skipped => Some(mark("skipped", [test.message.clone(), test.refusals.join("\n")].concat())),
+            Verdict::Skipped => {
+                Some(mark("skipped", [test.message.clone(), test.measures.refusals.join("\n")].concat()))
+            }
             Verdict::ExpectedDivergence => Some(mark("skipped", format!("{}: {reason}", test.outcome))),
             _ => Some(mark("failure", format!("expected {expected}, but the outcome was {}", test.outcome))),
         };
-        let case = Case { name: test.name.clone(), micros: test.duration_us.unwrap_or(0), mark };
+        let case = Case { name: test.name.clone(), micros: test.measures.duration_us.unwrap_or(0), mark };
         self.suites.entry(test.suite.clone()).or_default().push(case);
     }
 

@@ -1,17 +1,17 @@
 //! Reads reports back, keeping what review needs: names, outcomes and messages.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use super::record::{ErrorRecord, RunRecord, SuiteRecord, VERSION};
 use crate::device::Origin;
 use crate::error::{Error, Result};
+use crate::manifest::{Manifest, Resolver};
 use crate::text::size;
 use crate::verdict::{Attempt, Outcome, Verdict};
 
@@ -85,6 +85,16 @@ impl Report {
         let index = self.suites.get_index_of(name).unwrap_or_else(|| self.suites.insert_full(name.to_owned(), new()).0);
         &mut self.suites[index]
     }
+}
+
+/// Each suite and name that any of the reports has.
+pub(crate) fn names(reports: &[Report]) -> BTreeSet<(&str, &str)> {
+    reports.iter().flat_map(Report::tests).map(|(suite, test)| (suite, &*test.name)).collect()
+}
+
+/// For each report, one for each card.
+pub(crate) fn resolvers<'m>(manifest: &'m Manifest, reports: &[Report]) -> Result<Vec<Vec<Resolver<'m>>>> {
+    reports.iter().map(|report| manifest.on_machine(&report.run.machine, &report.run.labels)).collect()
 }
 
 /// Files, and every `.jsonl` file under folders. The newest comes first.
@@ -193,7 +203,7 @@ struct StartLine {
     name: Box<str>,
 }
 
-fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, String> {
+fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, String> {
     serde_json::from_slice(line).map_err(|why| why.to_string())
 }
 
@@ -274,8 +284,7 @@ fn take(line: &[u8], path: &Path, reports: &mut Vec<Report>, starts: &mut VecDeq
             starts.push_back(kept);
         }
         "result" => {
-            let ResultLine { suite, name, outcome, message, mut attempts, cards, .. } =
-                serde_json::from_slice(line).map_err(|why| why.to_string())?;
+            let ResultLine { suite, name, outcome, message, mut attempts, cards, .. } = parse(line)?;
             let card = cards.first().copied().unwrap_or(0);
             if card >= report.run.machine.devices.len().max(1) {
                 return Err(format!("`{name}` ran on card {card}, which the run does not have"));

@@ -79,45 +79,47 @@ pub(crate) struct SuiteRecord {
     pub selected: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct TestRecord {
     pub suite: String,
     pub name: String,
     pub outcome: Outcome,
     pub verdict: Verdict,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// The line of the entry that decided.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
-    #[serde(default)]
     pub attempts: Vec<Attempt>,
-    /// The cards that it ran on, as places in the run's `devices`. The first judged it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(flatten)]
+    pub measures: Measures,
+}
+
+/// What was measured of a test, besides its outcomes.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Measures {
+    /// The cards that it ran on, as places in the run's `devices`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cards: Vec<usize>,
     /// Microseconds since 1970.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub started_us: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_us: Option<u64>,
     /// Absent when the guard was not attached, as is the peak.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub allocations: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub peak_bytes: Option<u64>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
 }
 
-/// What was measured of a test, besides its outcomes. See [`TestRecord`].
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Measures {
-    pub cards: Vec<usize>,
-    pub started_us: Option<u64>,
-    pub duration_us: Option<u64>,
-    pub allocations: Option<u64>,
-    pub peak_bytes: Option<u64>,
-    pub refusals: Vec<String>,
+impl Measures {
+    /// The card that judges the test.
+    pub(crate) fn card(&self) -> usize {
+        self.cards.first().copied().unwrap_or(0)
+    }
 }
 
 impl TestRecord {
@@ -130,7 +132,7 @@ impl TestRecord {
         measures: Measures,
     ) -> Self {
         let (verdict, decisive) = verdict::judge(expected, &attempts);
-        let Measures { cards, started_us, duration_us, allocations, peak_bytes, refusals } = measures;
+
         Self {
             suite: suite.to_owned(),
             name: name.to_owned(),
@@ -139,17 +141,8 @@ impl TestRecord {
             message: attempts[decisive].message.clone(),
             line: expected.entry().map(|entry| manifest.line(entry)),
             attempts,
-            cards,
-            started_us,
-            duration_us,
-            allocations,
-            peak_bytes,
-            refusals,
+            measures,
         }
-    }
-
-    pub(crate) fn card(&self) -> usize {
-        self.cards.first().copied().unwrap_or(0)
     }
 
     /// What the attempt that decided printed.

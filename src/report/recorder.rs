@@ -105,7 +105,7 @@ impl<'m> Recorder<'m> {
         };
         self.console.test(label, &test, expected);
         if test.verdict.is_red() && self.reds.len() < MOST_EXPLAINED {
-            let model = self.run.machine.devices.get(test.card()).map(|device| device.memory_model());
+            let model = self.run.machine.devices.get(test.measures.card()).map(|device| device.memory_model());
             self.reds.push(explain(self.manifest, label, &test, (expected, model), rerun()));
         } else if self.console.look.show_output && !test.output().is_empty() {
             self.console.line(quoted(test.output()).trim_end());

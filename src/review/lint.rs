@@ -6,7 +6,7 @@ use super::targets;
 use crate::device::{Machine, MemoryModel};
 use crate::error::Result;
 use crate::manifest::{At, Entry, Finding, Findings, Manifest, Match, Milestone, NoDevice, Outcomes, Resolver, today};
-use crate::report::read::Report;
+use crate::report::read::{self, Report};
 use crate::text::{self, Word};
 use crate::verdict::Outcome;
 
@@ -88,8 +88,7 @@ pub(crate) fn lint(manifest: &Manifest, reports: &[Report], milestone: Option<&M
     let need_patterns = || manifest.needs.iter().flat_map(|need| &need.test.0);
     findings.extend(need_patterns().filter_map(|pattern| manifest.needs_of(pattern.as_str()).err()));
 
-    let tests: BTreeSet<(&str, &str)> =
-        reports.iter().flat_map(Report::tests).map(|(suite, test)| (suite, &*test.name)).collect();
+    let tests = read::names(reports);
     for (suite, name) in &tests {
         findings.extend(
             conflict(&manifest.matching(name), suite, name, &resolvers).or_else(|| manifest.needs_of(name).err()),
@@ -149,10 +148,7 @@ fn conflict<'m>(matches: &[Match<'m>], suite: &str, name: &str, resolvers: &[Res
 
 /// Entries with this very pattern that a `skip` beats wherever they apply.
 fn hidden<'m>(matches: &[Match<'m>], pattern: &str, resolvers: &[Resolver<'m>]) -> Vec<Finding> {
-    let skips: Vec<_> = matches
-        .iter()
-        .filter(|found| found.entry.outcomes().any(|(_, outcomes)| outcomes.has(Outcome::Skip)))
-        .collect();
+    let skips: Vec<_> = matches.iter().filter(|found| found.entry.has_skip()).collect();
     let hidden = |own: &Match| {
         let suite = own.entry.suite.as_ref().map_or("", |suite| suite.as_str());
         let mut hider = None;

@@ -59,7 +59,7 @@ impl<'a> Setting<'a> {
 
     /// By the card that the job ran on.
     pub(super) fn expectation(&self, job: &Job<'a>) -> Expectation<'a> {
-        let resolver = &self.resolvers[job.measures.cards.first().copied().unwrap_or(0)];
+        let resolver = &self.resolvers[job.measures.card()];
         resolver.decide(&job.matches, &self.suites[job.suite].name, job.name).expect("planning found no conflict")
     }
 
@@ -145,14 +145,13 @@ impl<'a> Setting<'a> {
     fn job(&self, suite: usize, name: &'a str) -> Result<(Job<'a>, Needs), Finding> {
         let (manifest, options) = (self.order.manifest, self.order.options);
         let (matches, needs) = (manifest.matching(name), manifest.needs_of(name)?);
-        let (mut allowed, mut withholding) = (CardSet::first(self.resolvers.len()), Vec::new());
-        let mut may_fail = false;
+        let (mut withholding, mut may_fail) = (Vec::new(), false);
         for (card, resolver) in self.resolvers.iter().enumerate().filter(|_| !matches.is_empty()) {
             let expected = resolver.decide(&matches, &self.suites[suite].name, name)?;
             withholding.extend(expected.withholds().then_some(card));
             may_fail |= expected.outcomes.has(Outcome::Fail);
         }
-        allowed = allowed.without(withholding.iter().copied().collect());
+        let allowed = CardSet::first(self.resolvers.len()).without(withholding.iter().copied().collect());
         let mut request = Request {
             slots: needs.slots.unwrap_or(1),
             gpus: needs.gpus.unwrap_or(1),
@@ -236,10 +235,7 @@ impl<'a> Setting<'a> {
                 let (verb, detail) = match (job.attempts.first(), self.expectation(job)) {
                     (Some(attempt), _) if attempt.outcome == Outcome::Skip => ("skip", attempt.message.clone()),
                     (Some(_), expected) => {
-                        let source = &self.order.manifest.source;
-                        let why = expected
-                            .entry()
-                            .map(|entry| format!("{}: {}", source.place(entry.extent.start), entry.reason.0));
+                        let why = expected.entry().map(|entry| self.order.manifest.cite(entry));
                         ("withhold", why.unwrap_or_default())
                     }
                     (None, expected) => {

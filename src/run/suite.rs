@@ -1,10 +1,12 @@
 //! What the runner needs to know of a suite, whatever its kind.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use super::site::Site;
 use crate::pool::CardSet;
 use crate::process::{Ending, Invocation, Piece};
+use crate::results::without_hash;
 use crate::verdict::{Attempt, Outcome};
 
 pub(crate) struct Suite {
@@ -18,12 +20,25 @@ pub(crate) struct Suite {
     pub rerun: Vec<String>,
 }
 
+impl Suite {
+    /// Its program's file name, without the hash that Cargo appends.
+    pub(crate) fn name_of(program: &Path) -> String {
+        without_hash(&program.file_name().unwrap_or_default().to_string_lossy()).to_owned()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Test {
     pub name: String,
     /// Why it is ignored, which may be empty.
     pub ignored: Option<String>,
     pub selected: bool,
+}
+
+impl Test {
+    pub(crate) fn listed(name: String, ignored: Option<String>) -> Self {
+        Self { name, ignored, selected: true }
+    }
 }
 
 /// How a process is given its tests.

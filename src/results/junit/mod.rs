@@ -73,6 +73,18 @@ pub(super) fn read(input: impl BufRead, into: &mut Gathered) -> Result<(), Strin
     Ok(())
 }
 
+/// The values of these keys. One that is absent is empty.
+fn attributes<const N: usize>(element: &BytesStart, keys: [&str; N]) -> [String; N] {
+    let mut values = [const { String::new() }; N];
+    for attribute in element.attributes().with_checks(false).flatten() {
+        if let Some(place) = keys.iter().position(|key| *key == attribute.key.as_ref()) {
+            values[place] =
+                attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value.clone()).into_owned();
+        }
+    }
+    values
+}
+
 impl Walk {
     fn push(&mut self, text: &str) {
         if let Some(capture) = &mut self.text {
@@ -85,25 +97,10 @@ impl Walk {
         if self.depth > MAX_DEPTH {
             return Err(format!("its elements nest deeper than the limit of {MAX_DEPTH}"));
         }
-        let values = |keys: &[&str]| {
-            let mut values = vec![String::new(); keys.len()];
-            for attribute in element.attributes().with_checks(false).flatten() {
-                if let Some(place) = keys.iter().position(|key| *key == attribute.key.as_ref()) {
-                    values[place] = attribute
-                        .normalized_value(XmlVersion::Implicit1_0)
-                        .unwrap_or(attribute.value.clone())
-                        .into_owned();
-                }
-            }
-            values.into_iter()
-        };
-        fn take<const N: usize>(mut values: impl Iterator<Item = String>) -> [String; N] {
-            [(); N].map(|()| values.next().unwrap_or_default())
-        }
         match (element.name().as_ref(), &mut self.case) {
             ("testsuites" | "testsuite", None) => {
                 let [name, tests, failures, errors, uuid, id] =
-                    take(values(&["name", "tests", "failures", "errors", "uuid", "id"]));
+                    attributes(element, ["name", "tests", "failures", "errors", "uuid", "id"]);
                 self.writer = self.writer.refine(&name, !uuid.is_empty(), !id.is_empty());
                 let [tests, failures, errors] =
                     [tests, failures, errors].map(|count| count.trim().parse().unwrap_or(0_usize));
@@ -114,17 +111,17 @@ impl Walk {
                 return Err(format!("it is not JUnit XML: its root is <{}>", crate::text::clip(other, 40)));
             }
             ("testcase", None) => {
-                let [name, class, status] = take(values(&["name", "classname", "status"]));
+                let [name, class, status] = attributes(element, ["name", "classname", "status"]);
                 self.case = Some(Case { name, class, status, ..Case::default() });
             }
-            ("property", None) if values(&["name"]).any(|name| name == "go.version") => self.writer = Writer::Go,
+            ("property", None) if attributes(element, ["name"]) == ["go.version"] => self.writer = Writer::Go,
             (
-                element @ ("failure" | "error" | "skipped" | "flakyFailure" | "flakyError" | "rerunFailure"
-                | "rerunError"),
+                name
+                @ ("failure" | "error" | "skipped" | "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError"),
                 Some(case),
             ) => {
-                let [kind, message] = take(values(&["type", "message"]));
-                case.marks.push(Mark { element: element.to_owned(), kind, message, text: String::new() });
+                let [kind, message] = attributes(element, ["type", "message"]);
+                case.marks.push(Mark { element: name.to_owned(), kind, message, text: String::new() });
                 self.text = Some(Capture::default());
             }
             ("system-out" | "system-err", Some(_)) => drop(self.text.get_or_insert_default()),

@@ -8,9 +8,9 @@ use super::current::{Current, current, device_of};
 use super::doubts::{Doubt, doubts};
 use super::{Audit, Detail, EntryAudit, Fault, Finding, Matrix, Problem, Question, Rate, Row, RunAudit};
 use crate::error::Result;
-use crate::manifest::{self, Expectation, Manifest, Outcomes, Resolver, today};
+use crate::manifest::{self, Entry, Expectation, Manifest, Outcomes, Resolver, today};
 use crate::report::markdown::is_web_address;
-use crate::report::read::{Report, StoredTest};
+use crate::report::read::{self, Report, StoredTest};
 use crate::text::{clip, count, some_of};
 use crate::verdict::{self, Outcome, Verdict};
 
@@ -36,8 +36,8 @@ struct Auditor<'a> {
 }
 
 pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question) -> Result<Audit> {
-    let deadlines = manifest.entries.iter().filter_map(|entry| entry.until.as_ref());
-    if let Some(until) = deadlines.into_iter().find(|until| until.is_a_year_beside(question.milestone)) {
+    let mut deadlines = manifest.entries.iter().filter_map(|entry| entry.until.as_ref());
+    if let Some(until) = deadlines.find(|until| until.is_a_year_beside(question.milestone)) {
         let message = format!("`{}` cannot be compared with the milestone {}", until.value, question.milestone);
         let finding = manifest::Finding::error(&until.span, message).help("write a date as 2027-03-01");
         return Err(manifest.error([finding]));
@@ -45,10 +45,7 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
     let mut auditor = Auditor {
         manifest,
         reports,
-        resolvers: reports
-            .iter()
-            .map(|report| manifest.on_machine(&report.run.machine, &report.run.labels))
-            .collect::<Result<_>>()?,
+        resolvers: read::resolvers(manifest, reports)?,
         evidence: vec![Evidence::default(); manifest.entries.len()],
         problems: Vec::new(),
         rows: question.with_matrix.then(IndexMap::new),
@@ -228,7 +225,7 @@ impl<'a> Auditor<'a> {
 
     /// Over every night, not only the newest.
     fn count_flakes(&mut self) {
-        if !self.manifest.entries.iter().any(|entry| entry.outcomes().any(|(_, outcomes)| outcomes.is_flaky())) {
+        if !self.manifest.entries.iter().any(Entry::is_flaky) {
             return;
         }
         for (report, resolvers) in self.reports.iter().zip(&self.resolvers).filter(|(report, _)| report.is_real()) {
@@ -239,7 +236,7 @@ impl<'a> Auditor<'a> {
                     for ranks in test
                         .attempts()
                         .chunk_by(|_, next| next.rank > 0)
-                        .filter(|ranks| !ranks[0].set_aside && ranks[0].outcome < Outcome::Skip)
+                        .filter(|ranks| !ranks[0].set_aside && ranks[0].outcome.is_pass_or_failure())
                     {
                         evidence.flaky.attempts += 1;
                         evidence.flaky.failed += usize::from(ranks.iter().any(|rank| rank.outcome.is_failure()));
@@ -314,7 +311,7 @@ impl<'a> Auditor<'a> {
     fn entry(&self, index: usize, orphans: Vec<String>, question: &Question) -> EntryAudit {
         static TODAY: std::sync::LazyLock<toml::value::Date> = std::sync::LazyLock::new(today);
         let (entry, evidence) = (&self.manifest.entries[index], &self.evidence[index]);
-        let is_flaky = entry.outcomes().any(|(_, outcomes)| outcomes.is_flaky());
+        let is_flaky = entry.is_flaky();
         let findings = [
             (Finding::Due, entry.until.as_ref().is_some_and(|until| until.is_due(Some(question.milestone), *TODAY))),
             (Finding::Untracked, !entry.is_tracked()),

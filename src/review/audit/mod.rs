@@ -64,7 +64,7 @@ pub(crate) struct Audit {
 struct EntryAudit {
     line: usize,
     tests: Vec<String>,
-    /// Such as `unified = fail`.
+    /// Such as `unified: fail`.
     expects: String,
     reason: String,
     issue: Option<String>,
@@ -109,7 +109,7 @@ struct RunAudit {
     red: usize,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Matrix {
     devices: Vec<String>,
     rows: Vec<Row>,

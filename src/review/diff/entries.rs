@@ -7,7 +7,7 @@ use super::places::Places;
 use super::{Change, Kind};
 use crate::error::Result;
 use crate::manifest::{Manifest, Match};
-use crate::report::read::Report;
+use crate::report::read::{self, Report};
 use crate::review::targets;
 
 pub(super) fn changes(before: &Manifest, after: &Manifest, reports: &[Report]) -> Result<Vec<Change>> {
@@ -78,9 +78,7 @@ fn count_tests<'m>(sides: [&'m Manifest; 2], places: &Places<'m>, reports: &[Rep
     for (index, change) in changes.iter().enumerate() {
         by_pattern.entry(change.subject.clone()).or_default().push(index);
     }
-    let tests: BTreeSet<(&str, &str)> =
-        reports.iter().flat_map(Report::tests).map(|(suite, test)| (suite, &*test.name)).collect();
-    for (suite, name) in tests {
+    for (suite, name) in read::names(reports) {
         let matches = sides.map(|side| side.matching(name));
         let patterns: BTreeSet<&str> = matches.iter().flatten().map(|found| found.pattern.as_str()).collect();
         if patterns.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Judged;
+use super::{Judged, inline_list};
 use crate::device::{Device, MemoryModel};
 use crate::manifest::{Draft, signature};
 use crate::text::toml_string;
@@ -43,9 +43,9 @@ pub(super) fn drafts<'a, 'r: 'a>(
     let mut drafts: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (name, results) in reds.filter(|(name, _)| can_be_named(name)) {
         for model in results.iter().map(Judged::model).collect::<BTreeSet<_>>() {
-            let ran = results.iter().filter(|judged| {
-                judged.model() == model && judged.test.outcomes().any(|outcome| outcome < Outcome::Skip)
-            });
+            let ran = results
+                .iter()
+                .filter(|judged| judged.model() == model && judged.test.outcomes().any(Outcome::is_pass_or_failure));
             let (failing, others): (Vec<_>, Vec<_>) =
                 ran.partition(|judged| judged.verdict == Verdict::UnexpectedFailure);
             let is_skip = |judged: &&Judged| judged.expected.as_ref().is_ok_and(|expected| expected.withholds());
@@ -82,11 +82,7 @@ fn draft<'a>(
         let before = others.len();
         others.retain(|other| other.facts()[place].1.as_ref().map_or(key != "label", |value| values.contains(value)));
         if others.len() < before {
-            let list = Vec::from_iter(values);
-            keys.push(format!(
-                "{key} = {}",
-                if let [one] = &list[..] { one.clone() } else { format!("[{}]", list.join(", ")) }
-            ));
+            keys.push(format!("{key} = {}", inline_list(&Vec::from_iter(values))));
         }
     }
     let known = others.iter().filter(|other| other.verdict == Verdict::ExpectedDivergence);
@@ -106,7 +102,7 @@ fn draft<'a>(
         .collect();
     Some(Draft {
         model,
-        outcomes: attempts().map(|attempt| attempt.outcome).filter(|outcome| *outcome < Outcome::Skip).collect(),
+        outcomes: attempts().map(|attempt| attempt.outcome).filter(|outcome| outcome.is_pass_or_failure()).collect(),
         suite,
         when: (!keys.is_empty()).then(|| keys.join(", ")),
         messages: messages.unwrap_or_default(),

@@ -13,7 +13,7 @@ pub(crate) use save::{as_saved, save};
 
 use crate::error::{Error, Result};
 use crate::manifest::{Expectation, Finding, Manifest};
-use crate::report::read::{Report, StoredTest};
+use crate::report::read::{self, Report, StoredTest};
 use crate::verdict::{self, Outcome, Verdict};
 
 /// What new entries say. `None` if no reason was given.
@@ -41,10 +41,7 @@ type Reds<'a> = BTreeMap<&'a str, Vec<Judged<'a>>>;
 
 /// Also gives the `min-passed` gates that are missed.
 fn reds<'a>(manifest: &'a Manifest, reports: &'a [Report]) -> Result<(Reds<'a>, Vec<String>)> {
-    let resolvers = reports
-        .iter()
-        .map(|report| manifest.on_machine(&report.run.machine, &report.run.labels))
-        .collect::<Result<Vec<_>>>()?;
+    let resolvers = read::resolvers(manifest, reports)?;
     let judge = |index: usize, suite: &'a str, test: &'a StoredTest| {
         let expected = resolvers[index][test.card].expectation(suite, &test.name);
         let verdict = expected
@@ -141,6 +138,11 @@ pub(crate) fn update(manifest: &Manifest, reports: &[Report], tracking: &Trackin
         left.extend(gates);
         return Ok(Update { text, done, left });
     }
+}
+
+/// One TOML value, or a list of them on one line.
+fn inline_list(values: &[String]) -> String {
+    if let [one] = values { one.clone() } else { format!("[{}]", values.join(", ")) }
 }
 
 fn model_words(model: Option<crate::device::MemoryModel>) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Judged, Reds, model_words};
+use super::{Judged, Reds, inline_list, model_words};
 use crate::device::MemoryModel;
 use crate::manifest::{At, Entry, Manifest, Outcomes, Pattern, Source, Span};
 use crate::text::{Word, toml_string};
@@ -96,10 +96,7 @@ fn edit(source: &Source, entry: &Entry, fixed: &BTreeMap<&str, Models>) -> Vec<S
     for (models, names) in partly {
         let names: Vec<_> = names.iter().map(|name| toml_string(name.as_str())).collect();
         let mut edits = without_models(source, entry, models);
-        edits.push((
-            entry.test.span.clone(),
-            if let [one] = &names[..] { one.clone() } else { format!("[{}]", names.join(", ")) },
-        ));
+        edits.push((entry.test.span.clone(), inline_list(&names)));
         let gap = if source.text[whole.clone()].ends_with('\n') { "\n" } else { "\n\n" };
         splices.push((whole.end..whole.end, gap.to_owned() + &apply(&source.text, whole.clone(), edits)));
     }

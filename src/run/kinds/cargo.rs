@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::program::{Kind, Program};
 use crate::error::{Error, Result};
 use crate::process::Invocation;
+use crate::run::Suite;
 use crate::text::{quoted, toml_string};
 
 /// Followed by the file to write to, the target's triple, and the command that Cargo would run.
@@ -127,7 +128,7 @@ pub(crate) fn build(command: &[String], launcher: &[OsString], rerun: &[String])
     for recorded in serde_json::Deserializer::from_reader(std::io::BufReader::new(file.as_file())).into_iter() {
         let Recorded { triple, mut command, folder, env } = recorded.map_err(|why| cannot(&why))?;
         let program = PathBuf::from(&folder).join(command.remove(0));
-        let (name, kind) = (Program::name_of(&program), Kind::of_file(&program)?.unwrap_or(Kind::Exe));
+        let (name, kind) = (Suite::name_of(&program), Kind::of_file(&program)?.unwrap_or(Kind::Exe));
         if kind == Kind::Exe {
             left_out.push(format!("{name} has a harness of its own, so it counts as one test"));
         }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::process::{Finished, Invocation, run_to_end};
 use crate::report::Style;
 use crate::run::site::Site;
-use crate::run::{Manner, Selection, Suite, Test};
+use crate::run::{Manner, Selection, Suite};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Kind {
@@ -52,12 +52,6 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// Its file name, without the hash that Cargo appends.
-    pub(crate) fn name_of(path: &Path) -> String {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        crate::results::without_hash(&name).to_owned()
-    }
-
     /// What its arguments say about the whole run.
     pub(crate) fn manner(&self, style: Style) -> Result<Manner> {
         match self.kind {
@@ -104,10 +98,4 @@ pub(super) fn listing<T>(invocation: &Invocation, site: &Site, parse: impl Fn(&[
         let what = format!("{} did not list its tests.", invocation.program.display());
         Error::Environment(site.diagnose(&what, &launched, &failed.how(), &failed.output, &launched))
     })
-}
-
-impl Test {
-    pub(super) fn listed(name: String, ignored: Option<String>) -> Self {
-        Self { name, ignored, selected: true }
-    }
 }

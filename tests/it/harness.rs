@@ -76,6 +76,7 @@ fn an_interrupted_run_leaves_no_worker_and_keeps_its_results() {
             project.read("report.jsonl").contains("\"hang\"") && project.started().len() == 3
         });
         project.shell(&format!("kill -{signal} -{}", harness.id()));
+        wait_until("the harness ends", || harness.try_wait().unwrap().is_some());
         assert!(!harness.wait().unwrap().success());
         wait_until("the worker and its child end", || {
             !is_alive(&project.starts()[0][1]) && !is_alive(&project.read("orphan.pid"))

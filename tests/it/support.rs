@@ -50,7 +50,7 @@ pub fn entry(test: &str, keys: &str) -> String {
     format!("\n[[expect]]\ntest = {}\n{keys}\nreason = 'Known.'\npermanent = true\n", Value::from(test))
 }
 
-pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
     while !holds() {
         assert!(Instant::now() < deadline, "it never happened that {what}");
@@ -232,9 +232,18 @@ impl Call {
         self.env("GPU_EXPECT_SIMULATE", device)
     }
 
-    /// In a process group of its own, as a shell's job is.
+    /// As a shell's foreground job: in a process group of its own, and open to Ctrl-C.
     pub fn spawn(mut self) -> Child {
-        std::os::unix::process::CommandExt::process_group(&mut self.0, 0).stdout(Stdio::piped()).spawn().unwrap()
+        use std::os::unix::process::CommandExt;
+        // A script's `cargo test &` starts with SIGINT ignored, and children inherit that.
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe {
+            self.0.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            });
+        }
+        self.0.process_group(0).stdout(Stdio::piped()).spawn().unwrap()
     }
 
     pub fn ran(mut self) -> Ran {

@@ -21,7 +21,12 @@ fn compile(folder: &str, soname: &str) {
         .arg(format!("src/native/{folder}/lib.rs"))
         .args(["--edition=2024", "--crate-type=cdylib", "--cap-lints=allow"])
         .arg(format!("--crate-name=gpu_expect_{folder}"))
-        .args(["-Copt-level=3", "-Clto", "-Cpanic=abort", "-Cstrip=debuginfo"])
+        .args([
+            "-Copt-level=3",
+            "-Clto",
+            "-Cpanic=abort",
+            "-Cstrip=debuginfo",
+        ])
         // A watch takes backtraces through the guard's own frames.
         .arg("-Cforce-unwind-tables=yes")
         // The address of one of our functions must be ours, whatever else is preloaded.

@@ -35,6 +35,9 @@ pub fn host_and_device_memory_are_separate(_: &Gpu) -> TestResult {
     let before = mem_get_info()?.0;
     let _on_host = Block::pinned(LEN)?;
     let taken = before.saturating_sub(mem_get_info()?.0);
-    assert!(taken < LEN / 2, "a host allocation took device memory: {taken} bytes");
+    assert!(
+        taken < LEN / 2,
+        "a host allocation took device memory: {taken} bytes"
+    );
     Ok(())
 }

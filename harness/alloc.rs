@@ -3,7 +3,9 @@
 //! Every check that may ask for more than the device has is named `oversize_*`, which the manifest
 //! never starts where that can take the host down.
 
-use gpu_expect::cudarc::driver::sys::CUresult::{CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY};
+use gpu_expect::cudarc::driver::sys::CUresult::{
+    CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY,
+};
 use gpu_expect::cudarc::driver::{result, sys};
 use gpu_expect::{Gpu, TestResult};
 
@@ -23,9 +25,15 @@ pub fn odd_sizes_are_aligned(_: &Gpu) -> TestResult {
 }
 
 pub fn blocks_do_not_overlap(_: &Gpu) -> TestResult {
-    let mut blocks = (1..50).map(|size| Block::device(size * 333)).collect::<Result<Vec<_>, _>>()?;
+    let mut blocks = (1..50)
+        .map(|size| Block::device(size * 333))
+        .collect::<Result<Vec<_>, _>>()?;
     blocks.sort_by_key(|block| block.address);
-    assert!(blocks.windows(2).all(|pair| pair[0].address + pair[0].len as u64 <= pair[1].address));
+    assert!(
+        blocks
+            .windows(2)
+            .all(|pair| pair[0].address + pair[0].len as u64 <= pair[1].address)
+    );
     Ok(())
 }
 
@@ -43,7 +51,8 @@ pub fn pitch_covers_the_width(_: &Gpu) -> TestResult {
 pub fn interior_pointer_finds_its_block(_: &Gpu) -> TestResult {
     let (block, mut base, mut len) = (Block::device(MIB)?, 0, 0);
     // SAFETY: it writes two numbers.
-    unsafe { sys::cuMemGetAddressRange_v2(&mut base, &mut len, block.address + 12_345) }.result()?;
+    unsafe { sys::cuMemGetAddressRange_v2(&mut base, &mut len, block.address + 12_345) }
+        .result()?;
     assert_eq!((base, len), (block.address, block.len));
     Ok(())
 }
@@ -66,7 +75,10 @@ pub fn too_large_is_refused_or_bounded(gpu: &Gpu) -> TestResult {
         return refused(gpu.device().memory_bytes() as usize + 1024 * MIB);
     }
     let bound = gpu.safe_allocation_bytes();
-    assert!(0 < bound && bound <= gpu.device().memory_bytes() / 2, "the bound is {bound} bytes");
+    assert!(
+        0 < bound && bound <= gpu.device().memory_bytes() / 2,
+        "the bound is {bound} bytes"
+    );
     Block::device((bound as usize).min(1024 * MIB))?;
     Ok(())
 }
@@ -84,7 +96,10 @@ pub fn oversize_100gb(_: &Gpu) -> TestResult {
 }
 
 pub fn oversize_twice_the_total(gpu: &Gpu) -> TestResult {
-    assert_eq!(error_of(Block::device(2 * gpu.device().memory_bytes() as usize)), Some(CUDA_ERROR_OUT_OF_MEMORY));
+    assert_eq!(
+        error_of(Block::device(2 * gpu.device().memory_bytes() as usize)),
+        Some(CUDA_ERROR_OUT_OF_MEMORY)
+    );
     Ok(())
 }
 

@@ -19,9 +19,19 @@ fn count(gpu: &Gpu, mut counter: u64, mut times: u32) -> TestResult {
     }
     // SAFETY: the text ends in a zero byte, and these are the kernel's two parameters.
     unsafe {
-        let function = result::module::get_function(result::module::load_data(PTX.as_ptr().cast())?, c"count".into())?;
+        let function = result::module::get_function(
+            result::module::load_data(PTX.as_ptr().cast())?,
+            c"count".into(),
+        )?;
         let mut parameters = [(&raw mut counter).cast(), (&raw mut times).cast()];
-        Ok(result::launch_kernel(function, (1, 1, 1), (1, 1, 1), 0, std::ptr::null_mut(), &mut parameters)?)
+        Ok(result::launch_kernel(
+            function,
+            (1, 1, 1),
+            (1, 1, 1),
+            0,
+            std::ptr::null_mut(),
+            &mut parameters,
+        )?)
     }
 }
 
@@ -75,7 +85,8 @@ pub fn atomics_are_shared_with_the_host(gpu: &Gpu) -> TestResult {
     let (counter, mut own) = (counter_in(&block), 0);
     count(gpu, block.address, MANY)?;
     // SAFETY: it only asks.
-    while unsafe { sys::cuStreamQuery(std::ptr::null_mut()) } == sys::CUresult::CUDA_ERROR_NOT_READY {
+    while unsafe { sys::cuStreamQuery(std::ptr::null_mut()) } == sys::CUresult::CUDA_ERROR_NOT_READY
+    {
         counter.fetch_add(1, SeqCst);
         own += 1;
     }
@@ -87,7 +98,10 @@ pub fn atomics_are_shared_with_the_host(gpu: &Gpu) -> TestResult {
 pub fn null_write_is_sticky(gpu: &Gpu) -> TestResult {
     gpu.allow_sticky_error();
     count(gpu, 0, 1)?;
-    assert_eq!(error_of(gpu.context().synchronize()), Some(CUDA_ERROR_ILLEGAL_ADDRESS));
+    assert_eq!(
+        error_of(gpu.context().synchronize()),
+        Some(CUDA_ERROR_ILLEGAL_ADDRESS)
+    );
     assert_eq!(error_of(Block::device(1)), Some(CUDA_ERROR_ILLEGAL_ADDRESS));
     Ok(())
 }

@@ -6,7 +6,10 @@ use gpu_expect::{Gpu, TestResult};
 use crate::raw::{Block, MIB, error_of, pattern};
 
 pub fn zero_bytes_is_invalid(_: &Gpu) -> TestResult {
-    assert_eq!(error_of(Block::managed(0)), Some(sys::CUresult::CUDA_ERROR_INVALID_VALUE));
+    assert_eq!(
+        error_of(Block::managed(0)),
+        Some(sys::CUresult::CUDA_ERROR_INVALID_VALUE)
+    );
     Ok(())
 }
 
@@ -20,9 +23,15 @@ pub fn round_trip(_: &Gpu) -> TestResult {
 
 pub fn pointer_is_known_as_managed(_: &Gpu) -> TestResult {
     for (block, wanted) in [(Block::managed(MIB)?, 1), (Block::device(MIB)?, 0)] {
-        let (mut is_managed, attribute) = (0u32, sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED);
+        let (mut is_managed, attribute) = (
+            0u32,
+            sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        );
         // SAFETY: the attribute fits the place given for it.
-        unsafe { sys::cuPointerGetAttribute((&raw mut is_managed).cast(), attribute, block.address) }.result()?;
+        unsafe {
+            sys::cuPointerGetAttribute((&raw mut is_managed).cast(), attribute, block.address)
+        }
+        .result()?;
         assert_eq!(is_managed, wanted);
     }
     Ok(())
@@ -33,8 +42,15 @@ pub fn prefetch(gpu: &Gpu) -> TestResult {
     let block = Block::managed(MIB)?;
     block.write(0, &pattern(MIB))?;
     // SAFETY: this is the call's first form, which every driver has, though CUDA 13's header drops it.
-    unsafe { sys::culib().get::<Prefetch>(b"cuMemPrefetchAsync")?(block.address, MIB, 0, std::ptr::null_mut()) }
-        .result()?;
+    unsafe {
+        sys::culib().get::<Prefetch>(b"cuMemPrefetchAsync")?(
+            block.address,
+            MIB,
+            0,
+            std::ptr::null_mut(),
+        )
+    }
+    .result()?;
     gpu.context().synchronize()?;
     assert_eq!(block.read()?, pattern(MIB));
     Ok(())

@@ -69,12 +69,18 @@ pub fn register_round_trip(_: &Gpu) -> TestResult {
 pub fn register_twice_is_an_error(_: &Gpu) -> TestResult {
     let mut page = Registered::new();
     page.register(0)?;
-    assert_eq!(error_of(page.register(0)), Some(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED));
+    assert_eq!(
+        error_of(page.register(0)),
+        Some(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED)
+    );
     Ok(())
 }
 
 pub fn unregister_unknown_is_an_error(_: &Gpu) -> TestResult {
-    assert_eq!(error_of(Registered::new().unregister()), Some(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED));
+    assert_eq!(
+        error_of(Registered::new().unregister()),
+        Some(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED)
+    );
     Ok(())
 }
 

@@ -30,13 +30,25 @@ impl Pool {
             gpu.skip("the device has no memory pools")?;
         }
         // Pinned memory, on device 0.
-        let (properties, mut pool) =
-            (Properties { allocation: 1, location: [1, 0], max_size, ..Properties::default() }, null_mut());
+        let (properties, mut pool) = (
+            Properties {
+                allocation: 1,
+                location: [1, 0],
+                max_size,
+                ..Properties::default()
+            },
+            null_mut(),
+        );
         let mut keep = u64::MAX;
         // SAFETY: the structs have the same layout, and the attribute is a 64-bit number.
         unsafe {
             sys::cuMemPoolCreate(&mut pool, (&raw const properties).cast()).result()?;
-            sys::cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut keep).cast()).result()?;
+            sys::cuMemPoolSetAttribute(
+                pool,
+                CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                (&raw mut keep).cast(),
+            )
+            .result()?;
         }
         Ok(Self(pool))
     }
@@ -61,7 +73,8 @@ impl Pool {
     fn counter(&self, attribute: CUmemPool_attribute) -> Result<usize, DriverError> {
         let mut value = 0u64;
         // SAFETY: counters are 64-bit numbers.
-        unsafe { sys::cuMemPoolGetAttribute(self.0, attribute, (&raw mut value).cast()) }.result()?;
+        unsafe { sys::cuMemPoolGetAttribute(self.0, attribute, (&raw mut value).cast()) }
+            .result()?;
         Ok(value as usize)
     }
 }
@@ -86,7 +99,9 @@ pub fn allocate_and_free(gpu: &Gpu) -> TestResult {
 
 pub fn counters_follow_use(gpu: &Gpu) -> TestResult {
     let pool = Pool::new(gpu, 0)?;
-    assert!(pool.with_block(8 * MIB, |_| pool.counter(CU_MEMPOOL_ATTR_USED_MEM_CURRENT))? >= 8 * MIB);
+    assert!(
+        pool.with_block(8 * MIB, |_| pool.counter(CU_MEMPOOL_ATTR_USED_MEM_CURRENT))? >= 8 * MIB
+    );
     assert_eq!(pool.counter(CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?, 0);
     assert!(pool.counter(CU_MEMPOOL_ATTR_USED_MEM_HIGH)? >= 8 * MIB);
     Ok(())
@@ -105,7 +120,10 @@ pub fn trim_releases_memory(gpu: &Gpu) -> TestResult {
 /// A real out-of-memory error that is safe on every memory model.
 pub fn small_pool_runs_out(gpu: &Gpu) -> TestResult {
     let pool = Pool::new(gpu, 64 * MIB)?;
-    assert_eq!(error_of(pool.with_block(256 * MIB, Ok)), Some(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY));
+    assert_eq!(
+        error_of(pool.with_block(256 * MIB, Ok)),
+        Some(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)
+    );
     pool.with_block(MIB, Ok)?;
     Ok(())
 }

@@ -14,20 +14,33 @@ pub struct Block {
 impl Block {
     pub fn device(len: usize) -> Result<Self, DriverError> {
         // SAFETY: the memory is only reached through this type.
-        Ok(Self { address: unsafe { result::malloc_sync(len) }?, len, pinned: false })
+        Ok(Self {
+            address: unsafe { result::malloc_sync(len) }?,
+            len,
+            pinned: false,
+        })
     }
 
     pub fn managed(len: usize) -> Result<Self, DriverError> {
         // SAFETY: as above.
-        let address = unsafe { result::malloc_managed(len, sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL) }?;
-        Ok(Self { address, len, pinned: false })
+        let address =
+            unsafe { result::malloc_managed(len, sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL) }?;
+        Ok(Self {
+            address,
+            len,
+            pinned: false,
+        })
     }
 
     /// Host memory that is locked, and mapped for the device.
     pub fn pinned(len: usize) -> Result<Self, DriverError> {
         // SAFETY: as above.
         let address = unsafe { result::malloc_host(len, sys::CU_MEMHOSTALLOC_DEVICEMAP) }?;
-        Ok(Self { address: address as u64, len, pinned: true })
+        Ok(Self {
+            address: address as u64,
+            len,
+            pinned: true,
+        })
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), DriverError> {
@@ -54,8 +67,13 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: the block is live. After a sticky error this fails, and the process is replaced.
-        let _ =
-            unsafe { if self.pinned { result::free_host(self.address as _) } else { result::free_sync(self.address) } };
+        let _ = unsafe {
+            if self.pinned {
+                result::free_host(self.address as _)
+            } else {
+                result::free_sync(self.address)
+            }
+        };
     }
 }
 

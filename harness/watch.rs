@@ -16,7 +16,10 @@ fn aggregate(
     let column = stream.clone_htod(&[1u32, 2, 3, 4, 10, 20, 30, 40])?;
     let sum = |group: usize| {
         per_group()?;
-        Ok(stream.clone_dtoh(&stream.clone_dtod(&column.slice(group * 4..group * 4 + 4))?)?.iter().sum::<u32>())
+        Ok(stream
+            .clone_dtoh(&stream.clone_dtod(&column.slice(group * 4..group * 4 + 4))?)?
+            .iter()
+            .sum::<u32>())
     };
     (0..2).map(sum).collect()
 }
@@ -26,12 +29,18 @@ fn scratch_outside_the_pool() -> Result<(), DriverError> {
     Block::device(4096)?.write(0, &[0; 4])
 }
 
-fn sums_without_allocating(gpu: &Gpu, per_group: impl Fn() -> Result<(), DriverError>) -> TestResult {
+fn sums_without_allocating(
+    gpu: &Gpu,
+    per_group: impl Fn() -> Result<(), DriverError>,
+) -> TestResult {
     if !gpu.device().has(Attribute::MemoryPools) {
         return gpu.skip("the device has no memory pools");
     }
     let stream = gpu.context().default_stream();
-    assert_eq!(gpu.forbid_allocations(|| aggregate(&stream, per_group))?, [10, 100]);
+    assert_eq!(
+        gpu.forbid_allocations(|| aggregate(&stream, per_group))?,
+        [10, 100]
+    );
     Ok(())
 }
 

@@ -21,8 +21,8 @@ impl Capture {
     }
 
     fn cut(&mut self) {
-        let middle =
-            self.text.floor_char_boundary(END_BYTES)..self.text.ceil_char_boundary(self.text.len() - END_BYTES);
+        let middle = self.text.floor_char_boundary(END_BYTES)
+            ..self.text.ceil_char_boundary(self.text.len() - END_BYTES);
         self.left_out += middle.len();
         // Spaces keep the place of the cut the same, whatever characters come after it.
         let padding = " ".repeat(END_BYTES - middle.start);

@@ -41,7 +41,10 @@
 //! The default feature `cli` builds that command. A crate that only uses the harness can turn it off.
 
 // Each of these builds leaves out the callers of some shared code.
-#![cfg_attr(not(all(feature = "cli", target_os = "linux")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "cli", target_os = "linux")),
+    allow(dead_code, unused_imports)
+)]
 
 mod capture;
 #[cfg(feature = "cli")]

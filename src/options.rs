@@ -56,7 +56,11 @@ pub(crate) struct Reaching {
 
 impl Reaching {
     pub(crate) fn launcher_words(&self) -> Vec<std::ffi::OsString> {
-        self.launcher.iter().flat_map(|words| &words.0).map(Into::into).collect()
+        self.launcher
+            .iter()
+            .flat_map(|words| &words.0)
+            .map(Into::into)
+            .collect()
     }
 }
 
@@ -93,15 +97,25 @@ pub(crate) struct Options {
 impl Options {
     /// The device files that it may name.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &str> {
-        self.device.iter().chain(&self.reaching.simulate).flat_map(|devices| devices.split(','))
+        self.device
+            .iter()
+            .chain(&self.reaching.simulate)
+            .flat_map(|devices| devices.split(','))
     }
 }
 
 /// A CI template sets an unused variable to the empty string, which must mean "not set".
 pub(crate) fn ignoring_empty_variables(command: clap::Command) -> clap::Command {
-    let is_empty = |name: &std::ffi::OsStr| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
+    let is_empty =
+        |name: &std::ffi::OsStr| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
     command
-        .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg })
+        .mut_args(|arg| {
+            if arg.get_env().is_some_and(is_empty) {
+                arg.env(None)
+            } else {
+                arg
+            }
+        })
         .mut_subcommands(ignoring_empty_variables)
 }
 
@@ -141,9 +155,14 @@ pub(crate) struct Shard {
 
 impl Shard {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        match text.split_once('/').map(|(index, of)| (index.trim().parse(), of.trim().parse())) {
+        match text
+            .split_once('/')
+            .map(|(index, of)| (index.trim().parse(), of.trim().parse()))
+        {
             Some((Ok(index), Ok(of))) if (1..=of).contains(&index) => Ok(Self { index, of }),
-            _ => Err(format!("`{text}` is not a shard; write I/N with I from 1 to N, such as 2/4")),
+            _ => Err(format!(
+                "`{text}` is not a shard; write I/N with I from 1 to N, such as 2/4"
+            )),
         }
     }
 

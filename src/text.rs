@@ -10,35 +10,68 @@ use crate::error::{Error, Result};
 pub(crate) fn read_file(path: &Path, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path).map_err(|why| Error::in_file(path, why))?;
-    file.take(limit + 1).read_to_end(&mut bytes).map_err(|why| Error::in_file(path, why))?;
+    file.take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|why| Error::in_file(path, why))?;
     if bytes.len() as u64 > limit {
-        return Err(Error::in_file(path, format!("larger than the limit of {}", size(limit))));
+        return Err(Error::in_file(
+            path,
+            format!("larger than the limit of {}", size(limit)),
+        ));
     }
-    String::from_utf8(bytes).map_err(|why| Error::in_file(path, format!("not UTF-8 text ({why}); save it as UTF-8")))
+    String::from_utf8(bytes)
+        .map_err(|why| Error::in_file(path, format!("not UTF-8 text ({why}); save it as UTF-8")))
 }
 
 /// The candidate that is most like `word`.
-pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     // Edit distance is too slow for 100,000 long names, so it only ranks those that begin and end alike.
     const SHORTLIST: usize = 64;
     let shared = |name: &str| {
-        let front = word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
-        front + word.bytes().rev().zip(name.bytes().rev()).take_while(|(a, b)| a == b).count()
+        let front = word
+            .bytes()
+            .zip(name.bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
+        front
+            + word
+                .bytes()
+                .rev()
+                .zip(name.bytes().rev())
+                .take_while(|(a, b)| a == b)
+                .count()
     };
-    let mut ranked: Vec<_> = candidates.into_iter().map(|name| (std::cmp::Reverse(shared(name)), name)).collect();
+    let mut ranked: Vec<_> = candidates
+        .into_iter()
+        .map(|name| (std::cmp::Reverse(shared(name)), name))
+        .collect();
     if ranked.len() > SHORTLIST {
         ranked.select_nth_unstable(SHORTLIST);
         ranked.truncate(SHORTLIST);
     }
     let word = clip(word, 300).to_lowercase();
-    let likeness =
-        |name: &str| (strsim::normalized_damerau_levenshtein(&word, &clip(name, 300).to_lowercase()) * 1e6) as u32;
-    ranked.into_iter().max_by_key(|(_, name)| (likeness(name), std::cmp::Reverse(*name))).map(|(_, name)| name)
+    let likeness = |name: &str| {
+        (strsim::normalized_damerau_levenshtein(&word, &clip(name, 300).to_lowercase()) * 1e6)
+            as u32
+    };
+    ranked
+        .into_iter()
+        .max_by_key(|(_, name)| (likeness(name), std::cmp::Reverse(*name)))
+        .map(|(_, name)| name)
 }
 
 /// "unknown `what` `word`; did you mean ...?"
-pub(crate) fn unknown<'a>(what: &str, word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let hint = nearest(word, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+pub(crate) fn unknown<'a>(
+    what: &str,
+    word: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> String {
+    let hint = nearest(word, known)
+        .map(|near| format!("; did you mean `{near}`?"))
+        .unwrap_or_default();
     format!("unknown {what} `{}`{hint}", clip(word, 100))
 }
 
@@ -55,7 +88,11 @@ pub(crate) fn clip(text: &str, chars: usize) -> Cow<'_, str> {
 
 /// `text` without the escape sequences that colour a terminal.
 pub(crate) fn without_colour(text: &str) -> Cow<'_, str> {
-    if text.contains('\x1b') { anstream::adapter::strip_str(text).to_string().into() } else { text.into() }
+    if text.contains('\x1b') {
+        anstream::adapter::strip_str(text).to_string().into()
+    } else {
+        text.into()
+    }
 }
 
 /// One line that cannot move a terminal's cursor: line breaks become spaces, and other control
@@ -77,7 +114,12 @@ pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
 
 /// Every line of `text` behind a bar, so that none can pass for a line of ours or a CI command.
 pub(crate) fn quoted(text: &str) -> String {
-    let line = |line: &str| format!("  | {}", one_line(&without_colour(line))).trim_end().to_owned() + "\n";
+    let line = |line: &str| {
+        format!("  | {}", one_line(&without_colour(line)))
+            .trim_end()
+            .to_owned()
+            + "\n"
+    };
     text.trim_matches('\n').lines().map(line).collect()
 }
 
@@ -97,7 +139,11 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 /// The first few items, and how many more there are.
 pub(crate) fn some_of<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -107,7 +153,9 @@ pub(crate) fn some_of<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: u
 /// A TOML string on one line.
 pub(crate) fn toml_string(text: &str) -> String {
     // JSON's escapes are TOML's too, except that TOML also forbids a bare DEL.
-    serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
+    serde_json::Value::from(text)
+        .to_string()
+        .replace('\x7f', "\\u007f")
 }
 
 /// A hash that is the same in every release and on every machine: shards depend on it.
@@ -159,7 +207,11 @@ pub(crate) trait Word: Copy + 'static {
 
     /// Reads the word as a person types it.
     fn from_word(text: &str) -> Result<Self, String> {
-        let found = Self::ALL.iter().find(|known| known.word().eq_ignore_ascii_case(text.trim()));
-        found.copied().ok_or_else(|| unknown(Self::WHAT, text, Self::ALL.iter().map(|known| known.word())))
+        let found = Self::ALL
+            .iter()
+            .find(|known| known.word().eq_ignore_ascii_case(text.trim()));
+        found
+            .copied()
+            .ok_or_else(|| unknown(Self::WHAT, text, Self::ALL.iter().map(|known| known.word())))
     }
 }

@@ -81,7 +81,13 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Attempt {
     pub(crate) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
-        Self { outcome, message: message.into(), output: String::new(), rank: 0, set_aside: false }
+        Self {
+            outcome,
+            message: message.into(),
+            output: String::new(),
+            rank: 0,
+            set_aside: false,
+        }
     }
 
     /// What a pass really is when the test printed `sign`, one of `skip-output`.
@@ -89,7 +95,9 @@ impl Attempt {
         match device_required {
             true => Self::new(
                 Outcome::Fail,
-                format!("it printed \"{sign}\", so it did not use the device that --require demands"),
+                format!(
+                    "it printed \"{sign}\", so it did not use the device that --require demands"
+                ),
             ),
             false => Self::new(Outcome::Skip, format!("it printed \"{sign}\"")),
         }
@@ -99,14 +107,20 @@ impl Attempt {
 /// The verdict, and the index of the attempt that earned it.
 pub(crate) fn judge(expected: &Expectation, attempts: &[Attempt]) -> (Verdict, usize) {
     let mut worst = None;
-    for (index, attempt) in attempts.iter().enumerate().filter(|(_, attempt)| !attempt.set_aside) {
+    for (index, attempt) in attempts
+        .iter()
+        .enumerate()
+        .filter(|(_, attempt)| !attempt.set_aside)
+    {
         let verdict = judge_one(expected, attempt);
         if worst.is_none_or(|(so_far, _)| verdict > so_far) {
             worst = Some((verdict, index));
         }
     }
     match worst {
-        Some((Verdict::ExpectedDivergence, index)) if expected.attempts().is_some() && !one_passed(attempts) => {
+        Some((Verdict::ExpectedDivergence, index))
+            if expected.attempts().is_some() && !one_passed(attempts) =>
+        {
             (Verdict::UnexpectedFailure, index)
         }
         Some(worst) => worst,
@@ -122,7 +136,10 @@ fn judge_one(expected: &Expectation, attempt: &Attempt) -> Verdict {
         Outcome::Skip | Outcome::Guarded => Verdict::Skipped,
         Outcome::Pass if expected.outcomes.has(outcome) => Verdict::Pass,
         Outcome::Pass => Verdict::UnexpectedPass,
-        _ if outcome.is_failure() && expected.outcomes.has(outcome) && expected.accepts(&attempt.message) => {
+        _ if outcome.is_failure()
+            && expected.outcomes.has(outcome)
+            && expected.accepts(&attempt.message) =>
+        {
             Verdict::ExpectedDivergence
         }
         _ => Verdict::UnexpectedFailure,
@@ -132,17 +149,22 @@ fn judge_one(expected: &Expectation, attempt: &Attempt) -> Verdict {
 /// Whether some attempt passed, and failed on none of its ranks.
 fn one_passed(attempts: &[Attempt]) -> bool {
     attempts.chunk_by(|_, next| next.rank > 0).any(|ranks| {
-        ranks.iter().any(|rank| rank.outcome == Outcome::Pass && !rank.set_aside)
+        ranks
+            .iter()
+            .any(|rank| rank.outcome == Outcome::Pass && !rank.set_aside)
             && !ranks.iter().any(|rank| rank.outcome.is_failure())
     })
 }
 
 /// Whether `attempts` allows another try, and one could still turn the test green.
 pub(crate) fn deserves_retry(expected: &Expectation, attempts: &[Attempt]) -> bool {
-    let Some(allowed) = expected.attempts() else { return false };
+    let Some(allowed) = expected.attempts() else {
+        return false;
+    };
     let judged = || attempts.iter().filter(|attempt| !attempt.set_aside);
     judged().filter(|attempt| attempt.rank == 0).count() < allowed as usize
-        && judged().map(|attempt| judge_one(expected, attempt)).max() == Some(Verdict::ExpectedDivergence)
+        && judged().map(|attempt| judge_one(expected, attempt)).max()
+            == Some(Verdict::ExpectedDivergence)
         && !one_passed(attempts)
 }
 
@@ -162,12 +184,18 @@ mod tests {
     }
 
     fn of(outcomes: &[Outcome]) -> Vec<Attempt> {
-        outcomes.iter().map(|outcome| Attempt::new(*outcome, "out of memory")).collect()
+        outcomes
+            .iter()
+            .map(|outcome| Attempt::new(*outcome, "out of memory"))
+            .collect()
     }
 
     #[test]
     fn every_row_of_the_table() {
-        use Verdict::{ExpectedDivergence as D, Pass as P, Skipped as S, UnexpectedFailure as F, UnexpectedPass as U};
+        use Verdict::{
+            ExpectedDivergence as D, Pass as P, Skipped as S, UnexpectedFailure as F,
+            UnexpectedPass as U,
+        };
         let outcomes = [Pass, Fail, Crash, Timeout, Skip, Guarded, Withheld, Missing];
         for (keys, verdicts) in [
             ("all = 'pass'", [P, F, F, F, S, S, F, F]),
@@ -175,29 +203,66 @@ mod tests {
             ("all = 'crash'", [U, F, D, F, S, S, F, F]),
             ("all = ['pass', 'timeout']", [P, F, F, D, S, S, F, F]),
             ("all = 'skip'", [F, F, F, F, D, F, D, F]),
-            ("all = 'fail'\nmessage = ['x', 'of memory']", [U, D, F, F, S, S, F, F]),
+            (
+                "all = 'fail'\nmessage = ['x', 'of memory']",
+                [U, D, F, F, S, S, F, F],
+            ),
             ("all = 'fail'\nmessage = 'x'", [U, F, F, F, S, S, F, F]),
         ] {
-            assert_eq!(outcomes.map(|outcome| verdict(keys, &of(&[outcome]))), verdicts, "{keys}");
+            assert_eq!(
+                outcomes.map(|outcome| verdict(keys, &of(&[outcome]))),
+                verdicts,
+                "{keys}"
+            );
         }
     }
 
     #[test]
     fn the_worst_attempt_stands() {
-        assert_eq!(verdict("all = 'pass'", &of(&[Fail, Pass])), Verdict::UnexpectedFailure);
-        assert_eq!(verdict("all = 'fail'", &of(&[Fail, Pass])), Verdict::UnexpectedPass);
-        assert_eq!(verdict("all = ['pass', 'fail']", &of(&[Fail, Pass])), Verdict::ExpectedDivergence);
-        let aside = Attempt { set_aside: true, ..Attempt::new(Fail, "") };
-        assert_eq!(verdict("all = 'pass'", &[aside.clone(), Attempt::new(Pass, "")]), Verdict::Pass);
-        assert_eq!(verdict("all = 'fail'", &[aside]), Verdict::UnexpectedFailure);
+        assert_eq!(
+            verdict("all = 'pass'", &of(&[Fail, Pass])),
+            Verdict::UnexpectedFailure
+        );
+        assert_eq!(
+            verdict("all = 'fail'", &of(&[Fail, Pass])),
+            Verdict::UnexpectedPass
+        );
+        assert_eq!(
+            verdict("all = ['pass', 'fail']", &of(&[Fail, Pass])),
+            Verdict::ExpectedDivergence
+        );
+        let aside = Attempt {
+            set_aside: true,
+            ..Attempt::new(Fail, "")
+        };
+        assert_eq!(
+            verdict("all = 'pass'", &[aside.clone(), Attempt::new(Pass, "")]),
+            Verdict::Pass
+        );
+        assert_eq!(
+            verdict("all = 'fail'", &[aside]),
+            Verdict::UnexpectedFailure
+        );
     }
 
     #[test]
     fn with_attempts_one_must_pass_on_every_rank() {
         let keys = "all = ['pass', 'fail']\nattempts = 2";
-        assert_eq!(verdict(keys, &of(&[Fail, Fail])), Verdict::UnexpectedFailure);
-        assert_eq!(verdict(keys, &of(&[Fail, Pass])), Verdict::ExpectedDivergence);
-        let ranks = [Attempt::new(Fail, ""), Attempt { rank: 1, ..Attempt::new(Pass, "") }];
+        assert_eq!(
+            verdict(keys, &of(&[Fail, Fail])),
+            Verdict::UnexpectedFailure
+        );
+        assert_eq!(
+            verdict(keys, &of(&[Fail, Pass])),
+            Verdict::ExpectedDivergence
+        );
+        let ranks = [
+            Attempt::new(Fail, ""),
+            Attempt {
+                rank: 1,
+                ..Attempt::new(Pass, "")
+            },
+        ];
         assert_eq!(verdict(keys, &ranks), Verdict::UnexpectedFailure);
     }
 }

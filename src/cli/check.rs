@@ -7,7 +7,9 @@ use crate::device::Machine;
 use crate::error::{Error, Exit, Result};
 use crate::manifest::Manifest;
 use crate::options::{Judging, Shard};
-use crate::report::{self, Console, Look, Measures, Recorder, RunRecord, Style, SuiteRecord, TestRecord};
+use crate::report::{
+    self, Console, Look, Measures, Recorder, RunRecord, Style, SuiteRecord, TestRecord,
+};
 use crate::results::{self, Format, Gathered};
 
 #[derive(clap::Args)]
@@ -39,35 +41,72 @@ impl Check {
         if self.files.is_empty() {
             self.files.push("-".into());
         }
-        let inputs = self.files.iter().map(PathBuf::as_path).chain(self.device.split(',').map(Path::new));
+        let inputs = self
+            .files
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(self.device.split(',').map(Path::new));
         report::forget_earlier(&self.judging, inputs)?;
-        let (manifest, machine) =
-            (Manifest::load(self.judging.file.manifest.as_deref())?, Machine::load(&self.device)?);
+        let (manifest, machine) = (
+            Manifest::load(self.judging.file.manifest.as_deref())?,
+            Machine::load(&self.device)?,
+        );
         manifest.check_labels(&self.judging.labels)?;
-        let resolver = manifest.on_machine(&machine, &self.judging.labels)?.swap_remove(0);
+        let resolver = manifest
+            .on_machine(&machine, &self.judging.labels)?
+            .swap_remove(0);
         let run = RunRecord {
             filters: Vec::from_iter(self.partial.then(|| "--partial".into())),
             shard: self.shard,
-            ..RunRecord::new(machine, &self.judging.labels, RunRecord::commit_in(manifest.folder()))
+            ..RunRecord::new(
+                machine,
+                &self.judging.labels,
+                RunRecord::commit_in(manifest.folder()),
+            )
         };
-        let Gathered { mut suites, errors, warnings, .. } = match self.gather(&manifest, &run.machine) {
+        let Gathered {
+            mut suites,
+            errors,
+            warnings,
+            ..
+        } = match self.gather(&manifest, &run.machine) {
             Ok(gathered) => gathered,
-            Err(why) => return Err(Recorder::unstarted(&manifest, &self.judging, "check", run, why)),
+            Err(why) => {
+                return Err(Recorder::unstarted(
+                    &manifest,
+                    &self.judging,
+                    "check",
+                    run,
+                    why,
+                ));
+            }
         };
 
-        let title = suites.keys().next().map_or("check".into(), |first| format!("check-{first}"));
-        let console = Console::new(Look { style: Style::Notable, colour: None, show_output: false });
+        let title = suites
+            .keys()
+            .next()
+            .map_or("check".into(), |first| format!("check-{first}"));
+        let console = Console::new(Look {
+            style: Style::Notable,
+            colour: None,
+            show_output: false,
+        });
         let mut recorder = Recorder::begin(&manifest, &self.judging, &title, run, console)?;
         let sizes = suites.iter().map(|(name, suite)| SuiteRecord {
             suite: name.clone(),
-            size: (!suite.partial && !self.partial && self.shard.is_none()).then_some(suite.tests.len()),
+            size: (!suite.partial && !self.partial && self.shard.is_none())
+                .then_some(suite.tests.len()),
             selected: suite.tests.len(),
         });
         recorder.announce("checking", &sizes.collect::<Vec<_>>())?;
-        warnings.iter().for_each(|warning| recorder.console.warn(warning));
+        warnings
+            .iter()
+            .for_each(|warning| recorder.console.warn(warning));
         for (suite, results) in &mut suites {
             for (name, attempts) in &mut results.tests {
-                let expected = resolver.expectation(suite, name).map_err(|why| manifest.error([why]))?;
+                let expected = resolver
+                    .expectation(suite, name)
+                    .map_err(|why| manifest.error([why]))?;
                 let test = TestRecord::judged(
                     &manifest,
                     (suite, name),
@@ -78,26 +117,42 @@ impl Check {
                 recorder.result(test, &expected, || None)?;
             }
         }
-        errors.into_iter().try_for_each(|error| recorder.error(error))?;
-        recorder.finish(
-            suites
-                .iter()
-                .flat_map(|(suite, results)| results.tests.keys().map(move |name| (suite.as_str(), name.as_str()))),
-        )
+        errors
+            .into_iter()
+            .try_for_each(|error| recorder.error(error))?;
+        recorder.finish(suites.iter().flat_map(|(suite, results)| {
+            results
+                .tests
+                .keys()
+                .map(move |name| (suite.as_str(), name.as_str()))
+        }))
     }
 
     fn gather<'m>(&self, manifest: &'m Manifest, machine: &Machine) -> Result<Gathered<'m>> {
-        if let Some(unlike) = self.judging.require.and_then(|required| machine.unlike(required.0)) {
+        if let Some(unlike) = self
+            .judging
+            .require
+            .and_then(|required| machine.unlike(required.0))
+        {
             return Err(Error::Environment(unlike));
         }
         let required = self.judging.require.is_some();
-        let mut gathered = Gathered { skip_output: manifest.skip_output(), required, ..Gathered::default() };
-        self.files.iter().try_for_each(|file| self.read(file, &mut gathered))?;
+        let mut gathered = Gathered {
+            skip_output: manifest.skip_output(),
+            required,
+            ..Gathered::default()
+        };
+        self.files
+            .iter()
+            .try_for_each(|file| self.read(file, &mut gathered))?;
         // An empty shard has still run its suite.
         if gathered.suites.is_empty() {
             gathered.suite("");
         }
-        if self.partial && self.shard.is_none() && gathered.suites.values().all(|suite| suite.tests.is_empty()) {
+        if self.partial
+            && self.shard.is_none()
+            && gathered.suites.values().all(|suite| suite.tests.is_empty())
+        {
             gathered.error("", "the results hold no test", "");
         }
         Ok(gathered)
@@ -106,14 +161,20 @@ impl Check {
     fn read(&self, path: &Path, into: &mut Gathered) -> Result<()> {
         let is_input = path == Path::new("-");
         let path = if is_input { Path::new("stdin") } else { path };
-        into.default_suite =
-            self.suite.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        into.default_suite = self.suite.clone().unwrap_or_else(|| {
+            path.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
         let read = match is_input {
             true => results::read(std::io::stdin().lock(), None, self.format, into),
-            false => File::open(path).map_err(|why| why.to_string()).and_then(|file| {
-                let length = file.metadata().ok().map(|facts| facts.len());
-                results::read(file, length, self.format, into)
-            }),
+            false => File::open(path)
+                .map_err(|why| why.to_string())
+                .and_then(|file| {
+                    let length = file.metadata().ok().map(|facts| facts.len());
+                    results::read(file, length, self.format, into)
+                }),
         };
         read.map_err(|why| Error::in_file(path, why))
     }

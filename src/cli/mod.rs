@@ -72,7 +72,9 @@ pub fn main() -> ExitCode {
         Command::Diff(diff) => diff.execute(),
         Command::Update(update) => update.execute(),
         Command::Audit(audit) => audit.execute(),
-        Command::Schema => print(&format!("{:#}\n", crate::manifest::Manifest::schema())).map(|()| Exit::Green),
+        Command::Schema => {
+            print(&format!("{:#}\n", crate::manifest::Manifest::schema())).map(|()| Exit::Green)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "gpu-expect", &mut script);
@@ -90,14 +92,18 @@ pub fn main() -> ExitCode {
 fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(Error::Environment(format!("the output cannot be written: {why}")))
-        }
+        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::Environment(
+            format!("the output cannot be written: {why}"),
+        )),
         _ => Ok(()),
     }
 }
 
 /// Prints what people read, which in CI goes to a log that obeys commands.
 fn say(text: &str) -> Result<()> {
-    if github::is_active() { print(&github::defused(text)) } else { print(text) }
+    if github::is_active() {
+        print(&github::defused(text))
+    } else {
+        print(text)
+    }
 }

@@ -36,10 +36,14 @@ pub(super) struct Init {
 
 impl Init {
     pub(super) fn execute(self) -> Result<Exit> {
-        let written =
-            std::fs::File::create_new(&self.manifest).and_then(|mut file| file.write_all(STARTING_MANIFEST.as_bytes()));
+        let written = std::fs::File::create_new(&self.manifest)
+            .and_then(|mut file| file.write_all(STARTING_MANIFEST.as_bytes()));
         written.map_err(|why| Error::in_file(&self.manifest, why))?;
-        say(&format!("wrote {}\nNext: gpu-expect run -- cargo test\n", self.manifest.display())).map(|()| Exit::Green)
+        say(&format!(
+            "wrote {}\nNext: gpu-expect run -- cargo test\n",
+            self.manifest.display()
+        ))
+        .map(|()| Exit::Green)
     }
 }
 
@@ -61,18 +65,37 @@ pub(super) struct Lint {
 impl Lint {
     pub(super) fn execute(self) -> Result<Exit> {
         let manifest = self.file.load()?;
-        let findings = lint::lint(&manifest, &read::load(&self.reports)?, self.milestone.as_ref())?;
+        let findings = lint::lint(
+            &manifest,
+            &read::load(&self.reports)?,
+            self.milestone.as_ref(),
+        )?;
         github::annotate_findings(&findings);
-        let errors = findings.list.iter().filter(|finding| finding.level == Level::Error).count();
-        let (drawn, warnings) = (findings.render(Console::plain().has_colour()), findings.list.len() - errors);
-        let totals =
-            [count(manifest.entries.len(), "entry"), count(errors, "error"), count(warnings, "warning")].join(", ");
+        let errors = findings
+            .list
+            .iter()
+            .filter(|finding| finding.level == Level::Error)
+            .count();
+        let (drawn, warnings) = (
+            findings.render(Console::plain().has_colour()),
+            findings.list.len() - errors,
+        );
+        let totals = [
+            count(manifest.entries.len(), "entry"),
+            count(errors, "error"),
+            count(warnings, "warning"),
+        ]
+        .join(", ");
         say(&format!(
             "{drawn}{}{}: {totals}\n",
             if drawn.is_empty() { "" } else { "\n\n" },
             manifest.source.path.display()
         ))?;
-        Ok(if errors > 0 { Exit::BadInput } else { Exit::red_if(self.deny_warnings && warnings > 0) })
+        Ok(if errors > 0 {
+            Exit::BadInput
+        } else {
+            Exit::red_if(self.deny_warnings && warnings > 0)
+        })
     }
 }
 
@@ -132,11 +155,17 @@ pub(super) struct Diff {
 impl Diff {
     pub(super) fn execute(self) -> Result<Exit> {
         let manifest = self.file.load()?;
-        let diff = diff::diff(diff::manifest_at(&self.base, &manifest)?, &manifest, &read::load(&self.reports)?)?;
+        let diff = diff::diff(
+            diff::manifest_at(&self.base, &manifest)?,
+            &manifest,
+            &read::load(&self.reports)?,
+        )?;
         github::summarise(|| page(true, |page| diff.write(page)));
         match self.format {
             DiffFormat::Json => print(&json(&diff)),
-            format => say(&page(format == DiffFormat::Markdown, |page| diff.write(page))),
+            format => say(&page(format == DiffFormat::Markdown, |page| {
+                diff.write(page)
+            })),
         }
         .map(|()| Exit::Green)
     }
@@ -201,11 +230,23 @@ impl Update {
                 .header(&name, &name)
                 .to_string();
         } else if update.text != manifest.source.text {
-            update::save(&path, &update::as_saved(&update.text, &saved))
-                .map_err(|why| Error::Environment(format!("{} cannot be written: {why}", path.display())))?;
+            update::save(&path, &update::as_saved(&update.text, &saved)).map_err(|why| {
+                Error::Environment(format!("{} cannot be written: {why}", path.display()))
+            })?;
         }
-        text.extend(update.done.iter().filter(|_| !self.dry_run).map(|line| one_line(line) + "\n"));
-        text.extend(update.left.iter().map(|line| format!("cannot edit {}\n", one_line(line))));
+        text.extend(
+            update
+                .done
+                .iter()
+                .filter(|_| !self.dry_run)
+                .map(|line| one_line(line) + "\n"),
+        );
+        text.extend(
+            update
+                .left
+                .iter()
+                .map(|line| format!("cannot edit {}\n", one_line(line))),
+        );
         let verb = if self.dry_run { "would make" } else { "made" };
         say(&format!(
             "{text}{}: {verb} {}; {} left to you\n",
@@ -218,13 +259,20 @@ impl Update {
 
     /// The lines that end each new entry.
     fn tracking(&self) -> Option<String> {
-        let issue = self.issue.as_deref().map(|issue| format!("issue = {}\n", toml_string(issue))).unwrap_or_default();
+        let issue = self
+            .issue
+            .as_deref()
+            .map(|issue| format!("issue = {}\n", toml_string(issue)))
+            .unwrap_or_default();
         let deadline = match &self.until {
             Some(Deadline::Date(date)) => format!("until = {date}"),
             Some(milestone) => format!("until = {}", toml_string(&milestone.to_string())),
             None => "permanent = true".into(),
         };
-        Some(format!("reason = {}\n{issue}{deadline}\n", toml_string(self.reason.as_deref()?)))
+        Some(format!(
+            "reason = {}\n{issue}{deadline}\n",
+            toml_string(self.reason.as_deref()?)
+        ))
     }
 }
 
@@ -261,15 +309,21 @@ pub(super) struct Audit {
 impl Audit {
     pub(super) fn execute(self) -> Result<Exit> {
         let (manifest, with_matrix) = (self.file.load()?, self.format == AuditFormat::Html);
-        let question =
-            audit::Question { milestone: &self.milestone, strict: self.strict, require: &self.require, with_matrix };
+        let question = audit::Question {
+            milestone: &self.milestone,
+            strict: self.strict,
+            require: &self.require,
+            with_matrix,
+        };
         let audit = audit::audit(&manifest, &read::load(&self.reports)?, &question)?;
         audit.annotate(&manifest.source.path);
         github::summarise(|| page(true, |page| audit.write(page)));
         match self.format {
             AuditFormat::Html => print(&audit.to_html()),
             AuditFormat::Json => print(&json(&audit)),
-            format => say(&page(format == AuditFormat::Markdown, |page| audit.write(page))),
+            format => say(&page(format == AuditFormat::Markdown, |page| {
+                audit.write(page)
+            })),
         }
         .map(|()| Exit::red_if(!audit.may_cut))
     }

@@ -26,7 +26,10 @@ pub(super) fn as_helper() -> Option<ExitCode> {
 }
 
 fn launched(reaching: &Reaching) -> Invocation {
-    Invocation { launcher: reaching.launcher_words(), ..Invocation::default() }
+    Invocation {
+        launcher: reaching.launcher_words(),
+        ..Invocation::default()
+    }
 }
 
 #[derive(clap::Args)]
@@ -51,13 +54,22 @@ impl Run {
     pub(super) fn execute(self) -> Result<Exit> {
         let judging = &self.options.judging;
         if !self.dry_run {
-            report::forget_earlier(judging, self.options.inputs().chain(self.command.iter().map(String::as_str)))?;
+            report::forget_earlier(
+                judging,
+                self.options
+                    .inputs()
+                    .chain(self.command.iter().map(String::as_str)),
+            )?;
         }
         let manifest = Manifest::load(judging.file.manifest.as_deref())?;
         let programs = self.programs().map_err(|why| match self.dry_run {
             true => why,
             false => {
-                let run = RunRecord::new(unprobed(), &judging.labels, RunRecord::commit_in(manifest.folder()));
+                let run = RunRecord::new(
+                    unprobed(),
+                    &judging.labels,
+                    RunRecord::commit_in(manifest.folder()),
+                );
                 Recorder::unstarted(&manifest, judging, "run", run, why)
             }
         })?;
@@ -66,9 +78,16 @@ impl Run {
         } else {
             Style::Lines
         };
-        let leader = programs.iter().find(|program| program.kind != Kind::Exe).or(programs.first());
-        let mut manner = leader.map_or_else(|| Ok(Manner::new(style)), |program| program.manner(style))?;
-        (manner.dry_run, manner.fail_fast) = (manner.dry_run || self.dry_run, manner.fail_fast || self.fail_fast);
+        let leader = programs
+            .iter()
+            .find(|program| program.kind != Kind::Exe)
+            .or(programs.first());
+        let mut manner =
+            leader.map_or_else(|| Ok(Manner::new(style)), |program| program.manner(style))?;
+        (manner.dry_run, manner.fail_fast) = (
+            manner.dry_run || self.dry_run,
+            manner.fail_fast || self.fail_fast,
+        );
         let order = Order {
             manifest: &manifest,
             options: &self.options,
@@ -78,21 +97,34 @@ impl Run {
                 [one] => one.name.clone(),
                 [first, rest @ ..] => format!("{}-and-{}-more", first.name, rest.len()),
             },
-            like: leader.map_or_else(|| launched(&self.options.reaching), |program| program.invocation.clone()),
+            like: leader.map_or_else(
+                || launched(&self.options.reaching),
+                |program| program.invocation.clone(),
+            ),
             run_id: None,
             must_select: true,
             rerun_prefix: String::new(),
         };
-        conduct(&order, |site| programs.into_iter().map(|program| program.list(site, manifest.has_skip())).collect())
+        conduct(&order, |site| {
+            programs
+                .into_iter()
+                .map(|program| program.list(site, manifest.has_skip()))
+                .collect()
+        })
     }
 
     fn programs(&self) -> Result<Vec<Program>> {
         let like = launched(&self.options.reaching);
         let rerun = self.rerun();
-        let is_cargo = Path::new(&self.command[0]).file_name().is_some_and(|name| name == "cargo");
+        let is_cargo = Path::new(&self.command[0])
+            .file_name()
+            .is_some_and(|name| name == "cargo");
         if self.kind.map_or(is_cargo, |kind| kind == Kind::Cargo) {
             let built = cargo::build(&self.command, &like.launcher, &rerun)?;
-            built.left_out.iter().try_for_each(|note| say(&format!("note: {}\n", crate::text::one_line(note))))?;
+            built
+                .left_out
+                .iter()
+                .try_for_each(|note| say(&format!("note: {}\n", crate::text::one_line(note))))?;
             return Ok(built.programs);
         }
         let program = |name: &String, args: &[String]| {
@@ -102,17 +134,31 @@ impl Run {
             } else {
                 name.into()
             };
-            let file = like.resolve(&path).ok_or_else(|| Error::in_file(&path, "there is no such program"))?;
-            let kind = self.kind.map_or_else(|| Kind::of_file(&file), |kind| Ok(Some(kind)))?;
+            let file = like
+                .resolve(&path)
+                .ok_or_else(|| Error::in_file(&path, "there is no such program"))?;
+            let kind = self
+                .kind
+                .map_or_else(|| Kind::of_file(&file), |kind| Ok(Some(kind)))?;
             let kind = kind.ok_or_else(|| {
-                Error::in_file(&path, "it is neither a libtest nor a GoogleTest program; name its kind with --kind")
+                Error::in_file(
+                    &path,
+                    "it is neither a libtest nor a GoogleTest program; name its kind with --kind",
+                )
             })?;
-            let own = args.iter().filter(|_| kind == Kind::Gtest).filter(|arg| !arg.starts_with("--gtest_filter"));
+            let own = args
+                .iter()
+                .filter(|_| kind == Kind::Gtest)
+                .filter(|arg| !arg.starts_with("--gtest_filter"));
             let rerun = rerun.iter().chain([name]).chain(own).cloned().collect();
             Ok(Program {
                 name: Suite::name_of(&path),
                 kind,
-                invocation: Invocation { program: path, ..like.clone() }.with_args(args),
+                invocation: Invocation {
+                    program: path,
+                    ..like.clone()
+                }
+                .with_args(args),
                 rerun,
             })
         };
@@ -124,10 +170,18 @@ impl Run {
 
     /// This command up to the suite's, less the flags that would hide one test or overwrite this run's files.
     fn rerun(&self) -> Vec<String> {
-        let all: Vec<String> = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
-        let (mut own, mut kept) = (all[1..all.len() - self.command.len()].iter(), vec!["gpu-expect".to_owned()]);
+        let all: Vec<String> = std::env::args_os()
+            .map(|arg| arg.to_string_lossy().into_owned())
+            .collect();
+        let (mut own, mut kept) = (
+            all[1..all.len() - self.command.len()].iter(),
+            vec!["gpu-expect".to_owned()],
+        );
         while let Some(arg) = own.next() {
-            match arg.split_once('=').map_or((arg.as_str(), false), |(flag, _)| (flag, true)) {
+            match arg
+                .split_once('=')
+                .map_or((arg.as_str(), false), |(flag, _)| (flag, true))
+            {
                 ("--shard" | "--report" | "--junit", false) => drop(own.next()),
                 ("--shard" | "--report" | "--junit" | "--", _) => {}
                 _ => kept.push(arg.clone()),
@@ -161,9 +215,15 @@ impl Probe {
                 site.absent
             )));
         }
-        site.warnings.iter().for_each(|warning| anstream::eprintln!("warning: {warning}"));
-        if self.json { print(&site.machine.to_device_file()) } else { say(&site.machine.describe()) }
-            .map(|()| Exit::Green)
+        site.warnings
+            .iter()
+            .for_each(|warning| anstream::eprintln!("warning: {warning}"));
+        if self.json {
+            print(&site.machine.to_device_file())
+        } else {
+            say(&site.machine.describe())
+        }
+        .map(|()| Exit::Green)
     }
 }
 
@@ -176,14 +236,21 @@ pub(super) struct Doctor {
 impl Doctor {
     pub(super) fn execute(self) -> Result<Exit> {
         let named = self.options.judging.file.manifest.as_deref();
-        let manifest = Manifest::locate(named).ok().map(|path| Manifest::load(Some(&path))).transpose()?;
+        let manifest = Manifest::locate(named)
+            .ok()
+            .map(|path| Manifest::load(Some(&path)))
+            .transpose()?;
         let like = launched(&self.options.reaching);
         let mut lines = Site::survey(manifest.as_ref(), &self.options, &like)?.examine(&like)?;
         lines.insert(
             0,
             format!(
                 "manifest: {}",
-                manifest.map_or("none found".into(), |manifest| manifest.source.path.display().to_string())
+                manifest.map_or("none found".into(), |manifest| manifest
+                    .source
+                    .path
+                    .display()
+                    .to_string())
             ),
         );
         say(&(lines.join("\n") + "\nok: tests can run here\n")).map(|()| Exit::Green)

@@ -19,9 +19,14 @@ impl Driver {
                 if !handle.is_null() {
                     return Ok(Some(Self(handle)));
                 }
-                CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned()
+                CStr::from_ptr(libc::dlerror())
+                    .to_string_lossy()
+                    .into_owned()
             };
-            if !why.starts_with(&format!("{}: cannot open shared object file: No such file", name.to_string_lossy())) {
+            if !why.starts_with(&format!(
+                "{}: cannot open shared object file: No such file",
+                name.to_string_lossy()
+            )) {
                 return Err(format!(
                     "the CUDA driver library cannot be loaded: {why}\nReinstall it, or take it off LD_LIBRARY_PATH."
                 ));
@@ -40,7 +45,8 @@ impl Driver {
     pub(crate) fn init(&self) -> Result<i32, String> {
         // SAFETY: this is its signature in cuda.h.
         let init = unsafe { self.function::<extern "C" fn(u32) -> i32>(c"cuInit") };
-        init.map(|init| init(0)).ok_or_else(|| "libcuda has no cuInit, so it is not a CUDA driver".into())
+        init.map(|init| init(0))
+            .ok_or_else(|| "libcuda has no cuInit, so it is not a CUDA driver".into())
     }
 }
 
@@ -64,7 +70,16 @@ unsafe fn symbol<F: Copy>(handle: *mut c_void, name: &CStr) -> Option<F> {
 /// The CUDA libraries in this process, by path.
 pub(crate) fn loaded_libraries() -> Vec<String> {
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    let paths = maps.lines().filter_map(|line| Some(&line[line.find('/')?..]));
-    let cuda = paths.filter(|path| ["/libcuda", "/libnvidia", "/libnv"].iter().any(|name| path.contains(name)));
-    cuda.map(String::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    let paths = maps
+        .lines()
+        .filter_map(|line| Some(&line[line.find('/')?..]));
+    let cuda = paths.filter(|path| {
+        ["/libcuda", "/libnvidia", "/libnv"]
+            .iter()
+            .any(|name| path.contains(name))
+    });
+    cuda.map(String::from)
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

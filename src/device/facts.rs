@@ -76,8 +76,12 @@ impl MemoryModel {
     pub(crate) fn rule(self) -> &'static str {
         match self {
             Self::Unified => "it is integrated: GPU and CPU share one pool of memory",
-            Self::Coherent => "it is not integrated, and reaches pageable memory through the host's page tables",
-            Self::Discrete => "it is not integrated, and does not reach pageable memory through the host's page tables",
+            Self::Coherent => {
+                "it is not integrated, and reaches pageable memory through the host's page tables"
+            }
+            Self::Discrete => {
+                "it is not integrated, and does not reach pageable memory through the host's page tables"
+            }
         }
     }
 }
@@ -134,8 +138,15 @@ impl Device {
 /// `NVIDIA GB10, unified memory, 121.7 GiB, compute 12.1`.
 impl std::fmt::Display for Device {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}, {} memory, {}", text::one_line(&self.name), self.memory_model, text::size(self.memory_bytes))?;
-        self.compute.map_or(Ok(()), |compute| write!(f, ", compute {compute}"))
+        write!(
+            f,
+            "{}, {} memory, {}",
+            text::one_line(&self.name),
+            self.memory_model,
+            text::size(self.memory_bytes)
+        )?;
+        self.compute
+            .map_or(Ok(()), |compute| write!(f, ", compute {compute}"))
     }
 }
 
@@ -152,7 +163,10 @@ impl Version {
 
     /// From the number that `cuDriverGetVersion` gives.
     pub(crate) fn from_number(number: u32) -> Self {
-        Self { major: number / 1000, minor: number % 1000 / 10 }
+        Self {
+            major: number / 1000,
+            minor: number % 1000 / 10,
+        }
     }
 
     pub(crate) fn number(self) -> u64 {

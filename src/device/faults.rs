@@ -14,17 +14,29 @@ pub(crate) fn name(number: i32) -> String {
 pub(crate) fn explain(call: &str, number: i32) -> String {
     let advice = match number {
         2 => "The card has no room for a context. Try `nvidia-smi` to see what holds its memory.",
-        3 => "The driver did not initialise. Try `nvidia-smi`, and check that /dev/nvidia* can be opened.",
-        34 => "That is the CUDA toolkit's stub library, not a driver. Take the `stubs` folder off LD_LIBRARY_PATH.",
-        46 => "The card is busy, or its compute mode forbids us. Try `nvidia-smi -q -d COMPUTE,PIDS`.",
+        3 => {
+            "The driver did not initialise. Try `nvidia-smi`, and check that /dev/nvidia* can be opened."
+        }
+        34 => {
+            "That is the CUDA toolkit's stub library, not a driver. Take the `stubs` folder off LD_LIBRARY_PATH."
+        }
+        46 => {
+            "The card is busy, or its compute mode forbids us. Try `nvidia-smi -q -d COMPUTE,PIDS`."
+        }
         102 => "This virtual GPU has no licence. Try `nvidia-smi -q` to see its licence status.",
-        214 | 220 => "The card is faulty. Try `nvidia-smi -q -d ECC`, and have it reset or replaced.",
-        802 => "A system service is not ready. On NVSwitch machines, check that nvidia-fabricmanager is running.",
+        214 | 220 => {
+            "The card is faulty. Try `nvidia-smi -q -d ECC`, and have it reset or replaced."
+        }
+        802 => {
+            "A system service is not ready. On NVSwitch machines, check that nvidia-fabricmanager is running."
+        }
         803 => {
             "The driver library and the kernel module have different versions. Reboot after a driver upgrade, \
              or take the other libcuda (often a `compat` folder) off LD_LIBRARY_PATH."
         }
-        804 => "This card cannot use a forward-compatibility driver. Take the `compat` folder off LD_LIBRARY_PATH.",
+        804 => {
+            "This card cannot use a forward-compatibility driver. Take the `compat` folder off LD_LIBRARY_PATH."
+        }
         805..=809 => {
             "The MPS server is unreachable or full. Check nvidia-cuda-mps-control and CUDA_MPS_PIPE_DIRECTORY."
         }
@@ -40,7 +52,10 @@ pub(crate) fn lasting(failure: &str) -> Option<&'static Code> {
             || code.aliases.iter().any(|alias| failure.contains(alias))
             || failure.lines().any(|line| has_number(line, code.number))
     };
-    CODES.iter().filter(|code| code.reach != Reach::Call).find(shown)
+    CODES
+        .iter()
+        .filter(|code| code.reach != Reach::Call)
+        .find(shown)
 }
 
 /// As in `CUDA error 700` and `cuda failure (code: 700)`.
@@ -51,7 +66,9 @@ fn has_number(line: &str, number: i32) -> bool {
         let word = before.trim_end_matches([' ', ':', '=', '(', '#']);
         !line[at + digits.len()..].starts_with(|c: char| c.is_ascii_alphanumeric())
             && before.contains("cuda")
-            && ["error", "code", "status"].iter().any(|lead| word.ends_with(lead))
+            && ["error", "code", "status"]
+                .iter()
+                .any(|lead| word.ends_with(lead))
     })
 }
 
@@ -60,7 +77,10 @@ mod tests {
     #[test]
     fn lasting_errors_are_known_in_each_spelling() {
         for (failure, number) in [
-            ("DriverError(CUDA_ERROR_ILLEGAL_ADDRESS, \"...\")", Some(700)),
+            (
+                "DriverError(CUDA_ERROR_ILLEGAL_ADDRESS, \"...\")",
+                Some(700),
+            ),
             ("cudaErrorAssert device-side assert triggered", Some(710)),
             ("CUDA error: unspecified launch failure", Some(719)),
             ("CUDA driver error (code: 716)", Some(716)),
@@ -69,7 +89,11 @@ mod tests {
             ("left: 700, right: 710", None),
             ("CUDA error 7000 at kernel.cu:700", None),
         ] {
-            assert_eq!(super::lasting(failure).map(|code| code.number), number, "{failure}");
+            assert_eq!(
+                super::lasting(failure).map(|code| code.number),
+                number,
+                "{failure}"
+            );
         }
     }
 }

@@ -77,7 +77,10 @@ impl Machine {
                 profiles::names().collect::<Vec<_>>().join(", ")
             ))),
         };
-        let (first, rest) = device.split_once(',').filter(|_| !folder.join(device).is_file()).unwrap_or((device, ""));
+        let (first, rest) = device
+            .split_once(',')
+            .filter(|_| !folder.join(device).is_file())
+            .unwrap_or((device, ""));
         let mut machine = one(first)?;
         for name in rest.split(',').filter(|name| !name.trim().is_empty()) {
             machine.devices.extend(one(name)?.devices);
@@ -85,14 +88,20 @@ impl Machine {
             machine.origin = Origin::Profile;
         }
         if machine.devices.len() > Self::MAX_DEVICES {
-            return Err(Error::Input(format!("a machine may have at most {} devices", Self::MAX_DEVICES)));
+            return Err(Error::Input(format!(
+                "a machine may have at most {} devices",
+                Self::MAX_DEVICES
+            )));
         }
         Ok(machine)
     }
 
     fn read(path: &Path) -> Result<Self> {
         let bad = |why: &dyn std::fmt::Display| {
-            Error::in_file(path, format!("not a device file from `gpu-expect probe --json`: {why}"))
+            Error::in_file(
+                path,
+                format!("not a device file from `gpu-expect probe --json`: {why}"),
+            )
         };
         let saved = text::read_file(path, MAX_FILE_BYTES)?;
         let text = saved.trim_start_matches('\u{feff}');
@@ -100,7 +109,10 @@ impl Machine {
         match file["version"].as_u64() {
             Some(FILE_VERSION) => {}
             Some(later @ FILE_VERSION..) => {
-                return Err(Error::in_file(path, format!("this device file is version {later}; upgrade gpu-expect")));
+                return Err(Error::in_file(
+                    path,
+                    format!("this device file is version {later}; upgrade gpu-expect"),
+                ));
             }
             _ => return Err(bad(&"it has no `\"version\": 1`")),
         }
@@ -124,7 +136,11 @@ impl Machine {
             #[serde(flatten)]
             machine: &'a Machine,
         }
-        serde_json::to_string_pretty(&File { version: FILE_VERSION, machine: self }).expect("facts are plain data")
+        serde_json::to_string_pretty(&File {
+            version: FILE_VERSION,
+            machine: self,
+        })
+        .expect("facts are plain data")
             + "\n"
     }
 
@@ -135,27 +151,47 @@ impl Machine {
     /// Whether the driver backs an oversize device request with host memory, in place of refusing it.
     pub(crate) fn risks_the_host(&self) -> bool {
         let unified = |device: &Device| device.memory_model == MemoryModel::Unified;
-        self.devices.iter().any(|device| unified(device) || self.host.os == Some(Os::Wsl))
+        self.devices
+            .iter()
+            .any(|device| unified(device) || self.host.os == Some(Os::Wsl))
     }
 
     /// `NVIDIA GB10`, `2 x NVIDIA H100`.
     pub(crate) fn title(&self) -> String {
-        let groups = self.devices.chunk_by(|a, b| a.name == b.name).map(|cards| match cards.len() {
-            1 => cards[0].name.clone(),
-            many => format!("{many} x {}", cards[0].name),
-        });
-        let wsl = if self.host.os == Some(Os::Wsl) { " under WSL" } else { "" };
-        if self.devices.is_empty() { "no device".into() } else { groups.collect::<Vec<_>>().join(" + ") + wsl }
+        let groups =
+            self.devices
+                .chunk_by(|a, b| a.name == b.name)
+                .map(|cards| match cards.len() {
+                    1 => cards[0].name.clone(),
+                    many => format!("{many} x {}", cards[0].name),
+                });
+        let wsl = if self.host.os == Some(Os::Wsl) {
+            " under WSL"
+        } else {
+            ""
+        };
+        if self.devices.is_empty() {
+            "no device".into()
+        } else {
+            groups.collect::<Vec<_>>().join(" + ") + wsl
+        }
     }
 
     /// The host's memory. Where the facts lack it, the largest card's stands in.
     pub(crate) fn host_bytes(&self) -> u64 {
-        self.host.memory_bytes.or(self.devices.iter().map(Device::memory_bytes).max()).unwrap_or(0)
+        self.host
+            .memory_bytes
+            .or(self.devices.iter().map(Device::memory_bytes).max())
+            .unwrap_or(0)
     }
 
     /// The lines that open a run's output.
     pub(crate) fn header(&self) -> Vec<String> {
-        let wsl = if self.host.os == Some(Os::Wsl) { ", under WSL" } else { "" };
+        let wsl = if self.host.os == Some(Os::Wsl) {
+            ", under WSL"
+        } else {
+            ""
+        };
         let mark = match self.origin {
             Origin::Probe => "",
             Origin::Profile => " (a profile, not probed)",
@@ -165,26 +201,59 @@ impl Machine {
             [one] => format!("device: {one}{wsl}{mark}"),
             _ => format!("device: {} x {}{wsl}{mark}", cards.len(), cards[0]),
         };
-        let lines: Vec<_> = self.devices.chunk_by(|a, b| a.to_string() == b.to_string()).map(line).collect();
-        if lines.is_empty() { vec!["device: none".into()] } else { lines }
+        let lines: Vec<_> = self
+            .devices
+            .chunk_by(|a, b| a.to_string() == b.to_string())
+            .map(line)
+            .collect();
+        if lines.is_empty() {
+            vec!["device: none".into()]
+        } else {
+            lines
+        }
     }
 
     /// Every fact, for a person.
     pub(crate) fn describe(&self) -> String {
-        let host =
-            [self.host.os.map(|os| os.to_string()), self.host.arch.clone(), self.host.memory_bytes.map(text::size)];
-        let mut text = format!("host: {}\n", host.into_iter().flatten().collect::<Vec<_>>().join(", "));
+        let host = [
+            self.host.os.map(|os| os.to_string()),
+            self.host.arch.clone(),
+            self.host.memory_bytes.map(text::size),
+        ];
+        let mut text = format!(
+            "host: {}\n",
+            host.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        );
         text.extend(self.cuda.map(|cuda| format!("driver: CUDA {cuda}\n")));
         for (index, device) in self.devices.iter().enumerate() {
-            text += &format!("\ndevice {index}: {device}{}\n", if self.is_simulated() { " (SIMULATED)" } else { "" });
-            text += &format!("  {} because {}\n", device.memory_model, device.memory_model.rule());
-            let attributes =
-                device.attributes.iter().map(|(name, has)| (name.as_str(), if *has { "yes" } else { "no" }.to_owned()));
+            text += &format!(
+                "\ndevice {index}: {device}{}\n",
+                if self.is_simulated() {
+                    " (SIMULATED)"
+                } else {
+                    ""
+                }
+            );
+            text += &format!(
+                "  {} because {}\n",
+                device.memory_model,
+                device.memory_model.rule()
+            );
+            let attributes = device
+                .attributes
+                .iter()
+                .map(|(name, has)| (name.as_str(), if *has { "yes" } else { "no" }.to_owned()));
             let uuid = device.uuid.clone().map(|uuid| ("uuid", uuid));
-            for (fact, value) in
-                uuid.into_iter().chain([("memory_bytes", device.memory_bytes.to_string())]).chain(attributes)
+            for (fact, value) in uuid
+                .into_iter()
+                .chain([("memory_bytes", device.memory_bytes.to_string())])
+                .chain(attributes)
             {
-                let mark = if device.assumed.iter().any(|assumed| assumed == fact) { " (assumed)" } else { "" };
+                let mark = if device.assumed.iter().any(|assumed| assumed == fact) {
+                    " (assumed)"
+                } else {
+                    ""
+                };
                 text += &format!("  {fact:26} {value}{mark}\n");
             }
         }
@@ -193,13 +262,21 @@ impl Machine {
 
     /// Why this machine does not meet `--require`, where `None` stands for `any`.
     pub(crate) fn unlike(&self, required: Option<MemoryModel>) -> Option<String> {
-        let wanted = required.map_or("a real device".into(), |model| format!("a real device with {model} memory"));
-        let other = self.devices.iter().find(|device| required.is_some_and(|model| model != device.memory_model));
+        let wanted = required.map_or("a real device".into(), |model| {
+            format!("a real device with {model} memory")
+        });
+        let other = self
+            .devices
+            .iter()
+            .find(|device| required.is_some_and(|model| model != device.memory_model));
         let found = match other {
             _ if self.devices.is_empty() => "there is no device".into(),
             _ if self.is_simulated() => format!("{} is simulated", self.title()),
             _ if self.origin == Origin::Profile => {
-                format!("{} is a profile; give a file from `gpu-expect probe --json`", self.title())
+                format!(
+                    "{} is a profile; give a file from `gpu-expect probe --json`",
+                    self.title()
+                )
             }
             Some(device) => format!("{} has {} memory", device.name, device.memory_model),
             None => return None,

@@ -36,8 +36,14 @@ pub(crate) struct Answer {
 
 pub(crate) fn main(token: &str) -> ExitCode {
     let send = |kind, text: &str| frame::send(&mut std::io::stdout(), token, kind, text);
-    let mut answer =
-        Answer { machine: Machine { origin: Origin::Probe, host: host(), ..Machine::default() }, ..Answer::default() };
+    let mut answer = Answer {
+        machine: Machine {
+            origin: Origin::Probe,
+            host: host(),
+            ..Machine::default()
+        },
+        ..Answer::default()
+    };
     answer.visible = std::env::var("CUDA_VISIBLE_DEVICES").ok();
     answer.fault = match Driver::open() {
         Ok(Some(driver)) => {
@@ -50,15 +56,29 @@ pub(crate) fn main(token: &str) -> ExitCode {
         }
         Err(fault) => Some(fault),
     };
-    let sent = send(ANSWER, &serde_json::to_string(&answer).expect("facts are plain data"));
-    if sent.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let sent = send(
+        ANSWER,
+        &serde_json::to_string(&answer).expect("facts are plain data"),
+    );
+    if sent.is_ok() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 pub(crate) fn host() -> Host {
     let read = |path| std::fs::read_to_string(path).unwrap_or_default();
-    let wsl = read("/proc/sys/kernel/osrelease").to_ascii_lowercase().contains("microsoft");
+    let wsl = read("/proc/sys/kernel/osrelease")
+        .to_ascii_lowercase()
+        .contains("microsoft");
     // SAFETY: `sysconf` only reads.
-    let (pages, page) = unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
+    let (pages, page) = unsafe {
+        (
+            libc::sysconf(libc::_SC_PHYS_PAGES),
+            libc::sysconf(libc::_SC_PAGESIZE),
+        )
+    };
     Host {
         name: Some(read("/proc/sys/kernel/hostname").trim().to_owned()),
         os: Some(if wsl { Os::Wsl } else { Os::Linux }),
@@ -87,19 +107,29 @@ fn ask(driver: &Driver, answer: &mut Answer) -> Result<(), String> {
     }
     let mut version = 0;
     // SAFETY: it writes one integer.
-    checked("cuDriverGetVersion", unsafe { sys::cuDriverGetVersion(&mut version) }.result()).map_err(explain)?;
+    checked(
+        "cuDriverGetVersion",
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result(),
+    )
+    .map_err(explain)?;
     answer.machine.cuda = Some(Version::from_number(version as u32));
 
     for ordinal in 0..count.min(Machine::MAX_DEVICES as i32) {
         match device(driver, ordinal) {
             Ok(device) => answer.machine.devices.push(device),
             Err(failed) if codes::find(failed.1).is_some_and(|code| code.reach == Reach::Card) => {
-                answer.taken_out.push(format!("GPU {ordinal} is taken out: {}", explain(failed)));
+                answer
+                    .taken_out
+                    .push(format!("GPU {ordinal} is taken out: {}", explain(failed)));
             }
             Err(failed) => return Err(format!("GPU {ordinal}: {}", explain(failed))),
         }
     }
-    if answer.machine.devices.is_empty() { Err(answer.taken_out.join("\n")) } else { Ok(()) }
+    if answer.machine.devices.is_empty() {
+        Err(answer.taken_out.join("\n"))
+    } else {
+        Ok(())
+    }
 }
 
 fn checked<T>(call: &'static str, result: Result<T, DriverError>) -> Result<T, Failed> {
@@ -110,8 +140,11 @@ fn checked<T>(call: &'static str, result: Result<T, DriverError>) -> Result<T, F
 fn device(driver: &Driver, ordinal: i32) -> Result<Device, Failed> {
     let handle = checked("cuDeviceGet", result::device::get(ordinal))?;
     // SAFETY: the handle came from the driver.
-    let number =
-        |attribute| checked("cuDeviceGetAttribute", unsafe { result::device::get_attribute(handle, attribute) });
+    let number = |attribute| {
+        checked("cuDeviceGetAttribute", unsafe {
+            result::device::get_attribute(handle, attribute)
+        })
+    };
     let name = checked("cuDeviceGetName", result::device::get_name(handle))?;
     let compute = Version {
         major: number(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32,
@@ -120,7 +153,9 @@ fn device(driver: &Driver, ordinal: i32) -> Result<Device, Failed> {
     let mut device = Device {
         memory_model: MemoryModel::Discrete,
         // SAFETY: as above.
-        memory_bytes: checked("cuDeviceTotalMem", unsafe { result::device::total_mem(handle) })? as u64,
+        memory_bytes: checked("cuDeviceTotalMem", unsafe {
+            result::device::total_mem(handle)
+        })? as u64,
         compute: Some(compute),
         uuid: uuid(driver, handle, &name)?,
         attributes: Default::default(),
@@ -128,10 +163,12 @@ fn device(driver: &Driver, ordinal: i32) -> Result<Device, Failed> {
         name,
     };
     for attribute in Attribute::ALL {
-        device.attributes.insert(attribute.word().into(), number(in_cudarc(*attribute))? != 0);
+        device
+            .attributes
+            .insert(attribute.word().into(), number(in_cudarc(*attribute))? != 0);
     }
-    device.memory_model =
-        MemoryModel::classify(|attribute| device.attribute(attribute)).expect("every attribute was read");
+    device.memory_model = MemoryModel::classify(|attribute| device.attribute(attribute))
+        .expect("every attribute was read");
     Ok(device)
 }
 
@@ -145,19 +182,29 @@ fn in_cudarc(attribute: Attribute) -> sys::CUdevice_attribute {
 fn uuid(driver: &Driver, handle: sys::CUdevice, name: &str) -> Result<Option<String>, Failed> {
     type GetUuid = extern "C" fn(&mut [u8; 16], i32) -> i32;
     // SAFETY: both forms have this signature in cuda.h.
-    let found =
-        [c"cuDeviceGetUuid_v2", c"cuDeviceGetUuid"].iter().find_map(|call| unsafe { driver.function::<GetUuid>(call) });
+    let found = [c"cuDeviceGetUuid_v2", c"cuDeviceGetUuid"]
+        .iter()
+        .find_map(|call| unsafe { driver.function::<GetUuid>(call) });
     let mut bytes = [0; 16];
     match found.map(|get| get(&mut bytes, handle)) {
         None => Ok(None),
-        Some(0) => {
-            Ok(Some(format_uuid(if name.contains(" MIG ") { "MIG" } else { "GPU" }, u128::from_be_bytes(bytes))))
-        }
+        Some(0) => Ok(Some(format_uuid(
+            if name.contains(" MIG ") { "MIG" } else { "GPU" },
+            u128::from_be_bytes(bytes),
+        ))),
         Some(code) => Err(("cuDeviceGetUuid", code)),
     }
 }
 
 pub(crate) fn format_uuid(prefix: &str, bits: u128) -> String {
     let hex = format!("{bits:032x}");
-    [prefix, &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+    [
+        prefix,
+        &hex[..8],
+        &hex[8..12],
+        &hex[12..16],
+        &hex[16..20],
+        &hex[20..],
+    ]
+    .join("-")
 }

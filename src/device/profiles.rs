@@ -39,11 +39,20 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn find(key: &str) -> Option<Machine> {
-    let profile = PROFILES.iter().find(|profile| profile.key.eq_ignore_ascii_case(key))?;
-    let letters = || Attribute::ALL.iter().map(|attribute| attribute.word().to_owned()).zip(profile.attributes.chars());
+    let profile = PROFILES
+        .iter()
+        .find(|profile| profile.key.eq_ignore_ascii_case(key))?;
+    let letters = || {
+        Attribute::ALL
+            .iter()
+            .map(|attribute| attribute.word().to_owned())
+            .zip(profile.attributes.chars())
+    };
     let version = |(major, minor)| Version { major, minor };
-    let mut assumed: Vec<String> =
-        letters().filter(|(_, letter)| letter.is_lowercase()).map(|(name, _)| name).collect();
+    let mut assumed: Vec<String> = letters()
+        .filter(|(_, letter)| letter.is_lowercase())
+        .map(|(name, _)| name)
+        .collect();
     assumed.extend((profile.key == "rtx-hmm").then(|| "memory_bytes".into()));
     assumed.extend(["cuda".into(), "host.memory_bytes".into()]);
     let mut device = Device {
@@ -52,15 +61,26 @@ pub(crate) fn find(key: &str) -> Option<Machine> {
         memory_bytes: profile.bytes,
         compute: Some(version(profile.compute)),
         uuid: None,
-        attributes: letters().map(|(name, letter)| (name, letter.eq_ignore_ascii_case(&'y'))).collect(),
+        attributes: letters()
+            .map(|(name, letter)| (name, letter.eq_ignore_ascii_case(&'y')))
+            .collect(),
         assumed,
     };
     device.memory_model = MemoryModel::classify(|attribute| device.attribute(attribute))?;
     let host = Host {
         name: None,
-        os: Some(if profile.key == "rtx-wsl" { Os::Wsl } else { Os::Linux }),
+        os: Some(if profile.key == "rtx-wsl" {
+            Os::Wsl
+        } else {
+            Os::Linux
+        }),
         arch: Some(profile.arch.into()),
         memory_bytes: Some(profile.host_bytes.unwrap_or(profile.bytes)),
     };
-    Some(Machine { origin: Origin::Profile, host, cuda: Some(version(profile.cuda)), devices: vec![device] })
+    Some(Machine {
+        origin: Origin::Profile,
+        host,
+        cuda: Some(version(profile.cuda)),
+        devices: vec![device],
+    })
 }

@@ -47,10 +47,14 @@ pub(super) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
 fn tests_of(registered: &[Registered]) -> Result<Vec<Test>> {
     let mut seen = HashSet::with_capacity(registered.len());
     let mut test = |Registered { name, ignored, .. }: &'_ Registered| match () {
-        () if name.is_empty() || name.trim() != name || name.contains(char::is_control) => Err(Error::Input(format!(
-            "{name:?} cannot name a test: it is empty, or has a control character or a space at one end"
-        ))),
-        () if !seen.insert(name.clone()) => Err(Error::Input(format!("two tests are named `{name}`"))),
+        () if name.is_empty() || name.trim() != name || name.contains(char::is_control) => {
+            Err(Error::Input(format!(
+                "{name:?} cannot name a test: it is empty, or has a control character or a space at one end"
+            )))
+        }
+        () if !seen.insert(name.clone()) => {
+            Err(Error::Input(format!("two tests are named `{name}`")))
+        }
         () => Ok(Test::listed(name.clone(), ignored.clone())),
     };
     registered.iter().map(&mut test).collect()
@@ -64,15 +68,24 @@ fn list(mut tests: Vec<Test>, selection: &Selection) -> Exit {
     if selection.mimic.format == Some(FormatSetting::Json) {
         let mut console = Console::plain();
         for (test, reason) in listed {
-            let (name, ignore, reason) = (json!(test.name), reason.is_some(), json!(reason.unwrap_or_default()));
+            let (name, ignore, reason) = (
+                json!(test.name),
+                reason.is_some(),
+                json!(reason.unwrap_or_default()),
+            );
             console.raw(&format!("{{ \"type\": \"test\", \"event\": \"discovered\", \"name\": {name}, \"ignore\": {ignore}, \"ignore_message\": {reason} }}\n"));
         }
-        console.raw(&format!("{{ \"type\": \"suite\", \"event\": \"completed\", \"{LISTING_KEY}\": 1 }}\n"));
+        console.raw(&format!(
+            "{{ \"type\": \"suite\", \"event\": \"completed\", \"{LISTING_KEY}\": 1 }}\n"
+        ));
     } else {
         // libtest-mimic would panic on a closed pipe, as in `--list | head`.
         // SAFETY: it only restores the signal's default action.
         unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-        let arguments = Arguments { list: true, ..Arguments::default() };
+        let arguments = Arguments {
+            list: true,
+            ..Arguments::default()
+        };
         let _ = libtest_mimic::run(&arguments, listed.map(|(test, _)| test.trial()).collect());
     }
     Exit::Green
@@ -80,19 +93,38 @@ fn list(mut tests: Vec<Test>, selection: &Selection) -> Exit {
 
 fn options_from_variables() -> Result<Options> {
     let command = ignoring_empty_variables(Options::augment_args(clap::Command::new("harness")));
-    let options = command.try_get_matches_from(["harness"]).and_then(|matches| Options::from_arg_matches(&matches));
+    let options = command
+        .try_get_matches_from(["harness"])
+        .and_then(|matches| Options::from_arg_matches(&matches));
     options.map_err(|why| {
         // clap names the flag, and here it can only have been the variable.
         let text = why.to_string();
-        let line = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
-        let flag = why.get(clap::error::ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
-        let variable =
-            flag.trim_start_matches('-').split(' ').next().unwrap_or_default().replace('-', "_").to_uppercase();
+        let line = text
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        let flag = why
+            .get(clap::error::ContextKind::InvalidArg)
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let variable = flag
+            .trim_start_matches('-')
+            .split(' ')
+            .next()
+            .unwrap_or_default()
+            .replace('-', "_")
+            .to_uppercase();
         Error::Input(line.replacen(&format!("'{flag}'"), &format!("GPU_EXPECT_{variable}"), 1))
     })
 }
 
-fn run(mut tests: Vec<Test>, selection: &Selection, name: String, mut invocation: Invocation) -> Result<Exit> {
+fn run(
+    mut tests: Vec<Test>,
+    selection: &Selection,
+    name: String,
+    mut invocation: Invocation,
+) -> Result<Exit> {
     let (options, manner) = (options_from_variables()?, selection.manner(Style::Lines)?);
     let variable = |name| std::env::var(name).ok();
     let run_id = variable("NEXTEST_RUN_ID");
@@ -105,17 +137,36 @@ fn run(mut tests: Vec<Test>, selection: &Selection, name: String, mut invocation
     // nextest starts no process for an ignored test. One process records them all, so that the
     // reports together cover the suite.
     if run_id.is_some() && first_to_run.is_some_and(|first| tests[first].selected) {
-        tests.iter_mut().filter(|test| test.ignored.is_some()).for_each(|test| test.selected = true);
+        tests
+            .iter_mut()
+            .filter(|test| test.ignored.is_some())
+            .for_each(|test| test.selected = true);
     }
     invocation.launcher = options.reaching.launcher_words();
 
     let rerun = match variable("CARGO_PKG_NAME") {
-        Some(package) => ["cargo", "test", "-p", &package, "--test", &name, "--"].map(String::from).into(),
+        Some(package) => ["cargo", "test", "-p", &package, "--test", &name, "--"]
+            .map(String::from)
+            .into(),
         None => vec![invocation.program.to_string_lossy().into_owned()],
     };
-    let shaping =
-        ["MANIFEST", "SIMULATE", "LABEL", "LAUNCHER", "DEVICE", "NO_DEVICE", "TIMEOUT", "MEMORY_LIMIT", "REQUIRE"];
-    let assignment = |name: String| Some(format!("{name}={} ", shell_words::quote(&std::env::var(&name).ok()?)));
+    let shaping = [
+        "MANIFEST",
+        "SIMULATE",
+        "LABEL",
+        "LAUNCHER",
+        "DEVICE",
+        "NO_DEVICE",
+        "TIMEOUT",
+        "MEMORY_LIMIT",
+        "REQUIRE",
+    ];
+    let assignment = |name: String| {
+        Some(format!(
+            "{name}={} ",
+            shell_words::quote(&std::env::var(&name).ok()?)
+        ))
+    };
     let order = Order {
         manifest: &manifest,
         options: &options,
@@ -124,7 +175,18 @@ fn run(mut tests: Vec<Test>, selection: &Selection, name: String, mut invocation
         like: invocation.clone(),
         run_id,
         must_select: false,
-        rerun_prefix: shaping.iter().filter_map(|name| assignment(format!("GPU_EXPECT_{name}"))).collect(),
+        rerun_prefix: shaping
+            .iter()
+            .filter_map(|name| assignment(format!("GPU_EXPECT_{name}")))
+            .collect(),
     };
-    conduct(&order, |_| Ok(vec![Suite { name, invocation, adapter: Box::new(Worker), tests, rerun }]))
+    conduct(&order, |_| {
+        Ok(vec![Suite {
+            name,
+            invocation,
+            adapter: Box::new(Worker),
+            tests,
+            rerun,
+        }])
+    })
 }

@@ -30,12 +30,17 @@ impl Gpu {
         let context = match driver.map(Driver::init).transpose()? {
             None if facts.devices.is_empty() => None,
             None => return Err("it finds no CUDA driver library, though the probe did".into()),
-            Some(0) => {
-                Some(CudaContext::new(0).map_err(|error| faults::explain("creating a context", error.0 as i32))?)
-            }
+            Some(0) => Some(
+                CudaContext::new(0)
+                    .map_err(|error| faults::explain("creating a context", error.0 as i32))?,
+            ),
             Some(code) => return Err(faults::explain("cuInit", code)),
         };
-        Ok(Self { facts, context, sticky_error_allowed: AtomicBool::new(false) })
+        Ok(Self {
+            facts,
+            context,
+            sticky_error_allowed: AtomicBool::new(false),
+        })
     }
 
     /// The error that cudarc put aside while dropping something, and whether the test allowed one.
@@ -44,7 +49,10 @@ impl Gpu {
             let unseen = context.check_err();
             context.bind_to_thread().and(unseen).err()
         });
-        (unseen.map(|error| error.0 as i32), self.sticky_error_allowed.swap(false, Relaxed))
+        (
+            unseen.map(|error| error.0 as i32),
+            self.sticky_error_allowed.swap(false, Relaxed),
+        )
     }
 
     /// The context on the test's first card. It is current on the test's thread, and tests share it.
@@ -76,8 +84,13 @@ impl Gpu {
     /// The most device memory that a test may safely ask for now: half of what is free, and where
     /// that comes out of host memory, at most half of the guard's budget.
     pub fn safe_allocation_bytes(&self) -> u64 {
-        let free = self.context().bind_to_thread().and_then(|()| cudarc::driver::result::mem_get_info());
-        free.map_or(0, |(free, _)| free as u64).min(self.facts.host_budget.unwrap_or(u64::MAX)) / 2
+        let free = self
+            .context()
+            .bind_to_thread()
+            .and_then(|()| cudarc::driver::result::mem_get_info());
+        free.map_or(0, |(free, _)| free as u64)
+            .min(self.facts.host_budget.unwrap_or(u64::MAX))
+            / 2
     }
 
     /// Ends the test as skipped: `return gpu.skip("needs memory pools");`.

@@ -38,8 +38,16 @@ impl Harness {
     ///
     /// `main` runs again in every worker, and must add the same names each time. So never derive a
     /// name from the device.
-    pub fn test(mut self, name: impl Into<String>, body: impl Fn(&Gpu) -> TestResult + 'static) -> Self {
-        self.tests.push(Registered { name: name.into(), ignored: None, body: Box::new(body) });
+    pub fn test(
+        mut self,
+        name: impl Into<String>,
+        body: impl Fn(&Gpu) -> TestResult + 'static,
+    ) -> Self {
+        self.tests.push(Registered {
+            name: name.into(),
+            ignored: None,
+            body: Box::new(body),
+        });
         self
     }
 
@@ -50,7 +58,11 @@ impl Harness {
         reason: impl Into<String>,
         body: impl Fn(&Gpu) -> TestResult + 'static,
     ) -> Self {
-        self.tests.push(Registered { name: name.into(), ignored: Some(reason.into()), body: Box::new(body) });
+        self.tests.push(Registered {
+            name: name.into(),
+            ignored: Some(reason.into()),
+            body: Box::new(body),
+        });
         self
     }
 
@@ -60,7 +72,9 @@ impl Harness {
         N: Into<String>,
         F: Fn(&Gpu) -> TestResult + 'static,
     {
-        tests.into_iter().fold(self, |harness, (name, body)| harness.test(name, body))
+        tests
+            .into_iter()
+            .fold(self, |harness, (name, body)| harness.test(name, body))
     }
 
     /// Reads the command line as libtest does, runs the tests, and judges them by the manifest.
@@ -69,10 +83,15 @@ impl Harness {
     /// bad arguments, and 3 for a broken environment.
     #[must_use = "return it from `main`, or a red run would look green"]
     pub fn run(self) -> ExitCode {
-        let args: Vec<String> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+        let args: Vec<String> = std::env::args_os()
+            .skip(1)
+            .map(|arg| arg.to_string_lossy().into_owned())
+            .collect();
         match &args[..] {
             [mode, token] if mode == probe::ARGUMENT => probe::main(token),
-            [mode, token, context, names @ ..] if mode == WORKER => worker::main(&self.tests, token, context, names),
+            [mode, token, context, names @ ..] if mode == WORKER => {
+                worker::main(&self.tests, token, context, names)
+            }
             _ => front::main(&self.tests, args),
         }
     }
@@ -80,7 +99,9 @@ impl Harness {
 
 impl std::fmt::Debug for Harness {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.tests.iter().map(|test| &test.name)).finish()
+        f.debug_list()
+            .entries(self.tests.iter().map(|test| &test.name))
+            .finish()
     }
 }
 

@@ -22,7 +22,12 @@ impl<E: Into<Box<dyn Error>>> From<E> for TestError {
     fn from(error: E) -> Self {
         let error = error.into();
         let causes = std::iter::successors(Some(&*error), |&error| error.source());
-        Self(Stop::Fail(causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")))
+        Self(Stop::Fail(
+            causes
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(": "),
+        ))
     }
 }
 

@@ -31,12 +31,16 @@ impl Watch {
 
     /// Also watches stream-ordered allocations and frees, such as `cuMemAllocAsync`.
     pub fn pool_allocations(self) -> Self {
-        Self { kinds: self.kinds | guard::POOLED }
+        Self {
+            kinds: self.kinds | guard::POOLED,
+        }
     }
 
     /// Also watches device-wide synchronisation, such as `cuCtxSynchronize`.
     pub fn synchronization(self) -> Self {
-        Self { kinds: self.kinds | guard::SYNC }
+        Self {
+            kinds: self.kinds | guard::SYNC,
+        }
     }
 
     /// Runs `region`.
@@ -48,7 +52,10 @@ impl Watch {
     pub fn forbid<T>(self, region: impl FnOnce() -> T) -> T {
         let (value, calls) = self.count(region);
         if let Some(first) = calls.first() {
-            panic!("{}", guard::violation(calls.len(), &first.function, first.bytes, &first.backtrace));
+            panic!(
+                "{}",
+                guard::violation(calls.len(), &first.function, first.bytes, &first.backtrace)
+            );
         }
         value
     }
@@ -62,8 +69,11 @@ impl Watch {
         type Collect = unsafe extern "C" fn(u64, EachCall, *mut c_void);
         // SAFETY: these are their signatures in the guard.
         let found = unsafe {
-            preloaded::<extern "C" fn(u32) -> u64>(c"gpu_expect_watch_begin")
-                .zip(preloaded::<Collect>(c"gpu_expect_watch_collect"))
+            preloaded::<extern "C" fn(u32) -> u64>(c"gpu_expect_watch_begin").zip(preloaded::<
+                Collect,
+            >(
+                c"gpu_expect_watch_collect",
+            ))
         };
         let Some((begin, collect)) = found else {
             panic!("a watch needs the guard, and it is not attached; is memory-limit off?")
@@ -73,7 +83,10 @@ impl Watch {
         let value = std::panic::catch_unwind(std::panic::AssertUnwindSafe(region));
         // SAFETY: `keep` takes the context for the vector that it is.
         unsafe { collect(id, keep, (&raw mut calls).cast()) };
-        (value.unwrap_or_else(|panic| std::panic::resume_unwind(panic)), calls)
+        (
+            value.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            calls,
+        )
     }
 }
 
@@ -87,7 +100,9 @@ unsafe extern "C" fn keep(
 ) {
     // SAFETY: the guard passes back our vector, and two strings that live through this call.
     unsafe {
-        let text = |start, len| String::from_utf8_lossy(std::slice::from_raw_parts(start, len)).into_owned();
+        let text = |start, len| {
+            String::from_utf8_lossy(std::slice::from_raw_parts(start, len)).into_owned()
+        };
         (*calls.cast::<Vec<Call>>()).push(Call {
             function: text(name, name_len),
             bytes,

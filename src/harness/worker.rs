@@ -45,20 +45,35 @@ struct Worker<'a> {
 impl<'a> Worker<'a> {
     fn new(tests: &'a [Registered], token: &'a str, context: Context) -> Result<Self, String> {
         use std::os::fd::AsFd;
-        let driver = if context.devices.is_empty() { None } else { Driver::open()? };
+        let driver = if context.devices.is_empty() {
+            None
+        } else {
+            Driver::open()?
+        };
         let (usual, main) = (panic::take_hook(), std::thread::current().id());
         panic::set_hook(Box::new(move |panic| {
-            if let (true, Ok(mut others)) = (std::thread::current().id() != main, OTHER_PANICS.lock()) {
+            if let (true, Ok(mut others)) =
+                (std::thread::current().id() != main, OTHER_PANICS.lock())
+            {
                 others.extend(panic.payload_as_str().map(String::from));
             }
             usual(panic);
         }));
         Ok(Self {
-            tests: tests.iter().map(|test| (test.name.as_str(), test)).collect(),
+            tests: tests
+                .iter()
+                .map(|test| (test.name.as_str(), test))
+                .collect(),
             token,
-            out: io::stdout().as_fd().try_clone_to_owned().map_err(|why| why.to_string())?.into(),
+            out: io::stdout()
+                .as_fd()
+                .try_clone_to_owned()
+                .map_err(|why| why.to_string())?
+                .into(),
             // SAFETY: these are their signatures, in cuda.h and in the guard.
-            synchronize: driver.as_ref().and_then(|driver| unsafe { driver.function(c"cuCtxSynchronize") }),
+            synchronize: driver
+                .as_ref()
+                .and_then(|driver| unsafe { driver.function(c"cuCtxSynchronize") }),
             // SAFETY: as above.
             flush_guard: unsafe { preloaded(c"gpu_expect_guard_flush") },
             gpu: Gpu::open(context, driver.as_ref())?,
@@ -95,22 +110,42 @@ impl<'a> Worker<'a> {
         self.send(START, name)?;
         let (mut outcome, mut message) = match self.tests.get(name) {
             Some(test) => self.call(test),
-            None => (Outcome::Missing, "the worker has no such test; `main` must add the same tests every time".into()),
+            None => (
+                Outcome::Missing,
+                "the worker has no such test; `main` must add the same tests every time".into(),
+            ),
         };
         // Waiting for the device here charges a fault to the test that caused it.
         let (unseen, allowed) = self.gpu.end_test();
         let fault = self.synchronize.map_or(0, |synchronize| synchronize());
-        if let Some(code) = Some(fault).filter(|code| *code != 0).or(unseen).filter(|_| !allowed) {
-            let earlier = if outcome == Outcome::Fail { message + "\n" } else { String::new() };
-            (outcome, message) = (Outcome::Fail, format!("{earlier}it left the device with {}", faults::name(code)));
+        if let Some(code) = Some(fault)
+            .filter(|code| *code != 0)
+            .or(unseen)
+            .filter(|_| !allowed)
+        {
+            let earlier = if outcome == Outcome::Fail {
+                message + "\n"
+            } else {
+                String::new()
+            };
+            (outcome, message) = (
+                Outcome::Fail,
+                format!("{earlier}it left the device with {}", faults::name(code)),
+            );
         }
-        self.send(END, &[outcome.word(), name, &Capture::ends_of(message)].join("\t"))?;
+        self.send(
+            END,
+            &[outcome.word(), name, &Capture::ends_of(message)].join("\t"),
+        )?;
         Ok(fault == 0)
     }
 
     fn call(&self, test: &Registered) -> (Outcome, String) {
         let ended = panic::catch_unwind(AssertUnwindSafe(|| (test.body)(&self.gpu)));
-        let mut panics = OTHER_PANICS.lock().map(|mut others| std::mem::take(&mut *others)).unwrap_or_default();
+        let mut panics = OTHER_PANICS
+            .lock()
+            .map(|mut others| std::mem::take(&mut *others))
+            .unwrap_or_default();
         panics.push(match ended {
             Ok(Ok(())) => return (Outcome::Pass, String::new()),
             Ok(Err(error)) => match error.0 {
@@ -135,7 +170,10 @@ impl<'a> Worker<'a> {
 /// Leaves the tests an empty standard input, so that none can eat the next batch.
 fn take_standard_input() -> io::Result<std::fs::File> {
     use std::os::fd::{AsFd, AsRawFd};
-    let (own, empty) = (io::stdin().as_fd().try_clone_to_owned()?, std::fs::File::open("/dev/null")?);
+    let (own, empty) = (
+        io::stdin().as_fd().try_clone_to_owned()?,
+        std::fs::File::open("/dev/null")?,
+    );
     // SAFETY: both descriptors are open, and nothing has read from standard input yet.
     unsafe { libc::dup2(empty.as_raw_fd(), 0) };
     Ok(own.into())

@@ -20,16 +20,30 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub(crate) fn to_toml(&self, tests: &[&str]) -> String {
-        let mut text = format!("[[expect]]\ntest = {}\n", one_or_list(tests.iter().copied()));
+        let mut text = format!(
+            "[[expect]]\ntest = {}\n",
+            one_or_list(tests.iter().copied())
+        );
         if let Some(suite) = &self.suite {
             text += &format!("suite = {}\n", toml_string(suite));
         }
-        text += &format!("{} = {}\n", self.model.map_or("all", Word::word), self.outcomes.to_toml());
-        if let Some(when) = self.when.as_deref().or(self.model.is_none().then_some("gpus = \"= 0\"")) {
+        text += &format!(
+            "{} = {}\n",
+            self.model.map_or("all", Word::word),
+            self.outcomes.to_toml()
+        );
+        if let Some(when) = self
+            .when
+            .as_deref()
+            .or(self.model.is_none().then_some("gpus = \"= 0\""))
+        {
             text += &format!("when = {{ {when} }}\n");
         }
         if !self.messages.is_empty() {
-            text += &format!("message = {}\n", one_or_list(self.messages.iter().map(String::as_str)));
+            text += &format!(
+                "message = {}\n",
+                one_or_list(self.messages.iter().map(String::as_str))
+            );
         }
         text
     }
@@ -47,14 +61,22 @@ pub(crate) fn signature(failure: &str) -> Option<&str> {
     const MOST_BYTES: usize = 160;
     let failure = failure.trim();
     // Some lines only introduce the next: every `assert_eq!` and GoogleTest's `FAIL()` begin alike.
-    let introduces = |text: &str| text.ends_with(':') || text.ends_with(" right` failed") || text == "Failed";
-    let end = failure.match_indices('\n').map(|(at, _)| at).find(|at| !introduces(failure[..*at].trim_end()));
-    let opening = &failure[..failure.floor_char_boundary(end.unwrap_or(failure.len()).min(MOST_BYTES))];
+    let introduces =
+        |text: &str| text.ends_with(':') || text.ends_with(" right` failed") || text == "Failed";
+    let end = failure
+        .match_indices('\n')
+        .map(|(at, _)| at)
+        .find(|at| !introduces(failure[..*at].trim_end()));
+    let opening =
+        &failure[..failure.floor_char_boundary(end.unwrap_or(failure.len()).min(MOST_BYTES))];
     // Addresses, sizes, process ids and line numbers change from run to run.
     let changes = |word: &str| {
         word.contains("0x")
             || word.bytes().filter(u8::is_ascii_digit).count() > 4
-            || word.split(':').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
+            || word
+                .split(':')
+                .skip(1)
+                .any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
     };
     let (mut longest, mut start, mut at) = ("", 0, 0);
     for word in opening.split_inclusive(char::is_whitespace) {
@@ -66,7 +88,12 @@ pub(crate) fn signature(failure: &str) -> Option<&str> {
         }
     }
     // One word, such as `error`, would accept any failure.
-    Some(if longest.contains(char::is_whitespace) { longest } else { opening.trim() }).filter(|piece| !piece.is_empty())
+    Some(if longest.contains(char::is_whitespace) {
+        longest
+    } else {
+        opening.trim()
+    })
+    .filter(|piece| !piece.is_empty())
 }
 
 #[cfg(test)]
@@ -74,10 +101,19 @@ mod tests {
     #[test]
     fn a_signature_leaves_out_what_changes() {
         for (failure, wanted) in [
-            ("100GB allocation succeeded\nmore", Some("100GB allocation succeeded")),
-            ("bad pointer 0x7f00 was returned by the pool", Some("was returned by the pool")),
+            (
+                "100GB allocation succeeded\nmore",
+                Some("100GB allocation succeeded"),
+            ),
+            (
+                "bad pointer 0x7f00 was returned by the pool",
+                Some("was returned by the pool"),
+            ),
             ("a_test.go:10: error message", Some("error message")),
-            ("Expected equality of these values:\n  a\n  b", Some("Expected equality of these values:\n  a")),
+            (
+                "Expected equality of these values:\n  a\n  b",
+                Some("Expected equality of these values:\n  a"),
+            ),
             ("error 0x2 at 0x7f00", Some("error 0x2 at 0x7f00")),
             ("Failed\nno pool\nmore", Some("Failed\nno pool")),
             (

@@ -22,8 +22,14 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn new(path: PathBuf, saved: &str) -> Self {
         let text = saved.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { path, text, line_starts }
+        let line_starts = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
+        Self {
+            path,
+            text,
+            line_starts,
+        }
     }
 
     /// The line that holds a byte, counted from 1.
@@ -33,7 +39,9 @@ impl Source {
 
     /// The whole lines that `span` touches, with the last one's newline.
     pub(crate) fn lines(&self, span: &Span) -> Span {
-        let after = self.line_starts.get(self.line(span.end.saturating_sub(1).max(span.start)));
+        let after = self
+            .line_starts
+            .get(self.line(span.end.saturating_sub(1).max(span.start)));
         self.line_starts[self.line(span.start) - 1]..after.copied().unwrap_or(self.text.len())
     }
 
@@ -62,19 +70,34 @@ pub(crate) struct Finding {
 
 impl Finding {
     pub(crate) fn error(span: &Span, message: impl Into<String>) -> Self {
-        Self { level: Level::Error, message: message.into(), span: span.clone(), other: None, help: None }
+        Self {
+            level: Level::Error,
+            message: message.into(),
+            span: span.clone(),
+            other: None,
+            help: None,
+        }
     }
 
     pub(crate) fn warning(span: &Span, message: impl Into<String>) -> Self {
-        Self { level: Level::Warning, ..Self::error(span, message) }
+        Self {
+            level: Level::Warning,
+            ..Self::error(span, message)
+        }
     }
 
     pub(crate) fn and(self, other: &Span) -> Self {
-        Self { other: Some(other.clone()), ..self }
+        Self {
+            other: Some(other.clone()),
+            ..self
+        }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 }
 
@@ -87,20 +110,38 @@ pub(crate) struct Findings {
 impl Findings {
     /// Errors first, and then in the file's order. Of those at the same places, the first is kept.
     pub(crate) fn new(source: &Arc<Source>, mut list: Vec<Finding>) -> Self {
-        list.sort_by_key(|finding| (finding.level, finding.span.start, finding.other.as_ref().map(|span| span.start)));
-        list.dedup_by(|a, b| a.span == b.span && a.other == b.other && (a.other.is_some() || a.message == b.message));
-        Self { source: source.clone(), list }
+        list.sort_by_key(|finding| {
+            (
+                finding.level,
+                finding.span.start,
+                finding.other.as_ref().map(|span| span.start),
+            )
+        });
+        list.dedup_by(|a, b| {
+            a.span == b.span && a.other == b.other && (a.other.is_some() || a.message == b.message)
+        });
+        Self {
+            source: source.clone(),
+            list,
+        }
     }
 
     pub(crate) fn render(&self, colour: bool) -> String {
-        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let renderer = if colour {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         let path = self.source.path.display().to_string();
         let snippet = |span: &Span| {
             // Only the lines at fault are handed over, so the cost does not grow with the file.
             let lines = self.source.lines(span);
             let within = span.start - lines.start..span.end.min(lines.end) - lines.start;
-            let snippet = Snippet::source(&self.source.text[lines]).line_start(self.source.line(span.start));
-            snippet.path(&path).annotation(AnnotationKind::Primary.span(within))
+            let snippet =
+                Snippet::source(&self.source.text[lines]).line_start(self.source.line(span.start));
+            snippet
+                .path(&path)
+                .annotation(AnnotationKind::Primary.span(within))
         };
         let mut drawn = Vec::new();
         for finding in self.list.iter().take(MOST_DRAWN) {
@@ -108,10 +149,15 @@ impl Findings {
                 Level::Error => annotate_snippets::Level::ERROR,
                 Level::Warning => annotate_snippets::Level::WARNING,
             };
-            let help = finding.help.iter().map(|help| annotate_snippets::Level::HELP.message(text::one_line(help)));
+            let help = finding
+                .help
+                .iter()
+                .map(|help| annotate_snippets::Level::HELP.message(text::one_line(help)));
             let title = level.primary_title(text::one_line(&finding.message));
-            let group =
-                title.element(snippet(&finding.span)).elements(finding.other.iter().map(snippet)).elements(help);
+            let group = title
+                .element(snippet(&finding.span))
+                .elements(finding.other.iter().map(snippet))
+                .elements(help);
             drawn.push(renderer.render(&[group]));
         }
         if self.list.len() > MOST_DRAWN {

@@ -62,7 +62,8 @@ impl Manifest {
         if let Some(path) = named {
             return Ok(path.to_owned());
         }
-        let here = std::env::current_dir().map_err(|why| Error::Input(format!("the working directory: {why}")))?;
+        let here = std::env::current_dir()
+            .map_err(|why| Error::Input(format!("the working directory: {why}")))?;
         let depth = here.ancestors().position(|folder| folder.join(FILE_NAME).exists()).ok_or_else(|| {
             Error::Input(format!(
                 "no {FILE_NAME} in {} or above it.\nWrite one with `gpu-expect init` (the line `version = 1` is enough), \
@@ -70,7 +71,9 @@ impl Manifest {
                 here.display()
             ))
         })?;
-        Ok(std::iter::repeat_n("..", depth).chain([FILE_NAME]).collect())
+        Ok(std::iter::repeat_n("..", depth)
+            .chain([FILE_NAME])
+            .collect())
     }
 
     pub(crate) fn load(named: Option<&Path>) -> Result<Self> {
@@ -90,14 +93,25 @@ impl Manifest {
             return Err(Error::Manifest(Findings::new(&source, errors)));
         };
         fn values<T>(list: Option<At<Vec<At<T>>>>) -> Vec<T> {
-            list.into_iter().flat_map(|list| list.value).map(|item| item.value).collect()
+            list.into_iter()
+                .flat_map(|list| list.value)
+                .map(|item| item.value)
+                .collect()
         }
-        let (entries, needs, labels) = (values(document.expect), values(document.needs), values(document.labels));
+        let (entries, needs, labels) = (
+            values(document.expect),
+            values(document.needs),
+            values(document.labels),
+        );
         for entry in &entries {
             entry.check(&mut errors);
             if let Some(label) = entry.when.as_ref().and_then(|when| when.label.as_ref()) {
                 let help = "every label is declared at the top, as in labels = [\"sanitizer\"]";
-                errors.extend(check_label(&labels, label).err().map(|why| Finding::error(&label.span, why).help(help)));
+                errors.extend(
+                    check_label(&labels, label)
+                        .err()
+                        .map(|why| Finding::error(&label.span, why).help(help)),
+                );
             }
         }
         if !errors.is_empty() {
@@ -105,7 +119,9 @@ impl Manifest {
         }
         let index = |lists: Vec<&[At<Pattern>]>| {
             let filed = lists.into_iter().enumerate().flat_map(|(table, list)| {
-                list.iter().enumerate().map(move |(place, pattern)| (&pattern.value, (table, place)))
+                list.iter()
+                    .enumerate()
+                    .map(move |(place, pattern)| (&pattern.value, (table, place)))
             });
             PatternSet::new(filed).map_err(|why| Error::in_file(path, why))
         };
@@ -125,15 +141,23 @@ impl Manifest {
         let mut schema = Document::schema();
         schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
         schema["title"] = FILE_NAME.into();
-        let keys = MemoryModel::ALL.iter().map(|model| model.word()).chain(["all"]);
-        schema["properties"]["expect"]["items"]["anyOf"] =
-            keys.map(|key| serde_json::json!({"required": [key]})).collect();
+        let keys = MemoryModel::ALL
+            .iter()
+            .map(|model| model.word())
+            .chain(["all"]);
+        schema["properties"]["expect"]["items"]["anyOf"] = keys
+            .map(|key| serde_json::json!({"required": [key]}))
+            .collect();
         schema
     }
 
     /// Paths in the manifest start here.
     pub(crate) fn folder(&self) -> &Path {
-        self.source.path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+        self.source
+            .path
+            .parent()
+            .filter(|folder| *folder != Path::new(""))
+            .unwrap_or(Path::new("."))
     }
 
     pub(crate) fn error(&self, findings: impl IntoIterator<Item = Finding>) -> Error {
@@ -145,31 +169,50 @@ impl Manifest {
     }
 
     pub(crate) fn check_labels(&self, labels: &[String]) -> Result<()> {
-        labels.iter().try_for_each(|label| check_label(&self.labels, label)).map_err(|why| {
-            Error::Input(format!("{why}\nA run's labels must be among `labels` in {}.", self.source.path.display()))
-        })
+        labels
+            .iter()
+            .try_for_each(|label| check_label(&self.labels, label))
+            .map_err(|why| {
+                Error::Input(format!(
+                    "{why}\nA run's labels must be among `labels` in {}.",
+                    self.source.path.display()
+                ))
+            })
     }
 
     pub(crate) fn needs_of(&self, name: &str) -> Result<Needs, Finding> {
-        let found =
-            self.need_index.matching(name).map(|(need, place)| (&self.needs[*need].test.0[*place], &self.needs[*need]));
+        let found = self
+            .need_index
+            .matching(name)
+            .map(|(need, place)| (&self.needs[*need].test.0[*place], &self.needs[*need]));
         Needs::gather(&found.collect::<Vec<_>>(), name)
     }
 
     /// The patterns in `[[needs]]` that match none of these names.
-    pub(crate) fn unmatched_needs<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<&At<Pattern>> {
-        let matched: std::collections::HashSet<_> = names.flat_map(|name| self.need_index.matching(name)).collect();
+    pub(crate) fn unmatched_needs<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Vec<&At<Pattern>> {
+        let matched: std::collections::HashSet<_> = names
+            .flat_map(|name| self.need_index.matching(name))
+            .collect();
         let all = self
             .needs
             .iter()
             .enumerate()
             .flat_map(|(need, table)| (0..table.test.0.len()).map(move |place| (need, place)));
-        all.filter(|filed| !matched.contains(filed)).map(|(need, place)| &self.needs[need].test.0[place]).collect()
+        all.filter(|filed| !matched.contains(filed))
+            .map(|(need, place)| &self.needs[need].test.0[place])
+            .collect()
     }
 
     /// The entry's place and its reason.
     pub(crate) fn cite(&self, entry: &Entry) -> String {
-        format!("{}: {}", self.source.place(entry.extent.start), entry.reason.0)
+        format!(
+            "{}: {}",
+            self.source.place(entry.extent.start),
+            entry.reason.0
+        )
     }
 
     pub(crate) fn has_skip(&self) -> bool {
@@ -177,33 +220,62 @@ impl Manifest {
     }
 
     pub(crate) fn no_device(&self) -> NoDevice {
-        self.run.as_ref().and_then(|run| run.no_device.as_deref().cloned()).unwrap_or_default()
+        self.run
+            .as_ref()
+            .and_then(|run| run.no_device.as_deref().cloned())
+            .unwrap_or_default()
     }
 
     pub(crate) fn timeout(&self) -> std::time::Duration {
-        self.run.as_ref().and_then(|run| run.timeout.as_deref()).map_or(TimeLimit::DEFAULT, |limit| limit.0)
+        self.run
+            .as_ref()
+            .and_then(|run| run.timeout.as_deref())
+            .map_or(TimeLimit::DEFAULT, |limit| limit.0)
     }
 
     pub(crate) fn memory_limit(&self) -> MemoryLimit {
-        self.run.as_ref().and_then(|run| run.memory_limit.as_deref().copied()).unwrap_or(MemoryLimit::DEFAULT)
+        self.run
+            .as_ref()
+            .and_then(|run| run.memory_limit.as_deref().copied())
+            .unwrap_or(MemoryLimit::DEFAULT)
     }
 
     pub(crate) fn skip_output(&self) -> Vec<&str> {
-        self.run.iter().flat_map(|run| &run.skip_output).flat_map(|list| list.values()).map(String::as_str).collect()
+        self.run
+            .iter()
+            .flat_map(|run| &run.skip_output)
+            .flat_map(|list| list.values())
+            .map(String::as_str)
+            .collect()
     }
 
     pub(crate) fn min_passed(&self) -> impl Iterator<Item = (&At<Pattern>, usize)> {
-        let pairs = self.run.iter().flat_map(|run| &run.min_passed).flat_map(|table| &table.0);
+        let pairs = self
+            .run
+            .iter()
+            .flat_map(|run| &run.min_passed)
+            .flat_map(|table| &table.0);
         pairs.map(|(suites, least)| (suites, least.0 as usize))
     }
 
     /// The `min-passed` gates that these full runs of suites, each with its passes, fall short of.
     pub(crate) fn shortfalls(&self, passes: &[(&str, usize)]) -> Vec<String> {
         let shortfall = |(suites, least): (&At<Pattern>, usize)| {
-            let counts = passes.iter().filter(|(suite, _)| suites.matches_suite(suite)).map(|(_, passed)| *passed);
-            let passed = counts.reduce(|a, b| a + b).filter(|passed| *passed < least)?;
-            let (tests, place) = (text::count(passed, "test"), self.source.place(suites.span.start));
-            Some(format!("{tests} of `{}` passed, and min-passed asks for {least} ({place})", suites.value))
+            let counts = passes
+                .iter()
+                .filter(|(suite, _)| suites.matches_suite(suite))
+                .map(|(_, passed)| *passed);
+            let passed = counts
+                .reduce(|a, b| a + b)
+                .filter(|passed| *passed < least)?;
+            let (tests, place) = (
+                text::count(passed, "test"),
+                self.source.place(suites.span.start),
+            );
+            Some(format!(
+                "{tests} of `{}` passed, and min-passed asks for {least} ({place})",
+                suites.value
+            ))
         };
         self.min_passed().filter_map(shortfall).collect()
     }
@@ -212,10 +284,16 @@ impl Manifest {
 fn read_document(text: &str, errors: &mut Vec<Finding>) -> Option<Document> {
     let (root, broken) = DeTable::parse_recoverable(text);
     // The version comes first: a later format may hold anything.
-    let version = root.get_ref().get("version").and_then(|value| Some((value.get_ref().as_integer()?, value.span())));
-    if let Some((number, span)) =
-        version.filter(|(number, _)| number.as_str().parse().is_ok_and(|n: u64| n > VERSION.into()))
-    {
+    let version = root
+        .get_ref()
+        .get("version")
+        .and_then(|value| Some((value.get_ref().as_integer()?, value.span())));
+    if let Some((number, span)) = version.filter(|(number, _)| {
+        number
+            .as_str()
+            .parse()
+            .is_ok_and(|n: u64| n > VERSION.into())
+    }) {
         let message = format!(
             "this manifest is version {number}, and this gpu-expect reads version {VERSION}; upgrade gpu-expect"
         );
@@ -224,21 +302,39 @@ fn read_document(text: &str, errors: &mut Vec<Finding>) -> Option<Document> {
     }
     // What follows a syntax error on its line is mostly its echo.
     let mut line_end = None;
-    let mut broken: Vec<_> = broken.iter().map(|why| (why.span().unwrap_or(0..0), why.message())).collect();
+    let mut broken: Vec<_> = broken
+        .iter()
+        .map(|why| (why.span().unwrap_or(0..0), why.message()))
+        .collect();
     broken.sort_by_key(|(span, _)| span.start);
     for (span, message) in broken {
         if line_end.is_none_or(|end| span.start > end) {
-            line_end = Some(text[span.start..].find('\n').map_or(text.len(), |at| span.start + at));
+            line_end = Some(
+                text[span.start..]
+                    .find('\n')
+                    .map_or(text.len(), |at| span.start + at),
+            );
             errors.push(Finding::error(&span, message));
         }
     }
     let root: Toml = Spanned::new(0..0, DeValue::Table(root.into_inner()));
-    if errors.is_empty() { Document::read(&root, errors) } else { None }
+    if errors.is_empty() {
+        Document::read(&root, errors)
+    } else {
+        None
+    }
 }
 
 fn check_label(declared: &[String], label: &str) -> Result<(), String> {
-    match declared.iter().any(|known| known.eq_ignore_ascii_case(label)) {
+    match declared
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(label))
+    {
         true => Ok(()),
-        false => Err(text::unknown("label", label, declared.iter().map(String::as_str))),
+        false => Err(text::unknown(
+            "label",
+            label,
+            declared.iter().map(String::as_str),
+        )),
     }
 }

@@ -18,18 +18,31 @@ impl Milestone {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let bare = text.strip_prefix(['v', 'V']).unwrap_or(text);
-        let (version, suffix) =
-            bare.split_at(bare.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(bare.len()));
+        let (version, suffix) = bare.split_at(
+            bare.find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(bare.len()),
+        );
         let suffix = suffix.to_ascii_lowercase();
         // `2026-03` and `2026-Q1` are periods, not version 2026.
         let pre_release = (suffix.starts_with(['-', '+']) && version.contains('.'))
-            || ["rc", "alpha", "beta"].iter().any(|word| suffix.trim_start_matches('-').starts_with(word));
-        match version.split('.').map(str::parse).collect::<Result<Vec<u64>, _>>() {
+            || ["rc", "alpha", "beta"]
+                .iter()
+                .any(|word| suffix.trim_start_matches('-').starts_with(word));
+        match version
+            .split('.')
+            .map(str::parse)
+            .collect::<Result<Vec<u64>, _>>()
+        {
             Ok(mut numbers) if suffix.is_empty() || pre_release => {
                 while numbers.pop_if(|last| *last == 0).is_some() {}
-                Ok(Self { numbers, text: text.to_owned() })
+                Ok(Self {
+                    numbers,
+                    text: text.to_owned(),
+                })
             }
-            _ => Err(format!("`{text}` cannot be compared as a version; write one such as 0.68.0")),
+            _ => Err(format!(
+                "`{text}` cannot be compared as a version; write one such as 0.68.0"
+            )),
         }
     }
 }
@@ -49,8 +62,12 @@ pub(crate) enum Deadline {
 impl Deadline {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         match text.trim().parse::<Datetime>() {
-            Ok(Datetime { date: Some(date), .. }) => Ok(Self::Date(date)),
-            _ => Milestone::parse(text).map(Self::Milestone).map_err(|why| why + ", or a date such as 2027-03-01"),
+            Ok(Datetime {
+                date: Some(date), ..
+            }) => Ok(Self::Date(date)),
+            _ => Milestone::parse(text)
+                .map(Self::Milestone)
+                .map_err(|why| why + ", or a date such as 2027-03-01"),
         }
     }
 
@@ -64,7 +81,12 @@ impl Deadline {
 
     /// As `2027.03` is beside `0.68`: it would never come due.
     pub(crate) fn is_a_year_beside(&self, cut: &Milestone) -> bool {
-        let is_year = |milestone: &Milestone| milestone.numbers.first().is_some_and(|first| *first >= 1900);
+        let is_year = |milestone: &Milestone| {
+            milestone
+                .numbers
+                .first()
+                .is_some_and(|first| *first >= 1900)
+        };
         matches!(self, Self::Milestone(own) if is_year(own) && !is_year(cut))
     }
 
@@ -89,10 +111,17 @@ impl std::fmt::Display for Deadline {
 
 impl FromToml for Deadline {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
-        match (toml.get_ref().as_str(), toml.get_ref().as_datetime().and_then(|when| when.date)) {
+        match (
+            toml.get_ref().as_str(),
+            toml.get_ref().as_datetime().and_then(|when| when.date),
+        ) {
             (Some(text), _) => checked(Self::parse(text), toml.span(), errors),
             (_, Some(date)) => Some(Self::Date(date)),
-            _ => wrong_type(toml, "a milestone in quotes, such as \"0.68.0\", or a date", errors),
+            _ => wrong_type(
+                toml,
+                "a milestone in quotes, such as \"0.68.0\", or a date",
+                errors,
+            ),
         }
     }
 
@@ -104,7 +133,10 @@ impl FromToml for Deadline {
 /// In UTC.
 pub(crate) fn today() -> Date {
     let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
-    now.parse::<Datetime>().ok().and_then(|now| now.date).expect("an RFC 3339 time is a TOML time")
+    now.parse::<Datetime>()
+        .ok()
+        .and_then(|now| now.date)
+        .expect("an RFC 3339 time is a TOML time")
 }
 
 #[cfg(test)]
@@ -113,11 +145,28 @@ mod tests {
 
     #[test]
     fn milestones_compare_as_people_type_them() {
-        let due = |until, cut| Deadline::parse(until).unwrap().is_due(Some(&Milestone::parse(cut).unwrap()), today());
-        assert!(due("0.68", "v0.68.0") && due("V0.68.0", "0.68") && due("0.9", "0.10") && due("0.68.0", "0.68.0-rc.1"));
+        let due = |until, cut| {
+            Deadline::parse(until)
+                .unwrap()
+                .is_due(Some(&Milestone::parse(cut).unwrap()), today())
+        };
+        assert!(
+            due("0.68", "v0.68.0")
+                && due("V0.68.0", "0.68")
+                && due("0.9", "0.10")
+                && due("0.68.0", "0.68.0-rc.1")
+        );
         assert!(due("1.2.0rc1", "1.2") && due("2001-01-01", "0.1"));
         assert!(!due("0.10", "0.9") && !due("0.68.1", "0.68") && !due("2999-01-01", "99"));
-        for bad in ["next", "0.68.x", "", "1..2", "2026-03", "2026-Q1", "1.2 or so"] {
+        for bad in [
+            "next",
+            "0.68.x",
+            "",
+            "1..2",
+            "2026-03",
+            "2026-Q1",
+            "1.2 or so",
+        ] {
             assert!(Deadline::parse(bad).is_err(), "{bad}");
         }
     }

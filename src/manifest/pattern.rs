@@ -19,7 +19,11 @@ impl Parse for Pattern {
         while text.contains("**") {
             text = text.replace("**", "*");
         }
-        if text.is_empty() { Err("a pattern cannot be empty".into()) } else { Ok(Self(text)) }
+        if text.is_empty() {
+            Err("a pattern cannot be empty".into())
+        } else {
+            Ok(Self(text))
+        }
     }
 }
 
@@ -65,11 +69,22 @@ impl std::fmt::Display for Pattern {
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
+    let Some((first, rest)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let Some(inner) = name.strip_prefix(first).and_then(|name| name.strip_suffix(last)) else { return false };
+    let Some(inner) = name
+        .strip_prefix(first)
+        .and_then(|name| name.strip_suffix(last))
+    else {
+        return false;
+    };
     // Taking each piece at its first place leaves the most room for the rest, so nothing backtracks.
-    middle.is_empty() || middle.split('*').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1)).is_some()
+    middle.is_empty()
+        || middle
+            .split('*')
+            .try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))
+            .is_some()
 }
 
 /// Finds the patterns that match a name, in time that does not grow with their number.
@@ -90,7 +105,9 @@ pub(crate) struct PatternSet<T> {
 }
 
 impl<T> PatternSet<T> {
-    pub(crate) fn new<'a>(items: impl IntoIterator<Item = (&'a Pattern, T)>) -> Result<Self, String> {
+    pub(crate) fn new<'a>(
+        items: impl IntoIterator<Item = (&'a Pattern, T)>,
+    ) -> Result<Self, String> {
         let mut groups: Vec<(Pattern, Vec<T>)> = Vec::new();
         let mut seen = HashMap::new();
         for (pattern, value) in items {
@@ -101,7 +118,8 @@ impl<T> PatternSet<T> {
             }
         }
 
-        let (mut globs, mut group_of_glob, mut others, mut everything) = (GlobSetBuilder::new(), vec![], vec![], None);
+        let (mut globs, mut group_of_glob, mut others, mut everything) =
+            (GlobSetBuilder::new(), vec![], vec![], None);
         for (group, (pattern, _)) in groups.iter().enumerate() {
             if pattern.0 == "*" {
                 everything = Some(group);
@@ -109,7 +127,10 @@ impl<T> PatternSet<T> {
                 globs.add(glob);
                 group_of_glob.push(group);
             } else {
-                others.push((group, pattern.0.split('*').filter(|piece| !piece.is_empty())));
+                others.push((
+                    group,
+                    pattern.0.split('*').filter(|piece| !piece.is_empty()),
+                ));
             }
         }
 
@@ -119,20 +140,35 @@ impl<T> PatternSet<T> {
         }
         let mut by_piece: HashMap<&str, Vec<usize>> = HashMap::new();
         for (group, pieces) in others {
-            if let Some(rarest) = pieces.min_by_key(|piece| (uses[piece], std::cmp::Reverse(piece.len()))) {
+            if let Some(rarest) =
+                pieces.min_by_key(|piece| (uses[piece], std::cmp::Reverse(piece.len())))
+            {
                 by_piece.entry(rarest).or_default().push(group);
             }
         }
         let (pieces, groups_of_piece): (Vec<_>, _) = by_piece.into_iter().unzip();
         let pieces = AhoCorasick::new(pieces).map_err(|why| why.to_string())?;
         let globs = globs.build().map_err(|why| why.to_string())?;
-        Ok(Self { groups, globs, group_of_glob, pieces, groups_of_piece, everything })
+        Ok(Self {
+            groups,
+            globs,
+            group_of_glob,
+            pieces,
+            groups_of_piece,
+            everything,
+        })
     }
 
     /// The values filed under each pattern that matches `name`.
     pub(crate) fn matching<'s>(&'s self, name: &str) -> impl Iterator<Item = &'s T> + use<'s, T> {
-        let mut found = if self.globs.is_empty() { Vec::new() } else { self.globs.matches(name) };
-        found.iter_mut().for_each(|glob| *glob = self.group_of_glob[*glob]);
+        let mut found = if self.globs.is_empty() {
+            Vec::new()
+        } else {
+            self.globs.matches(name)
+        };
+        found
+            .iter_mut()
+            .for_each(|glob| *glob = self.group_of_glob[*glob]);
         if !self.groups_of_piece.is_empty() {
             for hit in self.pieces.find_overlapping_iter(name) {
                 found.extend(&self.groups_of_piece[hit.pattern()]);
@@ -148,10 +184,16 @@ impl<T> PatternSet<T> {
 
 /// The pattern as a glob, if globset has a quick way to match it and reads it as we do.
 fn quick_glob(pattern: &str) -> Option<globset::Glob> {
-    let (before, rest) = pattern.strip_prefix('*').map_or(("", pattern), |rest| ("*", rest));
-    let (literal, after) = rest.strip_suffix('*').map_or((rest, ""), |literal| (literal, "*"));
+    let (before, rest) = pattern
+        .strip_prefix('*')
+        .map_or(("", pattern), |rest| ("*", rest));
+    let (literal, after) = rest
+        .strip_suffix('*')
+        .map_or((rest, ""), |literal| (literal, "*"));
     // globset gives `/`, `\` and a suffix's `.` their meanings in paths.
-    if literal.contains(['*', '/', '\\']) || (before == "*" && (after == "*" || literal.contains('.'))) {
+    if literal.contains(['*', '/', '\\'])
+        || (before == "*" && (after == "*" || literal.contains('.')))
+    {
         return None;
     }
     let mut glob = String::from(before);
@@ -161,7 +203,10 @@ fn quick_glob(pattern: &str) -> Option<globset::Glob> {
         }
         glob.push(c);
     }
-    GlobBuilder::new(&(glob + after)).backslash_escape(true).build().ok()
+    GlobBuilder::new(&(glob + after))
+        .backslash_escape(true)
+        .build()
+        .ok()
 }
 
 #[cfg(test)]
@@ -178,7 +223,9 @@ mod tests {
 
     fn word(rng: &mut fastrand::Rng, letters: &str) -> String {
         let letters: Vec<char> = letters.chars().collect();
-        (0..rng.usize(1..6)).map(|_| letters[rng.usize(..letters.len())]).collect()
+        (0..rng.usize(1..6))
+            .map(|_| letters[rng.usize(..letters.len())])
+            .collect()
     }
 
     #[test]
@@ -188,24 +235,38 @@ mod tests {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let letters = ["ab*", "a./*", "a[]?*", "a{,}*", "a\\é!*"][seed as usize % 5];
             let texts: Vec<String> = (0..40).map(|_| word(rng, letters)).collect();
-            let patterns: Vec<Pattern> = texts.iter().map(|text| Pattern::parse(text).unwrap()).collect();
+            let patterns: Vec<Pattern> = texts
+                .iter()
+                .map(|text| Pattern::parse(text).unwrap())
+                .collect();
             let set = PatternSet::new(patterns.iter().zip(0..)).unwrap();
             for name in (0..60).map(|_| word(rng, letters)) {
                 let chars = |text: &str| text.chars().collect::<Vec<_>>();
-                let wanted: Vec<usize> =
-                    (0..texts.len()).filter(|i| naive(&chars(&texts[*i]), &chars(&name))).collect();
+                let wanted: Vec<usize> = (0..texts.len())
+                    .filter(|i| naive(&chars(&texts[*i]), &chars(&name)))
+                    .collect();
                 let mut found: Vec<usize> = set.matching(&name).copied().collect();
                 found.sort_unstable();
-                assert_eq!(found, wanted, "seed {seed}, name {name:?}, patterns {texts:?}");
+                assert_eq!(
+                    found, wanted,
+                    "seed {seed}, name {name:?}, patterns {texts:?}"
+                );
                 hits += found.len();
             }
         }
-        assert!(hits > 5000, "the cases must exercise matching, not only missing: {hits}");
+        assert!(
+            hits > 5000,
+            "the cases must exercise matching, not only missing: {hits}"
+        );
     }
 
     #[test]
     fn narrower_means_covered_and_not_the_reverse() {
-        let narrower = |a, b| Pattern::parse(a).unwrap().is_narrower_than(&Pattern::parse(b).unwrap());
+        let narrower = |a, b| {
+            Pattern::parse(a)
+                .unwrap()
+                .is_narrower_than(&Pattern::parse(b).unwrap())
+        };
         assert!(narrower("a::b", "a::*") && narrower("a::*::c", "a::*") && narrower("a*", "*"));
         assert!(!narrower("a*", "a**") && !narrower("a*", "*b") && !narrower("*", "a*"));
     }

@@ -43,7 +43,10 @@ impl<'m> Expectation<'m> {
     }
 
     pub(crate) fn messages(&self) -> impl Iterator<Item = &'m str> + '_ {
-        self.deciders.iter().filter(|_| self.outcomes.has_failure()).flat_map(|decider| decider.entry.messages())
+        self.deciders
+            .iter()
+            .filter(|_| self.outcomes.has_failure())
+            .flat_map(|decider| decider.entry.messages())
     }
 
     pub(crate) fn accepts(&self, failure: &str) -> bool {
@@ -55,18 +58,28 @@ impl<'m> Expectation<'m> {
 impl std::fmt::Display for Expectation<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}", self.outcomes)?;
-        let messages: std::collections::BTreeSet<_> = self.messages().map(text::toml_string).collect();
+        let messages: std::collections::BTreeSet<_> =
+            self.messages().map(text::toml_string).collect();
         if !messages.is_empty() {
             write!(f, " with {}", Vec::from_iter(messages).join(" or "))?;
         }
-        self.attempts()
-            .map_or(Ok(()), |attempts| write!(f, ", passing once in {}", text::count(attempts as usize, "attempt")))
+        self.attempts().map_or(Ok(()), |attempts| {
+            write!(
+                f,
+                ", passing once in {}",
+                text::count(attempts as usize, "attempt")
+            )
+        })
     }
 }
 
 /// An entry may be flaky on one model only.
 fn attempts(entry: &Entry, outcomes: Outcomes) -> Option<u32> {
-    entry.attempts.as_ref().filter(|_| outcomes.is_flaky()).map(|attempts| attempts.0)
+    entry
+        .attempts
+        .as_ref()
+        .filter(|_| outcomes.is_flaky())
+        .map(|attempts| attempts.0)
 }
 
 /// A manifest as it applies to one device.
@@ -81,7 +94,11 @@ impl Manifest {
     pub(crate) fn matching(&self, name: &str) -> Vec<Match<'_>> {
         let found = self.entry_index.matching(name).map(|&(index, place)| {
             let entry = &self.entries[index];
-            Match { index, entry, pattern: &entry.test.0[place] }
+            Match {
+                index,
+                entry,
+                pattern: &entry.test.0[place],
+            }
         });
         let mut found: Vec<_> = found.collect();
         found.sort_by_key(|found| found.pattern.span.start);
@@ -90,28 +107,66 @@ impl Manifest {
 
     pub(crate) fn on(&self, target: &Target) -> Result<Resolver<'_>> {
         let (model, mut errors) = (target.model(), Vec::new());
-        let mut holds = |entry: &Entry| match entry.when.as_ref().map_or(Ok(None), |when| when.unmet(target)) {
+        let mut holds = |entry: &Entry| match entry
+            .when
+            .as_ref()
+            .map_or(Ok(None), |when| when.unmet(target))
+        {
             Ok(unmet) => unmet.is_none(),
             Err(unknown) => {
                 errors.push(unknown);
                 false
             }
         };
-        let applies = self.entries.iter().map(|entry| entry.on(model).filter(|_| holds(entry))).collect();
-        if errors.is_empty() { Ok(Resolver { manifest: self, model, applies }) } else { Err(self.error(errors)) }
+        let applies = self
+            .entries
+            .iter()
+            .map(|entry| entry.on(model).filter(|_| holds(entry)))
+            .collect();
+        if errors.is_empty() {
+            Ok(Resolver {
+                manifest: self,
+                model,
+                applies,
+            })
+        } else {
+            Err(self.error(errors))
+        }
     }
 
     /// For an imagined device, on which just the conditions with this [meaning](super::when::When::meaning) hold.
     pub(crate) fn supposing(&self, model: MemoryModel, meaning: &str) -> Resolver<'_> {
-        let holds = |entry: &Entry| entry.conditions().is_none_or(|when| when.meaning() == meaning);
-        let applies = self.entries.iter().map(|entry| entry.on(Some(model)).filter(|_| holds(entry))).collect();
-        Resolver { manifest: self, model: Some(model), applies }
+        let holds = |entry: &Entry| {
+            entry
+                .conditions()
+                .is_none_or(|when| when.meaning() == meaning)
+        };
+        let applies = self
+            .entries
+            .iter()
+            .map(|entry| entry.on(Some(model)).filter(|_| holds(entry)))
+            .collect();
+        Resolver {
+            manifest: self,
+            model: Some(model),
+            applies,
+        }
     }
 
     /// One resolver for each of the machine's cards, or one for its having none.
-    pub(crate) fn on_machine(&self, machine: &Machine, labels: &[String]) -> Result<Vec<Resolver<'_>>> {
+    pub(crate) fn on_machine(
+        &self,
+        machine: &Machine,
+        labels: &[String],
+    ) -> Result<Vec<Resolver<'_>>> {
         (0..machine.devices.len().max(1))
-            .map(|card| self.on(&Target { machine, device: machine.devices.get(card), labels }))
+            .map(|card| {
+                self.on(&Target {
+                    machine,
+                    device: machine.devices.get(card),
+                    labels,
+                })
+            })
             .collect()
     }
 
@@ -125,14 +180,26 @@ impl Manifest {
         let mut matched = HashSet::new();
         for (suite, name) in tests {
             matched.extend(
-                self.entry_index.matching(name).filter(|(entry, _)| self.entries[*entry].in_suite(suite)).copied(),
+                self.entry_index
+                    .matching(name)
+                    .filter(|(entry, _)| self.entries[*entry].in_suite(suite))
+                    .copied(),
             );
         }
         let mut unmatched = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {
             if !entry.is_optional() && suites.iter().any(|suite| entry.in_suite(suite)) {
-                let dead = entry.test.0.iter().enumerate().filter(|(place, _)| !matched.contains(&(index, *place)));
-                unmatched.extend(dead.map(|(_, pattern)| Match { index, entry, pattern }));
+                let dead = entry
+                    .test
+                    .0
+                    .iter()
+                    .enumerate()
+                    .filter(|(place, _)| !matched.contains(&(index, *place)));
+                unmatched.extend(dead.map(|(_, pattern)| Match {
+                    index,
+                    entry,
+                    pattern,
+                }));
             }
         }
         unmatched
@@ -159,24 +226,57 @@ impl<'m> Resolver<'m> {
     }
 
     /// As [`Self::expectation`], for callers that ask about one name on many devices.
-    pub(crate) fn decide(&self, matches: &[Match<'m>], suite: &str, name: &str) -> Result<Expectation<'m>, Finding> {
-        let applying: Vec<_> = matches.iter().filter(|found| self.applies_to(found, suite)).collect();
-        let unbeaten = |found: &&&Match| !applying.iter().any(|other| self.beats(other, found).is_some());
-        let mut deciders: Vec<Match> = applying.iter().filter(unbeaten).map(|found| **found).collect();
+    pub(crate) fn decide(
+        &self,
+        matches: &[Match<'m>],
+        suite: &str,
+        name: &str,
+    ) -> Result<Expectation<'m>, Finding> {
+        let applying: Vec<_> = matches
+            .iter()
+            .filter(|found| self.applies_to(found, suite))
+            .collect();
+        let unbeaten = |found: &&&Match| {
+            !applying
+                .iter()
+                .any(|other| self.beats(other, found).is_some())
+        };
+        let mut deciders: Vec<Match> = applying
+            .iter()
+            .filter(unbeaten)
+            .map(|found| **found)
+            .collect();
         deciders.dedup_by_key(|found| found.index);
 
-        let terms = |found: &Match| self.outcomes(found).map(|outcomes| (outcomes, attempts(found.entry, outcomes)));
-        let Some((outcomes, _)) = deciders.first().and_then(terms) else {
-            return Ok(Expectation { outcomes: Outcomes::PASS, deciders });
+        let terms = |found: &Match| {
+            self.outcomes(found)
+                .map(|outcomes| (outcomes, attempts(found.entry, outcomes)))
         };
-        let Some(other) = deciders.iter().find(|other| terms(other) != terms(&deciders[0])) else {
+        let Some((outcomes, _)) = deciders.first().and_then(terms) else {
+            return Ok(Expectation {
+                outcomes: Outcomes::PASS,
+                deciders,
+            });
+        };
+        let Some(other) = deciders
+            .iter()
+            .find(|other| terms(other) != terms(&deciders[0]))
+        else {
             return Ok(Expectation { outcomes, deciders });
         };
-        let (first, second) = (self.manifest.line(deciders[0].entry), self.manifest.line(other.entry));
-        let on = self.model.map_or("with no device".into(), |model| format!("on {model} memory"));
-        let message = format!("the entries at lines {first} and {second} disagree about `{name}` {on}");
+        let (first, second) = (
+            self.manifest.line(deciders[0].entry),
+            self.manifest.line(other.entry),
+        );
+        let on = self.model.map_or("with no device".into(), |model| {
+            format!("on {model} memory")
+        });
+        let message =
+            format!("the entries at lines {first} and {second} disagree about `{name}` {on}");
         let help = "neither is narrower than the other; make them agree, or add an entry for that very test";
-        Err(Finding::error(&deciders[0].pattern.span, message).and(&other.pattern.span).help(help))
+        Err(Finding::error(&deciders[0].pattern.span, message)
+            .and(&other.pattern.span)
+            .help(help))
     }
 
     pub(crate) fn applies_to(&self, found: &Match, suite: &str) -> bool {
@@ -186,13 +286,20 @@ impl<'m> Resolver<'m> {
     /// The rule by which `winner` takes precedence over `loser`, if one does. Both apply.
     pub(crate) fn beats(&self, winner: &Match, loser: &Match) -> Option<&'static str> {
         let skips = |found: &Match| self.withholds_by(found.index);
-        let rank =
-            |entry: &Entry| (entry.conditions().is_some() || entry.suite.is_some(), entry.named(self.model).is_some());
+        let rank = |entry: &Entry| {
+            (
+                entry.conditions().is_some() || entry.suite.is_some(),
+                entry.named(self.model).is_some(),
+            )
+        };
         if skips(winner) != skips(loser) {
             return skips(winner).then_some("skip always wins");
         }
         if winner.pattern.value != loser.pattern.value {
-            return winner.pattern.is_narrower_than(loser.pattern).then_some("its pattern is narrower");
+            return winner
+                .pattern
+                .is_narrower_than(loser.pattern)
+                .then_some("its pattern is narrower");
         }
         match (rank(winner.entry), rank(loser.entry)) {
             ((true, _), (false, _)) => Some("it has `when` or `suite`"),
@@ -206,26 +313,83 @@ mod tests {
     use super::*;
 
     fn expectation(entries: &[String], device: &str, name: &str) -> Result<String, ()> {
-        let text: String = entries.iter().map(|entry| format!("[[expect]]\nreason = 'r'\n{entry}\n")).collect();
+        let text: String = entries
+            .iter()
+            .map(|entry| format!("[[expect]]\nreason = 'r'\n{entry}\n"))
+            .collect();
         let manifest = Manifest::parse("m.toml".as_ref(), &format!("version = 1\n{text}")).unwrap();
-        let resolvers = manifest.on_machine(&Machine::load(device).unwrap(), &[]).unwrap();
-        resolvers[0].expectation("suite", name).map(|expected| expected.to_string()).map_err(drop)
+        let resolvers = manifest
+            .on_machine(&Machine::load(device).unwrap(), &[])
+            .unwrap();
+        resolvers[0]
+            .expectation("suite", name)
+            .map(|expected| expected.to_string())
+            .map_err(drop)
     }
 
     #[test]
     fn precedence() {
         for (entries, wanted) in [
-            (&["test = 'a::b'\nall = 'fail'", "test = '*'\nunified = 'skip'"][..], Ok("skip")),
-            (&["test = 'a::*'\nunified = 'fail'\nsuite = '*'", "test = 'a::b'\nall = 'pass'"], Ok("pass")),
-            (&["test = 'a::b'\nunified = 'fail'", "test = 'a::b'\nall = 'crash'\nwhen = { gpus = 1 }"], Ok("crash")),
-            (&["test = 'a::b'\nunified = 'fail'", "test = 'a::b'\nall = 'crash'\nwhen = {}"], Ok("fail")),
-            (&["test = 'a::b'\ndiscrete = 'fail'", "test = 'a::b'\nall = 'fail'\nsuite = 'other'"], Ok("pass")),
-            (&["test = 'a*'\nall = 'fail'\nmessage = 'x'", "test = '*b'\nall = 'fail'"], Ok("fail with \"x\"")),
-            (&["test = 'a*'\nall = 'fail'", "test = '*b'\nall = 'crash'"], Err(())),
-            (&["test = 'a*'\nall = ['pass', 'fail']", "test = '*b'\nall = ['pass', 'fail']\nattempts = 2"], Err(())),
+            (
+                &[
+                    "test = 'a::b'\nall = 'fail'",
+                    "test = '*'\nunified = 'skip'",
+                ][..],
+                Ok("skip"),
+            ),
+            (
+                &[
+                    "test = 'a::*'\nunified = 'fail'\nsuite = '*'",
+                    "test = 'a::b'\nall = 'pass'",
+                ],
+                Ok("pass"),
+            ),
+            (
+                &[
+                    "test = 'a::b'\nunified = 'fail'",
+                    "test = 'a::b'\nall = 'crash'\nwhen = { gpus = 1 }",
+                ],
+                Ok("crash"),
+            ),
+            (
+                &[
+                    "test = 'a::b'\nunified = 'fail'",
+                    "test = 'a::b'\nall = 'crash'\nwhen = {}",
+                ],
+                Ok("fail"),
+            ),
+            (
+                &[
+                    "test = 'a::b'\ndiscrete = 'fail'",
+                    "test = 'a::b'\nall = 'fail'\nsuite = 'other'",
+                ],
+                Ok("pass"),
+            ),
+            (
+                &[
+                    "test = 'a*'\nall = 'fail'\nmessage = 'x'",
+                    "test = '*b'\nall = 'fail'",
+                ],
+                Ok("fail with \"x\""),
+            ),
+            (
+                &["test = 'a*'\nall = 'fail'", "test = '*b'\nall = 'crash'"],
+                Err(()),
+            ),
+            (
+                &[
+                    "test = 'a*'\nall = ['pass', 'fail']",
+                    "test = '*b'\nall = ['pass', 'fail']\nattempts = 2",
+                ],
+                Err(()),
+            ),
         ] {
             let entries: Vec<String> = entries.iter().map(|entry| entry.to_string()).collect();
-            assert_eq!(expectation(&entries, "gb10", "a::b"), wanted.map(String::from), "{entries:?}");
+            assert_eq!(
+                expectation(&entries, "gb10", "a::b"),
+                wanted.map(String::from),
+                "{entries:?}"
+            );
         }
     }
 
@@ -246,7 +410,11 @@ mod tests {
         ] {
             let entry = [format!("test = 't'\nall = 'fail'\nwhen = {{ {when} }}")];
             let holds = |device| expectation(&entry, device, "t") == Ok("fail".into());
-            assert_eq!((holds("gb10"), holds("rtx-wsl")), (on_gb10, on_wsl), "{when}");
+            assert_eq!(
+                (holds("gb10"), holds("rtx-wsl")),
+                (on_gb10, on_wsl),
+                "{when}"
+            );
         }
     }
 
@@ -259,7 +427,8 @@ mod tests {
             let mut pick = |options: &[&'static str]| options[rng.usize(..options.len())];
             let mut entries: Vec<String> = (0..4)
                 .map(|_| {
-                    let test = pick(&["'ab'", "'a*'", "'*b'", "'*'", "'a*b'", "['ab', '*']", "'x'"]);
+                    let test =
+                        pick(&["'ab'", "'a*'", "'*b'", "'*'", "'a*b'", "['ab', '*']", "'x'"]);
                     let outcome = pick(&[
                         "'pass'",
                         "'fail'",
@@ -268,17 +437,33 @@ mod tests {
                         "'crash'",
                         "'skip'",
                     ]);
-                    let extra = pick(&["", "", "suite = 's*'", "when = { gpus = 1 }", "when = { gpus = 2 }"]);
-                    format!("test = {test}\n{} = {outcome}\n{extra}", pick(&["all", "unified", "discrete"]))
+                    let extra = pick(&[
+                        "",
+                        "",
+                        "suite = 's*'",
+                        "when = { gpus = 1 }",
+                        "when = { gpus = 2 }",
+                    ]);
+                    format!(
+                        "test = {test}\n{} = {outcome}\n{extra}",
+                        pick(&["all", "unified", "discrete"])
+                    )
                 })
                 .collect();
             let before = expectation(&entries, "gb10", "ab");
             for _ in 0..3 {
                 rng.shuffle(&mut entries);
-                assert_eq!(expectation(&entries, "gb10", "ab"), before, "seed {seed}: {entries:?}");
+                assert_eq!(
+                    expectation(&entries, "gb10", "ab"),
+                    before,
+                    "seed {seed}: {entries:?}"
+                );
             }
             seen.insert(before);
         }
-        assert!(seen.len() >= 7, "the cases must reach every kind of answer: {seen:?}");
+        assert!(
+            seen.len() >= 7,
+            "the cases must reach every kind of answer: {seen:?}"
+        );
     }
 }

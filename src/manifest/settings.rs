@@ -90,7 +90,10 @@ impl Needs {
             gpus: narrowest!("gpus", gpus, |gpus| gpus.0),
             slots: narrowest!("slots", slots, |slots| slots.0),
             card_sizes: narrowest!("card-sizes", card_sizes, |sizes| {
-                sizes.values().map(|size| size.0).collect::<std::collections::BTreeSet<_>>()
+                sizes
+                    .values()
+                    .map(|size| size.0)
+                    .collect::<std::collections::BTreeSet<_>>()
             })
             .map_or_else(Vec::new, Vec::from_iter),
             memory: narrowest!("memory", memory, |size| size.0).unwrap_or(0),
@@ -107,8 +110,12 @@ fn narrowest<T, V: PartialEq>(
     set: Vec<(&At<Pattern>, &At<T>)>,
     value: impl Fn(&T) -> V,
 ) -> Result<Option<V>, (Span, Span)> {
-    let mut left = set.iter().filter(|(pattern, _)| !set.iter().any(|(other, _)| other.is_narrower_than(pattern)));
-    let Some((_, first)) = left.next() else { return Ok(None) };
+    let mut left = set
+        .iter()
+        .filter(|(pattern, _)| !set.iter().any(|(other, _)| other.is_narrower_than(pattern)));
+    let Some((_, first)) = left.next() else {
+        return Ok(None);
+    };
     match left.find(|(_, other)| value(other) != value(first)) {
         Some((_, other)) => Err((first.span.clone(), other.span.clone())),
         None => Ok(Some(value(first))),
@@ -134,7 +141,11 @@ impl Parse for NoDevice {
             ("skip", "") => Ok(Self::Skip),
             ("run", "") => Ok(Self::Run),
             ("simulate", device) if !device.is_empty() => Ok(Self::Simulate(device.to_owned())),
-            _ => Err(text::unknown("choice", text, ["fail", "skip", "run", "simulate:gb10"])),
+            _ => Err(text::unknown(
+                "choice",
+                text,
+                ["fail", "skip", "run", "simulate:gb10"],
+            )),
         }
     }
 }
@@ -164,7 +175,9 @@ impl Parse for TimeLimit {
     fn parse(text: &str) -> Result<Self, String> {
         match humantime::parse_duration(&text.trim().to_ascii_lowercase()) {
             Ok(limit) if !limit.is_zero() && limit <= Self::LONGEST => Ok(Self(limit)),
-            _ => Err(format!("`{text}` is not a time limit; write one such as 500ms, 90s, 5m or 1h, up to a year")),
+            _ => Err(format!(
+                "`{text}` is not a time limit; write one such as 500ms, 90s, 5m or 1h, up to a year"
+            )),
         }
     }
 }
@@ -178,7 +191,9 @@ impl Parse for Size {
     fn parse(text: &str) -> Result<Self, String> {
         match text.trim().parse::<bytesize::ByteSize>() {
             Ok(size) if text.contains(char::is_alphabetic) => Ok(Self(size.0)),
-            _ => Err(format!("`{text}` is not a size; write a number and a unit, such as 100GB or 512MiB")),
+            _ => Err(format!(
+                "`{text}` is not a size; write a number and a unit, such as 100GB or 512MiB"
+            )),
         }
     }
 }
@@ -208,7 +223,12 @@ impl Parse for MemoryLimit {
 
     fn parse(text: &str) -> Result<Self, String> {
         let limit = match text.trim().strip_suffix('%') {
-            Some(share) => share.trim().parse().ok().filter(|share| *share > 0.0 && *share <= 100.0).map(Self::Percent),
+            Some(share) => share
+                .trim()
+                .parse()
+                .ok()
+                .filter(|share| *share > 0.0 && *share <= 100.0)
+                .map(Self::Percent),
             None if text.trim().eq_ignore_ascii_case("off") => Some(Self::Off),
             None => Size::parse(text).ok().map(|size| Self::Bytes(size.0)),
         };
@@ -241,9 +261,9 @@ impl Slots {
             .filter(|(pattern, _)| pattern.matches_device(device))
             .map(|(pattern, slots)| (pattern, slots));
         let slots = narrowest(set.collect(), |slots| *slots);
-        slots
-            .map(|slots| slots.unwrap_or(1))
-            .map_err(|(a, b)| Finding::error(&a, format!("two patterns give {device} different slots")).and(&b))
+        slots.map(|slots| slots.unwrap_or(1)).map_err(|(a, b)| {
+            Finding::error(&a, format!("two patterns give {device} different slots")).and(&b)
+        })
     }
 }
 
@@ -251,11 +271,23 @@ impl FromToml for Slots {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
         let by_name = match toml.get_ref().is_table() {
             true => ByPattern::<SlotCount>::read(toml, errors)?.0,
-            false => vec![(At { value: Pattern::parse("*").ok()?, span: toml.span() }, SlotCount::read(toml, errors)?)],
+            false => vec![(
+                At {
+                    value: Pattern::parse("*").ok()?,
+                    span: toml.span(),
+                },
+                SlotCount::read(toml, errors)?,
+            )],
         };
         let placed = |(pattern, slots): (At<Pattern>, SlotCount)| {
             let span = pattern.span.clone();
-            (pattern, At { value: slots.0, span })
+            (
+                pattern,
+                At {
+                    value: slots.0,
+                    span,
+                },
+            )
         };
         Some(Self(by_name.into_iter().map(placed).collect()))
     }

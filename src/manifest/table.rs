@@ -36,16 +36,28 @@ pub(super) trait FromToml: Sized {
 }
 
 pub(super) fn read_at<T: FromToml>(toml: &Toml, errors: &mut Vec<Finding>) -> Option<At<T>> {
-    Some(At { value: T::read(toml, errors)?, span: toml.span() })
+    Some(At {
+        value: T::read(toml, errors)?,
+        span: toml.span(),
+    })
 }
 
 pub(super) fn wrong_type<T>(toml: &Toml, wanted: &str, errors: &mut Vec<Finding>) -> Option<T> {
-    errors.push(Finding::error(&toml.span(), format!("expected {wanted}, found {}", toml.get_ref().type_str())));
+    errors.push(Finding::error(
+        &toml.span(),
+        format!("expected {wanted}, found {}", toml.get_ref().type_str()),
+    ));
     None
 }
 
-pub(super) fn checked<T>(result: Result<T, String>, span: Span, errors: &mut Vec<Finding>) -> Option<T> {
-    result.map_err(|why| errors.push(Finding::error(&span, why))).ok()
+pub(super) fn checked<T>(
+    result: Result<T, String>,
+    span: Span,
+    errors: &mut Vec<Finding>,
+) -> Option<T> {
+    result
+        .map_err(|why| errors.push(Finding::error(&span, why)))
+        .ok()
 }
 
 /// A type that is written as a string, in the manifest and in options.
@@ -93,13 +105,17 @@ impl Parse for String {
     const EXAMPLE: &'static str = "\"text\"";
 
     fn parse(text: &str) -> Result<Self, String> {
-        Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or_else(|| "this cannot be empty".into())
+        Some(text.trim().to_owned())
+            .filter(|text| !text.is_empty())
+            .ok_or_else(|| "this cannot be empty".into())
     }
 }
 
 impl FromToml for bool {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
-        toml.get_ref().as_bool().or_else(|| wrong_type(toml, "true or false", errors))
+        toml.get_ref()
+            .as_bool()
+            .or_else(|| wrong_type(toml, "true or false", errors))
     }
 
     fn schema() -> Value {
@@ -113,9 +129,19 @@ pub(crate) struct Number<const MIN: u32, const MAX: u32 = { u32::MAX }>(pub u32)
 
 impl<const MIN: u32, const MAX: u32> FromToml for Number<MIN, MAX> {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
-        let Some(integer) = toml.get_ref().as_integer() else { return wrong_type(toml, "a whole number", errors) };
-        let number = u32::from_str_radix(integer.as_str(), integer.radix()).ok().filter(|n| (MIN..=MAX).contains(n));
-        checked(number.map(Self).ok_or_else(|| format!("expected a number from {MIN} to {MAX}")), toml.span(), errors)
+        let Some(integer) = toml.get_ref().as_integer() else {
+            return wrong_type(toml, "a whole number", errors);
+        };
+        let number = u32::from_str_radix(integer.as_str(), integer.radix())
+            .ok()
+            .filter(|n| (MIN..=MAX).contains(n));
+        checked(
+            number
+                .map(Self)
+                .ok_or_else(|| format!("expected a number from {MIN} to {MAX}")),
+            toml.span(),
+            errors,
+        )
     }
 
     fn schema() -> Value {
@@ -127,8 +153,17 @@ impl<const MIN: u32, const MAX: u32> FromToml for Number<MIN, MAX> {
 impl<T: FromToml> FromToml for Vec<At<T>> {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
         match toml.get_ref() {
-            DeValue::Array(items) => Some(items.iter().filter_map(|item| read_at(item, errors)).collect()),
-            DeValue::Table(_) => wrong_type(toml, "a list, whose tables have double brackets as in [[expect]]", errors),
+            DeValue::Array(items) => Some(
+                items
+                    .iter()
+                    .filter_map(|item| read_at(item, errors))
+                    .collect(),
+            ),
+            DeValue::Table(_) => wrong_type(
+                toml,
+                "a list, whose tables have double brackets as in [[expect]]",
+                errors,
+            ),
             _ => wrong_type(toml, "a list", errors),
         }
     }
@@ -145,7 +180,10 @@ pub(crate) struct OneOrMore<T>(pub Vec<At<T>>);
 /// The set of values, whatever their order and places.
 impl<T: std::fmt::Debug> std::fmt::Debug for OneOrMore<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.values().map(|value| format!("{value:?}")).collect::<std::collections::BTreeSet<_>>().fmt(f)
+        self.values()
+            .map(|value| format!("{value:?}"))
+            .collect::<std::collections::BTreeSet<_>>()
+            .fmt(f)
     }
 }
 
@@ -182,7 +220,13 @@ impl<T: FromToml> FromToml for ByPattern<T> {
         };
         let pairs = table.iter().filter_map(|(key, value)| {
             let pattern = checked(Pattern::parse(key.get_ref()), key.span(), errors)?;
-            Some((At { value: pattern, span: key.span() }, T::read(value, errors)?))
+            Some((
+                At {
+                    value: pattern,
+                    span: key.span(),
+                },
+                T::read(value, errors)?,
+            ))
         });
         Some(Self(pairs.collect()))
     }
@@ -269,6 +313,10 @@ pub(super) use table;
 
 /// The span of a table with a header covers only the header.
 pub(super) fn end_of(toml: &Toml) -> usize {
-    let inner = toml.get_ref().as_table().into_iter().flat_map(|table| table.values());
+    let inner = toml
+        .get_ref()
+        .as_table()
+        .into_iter()
+        .flat_map(|table| table.values());
     inner.map(end_of).fold(toml.span().end, usize::max)
 }

@@ -106,11 +106,23 @@ impl When {
         condition!("name", self.name, |names, t| of_device(t, |d| Some(
             names.values().any(|name| name.matches_device(d.name()))
         )));
-        condition!("memory", self.memory, |range, t| of_device(t, |d| Some(range.has(d.memory_bytes()))));
-        condition!("compute", self.compute, |range, t| of_device(t, |d| Some(range.has(d.compute?.number()))));
-        condition!("cuda", self.cuda, |range, t| of_device(t, |_| Some(range.has(t.machine.cuda?.number()))));
-        condition!("gpus", self.gpus, |range, t| Some(range.has(t.machine.devices.len() as u64)));
-        condition!("os", self.os, |list, t| t.machine.host.os.map(|own| list.values().any(|os| *os == own)));
+        condition!("memory", self.memory, |range, t| of_device(t, |d| Some(
+            range.has(d.memory_bytes())
+        )));
+        condition!("compute", self.compute, |range, t| of_device(t, |d| Some(
+            range.has(d.compute?.number())
+        )));
+        condition!("cuda", self.cuda, |range, t| of_device(t, |_| Some(
+            range.has(t.machine.cuda?.number())
+        )));
+        condition!("gpus", self.gpus, |range, t| Some(
+            range.has(t.machine.devices.len() as u64)
+        ));
+        condition!("os", self.os, |list, t| t
+            .machine
+            .host
+            .os
+            .map(|own| list.values().any(|os| *os == own)));
         condition!("arch", self.arch, |list, t| t
             .machine
             .host
@@ -118,19 +130,43 @@ impl When {
             .as_ref()
             .map(|own| list.values().any(|arch| arch.word() == own)));
         for (key, field, attribute) in [
-            ("managed-memory", &self.managed_memory, Attribute::ManagedMemory),
-            ("concurrent-managed-access", &self.concurrent_managed_access, Attribute::ConcurrentManagedAccess),
-            ("pageable-memory-access", &self.pageable_memory_access, Attribute::PageableMemoryAccess),
-            ("host-page-tables", &self.host_page_tables, Attribute::HostPageTables),
-            ("host-native-atomics", &self.host_native_atomics, Attribute::HostNativeAtomics),
+            (
+                "managed-memory",
+                &self.managed_memory,
+                Attribute::ManagedMemory,
+            ),
+            (
+                "concurrent-managed-access",
+                &self.concurrent_managed_access,
+                Attribute::ConcurrentManagedAccess,
+            ),
+            (
+                "pageable-memory-access",
+                &self.pageable_memory_access,
+                Attribute::PageableMemoryAccess,
+            ),
+            (
+                "host-page-tables",
+                &self.host_page_tables,
+                Attribute::HostPageTables,
+            ),
+            (
+                "host-native-atomics",
+                &self.host_native_atomics,
+                Attribute::HostNativeAtomics,
+            ),
             ("memory-pools", &self.memory_pools, Attribute::MemoryPools),
         ] {
-            condition!(key, field, |wanted, t| of_device(t, |d| Some(d.attribute(attribute)? == wanted.value)));
+            condition!(key, field, |wanted, t| of_device(t, |d| Some(
+                d.attribute(attribute)? == wanted.value
+            )));
         }
         condition!("simulated", self.simulated, |wanted, t| Some(
             (t.machine.origin == Origin::Simulator) == wanted.value
         ));
-        condition!("label", self.label, |label, t| Some(t.labels.iter().any(|on| on.eq_ignore_ascii_case(label))));
+        condition!("label", self.label, |label, t| Some(
+            t.labels.iter().any(|on| on.eq_ignore_ascii_case(label))
+        ));
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -150,20 +186,41 @@ impl When {
         });
         match (unmet, unknown) {
             (None, Some((key, span))) => {
-                let message = format!("the facts given for {} do not say `{key}`", target.machine.title());
-                Err(Finding::error(&span, message).help("write the device file again with `gpu-expect probe --json`"))
+                let message = format!(
+                    "the facts given for {} do not say `{key}`",
+                    target.machine.title()
+                );
+                Err(Finding::error(&span, message)
+                    .help("write the device file again with `gpu-expect probe --json`"))
             }
             (unmet, _) => Ok(unmet),
         }
     }
 
     /// A `name` that was surely meant for this device, and misses it for want of a `*`.
-    pub(crate) fn partial_name(&self, device: &Device, finding: fn(&Span, String) -> Finding) -> Option<Finding> {
-        let names =
-            self.name.as_ref().filter(|names| !names.values().any(|name| name.matches_device(device.name())))?;
-        let part = names.0.iter().find(|name| name.is_inside_device(device.name()))?;
-        let message = format!("`{}` is only a part of the name `{}`, so it does not match", part.value, device.name());
-        Some(finding(&part.span, message).help(format!("write \"*{}*\"", part.as_str().trim_end_matches('*'))))
+    pub(crate) fn partial_name(
+        &self,
+        device: &Device,
+        finding: fn(&Span, String) -> Finding,
+    ) -> Option<Finding> {
+        let names = self.name.as_ref().filter(|names| {
+            !names
+                .values()
+                .any(|name| name.matches_device(device.name()))
+        })?;
+        let part = names
+            .0
+            .iter()
+            .find(|name| name.is_inside_device(device.name()))?;
+        let message = format!(
+            "`{}` is only a part of the name `{}`, so it does not match",
+            part.value,
+            device.name()
+        );
+        Some(finding(&part.span, message).help(format!(
+            "write \"*{}*\"",
+            part.as_str().trim_end_matches('*')
+        )))
     }
 
     /// Text that is equal for conditions that differ only in how they are written.
@@ -232,7 +289,9 @@ impl Measure for u32 {
     const EXAMPLE: &'static str = "\">= 2\"";
 
     fn ends(text: &str) -> Result<(u64, u64), String> {
-        text.parse().map(|number| (number, number)).map_err(|_| format!("`{text}` is not a whole number"))
+        text.parse()
+            .map(|number| (number, number))
+            .map_err(|_| format!("`{text}` is not a whole number"))
     }
 }
 
@@ -241,7 +300,14 @@ impl Measure for Version {
 
     fn ends(text: &str) -> Result<(u64, u64), String> {
         let first: Version = text.parse()?;
-        let last = if text.contains('.') { first } else { Version { minor: Version::MAX_MINOR, ..first } };
+        let last = if text.contains('.') {
+            first
+        } else {
+            Version {
+                minor: Version::MAX_MINOR,
+                ..first
+            }
+        };
         Ok((first.number(), last.number()))
     }
 }
@@ -251,17 +317,26 @@ impl<T: Measure> Range<T> {
         let (mut min, mut max) = (0, i128::from(u64::MAX));
         for comparison in text.split(',').map(str::trim) {
             let value = comparison.trim_start_matches(['<', '>', '=', '!', '~', '^']);
-            let (first, last) = T::ends(value.trim()).map(|(first, last)| (i128::from(first), i128::from(last)))?;
+            let (first, last) =
+                T::ends(value.trim()).map(|(first, last)| (i128::from(first), i128::from(last)))?;
             match &comparison[..comparison.len() - value.len()] {
                 ">" => min = min.max(last + 1),
                 ">=" => min = min.max(first),
                 "<" => max = max.min(first - 1),
                 "<=" => max = max.min(last),
                 "" | "=" | "==" => (min, max) = (min.max(first), max.min(last)),
-                other => return Err(format!("unknown comparison `{other}`; use <, <=, =, >= or >")),
+                other => {
+                    return Err(format!(
+                        "unknown comparison `{other}`; use <, <=, =, >= or >"
+                    ));
+                }
             }
         }
-        Ok(Self { min, max, unit: PhantomData })
+        Ok(Self {
+            min,
+            max,
+            unit: PhantomData,
+        })
     }
 
     fn has(&self, value: u64) -> bool {
@@ -281,9 +356,17 @@ impl<T> std::fmt::Debug for Range<T> {
 
 impl<T: Measure> FromToml for Range<T> {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
-        match toml.get_ref().as_str().or(toml.get_ref().as_integer().map(|number| number.as_str())) {
+        match toml
+            .get_ref()
+            .as_str()
+            .or(toml.get_ref().as_integer().map(|number| number.as_str()))
+        {
             Some(text) => checked(Self::parse(text), toml.span(), errors),
-            None => wrong_type(toml, &format!("a comparison such as {}", T::EXAMPLE), errors),
+            None => wrong_type(
+                toml,
+                &format!("a comparison such as {}", T::EXAMPLE),
+                errors,
+            ),
         }
     }
 

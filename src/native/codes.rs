@@ -20,8 +20,18 @@ pub struct Code {
     pub reach: Reach,
 }
 
-const fn code(number: i32, name: &'static std::ffi::CStr, reach: Reach, aliases: &'static [&'static str]) -> Code {
-    Code { number, name, aliases, reach }
+const fn code(
+    number: i32,
+    name: &'static std::ffi::CStr,
+    reach: Reach,
+    aliases: &'static [&'static str],
+) -> Code {
+    Code {
+        number,
+        name,
+        aliases,
+        reach,
+    }
 }
 
 use Reach::{Call, Card, Process};

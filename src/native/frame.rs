@@ -25,7 +25,12 @@ pub fn send(out: &mut impl Write, token: &str, kind: &str, mut text: &str) -> io
         let (piece, rest) = text.split_at(cut);
         let kind = if rest.is_empty() { kind } else { PART };
         let mut room = &mut buffer[..];
-        writeln!(room, "{}{token} {} {kind} {piece}", START as char, std::process::id())?;
+        writeln!(
+            room,
+            "{}{token} {} {kind} {piece}",
+            START as char,
+            std::process::id()
+        )?;
         let end = MAX_BYTES - room.len();
         if piece.contains('\n') || piece.contains(START as char) {
             for byte in &mut buffer[1..end - 1] {

@@ -54,8 +54,15 @@ impl Library {
     }
 
     fn install_in(&self, folder: &Path) -> io::Result<()> {
-        if folder.as_os_str().as_bytes().iter().any(|byte| b" :;".contains(byte)) {
-            return Err(io::Error::other("the loader cannot take a path with a space, `:` or `;`"));
+        if folder
+            .as_os_str()
+            .as_bytes()
+            .iter()
+            .any(|byte| b" :;".contains(byte))
+        {
+            return Err(io::Error::other(
+                "the loader cannot take a path with a space, `:` or `;`",
+            ));
         }
         fs::create_dir_all(folder)?;
         if is_noexec(folder)? {
@@ -72,9 +79,11 @@ impl Library {
                 true => fs::write(&draft, self.bytes),
                 false => std::os::unix::fs::symlink(self.names[0], &draft),
             };
-            written.and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| {
-                let _ = fs::remove_file(&draft);
-            })?;
+            written
+                .and_then(|()| fs::rename(&draft, &path))
+                .inspect_err(|_| {
+                    let _ = fs::remove_file(&draft);
+                })?;
         }
         Ok(())
     }

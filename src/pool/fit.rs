@@ -78,7 +78,9 @@ impl Lease {
 
     /// Each card, with the slots and the memory taken on it.
     pub(super) fn parts(&self) -> impl Iterator<Item = (usize, u32, u64)> {
-        self.parts.iter().map(|(card, slots)| (*card, *slots, self.memory))
+        self.parts
+            .iter()
+            .map(|(card, slots)| (*card, *slots, self.memory))
     }
 }
 
@@ -92,7 +94,11 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub(crate) fn new(cards: Vec<Card>) -> Self {
-        Self { free: cards.iter().map(|card| (card.slots, card.memory)).collect(), cards, out: CardSet::default() }
+        Self {
+            free: cards.iter().map(|card| (card.slots, card.memory)).collect(),
+            cards,
+            out: CardSet::default(),
+        }
     }
 
     pub(crate) fn cards(&self) -> &[Card] {
@@ -101,7 +107,10 @@ impl Pool {
 
     /// The same cards with nothing leased.
     pub(crate) fn idle(&self) -> Self {
-        Self { out: self.out, ..Self::new(self.cards.clone()) }
+        Self {
+            out: self.out,
+            ..Self::new(self.cards.clone())
+        }
     }
 
     /// No further lease includes these cards.
@@ -118,19 +127,26 @@ impl Pool {
                 && memory >= request.memory
                 && (request.card_sizes.is_empty() || request.card_sizes.contains(&card.slots))
         };
-        let (gpus, wanted) = (request.gpus.max(1) as usize, request.slots.max(request.gpus).max(1));
+        let (gpus, wanted) = (
+            request.gpus.max(1) as usize,
+            request.slots.max(request.gpus).max(1),
+        );
         // For each sum of free slots and number of cards, the first set found. A set that is enough
         // is not extended, as that could only waste more.
         let mut sets = std::collections::BTreeMap::from([((0, 0), CardSet::default())]);
         let enough = |(sum, count): (u32, usize)| sum >= wanted && count >= gpus;
         for card in (0..self.cards.len()).filter(serves) {
             let short = sets.iter().filter(|(key, _)| !enough(**key));
-            let grown: Vec<_> = short.map(|((sum, count), set)| ((sum + self.free[card].0, count + 1), *set)).collect();
+            let grown: Vec<_> = short
+                .map(|((sum, count), set)| ((sum + self.free[card].0, count + 1), *set))
+                .collect();
             for (key, set) in grown {
                 sets.entry(key).or_insert(set.with(CardSet(1 << card)));
             }
         }
-        sets.into_iter().find(|(key, _)| enough(*key)).map(|(_, set)| set)
+        sets.into_iter()
+            .find(|(key, _)| enough(*key))
+            .map(|(_, set)| set)
     }
 
     pub(crate) fn lease(&mut self, request: &Request) -> Option<Lease> {
@@ -138,12 +154,19 @@ impl Pool {
         let mut beyond_one_each = request.slots.saturating_sub(cards.len() as u32);
         let mut take = |card: usize| {
             let (slots, memory) = &mut self.free[card];
-            let more = if request.exclusive { *slots - 1 } else { beyond_one_each.min(*slots - 1) };
+            let more = if request.exclusive {
+                *slots - 1
+            } else {
+                beyond_one_each.min(*slots - 1)
+            };
             beyond_one_each = beyond_one_each.saturating_sub(more);
             (*slots, *memory) = (*slots - 1 - more, *memory - request.memory);
             (card, 1 + more)
         };
-        Some(Lease { parts: cards.iter().map(&mut take).collect(), memory: request.memory })
+        Some(Lease {
+            parts: cards.iter().map(&mut take).collect(),
+            memory: request.memory,
+        })
     }
 
     pub(crate) fn give_back(&mut self, lease: Lease) {
@@ -157,7 +180,9 @@ impl Pool {
     pub(crate) fn capacity(&self, request: &Request) -> (usize, CardSet) {
         let mut idle = self.idle();
         let leases = std::iter::from_fn(|| idle.lease(request));
-        leases.fold((0, CardSet::default()), |(count, cards), lease| (count + 1, cards.with(lease.cards())))
+        leases.fold((0, CardSet::default()), |(count, cards), lease| {
+            (count + 1, cards.with(lease.cards()))
+        })
     }
 }
 
@@ -166,11 +191,27 @@ mod tests {
     use super::*;
 
     fn pool(cards: &[(u32, u64)]) -> Pool {
-        Pool::new(cards.iter().map(|&(slots, memory)| Card { uuid: String::new(), slots, memory }).collect())
+        Pool::new(
+            cards
+                .iter()
+                .map(|&(slots, memory)| Card {
+                    uuid: String::new(),
+                    slots,
+                    memory,
+                })
+                .collect(),
+        )
     }
 
     fn request(slots: u32, memory: u64, sizes: &[u32]) -> Request {
-        Request { slots, gpus: 1, memory, card_sizes: sizes.to_vec(), exclusive: false, allowed: CardSet::first(64) }
+        Request {
+            slots,
+            gpus: 1,
+            memory,
+            card_sizes: sizes.to_vec(),
+            exclusive: false,
+            allowed: CardSet::first(64),
+        }
     }
 
     fn cards(lease: &Lease) -> Vec<usize> {
@@ -180,15 +221,35 @@ mod tests {
     #[test]
     fn single_requests() {
         for (have, wanted, result) in [
-            (&[(4, 2), (4, 2)][..], request(8, 2, &[8, 4, 2, 1]), Some(vec![0, 1])),
-            (&[(4, 2), (4, 2), (8, 2)], request(8, 2, &[8, 4, 2, 1]), Some(vec![2])),
-            (&[(4, 2), (4, 2), (8, 2)], request(8, 2, &[4, 2, 1]), Some(vec![0, 1])),
+            (
+                &[(4, 2), (4, 2)][..],
+                request(8, 2, &[8, 4, 2, 1]),
+                Some(vec![0, 1]),
+            ),
+            (
+                &[(4, 2), (4, 2), (8, 2)],
+                request(8, 2, &[8, 4, 2, 1]),
+                Some(vec![2]),
+            ),
+            (
+                &[(4, 2), (4, 2), (8, 2)],
+                request(8, 2, &[4, 2, 1]),
+                Some(vec![0, 1]),
+            ),
             (&[(4, 2), (4, 2)], request(8, 2, &[8]), None),
             (&[(2, 1), (4, 1)], request(6, 1, &[]), Some(vec![0, 1])),
-            (&[(2, 1), (4, 1), (8, 1)], request(6, 1, &[]), Some(vec![0, 1])),
+            (
+                &[(2, 1), (4, 1), (8, 1)],
+                request(6, 1, &[]),
+                Some(vec![0, 1]),
+            ),
             (&[(1, 1)], request(1, 100, &[]), None),
         ] {
-            assert_eq!(pool(have).lease(&wanted).as_ref().map(cards), result, "{have:?} {wanted:?}");
+            assert_eq!(
+                pool(have).lease(&wanted).as_ref().map(cards),
+                result,
+                "{have:?} {wanted:?}"
+            );
         }
     }
 
@@ -229,11 +290,16 @@ mod tests {
         let (mut granted, mut refused) = (0, 0);
         for seed in 0..300 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let have: Vec<_> = (0..rng.usize(1..7)).map(|_| (rng.u32(1..9), rng.u64(1..9))).collect();
+            let have: Vec<_> = (0..rng.usize(1..7))
+                .map(|_| (rng.u32(1..9), rng.u64(1..9)))
+                .collect();
             let (mut pool, mut leases) = (pool(&have), Vec::<Lease>::new());
             for _ in 0..12 {
-                let sizes: Vec<u32> =
-                    if rng.u8(..4) == 0 { (1..9).filter(|_| rng.bool()).collect() } else { Vec::new() };
+                let sizes: Vec<u32> = if rng.u8(..4) == 0 {
+                    (1..9).filter(|_| rng.bool()).collect()
+                } else {
+                    Vec::new()
+                };
                 let allowed = CardSet(rng.u64(..) | rng.u64(..) | rng.u64(..));
                 let wanted = Request {
                     gpus: rng.u32(1..3),
@@ -243,7 +309,10 @@ mod tests {
                 };
                 // Worked out from the leases alone, not from the pool's own counts.
                 let free = |card: usize| {
-                    let used = leases.iter().flat_map(Lease::parts).filter(|part| part.0 == card);
+                    let used = leases
+                        .iter()
+                        .flat_map(Lease::parts)
+                        .filter(|part| part.0 == card);
                     used.fold(have[card], |free, (_, slots, memory)| {
                         (free.0.strict_sub(slots), free.1.strict_sub(memory))
                     })
@@ -257,18 +326,40 @@ mod tests {
                             && (sizes.is_empty() || sizes.contains(&have[card].0))
                     };
                     let sum: u32 = set.iter().map(|card| free(card).0).sum();
-                    (set.iter().all(serves) && set.len() >= wanted.gpus as usize && sum >= wanted.slots)
+                    (set.iter().all(serves)
+                        && set.len() >= wanted.gpus as usize
+                        && sum >= wanted.slots)
                         .then_some((sum, set.len()))
                 };
-                let best = (0..1 << have.len()).filter_map(|bits| cost(CardSet(bits))).min();
+                let best = (0..1 << have.len())
+                    .filter_map(|bits| cost(CardSet(bits)))
+                    .min();
                 let lease = pool.lease(&wanted);
-                assert_eq!(lease.as_ref().map(|lease| cost(lease.cards())), best.map(Some), "seed {seed}");
+                assert_eq!(
+                    lease.as_ref().map(|lease| cost(lease.cards())),
+                    best.map(Some),
+                    "seed {seed}"
+                );
                 if let Some(lease) = &lease {
                     let taken: u32 = lease.parts().map(|part| part.1).sum();
-                    assert_eq!(taken, if wanted.exclusive { best.unwrap().0 } else { wanted.slots.max(wanted.gpus) });
-                    assert!(lease.parts().all(|(card, slots, _)| slots <= free(card).0), "seed {seed}");
+                    assert_eq!(
+                        taken,
+                        if wanted.exclusive {
+                            best.unwrap().0
+                        } else {
+                            wanted.slots.max(wanted.gpus)
+                        }
+                    );
+                    assert!(
+                        lease.parts().all(|(card, slots, _)| slots <= free(card).0),
+                        "seed {seed}"
+                    );
                 }
-                *if lease.is_some() { &mut granted } else { &mut refused } += 1;
+                *if lease.is_some() {
+                    &mut granted
+                } else {
+                    &mut refused
+                } += 1;
                 leases.extend(lease);
                 if !leases.is_empty() && rng.bool() {
                     pool.give_back(leases.swap_remove(rng.usize(..leases.len())));
@@ -277,6 +368,9 @@ mod tests {
             leases.into_iter().for_each(|lease| pool.give_back(lease));
             assert_eq!(pool, pool.idle());
         }
-        assert!(granted > 1000 && refused > 1000, "{granted} granted, {refused} refused");
+        assert!(
+            granted > 1000 && refused > 1000,
+            "{granted} granted, {refused} refused"
+        );
     }
 }

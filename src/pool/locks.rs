@@ -34,7 +34,10 @@ impl Locks {
             let path = folder.join(card.uuid.replace('/', "_") + ".lock");
             Ok((card.clone(), path.clone(), open(&path)?))
         };
-        Ok(Self { cards: cards.iter().map(open).collect::<io::Result<_>>()?, queued: CardSet::default() })
+        Ok(Self {
+            cards: cards.iter().map(open).collect::<io::Result<_>>()?,
+            queued: CardSet::default(),
+        })
     }
 
     /// All of the lease's locks, or the card on which another run is in the way.
@@ -71,11 +74,17 @@ impl Locks {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).open(path)
+    File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
 }
 
 fn take_slots(file: &File, card: &Card, mut wanted: u32) -> io::Result<bool> {
-    let edge = |slot: u32| SLOTS.start + (SLOTS.end - SLOTS.start) * i64::from(slot) / i64::from(card.slots);
+    let edge = |slot: u32| {
+        SLOTS.start + (SLOTS.end - SLOTS.start) * i64::from(slot) / i64::from(card.slots)
+    };
     for slot in 0..card.slots {
         if wanted > 0 && set(file, libc::F_WRLCK, edge(slot)..edge(slot + 1))? {
             wanted -= 1;
@@ -87,14 +96,22 @@ fn take_slots(file: &File, card: &Card, mut wanted: u32) -> io::Result<bool> {
 /// Takes the bytes in as many pieces as the gaps between other leases need.
 fn take_memory(file: &File, card: &Card, wanted: u64) -> io::Result<bool> {
     let bytes = |count: u64| count.min(1 << 60) as i64;
-    let (mut at, end, mut wanted) = (MEMORY_START, MEMORY_START + bytes(card.memory), bytes(wanted));
+    let (mut at, end, mut wanted) = (
+        MEMORY_START,
+        MEMORY_START + bytes(card.memory),
+        bytes(wanted),
+    );
     while wanted > 0 && at + wanted <= end {
         let mut len = wanted;
         while len > 0 && !set(file, libc::F_WRLCK, at..at + len)? {
             len /= 2;
         }
         wanted -= len;
-        at = if len > 0 { at + len } else { end_of_obstacle(file, at..at + 1)?.unwrap_or(at) };
+        at = if len > 0 {
+            at + len
+        } else {
+            end_of_obstacle(file, at..at + 1)?.unwrap_or(at)
+        };
     }
     Ok(wanted == 0)
 }
@@ -103,8 +120,13 @@ fn control(file: &File, command: i32, kind: i32, range: Range<i64>) -> io::Resul
     // SAFETY: the struct is plain data, and the call gets an open descriptor and a pointer to it.
     unsafe {
         let mut lock: libc::flock = std::mem::zeroed();
-        (lock.l_type, lock.l_start, lock.l_len) = (kind as _, range.start as _, (range.end - range.start) as _);
-        if libc::fcntl(file.as_raw_fd(), command, &mut lock) == 0 { Ok(lock) } else { Err(io::Error::last_os_error()) }
+        (lock.l_type, lock.l_start, lock.l_len) =
+            (kind as _, range.start as _, (range.end - range.start) as _);
+        if libc::fcntl(file.as_raw_fd(), command, &mut lock) == 0 {
+            Ok(lock)
+        } else {
+            Err(io::Error::last_os_error())
+        }
     }
 }
 
@@ -119,9 +141,11 @@ fn set(file: &File, kind: i32, range: Range<i64>) -> io::Result<bool> {
 fn end_of_obstacle(file: &File, range: Range<i64>) -> io::Result<Option<i64>> {
     let lock = control(file, libc::F_OFD_GETLK, libc::F_WRLCK, range)?;
     // A length of 0 reaches to the end of the file.
-    Ok((i32::from(lock.l_type) != libc::F_UNLCK).then_some(if lock.l_len == 0 {
-        1 << 62
-    } else {
-        lock.l_start + lock.l_len
-    }))
+    Ok(
+        (i32::from(lock.l_type) != libc::F_UNLCK).then_some(if lock.l_len == 0 {
+            1 << 62
+        } else {
+            lock.l_start + lock.l_len
+        }),
+    )
 }

@@ -36,7 +36,11 @@ pub(crate) struct Child {
 
 impl Child {
     /// Frames that begin with `token` are told from the rest of its output.
-    pub(crate) fn start(invocation: &Invocation, token: &str, takes_input: bool) -> io::Result<Self> {
+    pub(crate) fn start(
+        invocation: &Invocation,
+        token: &str,
+        takes_input: bool,
+    ) -> io::Result<Self> {
         let (output, writer) = io::pipe()?;
         let (lifeline, far_end) = UnixStream::pair()?;
         let (input, stdin) = takes_input.then(UnixStream::pair).transpose()?.unzip();
@@ -44,7 +48,10 @@ impl Child {
         command.stdin(stdin.map_or_else(Stdio::null, |stdin| OwnedFd::from(stdin).into()));
         command.stdout(writer.try_clone()?).stderr(writer);
         if let Some(name) = invocation.output_variable {
-            command.env(name, format!("/proc/{}/fd/{}", std::process::id(), output.as_raw_fd()));
+            command.env(
+                name,
+                format!("/proc/{}/fd/{}", std::process::id(), output.as_raw_fd()),
+            );
         }
         let socket = far_end.as_raw_fd();
         // SAFETY: this is `pre_exec`, and the socket outlives the call to `spawn`. The pipe is ours.
@@ -52,7 +59,9 @@ impl Child {
             command.pre_exec(move || supervisor::interpose(socket));
             libc::fcntl(output.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK);
         }
-        input.iter().try_for_each(|input| input.set_nonblocking(true))?;
+        input
+            .iter()
+            .try_for_each(|input| input.set_nonblocking(true))?;
         Ok(Self {
             supervisor: command.spawn()?,
             lifeline,
@@ -116,7 +125,10 @@ impl Child {
             break;
         }
         if !self.has_ended {
-            return self.stopped.filter(|(_, since)| since.elapsed() > PATIENCE).map(|(why, _)| why);
+            return self
+                .stopped
+                .filter(|(_, since)| since.elapsed() > PATIENCE)
+                .map(|(why, _)| why);
         }
         self.stream.finish(take);
         let mut status = [0; 4];
@@ -142,17 +154,32 @@ impl Drop for Child {
 /// Waits until one of them has something to read, but not past `until`.
 pub(crate) fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>, until: Instant) {
     let mut children: Vec<_> = children.into_iter().collect();
-    let watch = |fd: Option<i32>, events| libc::pollfd { fd: fd.unwrap_or(-1), events, revents: 0 };
+    let watch = |fd: Option<i32>, events| libc::pollfd {
+        fd: fd.unwrap_or(-1),
+        events,
+        revents: 0,
+    };
     let mut watched = Vec::new();
     for child in &children {
         watched.push(watch(Some(child.lifeline.as_raw_fd()), libc::POLLIN));
-        watched.push(watch(child.output_open.then(|| child.output.as_raw_fd()), libc::POLLIN));
         watched.push(watch(
-            child.input.as_ref().filter(|_| !child.unsent.is_empty()).map(|input| input.as_raw_fd()),
+            child.output_open.then(|| child.output.as_raw_fd()),
+            libc::POLLIN,
+        ));
+        watched.push(watch(
+            child
+                .input
+                .as_ref()
+                .filter(|_| !child.unsent.is_empty())
+                .map(|input| input.as_raw_fd()),
             libc::POLLOUT,
         ));
     }
-    let millis = until.saturating_duration_since(Instant::now()).as_micros().div_ceil(1000).min(1000);
+    let millis = until
+        .saturating_duration_since(Instant::now())
+        .as_micros()
+        .div_ceil(1000)
+        .min(1000);
     // SAFETY: the pointer and the length are the vector's.
     unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, millis as i32) };
     for (child, watched) in children.iter_mut().zip(watched.chunks(3)) {
@@ -175,17 +202,29 @@ impl Finished {
     }
 
     pub(crate) fn frames<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a str> {
-        self.frames.iter().filter(move |(own, _)| own == kind).map(|(_, text)| text.as_str())
+        self.frames
+            .iter()
+            .filter(move |(own, _)| own == kind)
+            .map(|(_, text)| text.as_str())
     }
 
     pub(crate) fn how(&self) -> String {
-        self.ending.as_ref().map_or_else(|why| format!("it could not be started: {why}"), Ending::to_string)
+        self.ending.as_ref().map_or_else(
+            |why| format!("it could not be started: {why}"),
+            Ending::to_string,
+        )
     }
 }
 
 /// Runs one child for at most `limit`, showing each line of its output to `see`.
-pub(crate) fn run_to_end(invocation: &Invocation, token: &str, limit: Duration, see: &mut dyn FnMut(&str)) -> Finished {
-    let (mut output, mut frames, deadline) = (Capture::default(), Vec::new(), Instant::now() + limit);
+pub(crate) fn run_to_end(
+    invocation: &Invocation,
+    token: &str,
+    limit: Duration,
+    see: &mut dyn FnMut(&str),
+) -> Finished {
+    let (mut output, mut frames, deadline) =
+        (Capture::default(), Vec::new(), Instant::now() + limit);
     let mut take = |piece: Piece| match piece {
         Piece::Text(text) => {
             see(text);
@@ -195,7 +234,11 @@ pub(crate) fn run_to_end(invocation: &Invocation, token: &str, limit: Duration, 
     };
     let ending = Child::start(invocation, token, false).map(|mut child| {
         loop {
-            let until = if child.is_stopping() { Instant::now() + PATIENCE } else { deadline };
+            let until = if child.is_stopping() {
+                Instant::now() + PATIENCE
+            } else {
+                deadline
+            };
             wait_for_any([&mut child], until);
             match child.read(&mut take) {
                 Some(ending) => return ending,
@@ -204,5 +247,9 @@ pub(crate) fn run_to_end(invocation: &Invocation, token: &str, limit: Duration, 
             }
         }
     });
-    Finished { ending, output: output.take(), frames }
+    Finished {
+        ending,
+        output: output.take(),
+        frames,
+    }
 }

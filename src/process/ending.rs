@@ -38,9 +38,15 @@ impl std::fmt::Display for Ending {
         }
         match *self {
             Self::Status(status) => write!(f, "exit status {status}"),
-            Self::Signal(signal) => names!(signal; SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL
-                SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGXCPU SIGXFSZ SIGSYS),
-            Self::TimedOut(limit) => write!(f, "the time limit passed ({})", humantime::format_duration(limit)),
+            Self::Signal(signal) => {
+                names!(signal; SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL
+                SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGXCPU SIGXFSZ SIGSYS)
+            }
+            Self::TimedOut(limit) => write!(
+                f,
+                "the time limit passed ({})",
+                humantime::format_duration(limit)
+            ),
             Self::Stopped => f.write_str("stopped by gpu-expect"),
         }
     }

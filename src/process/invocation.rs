@@ -20,21 +20,33 @@ pub(crate) struct Invocation {
 
 impl Invocation {
     pub(crate) fn of(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into(), ..Self::default() }
+        Self {
+            program: program.into(),
+            ..Self::default()
+        }
     }
 
-    pub(crate) fn with_args<T: Into<OsString>>(mut self, args: impl IntoIterator<Item = T>) -> Self {
+    pub(crate) fn with_args<T: Into<OsString>>(
+        mut self,
+        args: impl IntoIterator<Item = T>,
+    ) -> Self {
         self.args.extend(args.into_iter().map(Into::into));
         self
     }
 
     pub(crate) fn without_launcher(&self) -> Self {
-        Self { launcher: Vec::new(), ..self.clone() }
+        Self {
+            launcher: Vec::new(),
+            ..self.clone()
+        }
     }
 
     /// A variable, as the child will see it.
     pub(crate) fn var(&self, name: &str) -> Option<OsString> {
-        self.env.get(OsStr::new(name)).cloned().unwrap_or_else(|| std::env::var_os(name))
+        self.env
+            .get(OsStr::new(name))
+            .cloned()
+            .unwrap_or_else(|| std::env::var_os(name))
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
@@ -46,10 +58,17 @@ impl Invocation {
     }
 
     /// Joins `before`, the list that the variable holds, and `after` with colons.
-    pub(crate) fn surround(&mut self, name: &str, before: impl AsRef<OsStr>, after: impl AsRef<OsStr>) {
+    pub(crate) fn surround(
+        &mut self,
+        name: &str,
+        before: impl AsRef<OsStr>,
+        after: impl AsRef<OsStr>,
+    ) {
         let own = self.var(name).unwrap_or_default();
-        let parts: Vec<&OsStr> =
-            [before.as_ref(), &own, after.as_ref()].into_iter().filter(|part| !part.is_empty()).collect();
+        let parts: Vec<&OsStr> = [before.as_ref(), &own, after.as_ref()]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect();
         self.set(name, parts.join(OsStr::new(":")));
     }
 
@@ -59,12 +78,16 @@ impl Invocation {
         if name.components().count() > 1 {
             return Some(here.join(name)).filter(|path| path.is_file());
         }
-        std::env::split_paths(&self.var("PATH")?).map(|folder| here.join(folder).join(name)).find(|path| path.is_file())
+        std::env::split_paths(&self.var("PATH")?)
+            .map(|folder| here.join(folder).join(name))
+            .find(|path| path.is_file())
     }
 
     pub(crate) fn words(&self) -> impl Iterator<Item = &OsStr> {
         let launcher = self.launcher.iter().map(OsString::as_os_str);
-        launcher.chain([self.program.as_os_str()]).chain(self.args.iter().map(OsString::as_os_str))
+        launcher
+            .chain([self.program.as_os_str()])
+            .chain(self.args.iter().map(OsString::as_os_str))
     }
 
     pub(super) fn command(&self) -> Command {

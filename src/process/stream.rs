@@ -32,13 +32,22 @@ pub(super) struct Stream {
 impl Stream {
     pub(super) fn new(token: &str) -> Self {
         let mark = format!("{}{token} ", frame::START as char);
-        Self { mark, unfinished: Vec::new(), parts: HashMap::new(), before: String::new() }
+        Self {
+            mark,
+            unfinished: Vec::new(),
+            parts: HashMap::new(),
+            before: String::new(),
+        }
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8], take: &mut dyn FnMut(Piece)) {
         // SAFETY: it reads within the slice.
         let last = unsafe { libc::memrchr(bytes.as_ptr().cast(), b'\n'.into(), bytes.len()) };
-        let whole = if last.is_null() { 0 } else { last as usize - bytes.as_ptr() as usize + 1 };
+        let whole = if last.is_null() {
+            0
+        } else {
+            last as usize - bytes.as_ptr() as usize + 1
+        };
         self.unfinished.extend_from_slice(bytes);
         let ready = match self.unfinished.len() {
             len if whole > 0 => len - (bytes.len() - whole),
@@ -47,19 +56,27 @@ impl Stream {
         };
         let rest = self.unfinished.split_off(ready);
         let ready = std::mem::replace(&mut self.unfinished, rest);
-        String::from_utf8_lossy(&ready).split_inclusive('\n').for_each(|line| self.line(line, take));
+        String::from_utf8_lossy(&ready)
+            .split_inclusive('\n')
+            .for_each(|line| self.line(line, take));
     }
 
     pub(super) fn finish(&mut self, take: &mut dyn FnMut(Piece)) {
-        let rest = std::mem::take(&mut self.before) + &String::from_utf8_lossy(&std::mem::take(&mut self.unfinished));
+        let rest = std::mem::take(&mut self.before)
+            + &String::from_utf8_lossy(&std::mem::take(&mut self.unfinished));
         if !rest.is_empty() {
             take(Piece::Text(&rest));
         }
     }
 
     fn line(&mut self, line: &str, take: &mut dyn FnMut(Piece)) {
-        let start = if line.starts_with(frame::START as char) { Some(0) } else { line.rfind(frame::START as char) };
-        let Some((before, body)) = start.and_then(|at| Some((&line[..at], line[at..].strip_prefix(&self.mark)?)))
+        let start = if line.starts_with(frame::START as char) {
+            Some(0)
+        } else {
+            line.rfind(frame::START as char)
+        };
+        let Some((before, body)) =
+            start.and_then(|at| Some((&line[..at], line[at..].strip_prefix(&self.mark)?)))
         else {
             return match self.before.is_empty() {
                 true => take(Piece::Text(line)),
@@ -67,12 +84,20 @@ impl Stream {
             };
         };
         // A launcher's terminal turns a newline into CR LF.
-        let body = body.strip_suffix('\n').map_or(body, |body| body.strip_suffix('\r').unwrap_or(body));
+        let body = body
+            .strip_suffix('\n')
+            .map_or(body, |body| body.strip_suffix('\r').unwrap_or(body));
         let mut words = body.splitn(3, ' ');
-        let (pid, kind, text) = (words.next().unwrap_or(""), words.next().unwrap_or(""), words.next().unwrap_or(""));
+        let (pid, kind, text) = (
+            words.next().unwrap_or(""),
+            words.next().unwrap_or(""),
+            words.next().unwrap_or(""),
+        );
         self.before += before;
         // The guard's counts come in the middle of the program's lines. Other frames end a line.
-        if !self.before.is_empty() && (kind != crate::native::guard::USAGE || self.before.len() > HELD_BYTES) {
+        if !self.before.is_empty()
+            && (kind != crate::native::guard::USAGE || self.before.len() > HELD_BYTES)
+        {
             take(Piece::Text(&std::mem::take(&mut self.before)));
         }
         if kind == frame::PART {
@@ -81,8 +106,13 @@ impl Stream {
         if self.parts.is_empty() && !text.contains(frame::NEWLINE as char) {
             return take(Piece::Frame { pid, kind, text });
         }
-        let text = (self.parts.remove(pid).unwrap_or_default() + text).replace(frame::NEWLINE as char, "\n");
-        take(Piece::Frame { pid, kind, text: &text });
+        let text = (self.parts.remove(pid).unwrap_or_default() + text)
+            .replace(frame::NEWLINE as char, "\n");
+        take(Piece::Frame {
+            pid,
+            kind,
+            text: &text,
+        });
     }
 }
 
@@ -97,7 +127,11 @@ mod tests {
         frame::send(&mut bytes, "token", "end", &long).unwrap();
         bytes.extend(b"last");
         for seed in 0..40 {
-            let (mut rng, mut stream, mut rest) = (fastrand::Rng::with_seed(seed), Stream::new("token"), &bytes[..]);
+            let (mut rng, mut stream, mut rest) = (
+                fastrand::Rng::with_seed(seed),
+                Stream::new("token"),
+                &bytes[..],
+            );
             let (mut text, mut frames) = (String::new(), Vec::new());
             let mut take = |piece: Piece| match piece {
                 Piece::Text(more) => text += more,

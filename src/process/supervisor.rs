@@ -25,7 +25,13 @@ pub(super) unsafe fn interpose(socket: RawFd) -> io::Result<()> {
     unsafe {
         let (mut signals, mut before) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigemptyset(&mut signals);
-        for signal in [libc::SIGCHLD, libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGPIPE] {
+        for signal in [
+            libc::SIGCHLD,
+            libc::SIGTERM,
+            libc::SIGINT,
+            libc::SIGHUP,
+            libc::SIGPIPE,
+        ] {
             libc::sigaddset(&mut signals, signal);
         }
         libc::sigprocmask(libc::SIG_BLOCK, &signals, &mut before);
@@ -40,7 +46,10 @@ pub(super) unsafe fn interpose(socket: RawFd) -> io::Result<()> {
                 libc::setpgid(0, 0);
                 libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
                 // GPU memory does not show in a process's size, so the kernel would pick another victim.
-                let score = libc::open(c"/proc/self/oom_score_adj".as_ptr(), libc::O_WRONLY | libc::O_CLOEXEC);
+                let score = libc::open(
+                    c"/proc/self/oom_score_adj".as_ptr(),
+                    libc::O_WRONLY | libc::O_CLOEXEC,
+                );
                 libc::write(score, c"1000".as_ptr().cast(), 4);
                 Ok(())
             }
@@ -48,7 +57,8 @@ pub(super) unsafe fn interpose(socket: RawFd) -> io::Result<()> {
                 // It must hold none of our pipes or leases.
                 libc::dup2(socket, 0);
                 if libc::syscall(libc::SYS_close_range, 1, c_int::MAX, 0) != 0 {
-                    (1..libc::sysconf(libc::_SC_OPEN_MAX).min(1 << 16) as c_int).for_each(|fd| _ = libc::close(fd));
+                    (1..libc::sysconf(libc::_SC_OPEN_MAX).min(1 << 16) as c_int)
+                        .for_each(|fd| _ = libc::close(fd));
                 }
                 let status = wait_for(child, libc::signalfd(-1, &signals, 0));
                 end_the_rest(child);
@@ -61,14 +71,19 @@ pub(super) unsafe fn interpose(socket: RawFd) -> io::Result<()> {
 
 /// The child's wait status.
 unsafe fn wait_for(child: pid_t, signals: c_int) -> c_int {
-    let mut watched = [0, signals].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
+    let mut watched = [0, signals].map(|fd| libc::pollfd {
+        fd,
+        events: libc::POLLIN,
+        revents: 0,
+    });
     let mut kill_at = None;
     // SAFETY: as in `interpose`.
     unsafe {
         loop {
             let now = std::time::Instant::now();
-            let left =
-                kill_at.map_or(-1, |at: std::time::Instant| at.saturating_duration_since(now).as_millis() as c_int);
+            let left = kill_at.map_or(-1, |at: std::time::Instant| {
+                at.saturating_duration_since(now).as_millis() as c_int
+            });
             if libc::poll(watched.as_mut_ptr(), 2, left) == 0 {
                 libc::kill(child, libc::SIGKILL);
                 kill_at = None;
@@ -77,11 +92,14 @@ unsafe fn wait_for(child: pid_t, signals: c_int) -> c_int {
             if watched[1].revents != 0 {
                 libc::read(signals, (&raw mut signal).cast(), size_of_val(&signal));
             }
-            let told_to_end = watched[0].revents != 0 || ![0, libc::SIGCHLD].contains(&(signal.ssi_signo as c_int));
+            let told_to_end = watched[0].revents != 0
+                || ![0, libc::SIGCHLD].contains(&(signal.ssi_signo as c_int));
             if told_to_end && watched[0].fd == 0 {
                 watched[0].fd = -1;
                 libc::kill(child, libc::SIGTERM);
-                kill_at = Some(std::time::Instant::now() + std::time::Duration::from_millis(GRACE_MS as u64));
+                kill_at = Some(
+                    std::time::Instant::now() + std::time::Duration::from_millis(GRACE_MS as u64),
+                );
             }
             let mut status = 0;
             while let ended @ 1.. = libc::waitpid(-1, &mut status, libc::WNOHANG) {
@@ -116,12 +134,25 @@ unsafe fn kill_children() -> usize {
     let (mut entries, mut killed) = ([0u8; 4096], 0);
     // SAFETY: as in `interpose`.
     unsafe {
-        let (own, folder) = (libc::getpid(), libc::open(c"/proc".as_ptr(), libc::O_RDONLY | libc::O_DIRECTORY));
-        while let len @ 1.. = libc::syscall(libc::SYS_getdents64, folder, entries.as_mut_ptr(), entries.len()) {
+        let (own, folder) = (
+            libc::getpid(),
+            libc::open(c"/proc".as_ptr(), libc::O_RDONLY | libc::O_DIRECTORY),
+        );
+        while let len @ 1.. = libc::syscall(
+            libc::SYS_getdents64,
+            folder,
+            entries.as_mut_ptr(),
+            entries.len(),
+        ) {
             let mut rest = &entries[..len as usize];
             while !rest.is_empty() {
-                let name = CStr::from_bytes_until_nul(&rest[NAME..]).ok().and_then(|name| name.to_str().ok());
-                if let Some(pid) = name.and_then(|name| name.parse().ok()).filter(|pid| parent_of(*pid) == Some(own)) {
+                let name = CStr::from_bytes_until_nul(&rest[NAME..])
+                    .ok()
+                    .and_then(|name| name.to_str().ok());
+                if let Some(pid) = name
+                    .and_then(|name| name.parse().ok())
+                    .filter(|pid| parent_of(*pid) == Some(own))
+                {
                     killed += usize::from(libc::kill(pid, libc::SIGKILL) == 0);
                 }
                 rest = &rest[u16::from_ne_bytes([rest[LENGTH], rest[LENGTH + 1]]).into()..];
@@ -144,5 +175,10 @@ fn parent_of(pid: pid_t) -> Option<pid_t> {
     };
     // `pid (name) state parent ...`, where the name may hold anything.
     let after_name = stat[..len].rsplit(|byte| *byte == b')').next()?;
-    std::str::from_utf8(after_name).ok()?.split(' ').nth(2)?.parse().ok()
+    std::str::from_utf8(after_name)
+        .ok()?
+        .split(' ')
+        .nth(2)?
+        .parse()
+        .ok()
 }

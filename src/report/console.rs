@@ -50,14 +50,19 @@ pub(crate) fn print_error(error: &Error) {
         }
         other => format!("error: {other}"),
     };
-    let text = if super::github::is_active() { super::github::defused(&text) } else { text };
+    let text = if super::github::is_active() {
+        super::github::defused(&text)
+    } else {
+        text
+    };
     // With standard error closed there is nobody to tell.
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 impl Console {
     pub(crate) fn new(look: Look) -> Self {
-        let by_terminal = || anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+        let by_terminal =
+            || anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
         Self {
             colour: look.colour.unwrap_or_else(by_terminal),
             look,
@@ -70,7 +75,11 @@ impl Console {
     }
 
     pub(crate) fn plain() -> Self {
-        Self::new(Look { style: Style::Lines, colour: None, show_output: false })
+        Self::new(Look {
+            style: Style::Lines,
+            colour: None,
+            show_output: false,
+        })
     }
 
     pub(crate) fn has_colour(&self) -> bool {
@@ -79,7 +88,11 @@ impl Console {
 
     pub(crate) fn paint(&self, colour: anstyle::AnsiColor, text: &str) -> String {
         let style = colour.on_default();
-        if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+        if self.colour {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.to_owned()
+        }
     }
 
     /// Text as it is, such as what a test prints under `--nocapture`.
@@ -106,7 +119,11 @@ impl Console {
     }
 
     pub(crate) fn warn(&mut self, text: &str) {
-        self.line(&format!("{}: {}", self.paint(Yellow, "warning"), one_line(text)));
+        self.line(&format!(
+            "{}: {}",
+            self.paint(Yellow, "warning"),
+            one_line(text)
+        ));
     }
 
     pub(super) fn progress(&mut self, text: &str) {
@@ -121,7 +138,9 @@ impl Console {
     pub(crate) fn flush(&mut self) {
         if !self.pending.is_empty() {
             let mut out = std::io::stdout().lock();
-            let _ = out.write_all(self.pending.as_bytes()).and_then(|()| out.flush());
+            let _ = out
+                .write_all(self.pending.as_bytes())
+                .and_then(|()| out.flush());
             self.pending.clear();
         }
     }
@@ -138,13 +157,27 @@ impl Console {
         match self.look.style {
             Style::Dots if !notable => {
                 self.dots += 1;
-                let end = if self.dots.is_multiple_of(88) { "\n" } else { "" };
+                let end = if self.dots.is_multiple_of(88) {
+                    "\n"
+                } else {
+                    ""
+                };
                 self.raw(&(self.paint(colour, dot) + end));
             }
-            Style::Notable | Style::Progress if !notable && test.verdict != Verdict::ExpectedDivergence => {}
+            Style::Notable | Style::Progress
+                if !notable && test.verdict != Verdict::ExpectedDivergence => {}
             _ => {
                 let word = self.paint(colour, word);
-                self.line(&["test ", &one_line(label), " ... ", &word, &one_line(&detail(test, expected))].concat());
+                self.line(
+                    &[
+                        "test ",
+                        &one_line(label),
+                        " ... ",
+                        &word,
+                        &one_line(&detail(test, expected)),
+                    ]
+                    .concat(),
+                );
             }
         }
     }
@@ -158,18 +191,33 @@ impl Drop for Console {
 
 /// What follows the verdict on a test's line.
 fn detail(test: &TestRecord, expected: &Expectation) -> String {
-    let first_line = |text: &str| clip(text.trim().lines().next().unwrap_or_default(), 100).into_owned();
-    let reason = || expected.entry().map(|entry| first_line(&entry.reason.0)).unwrap_or_default();
+    let first_line =
+        |text: &str| clip(text.trim().lines().next().unwrap_or_default(), 100).into_owned();
+    let reason = || {
+        expected
+            .entry()
+            .map(|entry| first_line(&entry.reason.0))
+            .unwrap_or_default()
+    };
     let mut detail = match (test.verdict, test.outcome) {
         (Verdict::Pass, _) | (Verdict::Skipped, Outcome::Guarded) => String::new(),
         (Verdict::Skipped, _) if test.message.is_empty() => String::new(),
         (Verdict::Skipped, _) => format!(", {}", first_line(&test.message)),
-        (Verdict::ExpectedDivergence, Outcome::Withheld | Outcome::Skip) => format!(" (not run: {})", reason()),
+        (Verdict::ExpectedDivergence, Outcome::Withheld | Outcome::Skip) => {
+            format!(" (not run: {})", reason())
+        }
         (Verdict::ExpectedDivergence, outcome) => format!(" ({outcome}: {})", reason()),
-        (Verdict::UnexpectedPass, _) => format!(" (unexpected pass: expected {})", expected.outcomes),
-        (Verdict::UnexpectedFailure, outcome) if test.message.is_empty() => format!(" (unexpected failure: {outcome})"),
+        (Verdict::UnexpectedPass, _) => {
+            format!(" (unexpected pass: expected {})", expected.outcomes)
+        }
+        (Verdict::UnexpectedFailure, outcome) if test.message.is_empty() => {
+            format!(" (unexpected failure: {outcome})")
+        }
         (Verdict::UnexpectedFailure, outcome) => {
-            format!(" (unexpected failure: {outcome}, {})", first_line(&test.message))
+            format!(
+                " (unexpected failure: {outcome}, {})",
+                first_line(&test.message)
+            )
         }
     };
     for refusal in &test.measures.refusals {

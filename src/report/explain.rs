@@ -24,14 +24,23 @@ pub(super) fn explain(
     (expected, model): (&Expectation, Option<MemoryModel>),
     rerun: Option<String>,
 ) -> Red {
-    let decided = expected.entry().map_or("no entry applies".into(), |entry| manifest.cite(entry));
-    let tries = test.attempts.iter().filter(|attempt| attempt.rank == 0 && !attempt.set_aside).count();
+    let decided = expected
+        .entry()
+        .map_or("no entry applies".into(), |entry| manifest.cite(entry));
+    let tries = test
+        .attempts
+        .iter()
+        .filter(|attempt| attempt.rank == 0 && !attempt.set_aside)
+        .count();
     let happened = match tries {
         0 | 1 => test.outcome.to_string(),
         _ => format!("{}, the worst of {}", test.outcome, count(tries, "attempt")),
     };
     let mut text = format!("---- {} ----\n", one_line(label));
-    text += &format!("expected: {}\nhappened: {happened}\n", one_line(&format!("{expected} ({decided})")));
+    text += &format!(
+        "expected: {}\nhappened: {happened}\n",
+        one_line(&format!("{expected} ({decided})"))
+    );
     text += &quoted(&test.message);
     if !test.message.contains(test.output().trim()) {
         text += &format!("output:\n{}", quoted(test.output()));
@@ -41,12 +50,19 @@ pub(super) fn explain(
     }
     text += &remedy(test, expected, model);
     let headline = format!("expected {expected}, but the outcome was {happened}");
-    Red { label: label.to_owned(), line: test.line, headline, message: test.message.clone(), text }
+    Red {
+        label: label.to_owned(),
+        line: test.line,
+        headline,
+        message: test.message.clone(),
+        text,
+    }
 }
 
 fn remedy(test: &TestRecord, expected: &Expectation, model: Option<MemoryModel>) -> String {
     if test.verdict == Verdict::UnexpectedPass {
-        return "If it is fixed, take it out of that entry; `gpu-expect update REPORT` does so.\n".into();
+        return "If it is fixed, take it out of that entry; `gpu-expect update REPORT` does so.\n"
+            .into();
     }
     if expected.withholds() {
         return "It ran, though the manifest says that it must never start here. `gpu-expect run` withholds it.\n"
@@ -59,13 +75,32 @@ fn remedy(test: &TestRecord, expected: &Expectation, model: Option<MemoryModel>)
     let failures = judged().filter(|attempt| attempt.outcome.is_failure());
     let draft = Draft {
         model,
-        outcomes: judged().map(|attempt| attempt.outcome).filter(|outcome| outcome.is_pass_or_failure()).collect(),
+        outcomes: judged()
+            .map(|attempt| attempt.outcome)
+            .filter(|outcome| outcome.is_pass_or_failure())
+            .collect(),
         suite: None,
         when: None,
-        messages: failures.filter_map(|attempt| signature(&attempt.message)).map(String::from).collect(),
+        messages: failures
+            .filter_map(|attempt| signature(&attempt.message))
+            .map(String::from)
+            .collect(),
     };
-    let verb =
-        if expected.deciders.iter().any(|decider| decider.pattern.is_exact()) { "change its entry to" } else { "add" };
-    let entry: String = draft.to_toml(&[&test.name]).lines().map(|line| format!("    {}\n", one_line(line))).collect();
-    format!("To accept it, {verb} this, with a `reason`, and `issue` and `until` or `permanent = true`:\n{entry}")
+    let verb = if expected
+        .deciders
+        .iter()
+        .any(|decider| decider.pattern.is_exact())
+    {
+        "change its entry to"
+    } else {
+        "add"
+    };
+    let entry: String = draft
+        .to_toml(&[&test.name])
+        .lines()
+        .map(|line| format!("    {}\n", one_line(line)))
+        .collect();
+    format!(
+        "To accept it, {verb} this, with a `reason`, and `issue` and `until` or `permanent = true`:\n{entry}"
+    )
 }

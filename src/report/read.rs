@@ -52,11 +52,18 @@ impl StoredTest {
             rank: 0,
             set_aside: false,
         }];
-        if self.attempts.is_empty() { &PASS } else { &self.attempts }
+        if self.attempts.is_empty() {
+            &PASS
+        } else {
+            &self.attempts
+        }
     }
 
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = Outcome> + Clone {
-        self.attempts().iter().filter(|attempt| !attempt.set_aside).map(|attempt| attempt.outcome)
+        self.attempts()
+            .iter()
+            .filter(|attempt| !attempt.set_aside)
+            .map(|attempt| attempt.outcome)
     }
 
     pub(crate) fn is_skipped(&self) -> bool {
@@ -72,7 +79,9 @@ impl StoredSuite {
 
 impl Report {
     pub(crate) fn tests(&self) -> impl Iterator<Item = (&str, &StoredTest)> + Clone {
-        self.suites.iter().flat_map(|(name, suite)| suite.tests.iter().map(move |test| (name.as_str(), test)))
+        self.suites
+            .iter()
+            .flat_map(|(name, suite)| suite.tests.iter().map(move |test| (name.as_str(), test)))
     }
 
     /// Only this is evidence in an audit.
@@ -81,20 +90,37 @@ impl Report {
     }
 
     fn suite(&mut self, name: &str) -> &mut StoredSuite {
-        let new = || StoredSuite { size: None, selected: 0, tests: Vec::new() };
-        let index = self.suites.get_index_of(name).unwrap_or_else(|| self.suites.insert_full(name.to_owned(), new()).0);
+        let new = || StoredSuite {
+            size: None,
+            selected: 0,
+            tests: Vec::new(),
+        };
+        let index = self
+            .suites
+            .get_index_of(name)
+            .unwrap_or_else(|| self.suites.insert_full(name.to_owned(), new()).0);
         &mut self.suites[index]
     }
 }
 
 /// Each suite and name that any of the reports has.
 pub(crate) fn names(reports: &[Report]) -> BTreeSet<(&str, &str)> {
-    reports.iter().flat_map(Report::tests).map(|(suite, test)| (suite, &*test.name)).collect()
+    reports
+        .iter()
+        .flat_map(Report::tests)
+        .map(|(suite, test)| (suite, &*test.name))
+        .collect()
 }
 
 /// For each report, one for each card.
-pub(crate) fn resolvers<'m>(manifest: &'m Manifest, reports: &[Report]) -> Result<Vec<Vec<Resolver<'m>>>> {
-    reports.iter().map(|report| manifest.on_machine(&report.run.machine, &report.run.labels)).collect()
+pub(crate) fn resolvers<'m>(
+    manifest: &'m Manifest,
+    reports: &[Report],
+) -> Result<Vec<Vec<Resolver<'m>>>> {
+    reports
+        .iter()
+        .map(|report| manifest.on_machine(&report.run.machine, &report.run.labels))
+        .collect()
 }
 
 /// Files, and every `.jsonl` file under folders. The newest comes first.
@@ -109,15 +135,32 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Report>> {
     }
     let mut seen = std::collections::HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
-    let share = files.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from)).max(1);
+    let share = files
+        .len()
+        .div_ceil(std::thread::available_parallelism().map_or(1, usize::from))
+        .max(1);
     let read: Vec<Result<Vec<Report>>> = std::thread::scope(|scope| {
         let read_all = |files: &[PathBuf]| {
-            files.iter().map(|file| read(file).map_err(|why| Error::in_file(file, why))).collect::<Vec<_>>()
+            files
+                .iter()
+                .map(|file| read(file).map_err(|why| Error::in_file(file, why)))
+                .collect::<Vec<_>>()
         };
-        let threads: Vec<_> = files.chunks(share).map(|files| scope.spawn(move || read_all(files))).collect();
-        threads.into_iter().flat_map(|thread| thread.join().expect("reading does not panic")).collect()
+        let threads: Vec<_> = files
+            .chunks(share)
+            .map(|files| scope.spawn(move || read_all(files)))
+            .collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().expect("reading does not panic"))
+            .collect()
     });
-    let mut reports = merge_parts(read.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    let mut reports = merge_parts(
+        read.into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten(),
+    );
     // Of two with the same time, the one named later is newer.
     reports.sort_by_key(|report| humantime::parse_rfc3339_weak(&report.run.time).ok());
     reports.reverse();
@@ -127,26 +170,39 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Report>> {
 fn find(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
     if !path.is_dir() {
         files.extend(
-            (depth == 0 || path.extension().is_some_and(|extension| extension == "jsonl")).then(|| path.to_owned()),
+            (depth == 0
+                || path
+                    .extension()
+                    .is_some_and(|extension| extension == "jsonl"))
+            .then(|| path.to_owned()),
         );
     } else if depth < 8 {
-        let mut inside = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+        let mut inside = path
+            .read_dir()?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<std::io::Result<Vec<_>>>()?;
         inside.sort();
-        inside.iter().try_for_each(|path| find(path, depth + 1, files))?;
+        inside
+            .iter()
+            .try_for_each(|path| find(path, depth + 1, files))?;
     }
     Ok(())
 }
 
 /// Joins the files that the processes of one nextest run wrote.
 fn merge_parts(parts: impl Iterator<Item = Report>) -> Vec<Report> {
-    let (mut reports, mut runs, mut places) = (Vec::<Report>::new(), HashMap::new(), HashMap::new());
+    let (mut reports, mut runs, mut places) =
+        (Vec::<Report>::new(), HashMap::new(), HashMap::new());
     for mut part in parts {
         let Some(id) = part.run.run_id.clone() else {
             reports.push(part);
             continue;
         };
-        let (suites, errors, complete) =
-            (std::mem::take(&mut part.suites), std::mem::take(&mut part.errors), part.complete);
+        let (suites, errors, complete) = (
+            std::mem::take(&mut part.suites),
+            std::mem::take(&mut part.errors),
+            part.complete,
+        );
         let index = *runs.entry(id).or_insert(reports.len());
         if index == reports.len() {
             part.path.pop();
@@ -164,9 +220,13 @@ fn merge_parts(parts: impl Iterator<Item = Report>) -> Vec<Report> {
             merged.size = merged.size.max(suite.size);
             for test in suite.tests {
                 // nextest's retries are attempts too.
-                let place = *places.entry((index, name.clone(), test.name.clone())).or_insert(merged.tests.len());
+                let place = *places
+                    .entry((index, name.clone(), test.name.clone()))
+                    .or_insert(merged.tests.len());
                 match merged.tests.get_mut(place) {
-                    Some(earlier) => earlier.attempts = [earlier.attempts(), test.attempts()].concat().into(),
+                    Some(earlier) => {
+                        earlier.attempts = [earlier.attempts(), test.attempts()].concat().into()
+                    }
                     None => merged.tests.push(test),
                 }
             }
@@ -217,21 +277,36 @@ fn read(path: &Path) -> Result<Vec<Report>, String> {
     let (mut reports, mut starts, mut line) = (Vec::<Report>::new(), VecDeque::new(), Vec::new());
     for number in 1.. {
         line.clear();
-        match (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(|why| why.to_string())? as u64 {
+        match (&mut input)
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .map_err(|why| why.to_string())? as u64
+        {
             0 => break,
             MAX_LINE_BYTES => {
-                return Err(format!("line {number} is longer than the limit of {}", size(MAX_LINE_BYTES)));
+                return Err(format!(
+                    "line {number} is longer than the limit of {}",
+                    size(MAX_LINE_BYTES)
+                ));
             }
             _ => {}
         }
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let text = line
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&line)
+            .trim_ascii();
         match take(text, path, &mut reports, &mut starts) {
             Ok(()) => {}
             // The run was killed while it wrote this line.
             Err(_)
-                if !line.ends_with(b"\n") && !reports.is_empty() && parse::<serde::de::IgnoredAny>(text).is_err() =>
+                if !line.ends_with(b"\n")
+                    && !reports.is_empty()
+                    && parse::<serde::de::IgnoredAny>(text).is_err() =>
             {
-                reports.last_mut().into_iter().for_each(|report| report.complete = false);
+                reports
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|report| report.complete = false);
             }
             Err(why) if reports.is_empty() => {
                 return Err(format!(
@@ -241,27 +316,46 @@ fn read(path: &Path) -> Result<Vec<Report>, String> {
             Err(why) => return Err(format!("line {number}: {why}")),
         }
     }
-    name_the_unfinished(reports.last_mut().ok_or("it is empty, or was cut off at its start")?, &mut starts);
+    name_the_unfinished(
+        reports
+            .last_mut()
+            .ok_or("it is empty, or was cut off at its start")?,
+        &mut starts,
+    );
     Ok(reports)
 }
 
-fn take(line: &[u8], path: &Path, reports: &mut Vec<Report>, starts: &mut VecDeque<Vec<u8>>) -> Result<(), String> {
+fn take(
+    line: &[u8],
+    path: &Path,
+    reports: &mut Vec<Report>,
+    starts: &mut VecDeque<Vec<u8>>,
+) -> Result<(), String> {
     // Nearly every line is one of these two, and we write the type first.
     let kind: Cow<str> = match ["result", "start"].into_iter().find(|kind| {
-        line.strip_prefix(b"{\"type\":\"")
-            .is_some_and(|rest| rest.starts_with(kind.as_bytes()) && rest.get(kind.len()) == Some(&b'"'))
+        line.strip_prefix(b"{\"type\":\"").is_some_and(|rest| {
+            rest.starts_with(kind.as_bytes()) && rest.get(kind.len()) == Some(&b'"')
+        })
     }) {
         Some(kind) => kind.into(),
         None if line.is_empty() => return Ok(()),
         None => match parse(line)? {
-            Head { r#type, version: Some(later) } if r#type == "run" && later > VERSION.into() => {
-                return Err(format!("this report is version {later}; upgrade gpu-expect"));
+            Head {
+                r#type,
+                version: Some(later),
+            } if r#type == "run" && later > VERSION.into() => {
+                return Err(format!(
+                    "this report is version {later}; upgrade gpu-expect"
+                ));
             }
             head => head.r#type.into(),
         },
     };
     if kind == "run" {
-        reports.last_mut().into_iter().for_each(|report| name_the_unfinished(report, starts));
+        reports
+            .last_mut()
+            .into_iter()
+            .for_each(|report| name_the_unfinished(report, starts));
         let mut run: RunRecord = parse(line)?;
         if run.simulated {
             run.machine.origin = Origin::Simulator;
@@ -275,42 +369,80 @@ fn take(line: &[u8], path: &Path, reports: &mut Vec<Report>, starts: &mut VecDeq
         });
         return Ok(());
     }
-    let report = reports.last_mut().ok_or("it does not begin with a `run` record")?;
+    let report = reports
+        .last_mut()
+        .ok_or("it does not begin with a `run` record")?;
     match &*kind {
         "start" => {
-            let mut kept =
-                if starts.len() < RECENT_STARTS { Vec::new() } else { starts.pop_front().unwrap_or_default() };
+            let mut kept = if starts.len() < RECENT_STARTS {
+                Vec::new()
+            } else {
+                starts.pop_front().unwrap_or_default()
+            };
             line.clone_into(&mut kept);
             starts.push_back(kept);
         }
         "result" => {
-            let ResultLine { suite, name, outcome, message, mut attempts, cards, .. } = parse(line)?;
+            let ResultLine {
+                suite,
+                name,
+                outcome,
+                message,
+                mut attempts,
+                cards,
+                ..
+            } = parse(line)?;
             let card = cards.first().copied().unwrap_or(0);
             if card >= report.run.machine.devices.len().max(1) {
-                return Err(format!("`{name}` ran on card {card}, which the run does not have"));
+                return Err(format!(
+                    "`{name}` ran on card {card}, which the run does not have"
+                ));
             }
             if attempts.iter().all(|attempt| attempt.set_aside) {
                 attempts.push(Attempt::new(outcome, message));
             }
-            attempts.iter_mut().for_each(|attempt| attempt.output = String::new());
-            let attempts = if matches!(attempts[..], [Attempt { outcome: Outcome::Pass, .. }]) {
+            attempts
+                .iter_mut()
+                .for_each(|attempt| attempt.output = String::new());
+            let attempts = if matches!(
+                attempts[..],
+                [Attempt {
+                    outcome: Outcome::Pass,
+                    ..
+                }]
+            ) {
                 Box::default()
             } else {
                 attempts.into()
             };
-            report.suite(&suite).tests.push(StoredTest { name, card, attempts });
+            report.suite(&suite).tests.push(StoredTest {
+                name,
+                card,
+                attempts,
+            });
         }
         "suite" => {
             // Two targets may share a name.
             let record: SuiteRecord = parse(line)?;
             let is_new = !report.suites.contains_key(&record.suite);
             let suite = report.suite(&record.suite);
-            suite.size =
-                if is_new { record.size } else { suite.size.zip(record.size).map(|(a, b)| a.saturating_add(b)) };
+            suite.size = if is_new {
+                record.size
+            } else {
+                suite
+                    .size
+                    .zip(record.size)
+                    .map(|(a, b)| a.saturating_add(b))
+            };
             suite.selected = suite.selected.saturating_add(record.selected);
         }
         "error" => report.errors.push(parse(line)?),
-        "end" => report.complete = report.suites.values().all(|suite| suite.tests.len() >= suite.selected),
+        "end" => {
+            report.complete = report
+                .suites
+                .values()
+                .all(|suite| suite.tests.len() >= suite.selected)
+        }
         _ => {}
     }
     Ok(())
@@ -318,15 +450,22 @@ fn take(line: &[u8], path: &Path, reports: &mut Vec<Report>, starts: &mut VecDeq
 
 fn name_the_unfinished(report: &mut Report, starts: &mut VecDeque<Vec<u8>>) {
     let starts = std::mem::take(starts);
-    for StartLine { suite, name } in
-        starts.iter().filter(|_| !report.complete).filter_map(|line| parse(line).ok()).collect::<Vec<_>>()
+    for StartLine { suite, name } in starts
+        .iter()
+        .filter(|_| !report.complete)
+        .filter_map(|line| parse(line).ok())
+        .collect::<Vec<_>>()
     {
         let tests = &mut report.suite(&suite).tests;
         if !tests.iter().rev().any(|test| test.name == name) {
             tests.push(StoredTest {
                 name,
                 card: 0,
-                attempts: [Attempt::new(Outcome::Missing, "it was running when the report ends")].into(),
+                attempts: [Attempt::new(
+                    Outcome::Missing,
+                    "it was running when the report ends",
+                )]
+                .into(),
             });
         }
     }

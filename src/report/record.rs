@@ -63,10 +63,18 @@ impl RunRecord {
 
     /// The commit that is checked out in `folder`, or else the one that CI names.
     pub(crate) fn commit_in(folder: &Path) -> Option<String> {
-        let git = Command::new("git").arg("-C").arg(folder).args(["rev-parse", "HEAD"]).output();
+        let git = Command::new("git")
+            .arg("-C")
+            .arg(folder)
+            .args(["rev-parse", "HEAD"])
+            .output();
         let head = git.ok().filter(|git| git.status.success());
         head.map(|git| String::from_utf8_lossy(&git.stdout).trim().to_owned())
-            .or_else(|| ["GITHUB_SHA", "CI_COMMIT_SHA"].iter().find_map(|name| std::env::var(name).ok()))
+            .or_else(|| {
+                ["GITHUB_SHA", "CI_COMMIT_SHA"]
+                    .iter()
+                    .find_map(|name| std::env::var(name).ok())
+            })
     }
 }
 
@@ -150,7 +158,10 @@ impl TestRecord {
         let decided = |attempt: &&Attempt| {
             !attempt.set_aside && attempt.outcome == self.outcome && attempt.message == self.message
         };
-        self.attempts.iter().find(decided).map_or("", |attempt| &attempt.output)
+        self.attempts
+            .iter()
+            .find(decided)
+            .map_or("", |attempt| &attempt.output)
     }
 }
 
@@ -169,6 +180,11 @@ pub(crate) struct ErrorRecord {
 
 impl ErrorRecord {
     pub(crate) fn new(suite: &str, message: impl Into<String>, output: impl Into<String>) -> Self {
-        Self { suite: suite.to_owned(), message: message.into(), output: output.into(), gate: false }
+        Self {
+            suite: suite.to_owned(),
+            message: message.into(),
+            output: output.into(),
+            gate: false,
+        }
     }
 }

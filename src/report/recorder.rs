@@ -61,27 +61,51 @@ impl<'m> Recorder<'m> {
         run: RunRecord,
         console: Console,
     ) -> Result<Self> {
-        let mut file = ReportFile::create(file::path_of(options.report.as_deref(), manifest.folder(), title, &run))?;
+        let mut file = ReportFile::create(file::path_of(
+            options.report.as_deref(),
+            manifest.folder(),
+            title,
+            &run,
+        ))?;
         file.write(&Record::Run(&run))?;
         file.flush()?;
         // Under nextest every process would write the same file; nextest has JUnit of its own.
-        let junit = options.junit.clone().filter(|_| run.run_id.is_none()).map(|path| (path, Junit::default()));
+        let junit = options
+            .junit
+            .clone()
+            .filter(|_| run.run_id.is_none())
+            .map(|path| (path, Junit::default()));
         let (suites, tally, reds, errors) = Default::default();
-        Ok(Self { manifest, run, file, console, junit, began: Instant::now(), suites, tally, reds, errors })
+        Ok(Self {
+            manifest,
+            run,
+            file,
+            console,
+            junit,
+            began: Instant::now(),
+            suites,
+            tally,
+            reds,
+            errors,
+        })
     }
 
     /// Announces the suites, before any of their results.
     pub(crate) fn announce(&mut self, verb: &str, suites: &[SuiteRecord]) -> Result<()> {
         for suite in suites {
             self.file.write(&Record::Suite(suite))?;
-            self.suites.entry(suite.suite.clone()).or_default().partial |= suite.size != Some(suite.selected);
+            self.suites.entry(suite.suite.clone()).or_default().partial |=
+                suite.size != Some(suite.selected);
             self.tally.selected += suite.selected;
             self.tally.filtered_out += suite.size.unwrap_or(0).saturating_sub(suite.selected);
         }
         for line in self.run.machine.header() {
             self.console.line(&line);
         }
-        self.console.line(&format!("\n{verb} {}", text::count(self.tally.selected, "test")));
+        self.console.line(&format!(
+            "\n{verb} {}",
+            text::count(self.tally.selected, "test")
+        ));
         Ok(())
     }
 
@@ -105,8 +129,19 @@ impl<'m> Recorder<'m> {
         };
         self.console.test(label, &test, expected);
         if test.verdict.is_red() && self.reds.len() < MOST_EXPLAINED {
-            let model = self.run.machine.devices.get(test.measures.card()).map(|device| device.memory_model());
-            self.reds.push(explain(self.manifest, label, &test, (expected, model), rerun()));
+            let model = self
+                .run
+                .machine
+                .devices
+                .get(test.measures.card())
+                .map(|device| device.memory_model());
+            self.reds.push(explain(
+                self.manifest,
+                label,
+                &test,
+                (expected, model),
+                rerun(),
+            ));
         } else if self.console.look.show_output && !test.output().is_empty() {
             self.console.line(quoted(test.output()).trim_end());
         }
@@ -123,7 +158,10 @@ impl<'m> Recorder<'m> {
         self.tally.executed += usize::from(test.outcome.was_executed());
         if let (Verdict::Pass, Some(suite)) = (test.verdict, self.suites.get_mut(&test.suite)) {
             suite.passed += 1;
-            test.attempts.iter_mut().filter(|attempt| !attempt.set_aside).for_each(|attempt| attempt.output.clear());
+            test.attempts
+                .iter_mut()
+                .filter(|attempt| !attempt.set_aside)
+                .for_each(|attempt| attempt.output.clear());
         }
         self.file.write(&Record::Result(&test))
     }
@@ -142,14 +180,24 @@ impl<'m> Recorder<'m> {
     }
 
     fn done(&self) -> usize {
-        self.tally.passed + self.tally.failed + self.tally.ignored + self.tally.guarded + self.tally.diverged
+        self.tally.passed
+            + self.tally.failed
+            + self.tally.ignored
+            + self.tally.guarded
+            + self.tally.diverged
     }
 
     /// Called before waiting, so that a run killed meanwhile keeps all that it has.
     pub(crate) fn flush(&mut self, running: &str) -> Result<()> {
         if self.console.look.style == super::Style::Progress {
-            let (done, Tally { selected, failed, .. }) = (self.done(), &self.tally);
-            self.console.progress(&format!("[{done}/{selected}] {failed} failed  {running}"));
+            let (
+                done,
+                Tally {
+                    selected, failed, ..
+                },
+            ) = (self.done(), &self.tally);
+            self.console
+                .progress(&format!("[{done}/{selected}] {failed} failed  {running}"));
         }
         let flushed = self.file.flush();
         self.console.flush();
@@ -180,7 +228,9 @@ impl<'m> Recorder<'m> {
         self.explain_reds();
         self.console.line("");
         // The first error is the one to tell.
-        let _ = self.error(ErrorRecord::new("", error.to_string(), "")).and_then(|()| self.close(error.exit()));
+        let _ = self
+            .error(ErrorRecord::new("", error.to_string(), ""))
+            .and_then(|()| self.close(error.exit()));
         github::annotate(
             Level::Error,
             &self.manifest.source.path,
@@ -192,7 +242,10 @@ impl<'m> Recorder<'m> {
     }
 
     /// `tests` are all of the suites' tests, as suite and name.
-    pub(crate) fn finish<'n>(mut self, tests: impl Iterator<Item = (&'n str, &'n str)> + Clone) -> Result<Exit> {
+    pub(crate) fn finish<'n>(
+        mut self,
+        tests: impl Iterator<Item = (&'n str, &'n str)> + Clone,
+    ) -> Result<Exit> {
         if !self.run.skipped && self.run.run_id.is_none() && self.done() >= self.tally.selected {
             self.apply_gates(tests)?;
         }
@@ -200,11 +253,21 @@ impl<'m> Recorder<'m> {
         self.explain_reds();
         self.close(exit)?;
         if exit == Exit::Red {
-            self.console.line(&format!("\nreport: {}", one_line(&self.file.path.to_string_lossy())));
+            self.console.line(&format!(
+                "\nreport: {}",
+                one_line(&self.file.path.to_string_lossy())
+            ));
         }
-        let (word, colour) = if exit == Exit::Red { ("FAILED", AnsiColor::Red) } else { ("ok", AnsiColor::Green) };
+        let (word, colour) = if exit == Exit::Red {
+            ("FAILED", AnsiColor::Red)
+        } else {
+            ("ok", AnsiColor::Green)
+        };
         let summary = self.summary();
-        self.console.line(&format!("\ntest result: {}. {summary}\n", self.console.paint(colour, word)));
+        self.console.line(&format!(
+            "\ntest result: {}. {summary}\n",
+            self.console.paint(colour, word)
+        ));
         self.console.flush();
         if exit == Exit::Red || self.run.run_id.is_none() {
             self.tell_github(word, &summary);
@@ -213,9 +276,17 @@ impl<'m> Recorder<'m> {
     }
 
     /// What holds only for the suites that ran in full.
-    fn apply_gates<'n>(&mut self, tests: impl Iterator<Item = (&'n str, &'n str)> + Clone) -> Result<()> {
-        let full = self.suites.iter().filter(|(_, tally)| !tally.partial && self.run.shard.is_none());
-        let passes: Vec<(&str, usize)> = full.map(|(suite, tally)| (suite.as_str(), tally.passed)).collect();
+    fn apply_gates<'n>(
+        &mut self,
+        tests: impl Iterator<Item = (&'n str, &'n str)> + Clone,
+    ) -> Result<()> {
+        let full = self
+            .suites
+            .iter()
+            .filter(|(_, tally)| !tally.partial && self.run.shard.is_none());
+        let passes: Vec<(&str, usize)> = full
+            .map(|(suite, tally)| (suite.as_str(), tally.passed))
+            .collect();
         let names: Vec<&str> = passes.iter().map(|(suite, _)| *suite).collect();
         let mut shortfalls = self.manifest.shortfalls(&passes);
         let unfiltered = self.run.filters.is_empty() && self.run.shard.is_none();
@@ -229,24 +300,43 @@ impl<'m> Recorder<'m> {
             } else {
                 None
             };
-            let hint = near.map(|near| format!("; the nearest is `{near}`")).unwrap_or_default();
+            let hint = near
+                .map(|near| format!("; the nearest is `{near}`"))
+                .unwrap_or_default();
             let place = self.manifest.source.place(found.pattern.span.start);
-            warnings.push(format!("{place}: `{}` matches no test of this run{hint}", found.pattern.value));
+            warnings.push(format!(
+                "{place}: `{}` matches no test of this run{hint}",
+                found.pattern.value
+            ));
         }
         for (suites, _) in self.manifest.min_passed().filter(|_| !names.is_empty()) {
             if !self.suites.keys().any(|suite| suites.matches_suite(suite)) {
-                let (place, ran) = (self.manifest.source.place(suites.span.start), text::some_of(&names, 5));
-                warnings.push(format!("{place}: min-passed names `{}`, and this run has only {ran}", suites.value));
+                let (place, ran) = (
+                    self.manifest.source.place(suites.span.start),
+                    text::some_of(&names, 5),
+                );
+                warnings.push(format!(
+                    "{place}: min-passed names `{}`, and this run has only {ran}",
+                    suites.value
+                ));
             }
         }
-        warnings.iter().take(MOST_EXPLAINED).for_each(|warning| self.console.warn(warning));
+        warnings
+            .iter()
+            .take(MOST_EXPLAINED)
+            .for_each(|warning| self.console.warn(warning));
         if warnings.len() > MOST_EXPLAINED {
-            self.console
-                .warn(&format!("and {} more; `gpu-expect lint REPORT` finds them", warnings.len() - MOST_EXPLAINED));
+            self.console.warn(&format!(
+                "and {} more; `gpu-expect lint REPORT` finds them",
+                warnings.len() - MOST_EXPLAINED
+            ));
         }
-        shortfalls
-            .into_iter()
-            .try_for_each(|message| self.error(ErrorRecord { gate: true, ..ErrorRecord::new("", message, "") }))
+        shortfalls.into_iter().try_for_each(|message| {
+            self.error(ErrorRecord {
+                gate: true,
+                ..ErrorRecord::new("", message, "")
+            })
+        })
     }
 
     fn explain_reds(&mut self) {
@@ -257,10 +347,17 @@ impl<'m> Recorder<'m> {
             self.console.line(&format!("\n{}", red.text.trim_end()));
         }
         if self.tally.failed > self.reds.len() {
-            self.console.line(&format!("\n... and {} more, in the report", self.tally.failed - self.reds.len()));
+            self.console.line(&format!(
+                "\n... and {} more, in the report",
+                self.tally.failed - self.reds.len()
+            ));
         }
         for error in self.errors.iter().take(MOST_EXPLAINED) {
-            let suite = if error.suite.is_empty() { String::new() } else { format!("{}: ", error.suite) };
+            let suite = if error.suite.is_empty() {
+                String::new()
+            } else {
+                format!("{}: ", error.suite)
+            };
             let text = format!(
                 "\n{}: {}\n{}",
                 self.console.paint(AnsiColor::Red, "error"),
@@ -282,14 +379,29 @@ impl<'m> Recorder<'m> {
     }
 
     fn summary(&self) -> String {
-        let Tally { passed, failed, ignored, filtered_out, diverged, guarded, selected, .. } = self.tally;
+        let Tally {
+            passed,
+            failed,
+            ignored,
+            filtered_out,
+            diverged,
+            guarded,
+            selected,
+            ..
+        } = self.tally;
         let mut text = format!(
             "{passed} passed; {failed} failed; {ignored} ignored; 0 measured; {filtered_out} filtered out; {diverged} expected-divergence; "
         );
-        let errors = if self.errors.len() == 1 { "error" } else { "errors" };
-        for (number, what) in
-            [(guarded, "guarded"), (selected.saturating_sub(self.done()), "not started"), (self.errors.len(), errors)]
-        {
+        let errors = if self.errors.len() == 1 {
+            "error"
+        } else {
+            "errors"
+        };
+        for (number, what) in [
+            (guarded, "guarded"),
+            (selected.saturating_sub(self.done()), "not started"),
+            (self.errors.len(), errors),
+        ] {
             if number > 0 {
                 text += &format!("{number} {what}; ");
             }
@@ -301,21 +413,46 @@ impl<'m> Recorder<'m> {
         } else {
             ""
         };
-        format!("{text}finished in {:.2}s{mark}", self.began.elapsed().as_secs_f64())
+        format!(
+            "{text}finished in {:.2}s{mark}",
+            self.began.elapsed().as_secs_f64()
+        )
     }
 
     fn tell_github(&self, word: &str, summary: &str) {
-        let reds = self.reds.iter().map(|red| (&*red.label, red.line, &*red.headline, &*red.message));
-        let all = reds.chain(self.errors.iter().map(|error| ("(no test)", None, &*error.message, &*error.output)));
+        let reds = self
+            .reds
+            .iter()
+            .map(|red| (&*red.label, red.line, &*red.headline, &*red.message));
+        let all = reds.chain(
+            self.errors
+                .iter()
+                .map(|error| ("(no test)", None, &*error.message, &*error.output)),
+        );
         for (label, line, headline, detail) in all.clone().take(github::MOST_ANNOTATIONS) {
-            github::annotate(Level::Error, &self.manifest.source.path, line, label, &format!("{headline}\n{detail}"));
+            github::annotate(
+                Level::Error,
+                &self.manifest.source.path,
+                line,
+                label,
+                &format!("{headline}\n{detail}"),
+            );
         }
         github::summarise(|| {
-            let rows = all
-                .map(|(label, _, headline, detail)| [label, headline, &clip(detail, 300)].map(markdown::text).to_vec());
-            let table =
-                if self.is_red() { markdown::table(&["test", "verdict", "failure"], rows) } else { String::new() };
-            format!("### gpu-expect on {}: {word}\n\n{summary}\n\n{table}", markdown::text(&self.run.machine.title()))
+            let rows = all.map(|(label, _, headline, detail)| {
+                [label, headline, &clip(detail, 300)]
+                    .map(markdown::text)
+                    .to_vec()
+            });
+            let table = if self.is_red() {
+                markdown::table(&["test", "verdict", "failure"], rows)
+            } else {
+                String::new()
+            };
+            format!(
+                "### gpu-expect on {}: {word}\n\n{summary}\n\n{table}",
+                markdown::text(&self.run.machine.title())
+            )
         });
     }
 }

@@ -32,11 +32,16 @@ pub(crate) struct SuiteResults {
 impl Gathered<'_> {
     /// An empty name stands for the default suite.
     pub(crate) fn suite(&mut self, name: &str) -> &mut SuiteResults {
-        let name = if name.is_empty() { &self.default_suite } else { name };
-        let index = self
-            .suites
-            .get_index_of(name)
-            .unwrap_or_else(|| self.suites.insert_full(name.to_owned(), SuiteResults::default()).0);
+        let name = if name.is_empty() {
+            &self.default_suite
+        } else {
+            name
+        };
+        let index = self.suites.get_index_of(name).unwrap_or_else(|| {
+            self.suites
+                .insert_full(name.to_owned(), SuiteResults::default())
+                .0
+        });
         &mut self.suites[index]
     }
 
@@ -45,40 +50,88 @@ impl Gathered<'_> {
         let output = std::mem::take(&mut attempt.output);
         if attempt.outcome != Outcome::Pass || self.keeps_all_output {
             let fallback = attempt.message.trim().is_empty() && attempt.outcome.is_failure();
-            attempt.message = Capture::ends_of(if fallback { &output } else { &attempt.message }.trim().to_owned());
+            attempt.message = Capture::ends_of(
+                if fallback { &output } else { &attempt.message }
+                    .trim()
+                    .to_owned(),
+            );
             attempt.output = Capture::ends_of(output);
         } else if let Some(sign) = self.skip_output.iter().find(|sign| output.contains(**sign)) {
             attempt = Attempt::passed_printing(sign, self.required);
         }
-        let attempts = self.suite(suite).tests.entry(name).or_insert_with(|| Vec::with_capacity(1));
+        let attempts = self
+            .suite(suite)
+            .tests
+            .entry(name)
+            .or_insert_with(|| Vec::with_capacity(1));
         attempts.push(attempt);
     }
 
-    pub(crate) fn error(&mut self, suite: &str, message: impl Into<String>, output: impl Into<String>) {
-        let suite = if suite.is_empty() { &self.default_suite } else { suite };
+    pub(crate) fn error(
+        &mut self,
+        suite: &str,
+        message: impl Into<String>,
+        output: impl Into<String>,
+    ) {
+        let suite = if suite.is_empty() {
+            &self.default_suite
+        } else {
+            suite
+        };
         self.errors.push(ErrorRecord::new(suite, message, output));
     }
 
     /// A run of `announced` tests stops after `reported` of them, with no summary.
-    pub(super) fn broke_off(&mut self, suite: &str, announced: usize, reported: usize, crashed: bool) {
+    pub(super) fn broke_off(
+        &mut self,
+        suite: &str,
+        announced: usize,
+        reported: usize,
+        crashed: bool,
+    ) {
         match announced.saturating_sub(reported) {
             // The crash is the whole story, and has its own verdict.
             0 if crashed => {}
-            0 => self.error(suite, "the results are cut off, or the process died, before the summary", ""),
+            0 => self.error(
+                suite,
+                "the results are cut off, or the process died, before the summary",
+                "",
+            ),
             left => {
                 self.suite(suite).partial = true;
-                let cause = if crashed { "the process died" } else { "the results are cut off, or the process died" };
-                self.error(suite, format!("{left} of {} never reported: {cause}", count(announced, "test")), "");
+                let cause = if crashed {
+                    "the process died"
+                } else {
+                    "the results are cut off, or the process died"
+                };
+                self.error(
+                    suite,
+                    format!(
+                        "{left} of {} never reported: {cause}",
+                        count(announced, "test")
+                    ),
+                    "",
+                );
             }
         }
     }
 
     pub(super) fn unnamed(&mut self, suite: &str, total: usize, named: usize, advice: &str) {
         self.suite(suite).partial = true;
-        self.error(suite, format!("its totals show {}, and it names {named}{advice}", count(total, "test")), "");
+        self.error(
+            suite,
+            format!(
+                "its totals show {}, and it names {named}{advice}",
+                count(total, "test")
+            ),
+            "",
+        );
     }
 }
 
 pub(super) fn attempt(outcome: Outcome, message: impl Into<String>, output: String) -> Attempt {
-    Attempt { output, ..Attempt::new(outcome, message) }
+    Attempt {
+        output,
+        ..Attempt::new(outcome, message)
+    }
 }

@@ -25,14 +25,18 @@ pub(crate) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
         let (tag, rest) = (text.get(at..at + TAG)?, text[at + TAG..].trim_end());
         // A name may be followed by its parameter, and by the time taken.
         let name = || {
-            let untimed =
-                rest.strip_suffix(" ms)").and_then(|rest| rest.rsplit_once(" (")).map_or(rest, |(name, _)| name);
+            let untimed = rest
+                .strip_suffix(" ms)")
+                .and_then(|rest| rest.rsplit_once(" ("))
+                .map_or(rest, |(name, _)| name);
             untimed.split(", where ").next().unwrap_or(untimed)
         };
         let line = match tag {
             "[ RUN      ] " => Line::Run(rest),
             "[       OK ] " => Line::Ended(name(), Outcome::Pass),
-            "[  FAILED  ] " if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => Line::FixtureFailed(rest),
+            "[  FAILED  ] " if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => {
+                Line::FixtureFailed(rest)
+            }
             "[  FAILED  ] " => Line::Ended(name(), Outcome::Fail),
             "[  SKIPPED ] " => Line::Ended(name(), Outcome::Skip),
             "[==========] " => match rest.strip_prefix("Running ") {
@@ -41,7 +45,9 @@ pub(crate) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
                 None => return None,
             },
             "[----------] " if rest.ends_with("total)") => Line::Other,
-            "[----------] " => name().split_once(" from ").map_or(Line::Other, |(_, suite)| Line::Suite(suite)),
+            "[----------] " => name()
+                .split_once(" from ")
+                .map_or(Line::Other, |(_, suite)| Line::Suite(suite)),
             "[  PASSED  ] " | "[ DISABLED ] " => Line::Other,
             _ => return None,
         };
@@ -52,8 +58,11 @@ pub(crate) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
 /// The failures, or the reason for the skip, without the places that they came from.
 pub(crate) fn message(output: &str) -> Option<String> {
     let is_heading = |line: &&str| line.ends_with(": Failure") || line.ends_with(": Skipped");
-    let lines: Vec<&str> =
-        output.lines().skip_while(|line| !is_heading(line)).filter(|line| !is_heading(line)).collect();
+    let lines: Vec<&str> = output
+        .lines()
+        .skip_while(|line| !is_heading(line))
+        .filter(|line| !is_heading(line))
+        .collect();
     Some(lines.join("\n").trim().to_owned()).filter(|message| !message.is_empty())
 }
 
@@ -63,9 +72,13 @@ pub(crate) fn listed(lines: &[String]) -> Vec<String> {
     for line in lines {
         let line = line.split("  # ").next().unwrap_or_default().trim_end();
         match (line.strip_prefix("  "), suite) {
-            (Some(test), Some(suite)) if !test.starts_with(' ') => names.push(format!("{suite}{test}")),
+            (Some(test), Some(suite)) if !test.starts_with(' ') => {
+                names.push(format!("{suite}{test}"))
+            }
             (Some(_), _) => {}
-            (None, _) => suite = Some(line).filter(|line| line.ends_with('.') && !line.contains(' ')),
+            (None, _) => {
+                suite = Some(line).filter(|line| line.ends_with('.') && !line.contains(' '))
+            }
         }
     }
     names
@@ -89,17 +102,24 @@ pub(super) struct Reader {
 
 impl Reader {
     pub(super) fn of_suite(suite: &str) -> Self {
-        Self { suite: suite.to_owned(), ..Self::default() }
+        Self {
+            suite: suite.to_owned(),
+            ..Self::default()
+        }
     }
 
     /// True if a test was open, and is charged with the death.
     fn leave_test(&mut self, death: Option<&Attempt>, into: &mut Gathered) -> bool {
-        let Some((name, outcome)) = self.current.take() else { return false };
+        let Some((name, outcome)) = self.current.take() else {
+            return false;
+        };
         let output = self.output.take();
         let own = message(&output).unwrap_or_default();
         let test = match (outcome, death) {
             (Some(outcome), _) => attempt(outcome, own, output),
-            (None, Some(death)) => attempt(death.outcome, format!("{}\n{own}", death.message), output),
+            (None, Some(death)) => {
+                attempt(death.outcome, format!("{}\n{own}", death.message), output)
+            }
             (None, None) => attempt(Outcome::Missing, "the output ends inside this test", output),
         };
         self.reported += 1;
@@ -111,12 +131,18 @@ impl Reader {
 
 impl LineReader for Reader {
     fn line(&mut self, line: &str, into: &mut Gathered) -> bool {
-        if line.starts_with("Note: Google Test filter = ") || line.starts_with("Note: This is test shard") {
+        if line.starts_with("Note: Google Test filter = ")
+            || line.starts_with("Note: This is test shard")
+        {
             into.suite(&self.suite).partial |= !line.ends_with("= *");
         }
-        let is_open = self.current.as_ref().is_some_and(|(_, outcome)| outcome.is_none());
+        let is_open = self
+            .current
+            .as_ref()
+            .is_some_and(|(_, outcome)| outcome.is_none());
         if line.starts_with('[') {
-            self.in_environment = !is_open && line.starts_with("[----------] Global test environment");
+            self.in_environment =
+                !is_open && line.starts_with("[----------] Global test environment");
         } else if self.in_environment && line.trim_end().ends_with(": Failure") {
             self.in_environment = false;
             into.error(&self.suite, "a global test environment failed", line);
@@ -149,16 +175,19 @@ impl LineReader for Reader {
                 line,
             ),
             (Some((_, Line::FixtureFailed(message))), _) => into.error(&self.suite, message, ""),
-            (Some((_, Line::Ended("0 tests, listed below:", Outcome::Fail))), None) => {
-                into.error(&self.suite, "GoogleTest reports a failure outside its tests", "")
-            }
+            (Some((_, Line::Ended("0 tests, listed below:", Outcome::Fail))), None) => into.error(
+                &self.suite,
+                "GoogleTest reports a failure outside its tests",
+                "",
+            ),
             (Some((_, Line::Other)), None) if self.in_summary == Some(0) => self.in_summary = None,
             _ if is_open => {
                 self.output.push(line);
                 self.output.push("\n");
             }
             _ => {
-                self.in_summary.take_if(|_| line.trim_end_matches('S').ends_with(" FAILED TEST"));
+                self.in_summary
+                    .take_if(|_| line.trim_end_matches('S').ends_with(" FAILED TEST"));
                 return false;
             }
         }

@@ -35,23 +35,47 @@ struct Run {
 
 impl Reader {
     pub(super) fn of_suite(suite: &str) -> Self {
-        Self { suite: suite.to_owned(), ..Self::default() }
+        Self {
+            suite: suite.to_owned(),
+            ..Self::default()
+        }
     }
 
     fn begin(&mut self, size: usize, into: &mut Gathered) {
         self.break_off(None, into);
-        (self.run, self.announced) = (Some(Run { size, ..Run::default() }), false);
+        (self.run, self.announced) = (
+            Some(Run {
+                size,
+                ..Run::default()
+            }),
+            false,
+        );
     }
 
     fn end(&mut self, totals: Totals, into: &mut Gathered) {
-        let Some(mut run) = self.run.take() else { return };
+        let Some(mut run) = self.run.take() else {
+            return;
+        };
         run.leave_test();
-        let named = |outcome| run.tests.values().filter(|test| test.outcome == outcome).count();
-        if [named(Outcome::Pass), named(Outcome::Fail), named(Outcome::Skip)]
-            != [totals.passed, totals.failed, totals.ignored]
+        let named = |outcome| {
+            run.tests
+                .values()
+                .filter(|test| test.outcome == outcome)
+                .count()
+        };
+        if [
+            named(Outcome::Pass),
+            named(Outcome::Fail),
+            named(Outcome::Skip),
+        ] != [totals.passed, totals.failed, totals.ignored]
         {
             let verdicts = run.tests.len() - named(Outcome::Missing);
-            into.unnamed(&self.suite, run.size, verdicts, " with their verdicts; run it without -q and --nocapture");
+            into.unnamed(
+                &self.suite,
+                run.size,
+                verdicts,
+                " with their verdicts; run it without -q and --nocapture",
+            );
         }
         into.suite(&self.suite).partial |= totals.filtered_out > 0;
         self.last_failed = totals.failed > 0;
@@ -59,10 +83,15 @@ impl Reader {
     }
 
     fn break_off(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
-        let Some(mut run) = self.run.take() else { return };
+        let Some(mut run) = self.run.take() else {
+            return;
+        };
         run.leave_test();
         // With several tests open, nothing says which of them it was.
-        let mut open = run.tests.values_mut().filter(|test| test.outcome == Outcome::Missing);
+        let mut open = run
+            .tests
+            .values_mut()
+            .filter(|test| test.outcome == Outcome::Missing);
         let crashed = match (death, open.next(), open.next()) {
             (Some(death), Some(test), None) => {
                 (test.outcome, test.message) = (death.outcome, death.message.clone());
@@ -78,12 +107,28 @@ impl Reader {
     fn json(&mut self, line: Line, into: &mut Gathered) {
         match (line, &mut self.run) {
             (Line::Began(size), _) => self.begin(size, into),
-            (Line::Started(name), Some(run)) => run.enter_test(&name, Attempt::new(Outcome::Missing, "")),
-            (Line::Ended { name, outcome, message, output }, Some(run)) => {
+            (Line::Started(name), Some(run)) => {
+                run.enter_test(&name, Attempt::new(Outcome::Missing, ""))
+            }
+            (
+                Line::Ended {
+                    name,
+                    outcome,
+                    message,
+                    output,
+                },
+                Some(run),
+            ) => {
                 run.leave_test();
-                let earlier =
-                    run.tests.get_mut(&*name).map(|test| std::mem::take(&mut test.output)).unwrap_or_default();
-                run.tests.insert(name.into_owned(), attempt(outcome, message, earlier + &output));
+                let earlier = run
+                    .tests
+                    .get_mut(&*name)
+                    .map(|test| std::mem::take(&mut test.output))
+                    .unwrap_or_default();
+                run.tests.insert(
+                    name.into_owned(),
+                    attempt(outcome, message, earlier + &output),
+                );
             }
             (Line::Finished(totals), _) => self.end(totals, into),
             _ => {}
@@ -92,18 +137,33 @@ impl Reader {
 
     /// True if the line is Cargo's.
     fn cargo(&mut self, line: &str, into: &mut Gathered) -> bool {
-        let program = line.strip_prefix("Running ").and_then(|rest| Some(rest.strip_suffix(')')?.rsplit_once(" (")?.1));
-        let next = program.filter(|path| path.contains(['/', '\\'])).map(|path| file_name(path).to_owned());
-        if let Some(suite) = next.or_else(|| Some(format!("{}-doc", line.strip_prefix("Doc-tests ")?))) {
+        let program = line
+            .strip_prefix("Running ")
+            .and_then(|rest| Some(rest.strip_suffix(')')?.rsplit_once(" (")?.1));
+        let next = program
+            .filter(|path| path.contains(['/', '\\']))
+            .map(|path| file_name(path).to_owned());
+        if let Some(suite) =
+            next.or_else(|| Some(format!("{}-doc", line.strip_prefix("Doc-tests ")?)))
+        {
             self.break_off(None, into);
             if self.announced {
-                into.warnings.push(format!("{} printed no results that can be read, so it is left out", self.suite));
+                into.warnings.push(format!(
+                    "{} printed no results that can be read, so it is left out",
+                    self.suite
+                ));
             }
             (self.suite, self.announced, self.last_failed) = (suite, true, false);
         } else if let Some(cause) = line.strip_prefix("process didn't exit successfully: ") {
-            let cause = cause.rsplit_once("` (").map_or(cause, |(_, cause)| cause.trim_end_matches(')'));
+            let cause = cause
+                .rsplit_once("` (")
+                .map_or(cause, |(_, cause)| cause.trim_end_matches(')'));
             if self.run.is_none() && !(self.last_failed && cause.ends_with(": 101")) {
-                into.error(&self.suite, format!("the process failed outside its tests: {cause}"), "");
+                into.error(
+                    &self.suite,
+                    format!("the process failed outside its tests: {cause}"),
+                    "",
+                );
             }
             self.break_off(Some(&Attempt::new(Outcome::Crash, cause)), into);
             (self.announced, self.last_failed) = (false, true);
@@ -126,9 +186,11 @@ impl LineReader for Reader {
     fn line(&mut self, line: &str, into: &mut Gathered) -> bool {
         // Sections hold whatever the tests printed, which may be another run's output.
         let in_sections = self.run.as_ref().is_some_and(|run| run.in_sections);
-        if let Some(totals) =
-            summary(line).filter(|totals| self.run.as_ref().is_some_and(|run| !in_sections || totals.0 == run.size))
-        {
+        if let Some(totals) = summary(line).filter(|totals| {
+            self.run
+                .as_ref()
+                .is_some_and(|run| !in_sections || totals.0 == run.size)
+        }) {
             if line.contains(" expected-divergence") {
                 self.run = None;
                 into.error(
@@ -155,10 +217,17 @@ impl LineReader for Reader {
     fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
         self.break_off(death, into);
         if self.announced {
-            into.error(&self.suite, "the results are cut off: Cargo started this program, and no run follows", "");
+            into.error(
+                &self.suite,
+                "the results are cut off: Cargo started this program, and no run follows",
+                "",
+            );
         }
         if self.stopped_early {
-            into.warnings.push("Cargo stopped at the first target with a failure; run it with --no-fail-fast".into());
+            into.warnings.push(
+                "Cargo stopped at the first target with a failure; run it with --no-fail-fast"
+                    .into(),
+            );
         }
     }
 }
@@ -186,8 +255,13 @@ impl Run {
         let verdict = line
             .strip_prefix("test ")
             .filter(|_| !self.in_sections)
-            .and_then(|rest| rest.split_once(" ... ").or(rest.strip_suffix(" ...").map(|name| (name, ""))));
-        let section = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"));
+            .and_then(|rest| {
+                rest.split_once(" ... ")
+                    .or(rest.strip_suffix(" ...").map(|name| (name, "")))
+            });
+        let section = line
+            .strip_prefix("---- ")
+            .and_then(|rest| rest.strip_suffix(" stdout ----"));
         if let Some((name, verdict)) = verdict {
             let name = [" - should panic", " - compile fail", " - compile"]
                 .iter()
@@ -195,11 +269,18 @@ impl Run {
             let (outcome, message) = match verdict.split([' ', ',']).next().unwrap_or_default() {
                 "ok" | "bench:" => (Outcome::Pass, ""),
                 "FAILED" => (Outcome::Fail, ""),
-                "ignored" => (Outcome::Skip, verdict.strip_prefix("ignored, ").unwrap_or_default()),
+                "ignored" => (
+                    Outcome::Skip,
+                    verdict.strip_prefix("ignored, ").unwrap_or_default(),
+                ),
                 _ => (Outcome::Missing, ""),
             };
             self.enter_test(name, Attempt::new(outcome, message));
-            if outcome == Outcome::Missing { self.print(verdict) } else { self.current = None }
+            if outcome == Outcome::Missing {
+                self.print(verdict)
+            } else {
+                self.current = None
+            }
         } else if let Some(index) = section.and_then(|name| self.tests.get_index_of(name)) {
             self.leave_test();
             self.current = Some(index);
@@ -235,7 +316,10 @@ impl Run {
 
 fn beginning(line: &str) -> Option<usize> {
     let (number, noun) = line.strip_prefix("running ")?.trim_end().split_once(' ')?;
-    number.parse().ok().filter(|_| matches!(noun, "test" | "tests"))
+    number
+        .parse()
+        .ok()
+        .filter(|_| matches!(noun, "test" | "tests"))
 }
 
 /// The number of tests that ran or were ignored, and the totals.

@@ -51,20 +51,50 @@ struct Fields<'a> {
 /// The event, and what a test printed before it on the same line.
 pub(crate) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
     // libtest's own spacing marks where its event begins. One that a tool has rewritten fills its line.
-    let start = text.rfind("{ \"type\": \"").or(text.starts_with('{').then_some(0))?;
+    let start = text
+        .rfind("{ \"type\": \"")
+        .or(text.starts_with('{').then_some(0))?;
     let fields: Fields = serde_json::from_str(&text[start..]).ok()?;
-    let Fields { name, message, stdout: output, passed, failed, ignored, measured, filtered_out, .. } = fields;
+    let Fields {
+        name,
+        message,
+        stdout: output,
+        passed,
+        failed,
+        ignored,
+        measured,
+        filtered_out,
+        ..
+    } = fields;
     let line = match (fields.r#type, fields.event) {
         (_, "discovered") => Line::Discovered(name, fields.ignore.then_some(fields.ignore_message)),
         ("suite", "completed") => Line::Listed,
         ("suite", "started") => Line::Began(fields.test_count),
-        ("suite", "ok" | "failed") => {
-            Line::Finished(Totals { passed: passed.saturating_add(measured), failed, ignored, filtered_out })
-        }
+        ("suite", "ok" | "failed") => Line::Finished(Totals {
+            passed: passed.saturating_add(measured),
+            failed,
+            ignored,
+            filtered_out,
+        }),
         ("test", "started") => Line::Started(name),
-        ("test", "ok") | ("bench", _) => Line::Ended { name, outcome: Outcome::Pass, message, output },
-        ("test", "failed") => Line::Ended { name, outcome: Outcome::Fail, message, output },
-        ("test", "ignored") => Line::Ended { name, outcome: Outcome::Skip, message, output },
+        ("test", "ok") | ("bench", _) => Line::Ended {
+            name,
+            outcome: Outcome::Pass,
+            message,
+            output,
+        },
+        ("test", "failed") => Line::Ended {
+            name,
+            outcome: Outcome::Fail,
+            message,
+            output,
+        },
+        ("test", "ignored") => Line::Ended {
+            name,
+            outcome: Outcome::Skip,
+            message,
+            output,
+        },
         // A `timeout` event only warns that a test is slow.
         _ => return None,
     };

@@ -25,13 +25,19 @@ pub(super) struct Log {
 
 impl Log {
     pub(super) fn of(readers: Vec<Box<dyn LineReader>>) -> Self {
-        Self { readers, recognised: false }
+        Self {
+            readers,
+            recognised: false,
+        }
     }
 
     pub(super) fn line(&mut self, line: &str, into: &mut Gathered) {
         self.recognised |= match self.readers.iter_mut().find(|reader| reader.is_inside()) {
             Some(reader) => reader.line(line, into),
-            None => self.readers.iter_mut().any(|reader| reader.line(line, into)),
+            None => self
+                .readers
+                .iter_mut()
+                .any(|reader| reader.line(line, into)),
         };
     }
 
@@ -40,11 +46,17 @@ impl Log {
     }
 
     pub(super) fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
-        self.readers.iter_mut().for_each(|reader| reader.finish(death, into));
+        self.readers
+            .iter_mut()
+            .for_each(|reader| reader.finish(death, into));
     }
 }
 
-pub(super) fn read(mut input: impl BufRead, format: Option<Format>, into: &mut Gathered) -> Result<(), String> {
+pub(super) fn read(
+    mut input: impl BufRead,
+    format: Option<Format>,
+    into: &mut Gathered,
+) -> Result<(), String> {
     let all: [(Format, Box<dyn LineReader>); 4] = [
         (Format::Go, Box::<go::Reader>::default()),
         (Format::Ctest, Box::<ctest::Reader>::default()),
@@ -72,7 +84,10 @@ pub(super) fn read(mut input: impl BufRead, format: Option<Format>, into: &mut G
             return Err("this is nextest's console output, which shows only some tests; give its JUnit file".into());
         }
         if line.starts_with("{\"type\":\"run\",") {
-            return Err("this is a gpu-expect report, which is judged already; `gpu-expect audit` reads it".into());
+            return Err(
+                "this is a gpu-expect report, which is judged already; `gpu-expect audit` reads it"
+                    .into(),
+            );
         }
         log.line(line, into);
     }
@@ -87,7 +102,8 @@ pub(super) fn read(mut input: impl BufRead, format: Option<Format>, into: &mut G
 /// CI logs begin each line with the time, as `2026-12-25T10:00:00.0Z ` or `[10:00:00] `.
 fn without_time(line: &str) -> &str {
     let is_time = |word: &str| {
-        word.bytes().all(|byte| byte.is_ascii_digit() || b"[]TZ:.+-".contains(&byte))
+        word.bytes()
+            .all(|byte| byte.is_ascii_digit() || b"[]TZ:.+-".contains(&byte))
             && word.bytes().filter(|byte| *byte == b':').count() >= 2
     };
     let (first, rest) = line.split_once(' ').unwrap_or((line, ""));

@@ -25,6 +25,10 @@ pub(crate) use {gathered::Gathered, source::Format, source::read};
 
 /// A test program's file name, without the hash that Cargo appends.
 pub(crate) fn without_hash(file: &str) -> &str {
-    let is_hash = |hash: &str| hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
-    file.trim_end_matches(".exe").rsplit_once('-').filter(|(_, hash)| is_hash(hash)).map_or(file, |(name, _)| name)
+    let is_hash =
+        |hash: &str| hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    file.trim_end_matches(".exe")
+        .rsplit_once('-')
+        .filter(|(_, hash)| is_hash(hash))
+        .map_or(file, |(name, _)| name)
 }

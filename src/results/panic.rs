@@ -8,21 +8,42 @@ pub(crate) fn message(test: &str, output: &str) -> Option<String> {
     let output = without_colour(output);
     let (mut others, mut own, mut lines) = (Vec::new(), None, output.lines().peekable());
     let is_next = |line: &str| {
-        ["note: run with", "note: Some details", "stack backtrace:", "Stack backtrace:"]
-            .iter()
-            .any(|end| line.starts_with(end))
+        [
+            "note: run with",
+            "note: Some details",
+            "stack backtrace:",
+            "Stack backtrace:",
+        ]
+        .iter()
+        .any(|end| line.starts_with(end))
             || panicked(line).is_some()
     };
     while let Some(line) = lines.next() {
-        let (thread, first) =
-            match (panicked(line), line.strip_prefix("Error: ").or(line.strip_prefix("note: test did not panic"))) {
-                (Some(found), _) => found,
-                (None, Some(_)) => (test, line.trim_start_matches("Error: ").trim_start_matches("note: ")),
-                (None, None) => continue,
-            };
+        let (thread, first) = match (
+            panicked(line),
+            line.strip_prefix("Error: ")
+                .or(line.strip_prefix("note: test did not panic")),
+        ) {
+            (Some(found), _) => found,
+            (None, Some(_)) => (
+                test,
+                line.trim_start_matches("Error: ")
+                    .trim_start_matches("note: "),
+            ),
+            (None, None) => continue,
+        };
         let rest = std::iter::from_fn(|| lines.next_if(|line| !is_next(line)));
-        let text = std::iter::once(first).chain(rest).collect::<Vec<_>>().join("\n").trim().to_owned();
-        if thread == test || thread == "main" { own = Some(text) } else { others.push(text) }
+        let text = std::iter::once(first)
+            .chain(rest)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .trim()
+            .to_owned();
+        if thread == test || thread == "main" {
+            own = Some(text)
+        } else {
+            others.push(text)
+        }
     }
     others.extend(own);
     Some(others.join("\n")).filter(|message| !message.is_empty())
@@ -36,7 +57,12 @@ fn panicked(line: &str) -> Option<(&str, &str)> {
     }
     // Before Rust 1.73 the message stood in quotes, ahead of the place.
     let old = rest.split_once("panicked at ")?.1.strip_prefix('\'');
-    Some((thread, old.map_or("", |old| old.rsplit_once("', ").map_or(old, |(message, _)| message))))
+    Some((
+        thread,
+        old.map_or("", |old| {
+            old.rsplit_once("', ").map_or(old, |(message, _)| message)
+        }),
+    ))
 }
 
 #[cfg(test)]
@@ -48,12 +74,18 @@ mod tests {
                 "noise\n\nthread 't' (7) panicked at a.rs:1:2:\nboom\n left: 1\nnote: run with x\n",
                 Some("boom\n left: 1"),
             ),
-            ("thread 't' panicked at a.rs:1:2:\ncaught\nthread 't' panicked at a.rs:3:4:\nreal\n", Some("real")),
+            (
+                "thread 't' panicked at a.rs:1:2:\ncaught\nthread 't' panicked at a.rs:3:4:\nreal\n",
+                Some("real"),
+            ),
             (
                 "thread '<unnamed>' panicked at a.rs:1:2:\ninner\nthread 't' panicked at a.rs:3:4:\nAny\n",
                 Some("inner\nAny"),
             ),
-            ("thread 'main' panicked at 'old style', a.rs:1:2\n", Some("old style")),
+            (
+                "thread 'main' panicked at 'old style', a.rs:1:2\n",
+                Some("old style"),
+            ),
             ("Error: Custom(3)\n", Some("Custom(3)")),
             ("only output\n", None),
         ] {

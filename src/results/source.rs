@@ -28,7 +28,10 @@ pub(crate) enum Format {
 }
 
 pub(super) fn too_long(what: &str) -> String {
-    format!("{what} is longer than the limit of {}", size(MAX_PIECE_BYTES))
+    format!(
+        "{what} is longer than the limit of {}",
+        size(MAX_PIECE_BYTES)
+    )
 }
 
 /// An error means that the input holds no results at all, or passes a limit. `length` is a file's.
@@ -62,5 +65,9 @@ pub(crate) fn read(
         None if first == b'<' => junit::read(text, into)?,
         format => log::read(text, format, into)?,
     }
-    if limited.limit() == 0 { Err(too_large()) } else { Ok(()) }
+    if limited.limit() == 0 {
+        Err(too_large())
+    } else {
+        Ok(())
+    }
 }

@@ -13,7 +13,10 @@ const ISSUE: &str = "issue";
 
 impl Page {
     pub(crate) fn new(markdown: bool) -> Self {
-        Self { markdown, text: String::new() }
+        Self {
+            markdown,
+            text: String::new(),
+        }
     }
 
     fn block(&mut self, block: &str) {
@@ -22,11 +25,19 @@ impl Page {
     }
 
     fn inline(&self, text: &str) -> String {
-        if self.markdown { markdown::text(text) } else { one_line(text).into_owned() }
+        if self.markdown {
+            markdown::text(text)
+        } else {
+            one_line(text).into_owned()
+        }
     }
 
     pub(super) fn heading(&mut self, text: &str) {
-        self.block(&format!("{}{}\n", if self.markdown { "### " } else { "" }, self.inline(text)));
+        self.block(&format!(
+            "{}{}\n",
+            if self.markdown { "### " } else { "" },
+            self.inline(text)
+        ));
     }
 
     /// It begins with words of ours.
@@ -37,15 +48,31 @@ impl Page {
     /// Each item begins with words of ours.
     pub(super) fn list(&mut self, items: &[String]) {
         if !items.is_empty() {
-            self.block(&items.iter().map(|item| format!("- {}\n", self.inline(item))).collect::<String>());
+            self.block(
+                &items
+                    .iter()
+                    .map(|item| format!("- {}\n", self.inline(item)))
+                    .collect::<String>(),
+            );
         }
     }
 
-    pub(super) fn table<const N: usize>(&mut self, head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    pub(super) fn table<const N: usize>(
+        &mut self,
+        head: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
         let cell = |(column, text): (usize, &String)| {
-            if self.markdown && head[column] == ISSUE { markdown::issue(text) } else { self.inline(text) }
+            if self.markdown && head[column] == ISSUE {
+                markdown::issue(text)
+            } else {
+                self.inline(text)
+            }
         };
-        let rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().enumerate().map(cell).collect()).collect();
+        let rows: Vec<Vec<String>> = rows
+            .into_iter()
+            .map(|row| row.iter().enumerate().map(cell).collect())
+            .collect();
         if rows.is_empty() {
             return;
         }
@@ -69,6 +96,11 @@ impl Page {
                 .to_owned()
                 + "\n"
         };
-        self.block(&std::iter::once(&head.map(String::from).to_vec()).chain(&rows).map(line).collect::<String>());
+        self.block(
+            &std::iter::once(&head.map(String::from).to_vec())
+                .chain(&rows)
+                .map(line)
+                .collect::<String>(),
+        );
     }
 }

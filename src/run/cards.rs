@@ -41,19 +41,38 @@ fn unusable(folder: &std::path::Path, why: &std::io::Error) -> Error {
 
 impl Cards {
     pub(super) fn new(pool: Pool, lock_dir: Option<PathBuf>) -> Result<Self> {
-        let open =
-            |folder: PathBuf| Ok((Locks::open(&folder, pool.cards()).map_err(|why| unusable(&folder, &why))?, folder));
+        let open = |folder: PathBuf| {
+            Ok((
+                Locks::open(&folder, pool.cards()).map_err(|why| unusable(&folder, &why))?,
+                folder,
+            ))
+        };
         let locks = lock_dir.map(open).transpose()?;
-        Ok(Self { pool, locks, wanted: CardSet::default(), idle_since: None, announced: None })
+        Ok(Self {
+            pool,
+            locks,
+            wanted: CardSet::default(),
+            idle_since: None,
+            announced: None,
+        })
     }
 
     pub(super) fn grant(&mut self, request: &Request) -> Result<Option<Grant>> {
         let mut request = request.clone();
         while let Some(lease) = self.pool.lease(&request) {
-            let Some((locks, folder)) = &self.locks else { return Ok(Some(Grant { lease, _held: None })) };
+            let Some((locks, folder)) = &self.locks else {
+                return Ok(Some(Grant { lease, _held: None }));
+            };
             match locks.take(&lease).map_err(|why| unusable(folder, &why))? {
-                Ok(held) => return Ok(Some(Grant { lease, _held: Some(held) })),
-                Err(card) => request.allowed = request.allowed.without([card].into_iter().collect()),
+                Ok(held) => {
+                    return Ok(Some(Grant {
+                        lease,
+                        _held: Some(held),
+                    }));
+                }
+                Err(card) => {
+                    request.allowed = request.allowed.without([card].into_iter().collect())
+                }
             }
             self.pool.give_back(lease);
         }
@@ -67,9 +86,11 @@ impl Cards {
     /// Joins the queue for these cards, and leaves any other.
     pub(super) fn queue_for(&mut self, wanted: CardSet) -> Result<()> {
         self.wanted = wanted;
-        self.locks
-            .as_mut()
-            .map_or(Ok(()), |(locks, folder)| locks.queue_for(wanted).map_err(|why| unusable(folder, &why)))
+        self.locks.as_mut().map_or(Ok(()), |(locks, folder)| {
+            locks
+                .queue_for(wanted)
+                .map_err(|why| unusable(folder, &why))
+        })
     }
 
     pub(super) fn is_queued(&self) -> bool {
@@ -77,17 +98,32 @@ impl Cards {
     }
 
     /// Announces a wait during which none of our tests runs, and gives up at `limit`.
-    pub(super) fn note_wait(&mut self, idle: bool, limit: Duration, console: &mut Console) -> Result<()> {
+    pub(super) fn note_wait(
+        &mut self,
+        idle: bool,
+        limit: Duration,
+        console: &mut Console,
+    ) -> Result<()> {
         let Some((_, folder)) = self.locks.as_ref().filter(|_| idle && self.is_queued()) else {
             self.idle_since = None;
             return Ok(());
         };
         let waited = self.idle_since.get_or_insert_with(Instant::now).elapsed();
-        let uuids = self.wanted.iter().map(|card| self.pool.cards()[card].uuid.as_str()).collect::<Vec<_>>().join(", ");
+        let uuids = self
+            .wanted
+            .iter()
+            .map(|card| self.pool.cards()[card].uuid.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
         let limit_text = humantime::format_duration(limit);
-        if self.announced.is_none_or(|at| at.elapsed() > Duration::from_secs(60)) {
+        if self
+            .announced
+            .is_none_or(|at| at.elapsed() > Duration::from_secs(60))
+        {
             self.announced = Some(Instant::now());
-            console.line(&format!("waiting for {uuids}, which another run holds (for at most {limit_text})"));
+            console.line(&format!(
+                "waiting for {uuids}, which another run holds (for at most {limit_text})"
+            ));
         }
         if waited > limit {
             return Err(Error::Environment(format!(

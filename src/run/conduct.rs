@@ -30,7 +30,10 @@ pub(crate) struct Order<'a> {
 }
 
 /// `list` finds the suites' tests, once it is known how to start their programs.
-pub(crate) fn conduct(order: &Order, list: impl FnOnce(&Site) -> Result<Vec<Suite>>) -> Result<Exit> {
+pub(crate) fn conduct(
+    order: &Order,
+    list: impl FnOnce(&Site) -> Result<Vec<Suite>>,
+) -> Result<Exit> {
     let (manifest, options) = (order.manifest, order.options);
     manifest.check_labels(&options.judging.labels)?;
     let folder = manifest.folder().to_owned();
@@ -41,21 +44,37 @@ pub(crate) fn conduct(order: &Order, list: impl FnOnce(&Site) -> Result<Vec<Suit
             shard: options.shard,
             run_id: order.run_id.clone(),
             skipped,
-            ..RunRecord::new(machine.clone(), &options.judging.labels, commit.take().and_then(|git| git.join().ok()?))
+            ..RunRecord::new(
+                machine.clone(),
+                &options.judging.labels,
+                commit.take().and_then(|git| git.join().ok()?),
+            )
         };
-        Recorder::begin(manifest, &options.judging, &order.title, run, Console::new(order.manner.look))
+        Recorder::begin(
+            manifest,
+            &options.judging,
+            &order.title,
+            run,
+            Console::new(order.manner.look),
+        )
     };
-    let mut abandon = |machine: &Machine, error: Error| match (!order.manner.dry_run).then(|| begin(machine, false)) {
+    let mut abandon = |machine: &Machine, error: Error| match (!order.manner.dry_run)
+        .then(|| begin(machine, false))
+    {
         Some(Ok(recorder)) => recorder.abandon(error),
         _ => error,
     };
 
-    let site = Site::survey(Some(manifest), options, &order.like).map_err(|why| abandon(&unprobed(), why))?;
+    let site = Site::survey(Some(manifest), options, &order.like)
+        .map_err(|why| abandon(&unprobed(), why))?;
     let mut suites = list(&site).map_err(|why| abandon(&site.machine, why))?;
     // A shard may be empty, but not all of them.
     let selects_nothing = order.must_select && !selects_a_test(&suites, &order.manner);
     if let Some(shard) = options.shard {
-        suites.iter_mut().flat_map(|suite| &mut suite.tests).for_each(|test| test.selected &= shard.holds(&test.name));
+        suites
+            .iter_mut()
+            .flat_map(|suite| &mut suite.tests)
+            .for_each(|test| test.selected &= shard.holds(&test.name));
     }
     let setting = Setting::new(order, &site, &suites).map_err(|why| abandon(&site.machine, why))?;
     let mut plan = setting.plan().map_err(|why| abandon(&site.machine, why))?;
@@ -72,14 +91,23 @@ pub(crate) fn conduct(order: &Order, list: impl FnOnce(&Site) -> Result<Vec<Suit
         selected: suite.tests.iter().filter(|test| test.selected).count(),
     });
     recorder.announce("running", &sizes.collect::<Vec<_>>())?;
-    plan.warnings.iter().for_each(|warning| recorder.console.warn(warning));
+    plan.warnings
+        .iter()
+        .for_each(|warning| recorder.console.warn(warning));
     if selects_nothing {
-        let message = "no test was selected, not counting those that are ignored or that no filter can reach";
-        recorder.error(ErrorRecord::new("", message, order.manner.filters.join(" ")))?;
+        let message =
+            "no test was selected, not counting those that are ignored or that no filter can reach";
+        recorder.error(ErrorRecord::new(
+            "",
+            message,
+            order.manner.filters.join(" "),
+        ))?;
     }
     let to_start = plan.jobs.iter().filter(|job| job.attempts.is_empty());
-    let mut guarded: Vec<usize> =
-        to_start.filter(|job| site.needs_guard(job.max_allocs.is_some())).map(|job| job.suite).collect();
+    let mut guarded: Vec<usize> = to_start
+        .filter(|job| site.needs_guard(job.max_allocs.is_some()))
+        .map(|job| job.suite)
+        .collect();
     guarded.dedup();
     let ran = site
         .check_guard(guarded.iter().map(|suite| &suites[*suite]))
@@ -92,11 +120,18 @@ pub(crate) fn conduct(order: &Order, list: impl FnOnce(&Site) -> Result<Vec<Suit
 
 /// This host, before anything is known of its devices.
 pub(crate) fn unprobed() -> Machine {
-    Machine { host: probe::host(), ..Machine::default() }
+    Machine {
+        host: probe::host(),
+        ..Machine::default()
+    }
 }
 
 /// An executable runs whatever the filter says, so it shows nothing about the filter.
 fn selects_a_test(suites: &[Suite], manner: &Manner) -> bool {
-    let counted = suites.iter().filter(|suite| manner.filters.is_empty() || suite.adapter.feed(false) != Feed::Itself);
-    counted.flat_map(|suite| &suite.tests).any(|test| test.selected && test.ignored.is_none())
+    let counted = suites
+        .iter()
+        .filter(|suite| manner.filters.is_empty() || suite.adapter.feed(false) != Feed::Itself);
+    counted
+        .flat_map(|suite| &suite.tests)
+        .any(|test| test.selected && test.ignored.is_none())
 }

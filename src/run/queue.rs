@@ -24,15 +24,23 @@ pub(super) struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    pub(super) fn new(jobs: impl IntoIterator<Item = Job<'a>>, pool: &Pool, threads: usize) -> Self {
+    pub(super) fn new(
+        jobs: impl IntoIterator<Item = Job<'a>>,
+        pool: &Pool,
+        threads: usize,
+    ) -> Self {
         let (mut groups, mut places, mut last) = (Vec::<Group>::new(), HashMap::new(), 0);
         let mut capacities = HashMap::new();
         for job in jobs {
             if groups.get(last).is_none_or(|group| !group.fits(&job)) {
-                last = *places.entry((job.suite, job.request.clone(), job.excuses_exit)).or_insert(groups.len());
+                last = *places
+                    .entry((job.suite, job.request.clone(), job.excuses_exit))
+                    .or_insert(groups.len());
             }
             if last == groups.len() {
-                let lanes = *capacities.entry(job.request.clone()).or_insert_with(|| pool.capacity(&job.request).0);
+                let lanes = *capacities
+                    .entry(job.request.clone())
+                    .or_insert_with(|| pool.capacity(&job.request).0);
                 groups.push(Group::like(&job, lanes.min(threads)));
             }
             groups[last].total += 1;
@@ -45,20 +53,35 @@ impl<'a> Queue<'a> {
         groups.sort_by_key(|group| {
             (
                 group.suite,
-                Reverse((group.request.gpus, group.request.exclusive, group.request.slots, group.request.memory)),
+                Reverse((
+                    group.request.gpus,
+                    group.request.exclusive,
+                    group.request.slots,
+                    group.request.memory,
+                )),
             )
         });
-        Self { groups: groups.into() }
+        Self {
+            groups: groups.into(),
+        }
     }
 
     /// Puts a job back, to run next.
     pub(super) fn put_back(&mut self, job: Job<'a>) {
-        let place = self.groups.iter().position(|group| group.fits(&job)).unwrap_or_else(|| {
-            self.groups.push_front(Group::like(&job, 1));
-            0
-        });
+        let place = self
+            .groups
+            .iter()
+            .position(|group| group.fits(&job))
+            .unwrap_or_else(|| {
+                self.groups.push_front(Group::like(&job, 1));
+                0
+            });
         // One that runs alone would split the others' batch.
-        if job.alone { self.groups[place].jobs.push_back(job) } else { self.groups[place].jobs.push_front(job) }
+        if job.alone {
+            self.groups[place].jobs.push_back(job)
+        } else {
+            self.groups[place].jobs.push_front(job)
+        }
     }
 
     pub(super) fn has_suite(&self, suite: usize) -> bool {
@@ -78,9 +101,21 @@ impl<'a> Queue<'a> {
         let group = &mut self.groups[place];
         // Batches shrink towards the end, so that all cards finish together. Where each costs a
         // process, they shrink only so far.
-        let least = if feed == Feed::Input { 1 } else { group.total / (8 * group.lanes) };
-        let share = if group.lanes > 1 { (group.jobs.len() / (2 * group.lanes)).max(least) } else { usize::MAX };
-        let mut room = if let Feed::Arguments(bytes) = feed { bytes } else { usize::MAX };
+        let least = if feed == Feed::Input {
+            1
+        } else {
+            group.total / (8 * group.lanes)
+        };
+        let share = if group.lanes > 1 {
+            (group.jobs.len() / (2 * group.lanes)).max(least)
+        } else {
+            usize::MAX
+        };
+        let mut room = if let Feed::Arguments(bytes) = feed {
+            bytes
+        } else {
+            usize::MAX
+        };
         let fitting = group.jobs.iter().take(most.min(share)).take_while(|job| {
             // An argument costs its bytes, a zero and a pointer.
             room = room.saturating_sub(job.name.len() + 9);
@@ -108,6 +143,8 @@ impl Group<'_> {
     }
 
     fn fits(&self, job: &Job) -> bool {
-        self.suite == job.suite && self.request == job.request && self.excuses_exit == job.excuses_exit
+        self.suite == job.suite
+            && self.request == job.request
+            && self.excuses_exit == job.excuses_exit
     }
 }

@@ -65,10 +65,19 @@ struct Runner<'a, 'r> {
     changed: bool,
 }
 
-pub(super) fn run<'a>(setting: &'a Setting<'a>, plan: Plan<'a>, recorder: &mut Recorder<'a>) -> Result<()> {
+pub(super) fn run<'a>(
+    setting: &'a Setting<'a>,
+    plan: Plan<'a>,
+    recorder: &mut Recorder<'a>,
+) -> Result<()> {
     let mut settler = Settler::new(setting, recorder);
-    let (jobs, not_to_start): (Vec<_>, Vec<_>) = plan.jobs.into_iter().partition(|job| job.attempts.is_empty());
-    not_to_start.into_iter().try_for_each(|job| settler.record(job))?;
+    let (jobs, not_to_start): (Vec<_>, Vec<_>) = plan
+        .jobs
+        .into_iter()
+        .partition(|job| job.attempts.is_empty());
+    not_to_start
+        .into_iter()
+        .try_for_each(|job| settler.record(job))?;
     if jobs.is_empty() {
         return Ok(());
     }
@@ -100,7 +109,9 @@ impl<'a> Runner<'a, '_> {
     fn step(&mut self) -> Result<bool> {
         if self.setting.order.manner.fail_fast && self.settler.recorder.is_red() {
             self.queue.groups.clear();
-            self.lanes.iter_mut().for_each(|lane| lane.child.stop(Ending::Stopped));
+            self.lanes
+                .iter_mut()
+                .for_each(|lane| lane.child.stop(Ending::Stopped));
         }
         if std::mem::take(&mut self.changed) || self.cards.is_queued() {
             self.schedule()?;
@@ -110,20 +121,43 @@ impl<'a> Runner<'a, '_> {
         }
         let recorder = &mut *self.settler.recorder;
         let idle = self.lanes.iter().all(|lane| lane.grant.is_none());
-        self.cards.note_wait(idle, self.setting.order.options.lock_timeout.0, &mut recorder.console)?;
-        recorder.flush(self.lanes.iter().find_map(|lane| lane.tracker.running()).unwrap_or_default())?;
-        if self.unsynced.take_if(|since| since.elapsed() >= SYNC_AFTER).is_some() {
+        self.cards.note_wait(
+            idle,
+            self.setting.order.options.lock_timeout.0,
+            &mut recorder.console,
+        )?;
+        recorder.flush(
+            self.lanes
+                .iter()
+                .find_map(|lane| lane.tracker.running())
+                .unwrap_or_default(),
+        )?;
+        if self
+            .unsynced
+            .take_if(|since| since.elapsed() >= SYNC_AFTER)
+            .is_some()
+        {
             recorder.sync()?;
         }
 
-        let timed = self.lanes.iter().filter(|lane| !lane.is_idle() && !lane.child.is_stopping());
-        let soon = Instant::now() + if self.cards.is_queued() { LOOK_AGAIN } else { SYNC_AFTER };
+        let timed = self
+            .lanes
+            .iter()
+            .filter(|lane| !lane.is_idle() && !lane.child.is_stopping());
+        let soon = Instant::now()
+            + if self.cards.is_queued() {
+                LOOK_AGAIN
+            } else {
+                SYNC_AFTER
+            };
         let until = timed
             .map(|lane| lane.tracker.deadline().0)
             .chain(self.unsynced.map(|since| since + SYNC_AFTER))
             .fold(soon, Instant::min);
         process::wait_for_any(self.lanes.iter_mut().map(|lane| &mut lane.child), until);
-        (0..self.lanes.len()).rev().try_for_each(|lane| self.attend(lane))?;
+        (0..self.lanes.len())
+            .rev()
+            .try_for_each(|lane| self.attend(lane))?;
         Ok(true)
     }
 
@@ -131,24 +165,39 @@ impl<'a> Runner<'a, '_> {
         let all = CardSet::first(self.cards.pool.cards().len());
         let (mut reserved, mut wanted, mut place) = (CardSet::default(), CardSet::default(), 0);
         while let Some(group) = self.queue.groups.get(place).filter(|_| reserved != all) {
-            if self.lanes.iter().filter(|lane| lane.grant.is_some()).count() >= self.threads {
+            if self
+                .lanes
+                .iter()
+                .filter(|lane| lane.grant.is_some())
+                .count()
+                >= self.threads
+            {
                 break;
             }
-            let request = Request { allowed: group.request.allowed.without(reserved), ..group.request.clone() };
+            let request = Request {
+                allowed: group.request.allowed.without(reserved),
+                ..group.request.clone()
+            };
             match self.cards.grant(&request)? {
                 Some(grant) => self.start(place, grant)?,
                 None => {
                     // Later groups keep off the cards that this one waits for, so it is not starved.
                     let held_elsewhere = self.cards.pool.fit(&request);
                     wanted = wanted.with(held_elsewhere.unwrap_or_default());
-                    reserved = reserved
-                        .with(held_elsewhere.or_else(|| self.cards.pool.idle().fit(&request)).unwrap_or_default());
+                    reserved = reserved.with(
+                        held_elsewhere
+                            .or_else(|| self.cards.pool.idle().fit(&request))
+                            .unwrap_or_default(),
+                    );
                     place += 1;
                 }
             }
         }
         let stuck = wanted.is_empty() && self.lanes.iter().all(|lane| lane.grant.is_none());
-        for lane in self.lanes.iter_mut().filter(|lane| lane.is_idle() && (stuck || !self.queue.has_suite(lane.suite)))
+        for lane in self
+            .lanes
+            .iter_mut()
+            .filter(|lane| lane.is_idle() && (stuck || !self.queue.has_suite(lane.suite)))
         {
             lane.retire();
         }
@@ -156,12 +205,21 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn start(&mut self, place: usize, grant: Grant) -> Result<()> {
-        let (index, cards, alone) = (self.queue.groups[place].suite, grant.cards(), self.queue.next_is_alone(place));
+        let (index, cards, alone) = (
+            self.queue.groups[place].suite,
+            grant.cards(),
+            self.queue.next_is_alone(place),
+        );
         let (suite, site) = (&self.setting.suites[index], self.setting.site);
         let feed = suite.adapter.feed(!suite.invocation.launcher.is_empty());
-        let kept =
-            self.lanes.iter().position(|lane| !alone && lane.is_idle() && (lane.suite, lane.cards) == (index, cards));
-        let most = if feed == Feed::Input { kept.map_or(1, |lane| self.lanes[lane].batch_size) } else { usize::MAX };
+        let kept = self.lanes.iter().position(|lane| {
+            !alone && lane.is_idle() && (lane.suite, lane.cards) == (index, cards)
+        });
+        let most = if feed == Feed::Input {
+            kept.map_or(1, |lane| self.lanes[lane].batch_size)
+        } else {
+            usize::MAX
+        };
         let batch: Vec<Job> = self.queue.take(place, feed, most);
         let names: Vec<&str> = batch.iter().map(|job| job.name).collect();
 
@@ -172,7 +230,9 @@ impl<'a> Runner<'a, '_> {
                 Ok(child) => child,
                 Err(why) if feed == Feed::Itself && invocation.launcher.is_empty() => {
                     self.cards.give_back(grant);
-                    return batch.into_iter().try_for_each(|job| self.settler.unstartable(job, &invocation, &why));
+                    return batch
+                        .into_iter()
+                        .try_for_each(|job| self.settler.unstartable(job, &invocation, &why));
                 }
                 Err(why) => {
                     let what = "a test process could not be started.";
@@ -207,7 +267,10 @@ impl<'a> Runner<'a, '_> {
     /// Reads what a process has said, and holds it to its deadline.
     fn attend(&mut self, place: usize) -> Result<()> {
         let (lane, now) = (&mut self.lanes[place], Instant::now());
-        let (echo, console) = (self.setting.order.manner.echo, &mut self.settler.recorder.console);
+        let (echo, console) = (
+            self.setting.order.manner.echo,
+            &mut self.settler.recorder.console,
+        );
         let ending = lane.child.read(&mut |piece| {
             let printed = lane.tracker.read(piece, now);
             if echo && !printed.is_empty() {
@@ -233,8 +296,11 @@ impl<'a> Runner<'a, '_> {
                 lane.retire();
             }
             if let Some((grant, began)) = lane.grant.take_if(|_| stays || ending.is_some()) {
-                lane.batch_size =
-                    if began.elapsed() < QUICK_BATCH { LARGEST_BATCH.min(lane.batch_size * 4) } else { 1 };
+                lane.batch_size = if began.elapsed() < QUICK_BATCH {
+                    LARGEST_BATCH.min(lane.batch_size * 4)
+                } else {
+                    1
+                };
                 self.cards.give_back(grant);
                 self.changed = true;
             }
@@ -258,9 +324,11 @@ impl<'a> Runner<'a, '_> {
                 }
                 Note::Tried { job, killed } => {
                     self.barren[index] = 0;
-                    if let Some(job) =
-                        self.settler.tried(job, killed, ending.map(|ending| (&lane.invocation, ending)))?
-                    {
+                    if let Some(job) = self.settler.tried(
+                        job,
+                        killed,
+                        ending.map(|ending| (&lane.invocation, ending)),
+                    )? {
                         self.queue.put_back(job);
                         self.changed = true;
                     }
@@ -270,16 +338,26 @@ impl<'a> Runner<'a, '_> {
                 Note::Unguarded(why) => return Err(super::site::unguarded(&suite.name, &why)),
                 Note::CardFault(code) => self.take_out(cards, code),
                 Note::Error(message, output) => {
-                    self.settler.recorder.error(ErrorRecord::new(&suite.name, message, output))?
+                    self.settler
+                        .recorder
+                        .error(ErrorRecord::new(&suite.name, message, output))?
                 }
                 Note::Doubt(suspects, ending) => self.settler.doubt(index, suspects, ending),
                 Note::Barren(output) => {
                     self.barren[index] += 1;
                     if self.barren[index] >= MOST_BARREN {
-                        let what =
-                            format!("{MOST_BARREN} processes of {} in a row ended before any test began.", suite.name);
+                        let what = format!(
+                            "{MOST_BARREN} processes of {} in a row ended before any test began.",
+                            suite.name
+                        );
                         let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
-                        return Err(self.broken(index, &self.lanes[place].invocation, &what, &how, &output));
+                        return Err(self.broken(
+                            index,
+                            &self.lanes[place].invocation,
+                            &what,
+                            &how,
+                            &output,
+                        ));
                     }
                 }
             }
@@ -288,17 +366,35 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn take_out(&mut self, cards: CardSet, code: &Code) {
-        let uuids: Vec<_> = cards.iter().map(|card| self.cards.pool.cards()[card].uuid.as_str()).collect();
-        let warning = format!("{} is taken out: {}", uuids.join(", "), faults::explain("a test's call", code.number));
+        let uuids: Vec<_> = cards
+            .iter()
+            .map(|card| self.cards.pool.cards()[card].uuid.as_str())
+            .collect();
+        let warning = format!(
+            "{} is taken out: {}",
+            uuids.join(", "),
+            faults::explain("a test's call", code.number)
+        );
         self.settler.recorder.console.warn(&warning);
         self.cards.pool.take_out(cards);
-        for lane in self.lanes.iter_mut().filter(|lane| lane.cards.without(cards) != lane.cards) {
+        for lane in self
+            .lanes
+            .iter_mut()
+            .filter(|lane| lane.cards.without(cards) != lane.cards)
+        {
             lane.tracker.spoil();
             lane.child.stop(Ending::Stopped);
         }
     }
 
-    fn broken(&self, suite: usize, failed: &Invocation, what: &str, how: &str, output: &str) -> Error {
+    fn broken(
+        &self,
+        suite: usize,
+        failed: &Invocation,
+        what: &str,
+        how: &str,
+        output: &str,
+    ) -> Error {
         let (suite, site) = (&self.setting.suites[suite], self.setting.site);
         let mut listing = site.prepare(&suite.invocation, site.all_cards());
         suite.adapter.list_only(&mut listing);

@@ -47,54 +47,107 @@ pub(crate) struct Manner {
 
 impl Manner {
     pub(crate) fn new(style: Style) -> Self {
-        let look = Look { style, colour: None, show_output: false };
-        Self { filters: Vec::new(), threads: None, fail_fast: false, echo: false, dry_run: false, look }
+        let look = Look {
+            style,
+            colour: None,
+            show_output: false,
+        };
+        Self {
+            filters: Vec::new(),
+            threads: None,
+            fail_fast: false,
+            echo: false,
+            dry_run: false,
+            look,
+        }
     }
 }
 
 impl Selection {
-    pub(crate) fn from_args(program: &str, args: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+    pub(crate) fn from_args(
+        program: &str,
+        args: impl IntoIterator<Item = OsString>,
+    ) -> Result<Self, clap::Error> {
         Self::try_parse_from(std::iter::once(program.into()).chain(args))
     }
 
     /// Marks the tests that are selected, and keeps `ignored` only on those that stay so.
     pub(crate) fn apply(&self, tests: &mut [Test]) {
-        let for_filter = |filter: &String| Arguments { filter: Some(filter.clone()), ..self.mimic.clone() };
-        let each: Vec<_> = [self.mimic.clone()].into_iter().chain(self.more_filters.iter().map(for_filter)).collect();
+        let for_filter = |filter: &String| Arguments {
+            filter: Some(filter.clone()),
+            ..self.mimic.clone()
+        };
+        let each: Vec<_> = [self.mimic.clone()]
+            .into_iter()
+            .chain(self.more_filters.iter().map(for_filter))
+            .collect();
         for test in tests {
             let trial = test.trial();
-            test.selected = each.iter().any(|arguments| !arguments.is_filtered_out(&trial));
-            test.ignored = self.mimic.is_ignored(&trial).then(|| test.ignored.take().unwrap_or_default());
+            test.selected = each
+                .iter()
+                .any(|arguments| !arguments.is_filtered_out(&trial));
+            test.ignored = self
+                .mimic
+                .is_ignored(&trial)
+                .then(|| test.ignored.take().unwrap_or_default());
         }
     }
 
     pub(crate) fn manner(&self, style: Style) -> Result<Manner> {
         let mimic = &self.mimic;
         if !mimic.list && (mimic.format == Some(FormatSetting::Json) || mimic.logfile.is_some()) {
-            let advice = "for results that a program can read, set GPU_EXPECT_REPORT or GPU_EXPECT_JUNIT";
-            return Err(Error::Input(format!("--format json and --logfile are not supported; {advice}")));
+            let advice =
+                "for results that a program can read, set GPU_EXPECT_REPORT or GPU_EXPECT_JUNIT";
+            return Err(Error::Input(format!(
+                "--format json and --logfile are not supported; {advice}"
+            )));
         }
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-        let threads = mimic.test_threads.map(|threads| threads.to_string()).or_else(|| variable("RUST_TEST_THREADS"));
-        let threads = threads.map(|text| text.trim().parse::<NonZeroUsize>()).transpose();
-        let threads =
-            threads.map_err(|_| Error::Input("--test-threads and RUST_TEST_THREADS must be 1 or more".into()))?;
+        let variable = |name| {
+            std::env::var(name)
+                .ok()
+                .filter(|value| !value.trim().is_empty())
+        };
+        let threads = mimic
+            .test_threads
+            .map(|threads| threads.to_string())
+            .or_else(|| variable("RUST_TEST_THREADS"));
+        let threads = threads
+            .map(|text| text.trim().parse::<NonZeroUsize>())
+            .transpose();
+        let threads = threads.map_err(|_| {
+            Error::Input("--test-threads and RUST_TEST_THREADS must be 1 or more".into())
+        })?;
 
-        let mut filters: Vec<String> = mimic.filter.iter().chain(&self.more_filters).cloned().collect();
+        let mut filters: Vec<String> = mimic
+            .filter
+            .iter()
+            .chain(&self.more_filters)
+            .cloned()
+            .collect();
         filters.extend(mimic.skip.iter().map(|skip| format!("--skip={skip}")));
         filters.extend(
-            [(mimic.ignored, "--ignored"), (mimic.bench, "--bench")].iter().filter(|on| on.0).map(|on| on.1.into()),
+            [(mimic.ignored, "--ignored"), (mimic.bench, "--bench")]
+                .iter()
+                .filter(|on| on.0)
+                .map(|on| on.1.into()),
         );
         let terse = mimic.quiet || mimic.format == Some(FormatSetting::Terse);
-        let colour =
-            mimic.color.filter(|colour| *colour != ColorSetting::Auto).map(|colour| colour == ColorSetting::Always);
+        let colour = mimic
+            .color
+            .filter(|colour| *colour != ColorSetting::Auto)
+            .map(|colour| colour == ColorSetting::Always);
         Ok(Manner {
             filters,
             threads: threads.map(NonZeroUsize::get),
             fail_fast: self.fail_fast,
-            echo: mimic.nocapture || variable("RUST_TEST_NOCAPTURE").is_some_and(|value| value != "0"),
+            echo: mimic.nocapture
+                || variable("RUST_TEST_NOCAPTURE").is_some_and(|value| value != "0"),
             dry_run: mimic.list,
-            look: Look { style: if terse { Style::Dots } else { style }, colour, show_output: mimic.show_output },
+            look: Look {
+                style: if terse { Style::Dots } else { style },
+                colour,
+                show_output: mimic.show_output,
+            },
         })
     }
 }

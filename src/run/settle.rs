@@ -24,7 +24,13 @@ pub(super) struct Settler<'a, 'r> {
 
 impl<'a, 'r> Settler<'a, 'r> {
     pub(super) fn new(setting: &'a Setting<'a>, recorder: &'r mut Recorder<'a>) -> Self {
-        Self { setting, recorder, held: Some(Vec::new()), first_failure: None, doubts: Vec::new() }
+        Self {
+            setting,
+            recorder,
+            held: Some(Vec::new()),
+            first_failure: None,
+            doubts: Vec::new(),
+        }
     }
 
     pub(super) fn doubt(&mut self, suite: usize, suspects: Vec<&'a str>, ending: String) {
@@ -39,8 +45,15 @@ impl<'a, 'r> Settler<'a, 'r> {
         process: Option<(&Invocation, Ending)>,
     ) -> Result<Option<Job<'a>>> {
         let expected = self.setting.expectation(&job);
-        if !self.doubts.is_empty() && job.attempts.iter().any(|attempt| attempt.outcome == Outcome::Crash) {
-            self.doubts.retain(|(suite, suspects, _)| *suite != job.suite || !suspects.contains(&job.name));
+        if !self.doubts.is_empty()
+            && job
+                .attempts
+                .iter()
+                .any(|attempt| attempt.outcome == Outcome::Crash)
+        {
+            self.doubts.retain(|(suite, suspects, _)| {
+                *suite != job.suite || !suspects.contains(&job.name)
+            });
         }
         if !killed && verdict::deserves_retry(&expected, &job.attempts) {
             // One card judges all of its attempts.
@@ -55,8 +68,10 @@ impl<'a, 'r> Settler<'a, 'r> {
                 && !self.setting.order.manner.fail_fast
                 && verdict::judge(&expected, &job.attempts).0 == Verdict::UnexpectedFailure
             {
-                self.first_failure =
-                    self.first_failure.take().or(process.map(|(invocation, ending)| (invocation.clone(), ending)));
+                self.first_failure = self
+                    .first_failure
+                    .take()
+                    .or(process.map(|(invocation, ending)| (invocation.clone(), ending)));
                 held.push(job);
                 return Ok(None);
             }
@@ -75,17 +90,29 @@ impl<'a, 'r> Settler<'a, 'r> {
         /// What a shell gives for that.
         const CANNOT_EXECUTE: Ending = Ending::Status(126);
         let message = format!("it could not be started: {why}");
-        job.attempts.push(Attempt { output: message.clone(), ..Attempt::new(Outcome::Missing, message) });
-        self.tried(job, true, Some((invocation, CANNOT_EXECUTE))).map(drop)
+        job.attempts.push(Attempt {
+            output: message.clone(),
+            ..Attempt::new(Outcome::Missing, message)
+        });
+        self.tried(job, true, Some((invocation, CANNOT_EXECUTE)))
+            .map(drop)
     }
 
     fn release(&mut self) -> Result<()> {
-        self.held.take().into_iter().flatten().try_for_each(|job| self.record(job))
+        self.held
+            .take()
+            .into_iter()
+            .flatten()
+            .try_for_each(|job| self.record(job))
     }
 
     pub(super) fn record(&mut self, job: Job<'a>) -> Result<()> {
-        let (suite, expected) = (&self.setting.suites[job.suite], self.setting.expectation(&job));
-        let suspected = job.alone && job.attempts[0].set_aside && job.attempts[0].outcome.is_failure();
+        let (suite, expected) = (
+            &self.setting.suites[job.suite],
+            self.setting.expectation(&job),
+        );
+        let suspected =
+            job.alone && job.attempts[0].set_aside && job.attempts[0].outcome.is_failure();
         let test = TestRecord::judged(
             self.setting.order.manifest,
             (&suite.name, job.name),
@@ -101,7 +128,13 @@ impl<'a, 'r> Settler<'a, 'r> {
             self.recorder.console.warn(&warning);
         }
         let rerun = || {
-            let words = shell_words::join(suite.rerun.iter().cloned().chain(suite.adapter.rerun_arguments(job.name)));
+            let words = shell_words::join(
+                suite
+                    .rerun
+                    .iter()
+                    .cloned()
+                    .chain(suite.adapter.rerun_arguments(job.name)),
+            );
             Some(self.setting.order.rerun_prefix.clone() + &words)
         };
         self.recorder.result(test, &expected, rerun)
@@ -113,8 +146,15 @@ impl<'a, 'r> Settler<'a, 'r> {
             && held.len() >= TOO_MANY_FAILURES
         {
             let names = text::some_of(held.iter().map(|job| job.name), 5);
-            let what = format!("all {} executables failed ({names}). The first of them:", held.len());
-            let output = held[0].attempts.iter().map(|attempt| attempt.output.as_str()).collect::<String>();
+            let what = format!(
+                "all {} executables failed ({names}). The first of them:",
+                held.len()
+            );
+            let output = held[0]
+                .attempts
+                .iter()
+                .map(|attempt| attempt.output.as_str())
+                .collect::<String>();
             return Err(Error::Environment(self.setting.site.diagnose(
                 &what,
                 invocation,
@@ -129,7 +169,11 @@ impl<'a, 'r> Settler<'a, 'r> {
                 "a process died ({ending}) while its ranks were in {}, and none of these crashes alone",
                 suspects.join(", ")
             );
-            self.recorder.error(ErrorRecord::new(&self.setting.suites[suite].name, message, ""))?;
+            self.recorder.error(ErrorRecord::new(
+                &self.setting.suites[suite].name,
+                message,
+                "",
+            ))?;
         }
         Ok(())
     }

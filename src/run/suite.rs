@@ -37,7 +37,11 @@ pub(crate) struct Test {
 
 impl Test {
     pub(crate) fn listed(name: String, ignored: Option<String>) -> Self {
-        Self { name, ignored, selected: true }
+        Self {
+            name,
+            ignored,
+            selected: true,
+        }
     }
 }
 

@@ -123,15 +123,26 @@ impl<'a> Tracker<'a> {
     }
 
     fn open(&self) -> impl Iterator<Item = (usize, &Trial<'a>)> {
-        self.active
-            .iter()
-            .filter_map(|index| Some((*index, self.trials[*index].as_ref().filter(|trial| trial.is_open())?)))
+        self.active.iter().filter_map(|index| {
+            Some((
+                *index,
+                self.trials[*index]
+                    .as_ref()
+                    .filter(|trial| trial.is_open())?,
+            ))
+        })
     }
 
     /// When it must be stopped, and the limit that will then have passed.
     pub(super) fn deadline(&self) -> (Instant, Duration) {
-        let of_tests = self.open().filter_map(|(_, trial)| Some((trial.deadline()?, trial.job.limit))).min();
-        of_tests.unwrap_or((self.last_event + self.setting.site.start_limit, self.setting.site.start_limit))
+        let of_tests = self
+            .open()
+            .filter_map(|(_, trial)| Some((trial.deadline()?, trial.job.limit)))
+            .min();
+        of_tests.unwrap_or((
+            self.last_event + self.setting.site.start_limit,
+            self.setting.site.start_limit,
+        ))
     }
 
     /// From here on its output changes nothing, so the test that overran is the one that is charged.
@@ -145,7 +156,10 @@ impl<'a> Tracker<'a> {
 
     /// Returns the part of the piece that a test printed.
     pub(super) fn read<'p>(&mut self, piece: Piece<'p>, now: Instant) -> &'p str {
-        let (text, event) = match (self.adapter.event(&piece).filter(|_| !self.timed_out), &piece) {
+        let (text, event) = match (
+            self.adapter.event(&piece).filter(|_| !self.timed_out),
+            &piece,
+        ) {
             (Some((before, event)), _) => (before, Some(event)),
             (None, Piece::Text(text)) => (*text, None),
             (None, Piece::Frame { pid, kind, text }) => {
@@ -171,7 +185,9 @@ impl<'a> Tracker<'a> {
         }
         let current = self.active.last().copied().or(self.preparing);
         match current.and_then(|index| self.trials[index].as_mut()) {
-            Some(trial) if trial.is_open() || trial.starts == 0 => trial.print(text, &self.setting.skip_output),
+            Some(trial) if trial.is_open() || trial.starts == 0 => {
+                trial.print(text, &self.setting.skip_output)
+            }
             // What follows a result is the test's if the result was its own imitation, and else nobody's.
             Some(trial) => {
                 trial.print(text, &[]);
@@ -187,18 +203,26 @@ impl<'a> Tracker<'a> {
             (guard::ATTACHED, _) => self.guard = Some(text.to_owned()),
             (guard::USAGE, Some(trial)) => trial.count(pid, text),
             (guard::REFUSED, Some(trial)) => trial.refuse(text),
-            (guard::REFUSED, None) if self.refusals.len() < 16 => self.refusals.push(text.to_owned()),
-            (guard::VIOLATION, Some(trial)) => trial.violate(text),
-            (guard::VIOLATION, None) => {
-                self.notes.push(Note::Error("a forbidden driver call was made outside any test".into(), text.into()))
+            (guard::REFUSED, None) if self.refusals.len() < 16 => {
+                self.refusals.push(text.to_owned())
             }
+            (guard::VIOLATION, Some(trial)) => trial.violate(text),
+            (guard::VIOLATION, None) => self.notes.push(Note::Error(
+                "a forbidden driver call was made outside any test".into(),
+                text.into(),
+            )),
             _ => {}
         }
     }
 
     fn find(&self, is_it: impl Fn(&Trial) -> bool) -> Option<usize> {
-        let mut likely_first =
-            self.active.iter().rev().copied().chain(self.next..self.trials.len()).chain(0..self.next);
+        let mut likely_first = self
+            .active
+            .iter()
+            .rev()
+            .copied()
+            .chain(self.next..self.trials.len())
+            .chain(0..self.next);
         likely_first.find(|index| self.trials[*index].as_ref().is_some_and(&is_it))
     }
 
@@ -216,20 +240,23 @@ impl<'a> Tracker<'a> {
         }
         match event {
             Event::Preparing(prefix) => {
-                self.preparing = self.find(|trial| trial.starts == 0 && trial.job.name.starts_with(&*prefix))
+                self.preparing =
+                    self.find(|trial| trial.starts == 0 && trial.job.name.starts_with(&*prefix))
             }
             Event::Start(name) => match self.find(|trial| trial.job.name == name) {
                 Some(index) => self.begin(index, now),
                 None => return false,
             },
             Event::End(name, outcome, message) => {
-                let found = self
-                    .active
-                    .iter()
-                    .copied()
-                    .find(|index| self.trials[*index].as_ref().is_some_and(|trial| trial.job.name == name));
+                let found = self.active.iter().copied().find(|index| {
+                    self.trials[*index]
+                        .as_ref()
+                        .is_some_and(|trial| trial.job.name == name)
+                });
                 let (single, ranks) = (self.is_single(), self.setting.site.ranks);
-                let Some((index, trial)) = found.and_then(|index| Some((index, self.trials[index].as_mut()?))) else {
+                let Some((index, trial)) =
+                    found.and_then(|index| Some((index, self.trials[index].as_mut()?)))
+                else {
                     return false;
                 };
                 if single {
@@ -253,9 +280,13 @@ impl<'a> Tracker<'a> {
     }
 
     fn begin(&mut self, index: usize, now: Instant) {
-        let Some(trial) = &mut self.trials[index] else { return };
+        let Some(trial) = &mut self.trials[index] else {
+            return;
+        };
         trial.start(now);
-        self.refusals.drain(..).for_each(|refusal| trial.refuse(&refusal));
+        self.refusals
+            .drain(..)
+            .for_each(|refusal| trial.refuse(&refusal));
         (self.preparing, self.next) = (None, index + 1);
         if trial.starts == 1 {
             self.active.push(index);
@@ -271,26 +302,37 @@ impl<'a> Tracker<'a> {
     }
 
     fn conclude(&mut self, index: usize, killed: bool) {
-        let Some(trial) = self.take(index) else { return };
+        let Some(trial) = self.take(index) else {
+            return;
+        };
         let suite = &self.setting.suites[trial.job.suite];
         let counted = self.guard.is_some()
             || (self.setting.site.guard.is_some()
                 && !suite.adapter.is_worker()
                 && super::site::is_script(&suite.invocation));
-        let ran = trial.results.iter().any(|result| result.outcome == Outcome::Pass);
+        let ran = trial
+            .results
+            .iter()
+            .any(|result| result.outcome == Outcome::Pass);
         if ran
-            && self.setting.site.needs_guard(trial.job.max_allocs.is_some())
+            && self
+                .setting
+                .site
+                .needs_guard(trial.job.max_allocs.is_some())
             && (!counted || self.guard.as_ref().is_some_and(|why| !why.is_empty()))
         {
-            return self.notes.push(Note::Unguarded(self.guard.clone().unwrap_or_default()));
+            return self
+                .notes
+                .push(Note::Unguarded(self.guard.clone().unwrap_or_default()));
         }
         let (mut job, added) = trial.conclude(self.setting, self.cards, counted);
         let first_new = job.attempts.len() - added;
         let new = &mut job.attempts[first_new..];
         let failures = new.iter().filter(|attempt| attempt.outcome.is_failure());
         self.has_failure |= failures.clone().next().is_some();
-        let lasting =
-            failures.flat_map(|attempt| [&attempt.message, &attempt.output]).find_map(|text| faults::lasting(text));
+        let lasting = failures
+            .flat_map(|attempt| [&attempt.message, &attempt.output])
+            .find_map(|text| faults::lasting(text));
         let (was_spoiled, was_first) = (self.spoiled, self.concluded == 0);
         self.concluded += 1;
 
@@ -319,11 +361,18 @@ impl<'a> Tracker<'a> {
     /// The process is gone. Every job leaves in a note.
     pub(super) fn end(&mut self, ending: Ending) {
         let now = Instant::now();
-        let ranks = self.trials.iter().flatten().map(|trial| trial.starts).max().unwrap_or(0);
+        let ranks = self
+            .trials
+            .iter()
+            .flatten()
+            .map(|trial| trial.starts)
+            .max()
+            .unwrap_or(0);
         let has_failure = self.has_failure || self.trials.iter().flatten().any(Trial::has_failed);
         // A launcher ends the other ranks as soon as one has exited with a failure.
         let orderly = (self.finished || self.spent)
-            && (ending == Ending::SUCCESS || (has_failure && Some(ending) == self.adapter.failing_exit()));
+            && (ending == Ending::SUCCESS
+                || (has_failure && Some(ending) == self.adapter.failing_exit()));
         let mut open: Vec<usize> = self.open().map(|(index, _)| index).collect();
         if open.is_empty()
             && let Some(index) = self.preparing.filter(|_| !orderly)
@@ -342,25 +391,43 @@ impl<'a> Tracker<'a> {
             [index] => culprit = Some(index),
             [] if orderly || (self.concluded == 0 && self.active.is_empty()) => {}
             [] => {
-                let when = if self.left == self.active.len() { "after its last test" } else { "between two tests" };
-                self.notes.push(Note::Error(format!("the process failed {when}: {ending}"), self.between.take()));
+                let when = if self.left == self.active.len() {
+                    "after its last test"
+                } else {
+                    "between two tests"
+                };
+                self.notes.push(Note::Error(
+                    format!("the process failed {when}: {ending}"),
+                    self.between.take(),
+                ));
             }
             _ => {
-                let trials = self.trials.iter_mut().flatten().filter(|trial| trial.is_open());
+                let trials = self
+                    .trials
+                    .iter_mut()
+                    .flatten()
+                    .filter(|trial| trial.is_open());
                 let names = trials.map(|trial| {
                     trial.job.alone = true;
                     trial.job.name
                 });
-                self.notes.push(Note::Doubt(names.collect(), ending.to_string()));
+                self.notes
+                    .push(Note::Doubt(names.collect(), ending.to_string()));
                 doubted = true;
             }
         }
         if let Some(trial) = culprit.and_then(|index| self.trials[index].as_mut()) {
-            let attempt = self.adapter.result_of(ending, &trial.output()).unwrap_or_else(|| match ending {
-                Ending::TimedOut(_) => Attempt::new(Outcome::Timeout, ending.to_string()),
-                Ending::Status(_) => Attempt::new(Outcome::Crash, format!("{ending} in the middle of the test")),
-                _ => Attempt::new(Outcome::Crash, ending.to_string()),
-            });
+            let attempt = self
+                .adapter
+                .result_of(ending, &trial.output())
+                .unwrap_or_else(|| match ending {
+                    Ending::TimedOut(_) => Attempt::new(Outcome::Timeout, ending.to_string()),
+                    Ending::Status(_) => Attempt::new(
+                        Outcome::Crash,
+                        format!("{ending} in the middle of the test"),
+                    ),
+                    _ => Attempt::new(Outcome::Crash, ending.to_string()),
+                });
             trial.end(attempt, now);
         }
 
@@ -376,11 +443,15 @@ impl<'a> Tracker<'a> {
                 self.conclude(index, culprit == Some(index) && ending == Ending::KILLED);
             }
         }
-        let never_reported = (complete || (orderly && self.is_single() && !self.spent)) && !self.spoiled;
+        let never_reported =
+            (complete || (orderly && self.is_single() && !self.spent)) && !self.spoiled;
         for index in (0..self.trials.len()).rev() {
             match &mut self.trials[index] {
                 Some(trial) if never_reported => {
-                    trial.end(Attempt::new(Outcome::Missing, "its process finished without running it"), now);
+                    trial.end(
+                        Attempt::new(Outcome::Missing, "its process finished without running it"),
+                        now,
+                    );
                     self.conclude(index, false);
                 }
                 _ => {
@@ -392,7 +463,8 @@ impl<'a> Tracker<'a> {
         if self.concluded == 0 && !doubted && ending != Ending::Stopped {
             let output = self.between.take();
             let fault = faults::lasting(&output).filter(|code| code.reach == Reach::Card);
-            self.notes.push(fault.map_or(Note::Barren(output), Note::CardFault));
+            self.notes
+                .push(fault.map_or(Note::Barren(output), Note::CardFault));
         }
     }
 }

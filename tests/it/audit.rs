@@ -3,32 +3,66 @@
 use crate::support::*;
 
 fn findings(project: &Project, args: &str, exit: i32) -> String {
-    let audit = project.command(&format!("audit --milestone 0.68 --format json {args}")).exits(exit).json();
-    audit["entries"][0]["findings"].as_array().unwrap().iter().map(text).collect::<Vec<_>>().join(" ")
+    let audit = project
+        .command(&format!("audit --milestone 0.68 --format json {args}"))
+        .exits(exit)
+        .json();
+    audit["entries"][0]["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(text)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
 fn the_whole_life_of_a_divergence() {
     let project = Project::new("");
     let (spark, card) = (project.probed("gb10"), project.probed("rtx4090"));
-    let (broken, healthy) = ([("copy", None), ("trim", Some("pool is gone"))], [("copy", None), ("trim", None)]);
+    let (broken, healthy) = (
+        [("copy", None), ("trim", Some("pool is gone"))],
+        [("copy", None), ("trim", None)],
+    );
     project.commit();
-    project.night("reports/card.jsonl", &card, &healthy).exits(0);
+    project
+        .night("reports/card.jsonl", &card, &healthy)
+        .exits(0);
     project.night("reports/1.jsonl", &spark, &broken).exits(1);
-    project.command("update reports --reason 'Pools leak.' --issue https://example.com/7 --until 0.68.0").exits(0);
-    project.command("diff --base HEAD").exits(0).says("Stops gating").says("trim unified memory").lacks("discrete");
+    project
+        .command(
+            "update reports --reason 'Pools leak.' --issue https://example.com/7 --until 0.68.0",
+        )
+        .exits(0);
+    project
+        .command("diff --base HEAD")
+        .exits(0)
+        .says("Stops gating")
+        .says("trim unified memory")
+        .lacks("discrete");
     project.night("reports/2.jsonl", &spark, &broken).exits(0);
-    project.night("reports/card.jsonl", &card, &healthy).exits(0);
+    project
+        .night("reports/card.jsonl", &card, &healthy)
+        .exits(0);
     project
         .command("audit --milestone 0.67.0 --strict --require unified,discrete reports")
         .exits(0)
         .says("confirmed")
         .says("Yes, 0.67.0 may be cut");
     let ran = project.command("audit --milestone v0.68 reports").exits(1);
-    assert_eq!(ran.out.lines().last(), Some("No, do not cut v0.68: fix or postpone 1 due entry."));
+    assert_eq!(
+        ran.out.lines().last(),
+        Some("No, do not cut v0.68: fix or postpone 1 due entry.")
+    );
 
-    project.night("reports/3.jsonl", &spark, &healthy).exits(1).says("unexpected pass");
-    project.command("update reports/3.jsonl reports/card.jsonl").exits(0).says("removed trim");
+    project
+        .night("reports/3.jsonl", &spark, &healthy)
+        .exits(1)
+        .says("unexpected pass");
+    project
+        .command("update reports/3.jsonl reports/card.jsonl")
+        .exits(0)
+        .says("removed trim");
     assert_eq!(project.read("expectations.toml"), "version = 1\n");
     project.command("audit --milestone 0.68.0 reports").exits(0);
 }
@@ -36,28 +70,74 @@ fn the_whole_life_of_a_divergence() {
 #[test]
 fn each_finding_of_an_entry() {
     let project = Project::new("");
-    project.night("real.jsonl", &project.probed("gb10"), &[("fails", Some("x")), ("passes", None)]).exits(1);
+    project
+        .night(
+            "real.jsonl",
+            &project.probed("gb10"),
+            &[("fails", Some("x")), ("passes", None)],
+        )
+        .exits(1);
     let known = entry("fails", "unified = 'fail'");
-    let until = |until: &str| known.replace("permanent = true", &format!("issue = '#1'\nuntil = {until}"));
+    let until = |until: &str| {
+        known.replace(
+            "permanent = true",
+            &format!("issue = '#1'\nuntil = {until}"),
+        )
+    };
     for (manifest, args, exit, wanted) in [
         (known.clone(), "--strict", 0, "confirmed"),
         (until("'0.68.0-rc1'"), "", 1, "due confirmed"),
         (until("2001-01-01"), "", 1, "due confirmed"),
         (until("'0.100'"), "", 0, "confirmed"),
-        (known.replace("permanent = true", ""), "", 1, "untracked confirmed"),
+        (
+            known.replace("permanent = true", ""),
+            "",
+            1,
+            "untracked confirmed",
+        ),
         (entry("passes", "unified = 'fail'") + &known, "", 1, "fixed"),
         (entry("gone", "unified = 'fail'") + &known, "", 1, "orphan"),
-        (entry("gone", "unified = 'fail'\noptional = true") + &known, "", 0, "unverified"),
-        (entry("passes", "discrete = 'fail'") + &known, "", 0, "unverified"),
-        (entry("passes", "discrete = 'fail'") + &known, "--strict", 1, "unverified"),
-        (entry("passes", "unified = ['pass', 'fail']") + &known, "--strict", 0, ""),
+        (
+            entry("gone", "unified = 'fail'\noptional = true") + &known,
+            "",
+            0,
+            "unverified",
+        ),
+        (
+            entry("passes", "discrete = 'fail'") + &known,
+            "",
+            0,
+            "unverified",
+        ),
+        (
+            entry("passes", "discrete = 'fail'") + &known,
+            "--strict",
+            1,
+            "unverified",
+        ),
+        (
+            entry("passes", "unified = ['pass', 'fail']") + &known,
+            "--strict",
+            0,
+            "",
+        ),
     ] {
         project.manifest(&manifest);
-        assert_eq!(findings(&project, &format!("{args} real.jsonl"), exit), wanted, "{manifest}");
+        assert_eq!(
+            findings(&project, &format!("{args} real.jsonl"), exit),
+            wanted,
+            "{manifest}"
+        );
     }
-    project.command("audit --milestone next").exits(2).says("cannot be compared");
+    project
+        .command("audit --milestone next")
+        .exits(2)
+        .says("cannot be compared");
     project.manifest(&until("'2027.03'"));
-    project.command("audit --milestone 0.68").exits(2).says("cannot be compared");
+    project
+        .command("audit --milestone 0.68")
+        .exits(2)
+        .says("cannot be compared");
     project.command("audit --milestone 2026.12").exits(0);
 }
 
@@ -65,8 +145,13 @@ fn each_finding_of_an_entry() {
 fn only_a_probed_device_is_evidence() {
     let project = Project::new(&entry("panic", "unified = 'fail'"));
     project.mock("panic").exits(0);
-    project.night("profile.jsonl", "gb10", &[("panic", Some("x"))]).exits(0);
-    assert_eq!(findings(&project, "report.jsonl profile.jsonl", 0), "unverified");
+    project
+        .night("profile.jsonl", "gb10", &[("panic", Some("x"))])
+        .exits(0);
+    assert_eq!(
+        findings(&project, "report.jsonl profile.jsonl", 0),
+        "unverified"
+    );
     project
         .command("audit --milestone 1 --require unified report.jsonl profile.jsonl")
         .exits(1)
@@ -77,11 +162,22 @@ fn only_a_probed_device_is_evidence() {
 fn the_newest_run_must_be_green_and_whole() {
     let project = Project::new("");
     let audit = |reports: &str| project.command(&format!("audit --milestone 1 {reports}"));
-    project.night("1.jsonl", "gb10", &[("a", None), ("b", None)]).exits(0);
-    project.night("2.jsonl", "gb10", &[("a", Some("x")), ("b", None)]).exits(1);
-    project.night("filtered.jsonl", "gb10", &[("b", None)]).with("--partial").exits(0);
-    project.night("3.jsonl", "gb10", &[("a", None), ("b", None)]).exits(0);
-    audit("2.jsonl 1.jsonl").exits(1).says("gpu has 1 red test: a (fail)");
+    project
+        .night("1.jsonl", "gb10", &[("a", None), ("b", None)])
+        .exits(0);
+    project
+        .night("2.jsonl", "gb10", &[("a", Some("x")), ("b", None)])
+        .exits(1);
+    project
+        .night("filtered.jsonl", "gb10", &[("b", None)])
+        .with("--partial")
+        .exits(0);
+    project
+        .night("3.jsonl", "gb10", &[("a", None), ("b", None)])
+        .exits(0);
+    audit("2.jsonl 1.jsonl")
+        .exits(1)
+        .says("gpu has 1 red test: a (fail)");
     audit("1.jsonl 2.jsonl filtered.jsonl").exits(1);
     audit("3.jsonl 2.jsonl").exits(0);
     for cut in ["head -n -1", "head -c -5", "head -n 3", "grep -v '\"b\"'"] {
@@ -98,16 +194,39 @@ fn reports_are_read_strictly_but_for_unknown_fields() {
     project.night("r.jsonl", "gb10", &[("a", None)]).exits(0);
     let report = project.read("r.jsonl");
     for (changed, exit, message) in [
-        (format!("\u{feff}{}", report.replace('\n', "\r\n\r\n")), 0, "Yes"),
-        (report.replace("{\"type\"", "{\"future\": [1], \"type\"") + "{\"type\":\"future\"}\n", 0, "Yes"),
-        (report.replace("\"outcome\":\"pass\"", "\"outcome\":\"vanished\""), 2, "unknown variant `vanished`"),
-        (report.replace("\"verdict\":\"pass\"", "\"verdict\":\"fine\""), 2, "line 3"),
-        (report.replace("\"version\":1", "\"version\":2"), 2, "upgrade"),
+        (
+            format!("\u{feff}{}", report.replace('\n', "\r\n\r\n")),
+            0,
+            "Yes",
+        ),
+        (
+            report.replace("{\"type\"", "{\"future\": [1], \"type\"") + "{\"type\":\"future\"}\n",
+            0,
+            "Yes",
+        ),
+        (
+            report.replace("\"outcome\":\"pass\"", "\"outcome\":\"vanished\""),
+            2,
+            "unknown variant `vanished`",
+        ),
+        (
+            report.replace("\"verdict\":\"pass\"", "\"verdict\":\"fine\""),
+            2,
+            "line 3",
+        ),
+        (
+            report.replace("\"version\":1", "\"version\":2"),
+            2,
+            "upgrade",
+        ),
         ("<testsuite/>\n".into(), 2, "`gpu-expect check` makes one"),
         (String::new(), 2, "empty"),
     ] {
         project.write("changed.jsonl", changed);
-        project.command("audit --milestone 1 changed.jsonl").exits(exit).says(message);
+        project
+            .command("audit --milestone 1 changed.jsonl")
+            .exits(exit)
+            .says(message);
     }
 }
 
@@ -115,11 +234,19 @@ fn reports_are_read_strictly_but_for_unknown_fields() {
 fn it_shows_how_often_a_flaky_test_failed_and_warns_of_mixed_commits() {
     let project = Project::new(&entry("a", "all = ['pass', 'fail']"));
     let (spark, card) = (project.probed("gb10"), project.probed("h100"));
-    for (night, (device, failure)) in
-        [(&spark, Some("x")), (&spark, None), (&spark, None), (&card, None)].into_iter().enumerate()
+    for (night, (device, failure)) in [
+        (&spark, Some("x")),
+        (&spark, None),
+        (&spark, None),
+        (&card, None),
+    ]
+    .into_iter()
+    .enumerate()
     {
         project.commit();
-        project.night(&format!("nights/{night}.jsonl"), device, &[("a", failure)]).exits(0);
+        project
+            .night(&format!("nights/{night}.jsonl"), device, &[("a", failure)])
+            .exits(0);
     }
     project
         .command("audit --milestone 1 nights")
@@ -127,33 +254,57 @@ fn it_shows_how_often_a_flaky_test_failed_and_warns_of_mixed_commits() {
         .says("confirmed, failed 1 of 4 attempts")
         .says("come from different commits")
         .lacks("fixed");
-    project.command("audit --milestone 1 nights/2.jsonl").exits(0).says("is checked out");
-    project.command("audit --milestone 1 nights/3.jsonl").exits(0).lacks("warning");
+    project
+        .command("audit --milestone 1 nights/2.jsonl")
+        .exits(0)
+        .says("is checked out");
+    project
+        .command("audit --milestone 1 nights/3.jsonl")
+        .exits(0)
+        .lacks("warning");
 }
 
 #[test]
 fn parts_of_a_checked_run_hide_no_failure() {
     let project = Project::new("[run]\nmin-passed = { gpu = 1 }");
     let audit = |args: &str| project.command(&format!("audit --milestone 1 {args}"));
-    project.night("1.jsonl", "gb10", &[("a", Some("x"))]).exits(1);
+    project
+        .night("1.jsonl", "gb10", &[("a", Some("x"))])
+        .exits(1);
     project.night("2.jsonl", "gb10", &[("b", None)]).exits(0);
-    audit("1.jsonl 2.jsonl").exits(0).says("warning: a failed in an older run");
+    audit("1.jsonl 2.jsonl")
+        .exits(0)
+        .says("warning: a failed in an older run");
     audit("--strict 1.jsonl 2.jsonl").exits(1);
 
     for filter in ["", "--partial"] {
         let shard = |index: u8, tests| {
-            project.night(&format!("{index}.jsonl"), "gb10", tests).with(&format!("{filter} --shard {index}/3"))
+            project
+                .night(&format!("{index}.jsonl"), "gb10", tests)
+                .with(&format!("{filter} --shard {index}/3"))
         };
         shard(1, &[("a", Some("x"))]).exits(1);
         shard(2, &[("b", None)]).exits(0);
         shard(3, &[]).exits(0);
-        audit("1.jsonl 2.jsonl 3.jsonl").exits(1).says("1 red test: a");
-        audit("2.jsonl 3.jsonl").exits(1).says("lacks the shard 1/3");
+        audit("1.jsonl 2.jsonl 3.jsonl")
+            .exits(1)
+            .says("1 red test: a");
+        audit("2.jsonl 3.jsonl")
+            .exits(1)
+            .says("lacks the shard 1/3");
         shard(1, &[("a", None)]).exits(0);
         let ran = audit("--strict 1.jsonl 2.jsonl 3.jsonl").exits(i32::from(!filter.is_empty()));
-        ran.says(if filter.is_empty() { "full 2 0 0 0" } else { "gpu has no full run" });
+        ran.says(if filter.is_empty() {
+            "full 2 0 0 0"
+        } else {
+            "gpu has no full run"
+        });
     }
-    project.night("none.jsonl", "gb10", &[]).with("--partial").exits(1).says("hold no test");
+    project
+        .night("none.jsonl", "gb10", &[])
+        .with("--partial")
+        .exits(1)
+        .says("hold no test");
 }
 
 #[test]
@@ -161,33 +312,68 @@ fn a_later_run_that_shows_nothing_replaces_nothing() {
     let project = Project::new("");
     let spark = project.probed("gb10");
     let audit = || project.command("audit --milestone 1 reports");
-    project.night("reports/1.jsonl", &spark, &[("a", Some("x")), ("b", None)]).exits(1);
-    project.write("gpu.xml", "<testsuite><testcase name='a'><skipped/></testcase></testsuite>");
-    project.command(&format!("check --device {spark} --partial --report reports/2.jsonl gpu.xml")).exits(0);
+    project
+        .night("reports/1.jsonl", &spark, &[("a", Some("x")), ("b", None)])
+        .exits(1);
+    project.write(
+        "gpu.xml",
+        "<testsuite><testcase name='a'><skipped/></testcase></testsuite>",
+    );
+    project
+        .command(&format!(
+            "check --device {spark} --partial --report reports/2.jsonl gpu.xml"
+        ))
+        .exits(0);
     audit().exits(1).says("1 red test: a");
-    project.night("reports/3.jsonl", &spark, &[("a", None), ("b", None)]).exits(0);
+    project
+        .night("reports/3.jsonl", &spark, &[("a", None), ("b", None)])
+        .exits(0);
     audit().exits(0);
 
-    project.command(&format!("check --device {spark} --report reports/4.jsonl absent.log")).exits(2);
+    project
+        .command(&format!(
+            "check --device {spark} --report reports/4.jsonl absent.log"
+        ))
+        .exits(2);
     audit().exits(1).says("absent.log");
-    project.write("simulated.json", project.read(&spark).replace("\"probe\"", "\"simulator\""));
-    project.night("reports/5.jsonl", "simulated.json", &[("a", None)]).exits(0);
+    project.write(
+        "simulated.json",
+        project.read(&spark).replace("\"probe\"", "\"simulator\""),
+    );
+    project
+        .night("reports/5.jsonl", "simulated.json", &[("a", None)])
+        .exits(0);
     audit().exits(1).says("absent.log");
-    project.night("reports/6.jsonl", &spark, &[("a", None), ("b", None)]).exits(0);
+    project
+        .night("reports/6.jsonl", &spark, &[("a", None), ("b", None)])
+        .exits(0);
     audit().exits(0);
 }
 
 #[test]
 fn each_cuda_version_that_tests_the_newest_commit_is_a_device() {
     let project = Project::new("");
-    let mut facts: serde_json::Value = serde_json::from_str(&project.read(&project.probed("h100"))).unwrap();
+    let mut facts: serde_json::Value =
+        serde_json::from_str(&project.read(&project.probed("h100"))).unwrap();
     facts["cuda"] = "11.8".into();
     project.write("old.json", facts.to_string());
     project.commit();
-    project.night("reports/1.jsonl", "old.json", &[("a", Some("x"))]).exits(1);
-    project.night("reports/2.jsonl", "h100.json", &[("a", None)]).exits(0);
-    project.command("audit --milestone 1 reports").exits(1).says("with CUDA 11.8: gpu has 1 red test");
+    project
+        .night("reports/1.jsonl", "old.json", &[("a", Some("x"))])
+        .exits(1);
+    project
+        .night("reports/2.jsonl", "h100.json", &[("a", None)])
+        .exits(0);
+    project
+        .command("audit --milestone 1 reports")
+        .exits(1)
+        .says("with CUDA 11.8: gpu has 1 red test");
     project.commit();
-    project.night("reports/3.jsonl", "h100.json", &[("a", None)]).exits(0);
-    project.command("audit --milestone 1 reports").exits(0).lacks("with CUDA");
+    project
+        .night("reports/3.jsonl", "h100.json", &[("a", None)])
+        .exits(0);
+    project
+        .command("audit --milestone 1 reports")
+        .exits(0)
+        .lacks("with CUDA");
 }

@@ -40,16 +40,29 @@ fn each_format_is_told_and_read() {
     let project = Project::new("");
     for (file, outcomes, failing) in samples() {
         let clean = sample(file);
-        let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let timed: String =
-            clean.lines().map(|line| format!("2026-12-25T10:00:00.1234567Z \x1b[1m{line}\x1b(B\x1b[m\n")).collect();
-        let timed = if file.ends_with(".xml") { format!("\n{clean}") } else { timed };
-        // A terminal pads its lines, and a JSON tool spaces and orders the fields in its own way.
-        let padded = clean
+        let utf16: Vec<u8> = format!("\u{feff}{clean}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        let timed: String = clean
             .lines()
-            .map(|line| serde_json::from_str(line).map_or(line.into(), |json: serde_json::Value| json.to_string()));
+            .map(|line| format!("2026-12-25T10:00:00.1234567Z \x1b[1m{line}\x1b(B\x1b[m\n"))
+            .collect();
+        let timed = if file.ends_with(".xml") {
+            format!("\n{clean}")
+        } else {
+            timed
+        };
+        // A terminal pads its lines, and a JSON tool spaces and orders the fields in its own way.
+        let padded = clean.lines().map(|line| {
+            serde_json::from_str(line)
+                .map_or(line.into(), |json: serde_json::Value| json.to_string())
+        });
         for saved in [
-            padded.map(|line| line + "  \n").collect::<String>().into_bytes(),
+            padded
+                .map(|line| line + "  \n")
+                .collect::<String>()
+                .into_bytes(),
             clean.replace('\n', "\r\n").into_bytes(),
             format!("\u{feff}{clean}").into_bytes(),
             utf16,
@@ -57,8 +70,16 @@ fn each_format_is_told_and_read() {
             clean.into_bytes(),
         ] {
             check(&project, saved).exits(1);
-            assert_eq!((project.each("outcome"), project.records("error")), (outcomes.clone(), vec![]), "{file}");
-            assert!(failing.is_empty() || text(&project.result(failing)["message"]).contains("sums differ"), "{file}");
+            assert_eq!(
+                (project.each("outcome"), project.records("error")),
+                (outcomes.clone(), vec![]),
+                "{file}"
+            );
+            assert!(
+                failing.is_empty()
+                    || text(&project.result(failing)["message"]).contains("sums differ"),
+                "{file}"
+            );
         }
     }
 }
@@ -66,71 +87,128 @@ fn each_format_is_told_and_read() {
 #[test]
 fn suites_and_attempts_are_the_same_from_every_source() {
     let project = Project::new(
-        &(entry("fails", "suite = 'my-crate'\nall = 'fail'\nmessage = 'left: 1'")
-            + &entry("x_aborts", "suite = 'second'\nall = 'crash'")
+        &(entry(
+            "fails",
+            "suite = 'my-crate'\nall = 'fail'\nmessage = 'left: 1'",
+        ) + &entry("x_aborts", "suite = 'second'\nall = 'crash'")
             + &entry("y_flaky", "all = ['pass', 'fail']\nattempts = 2")),
     );
     check(&project, sample("cargo.log")).exits(0);
     check(&project, sample("nextest.xml")).exits(0);
-    assert_eq!(project.result("y_flaky")["attempts"].as_array().unwrap().len(), 2);
-    project.shell(&format!("{COMMAND} check --device h100 --suite my_crate < \"$FIXTURES/results/libtest.jsonl\""));
-    project.command("check --device gb10 --format go results.txt").exits(2).says("no test results in the format");
-    project.command("check --device gb10 --report results.txt results.txt").exits(2).says("must not overwrite");
+    assert_eq!(
+        project.result("y_flaky")["attempts"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
+    project.shell(&format!(
+        "{COMMAND} check --device h100 --suite my_crate < \"$FIXTURES/results/libtest.jsonl\""
+    ));
+    project
+        .command("check --device gb10 --format go results.txt")
+        .exits(2)
+        .says("no test results in the format");
+    project
+        .command("check --device gb10 --report results.txt results.txt")
+        .exits(2)
+        .says("must not overwrite");
     assert_eq!(project.read("results.txt"), sample("nextest.xml"));
 }
 
 #[test]
 fn go_junit_report_names_tests_as_go_does() {
-    let project = Project::new(&entry("TestA/sub", "suite = 'example.com/gpu'\nall = 'fail'\nmessage = 'differ'"));
+    let project = Project::new(&entry(
+        "TestA/sub",
+        "suite = 'example.com/gpu'\nall = 'fail'\nmessage = 'differ'",
+    ));
     let suite = |cases: &str| {
-        format!(r#"<testsuites><testsuite name="example.com/gpu" id="0">{cases}</testsuite></testsuites>"#)
+        format!(
+            r#"<testsuites><testsuite name="example.com/gpu" id="0">{cases}</testsuite></testsuites>"#
+        )
     };
     let case = r#"<testcase name="TestA/sub" classname="example.com/gpu"><failure message="Failed"><![CDATA[a_test.go:4: differ]]></failure></testcase>"#;
     check(&project, suite(case)).exits(0);
-    let broken =
-        r#"<testcase name="[build failed]" classname="example.com/gpu"><error message="Build error"/></testcase>"#;
-    check(&project, suite(&[case, broken].concat())).exits(1).says("a step that is no test failed");
+    let broken = r#"<testcase name="[build failed]" classname="example.com/gpu"><error message="Build error"/></testcase>"#;
+    check(&project, suite(&[case, broken].concat()))
+        .exits(1)
+        .says("a step that is no test failed");
 }
 
 #[test]
 fn a_crash_inside_a_ctest_log_shows_what_never_reported() {
     let project = Project::new("");
     assert!(sample("ctest-nine.log").contains("1 tests failed out of 1"));
-    check(&project, sample("ctest-nine.log")).exits(1).says("nine: 6 of 9 tests never reported");
-    assert_eq!(project.each("outcome"), "Nine.Asserts=fail Nine.First=pass Nine.Segfaults=crash");
+    check(&project, sample("ctest-nine.log"))
+        .exits(1)
+        .says("nine: 6 of 9 tests never reported");
+    assert_eq!(
+        project.each("outcome"),
+        "Nine.Asserts=fail Nine.First=pass Nine.Segfaults=crash"
+    );
 }
 
 #[test]
 fn files_that_do_not_show_every_test_are_never_green() {
     let project = Project::new(&entry("*", "all = ['pass', 'fail', 'crash']"));
-    check(&project, sample("cargo-abort.log")).exits(1).says("1 of 3 tests never reported");
+    check(&project, sample("cargo-abort.log"))
+        .exits(1)
+        .says("1 of 3 tests never reported");
     assert_eq!(project.each("outcome"), "same_name=pass x_aborts=crash");
-    check(&project, sample("cargo-quiet.log")).exits(1).says("its totals show 4 tests, and it names 0");
-    check(&project, sample("go-panic.jsonl")).exits(1).says("its later tests never ran");
-    check(&project, "<testsuite name='s' tests='6'><testcase name='a'/></testsuite>")
+    check(&project, sample("cargo-quiet.log"))
         .exits(1)
-        .says("its totals show 6 tests, and it names 1");
-    check(&project, "<testsuite name='s' failures='1'><testcase name='a'/></testsuite>")
+        .says("its totals show 4 tests, and it names 0");
+    check(&project, sample("go-panic.jsonl"))
         .exits(1)
-        .says("show a failure that no test");
-    check(&project, "<testsuites/>").exits(1).says("no test was executed");
+        .says("its later tests never ran");
+    check(
+        &project,
+        "<testsuite name='s' tests='6'><testcase name='a'/></testsuite>",
+    )
+    .exits(1)
+    .says("its totals show 6 tests, and it names 1");
+    check(
+        &project,
+        "<testsuite name='s' failures='1'><testcase name='a'/></testsuite>",
+    )
+    .exits(1)
+    .says("show a failure that no test");
+    check(&project, "<testsuites/>")
+        .exits(1)
+        .says("no test was executed");
     check(&project, " \n").exits(2).says("it is empty");
-    check(&project, "all good!").exits(2).says("its format is unknown");
-    check(&project, "<html></html>").exits(2).says("not JUnit XML");
-    check(&project, " Nextest run ID 1 with nextest profile").exits(2).says("give its JUnit file");
+    check(&project, "all good!")
+        .exits(2)
+        .says("its format is unknown");
+    check(&project, "<html></html>")
+        .exits(2)
+        .says("not JUnit XML");
+    check(&project, " Nextest run ID 1 with nextest profile")
+        .exits(2)
+        .says("give its JUnit file");
     check(&project, sample("libtest.jsonl")).exits(0);
     project.manifest(&entry("panics", "all = 'skip'"));
-    check(&project, sample("libtest.jsonl")).exits(1).says("It ran, though the manifest says");
+    check(&project, sample("libtest.jsonl"))
+        .exits(1)
+        .says("It ran, though the manifest says");
 }
 
 #[test]
 fn input_past_a_limit_is_refused() {
     let project = Project::new("");
-    check(&project, "<testsuite>".repeat(100)).exits(2).says("nest deeper than the limit of 64");
+    check(&project, "<testsuite>".repeat(100))
+        .exits(2)
+        .says("nest deeper than the limit of 64");
     project.shell("truncate -s 3G results.txt");
-    project.command("check --device gb10 results.txt").exits(2).says("larger than the limit of 2.0 GiB");
+    project
+        .command("check --device gb10 results.txt")
+        .exits(2)
+        .says("larger than the limit of 2.0 GiB");
     project.shell("echo x > results.txt; truncate -s 65M results.txt");
-    project.command("check --device gb10 results.txt").exits(2).says("longer than the limit of 64.0 MiB");
+    project
+        .command("check --device gb10 results.txt")
+        .exits(2)
+        .says("longer than the limit of 64.0 MiB");
 }
 
 #[test]
@@ -149,13 +227,24 @@ fn cut_input_is_never_green_and_mangled_input_never_panics() {
         ("ctest-nine.log", "Test project", "% tests passed"),
     ] {
         let whole = sample(file);
-        assert_eq!(check(&project, &whole).ran().code, Some(i32::from(file == "ctest-nine.log")), "{file}");
+        assert_eq!(
+            check(&project, &whole).ran().code,
+            Some(i32::from(file == "ctest-nine.log")),
+            "{file}"
+        );
         let inside = whole.find(opens).unwrap() + opens.len()
-            ..whole.rfind(closes).or(whole.rfind("test, listed below")).unwrap();
+            ..whole
+                .rfind(closes)
+                .or(whole.rfind("test, listed below"))
+                .unwrap();
         for _ in 0..15 {
             let cut = rng.usize(inside.clone());
             let ran = check(&project, &whole.as_bytes()[..cut]).ran();
-            assert!(matches!(ran.code, Some(1 | 2)), "{file} cut at {cut}:\n{}", ran.all);
+            assert!(
+                matches!(ran.code, Some(1 | 2)),
+                "{file} cut at {cut}:\n{}",
+                ran.all
+            );
 
             let mut mangled = whole.clone().into_bytes();
             for _ in 0..rng.usize(1..20) {

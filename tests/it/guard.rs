@@ -5,44 +5,77 @@ use crate::support::*;
 /// The client is linked against the fake driver, and finds the simulator in its place.
 fn with_client(manifest: &str) -> Project {
     let project = Project::new(manifest).with_fake_driver();
-    project.shell("cc -g -I\"$ROOT/include\" \"$FIXTURES/client.c\" -Lfake -lcuda -ldl -lpthread -o client");
+    project.shell(
+        "cc -g -I\"$ROOT/include\" \"$FIXTURES/client.c\" -Lfake -lcuda -ldl -lpthread -o client",
+    );
     project
 }
 
 fn client(project: &Project, scenario: &str) -> Call {
-    project.command("run --kind exe -- ./client").env("CLIENT", scenario).on("gb10")
+    project
+        .command("run --kind exe -- ./client")
+        .env("CLIENT", scenario)
+        .on("gb10")
 }
 
 #[test]
 fn it_sees_every_way_of_reaching_the_driver() {
     let project = with_client("");
-    for scenario in ["link", "dlsym", "lookup", "lookup2", "per-thread", "pinned", "managed", "overflow"] {
-        client(&project, scenario).exits(0).says("test client ... guarded (the guard refused cuMem");
+    for scenario in [
+        "link",
+        "dlsym",
+        "lookup",
+        "lookup2",
+        "per-thread",
+        "pinned",
+        "managed",
+        "overflow",
+    ] {
+        client(&project, scenario)
+            .exits(0)
+            .says("test client ... guarded (the guard refused cuMem");
     }
     // Without the guard the simulator grants the same request.
-    client(&project, "link").env("GPU_EXPECT_MEMORY_LIMIT", "off").exits(1);
+    client(&project, "link")
+        .env("GPU_EXPECT_MEMORY_LIMIT", "off")
+        .exits(1);
     assert_eq!(project.result("client").get("allocations"), None);
 }
 
 #[test]
 fn a_refusal_is_shown_and_never_a_pass() {
     let project = Project::new("");
-    let ran = project.mock("refused-100 alloc-100 alloc-2 allocs-3 pass").exits(101);
+    let ran = project
+        .mock("refused-100 alloc-100 alloc-2 allocs-3 pass")
+        .exits(101);
     ran.says("refused-100 ... guarded (the guard refused cuMemAlloc_v2 of 100.0 GiB")
         .says("the budget is 91.3 GiB")
         .says("raise it with `memory-limit`");
-    assert_eq!(project.each("outcome"), "alloc-100=fail alloc-2=pass allocs-3=pass pass=pass refused-100=guarded");
+    assert_eq!(
+        project.each("outcome"),
+        "alloc-100=fail alloc-2=pass allocs-3=pass pass=pass refused-100=guarded"
+    );
     assert!(text(&project.result("alloc-100")["refusals"][0]).contains("100.0 GiB"));
-    let usage = |name| ["allocations", "peak_bytes"].map(|key| project.result(name)[key].as_u64().unwrap());
-    assert_eq!(["alloc-2", "allocs-3", "pass"].map(usage), [[1, 2 << 30], [3, 1000], [0, 0]]);
+    let usage =
+        |name| ["allocations", "peak_bytes"].map(|key| project.result(name)[key].as_u64().unwrap());
+    assert_eq!(
+        ["alloc-2", "allocs-3", "pass"].map(usage),
+        [[1, 2 << 30], [3, 1000], [0, 0]]
+    );
 }
 
 #[test]
 fn it_counts_what_comes_out_of_host_memory_on_each_model() {
     let project = with_client("[run]\nmemory-limit = '4GiB'");
     project.mock("alloc-50").on("h100").exits(0);
-    client(&project, "pinned").on("h100").exits(0).says("guarded");
-    client(&project, "managed").on("gh200").exits(0).says("guarded");
+    client(&project, "pinned")
+        .on("h100")
+        .exits(0)
+        .says("guarded");
+    client(&project, "managed")
+        .on("gh200")
+        .exits(0)
+        .says("guarded");
     // The card has 22.5 GiB.
     project.mock("alloc-25 refused-27").on("rtx-wsl").exits(0);
     assert_eq!(project.each("outcome"), "alloc-25=pass refused-27=guarded");
@@ -51,7 +84,12 @@ fn it_counts_what_comes_out_of_host_memory_on_each_model() {
 #[test]
 fn the_count_holds_across_requests_threads_and_processes() {
     let project = with_client("[run]\nmemory-limit = '4GiB'");
-    for (scenario, outcome) in [("add-up", "guarded"), ("race", "guarded"), ("helper", "guarded"), ("reuse", "pass")] {
+    for (scenario, outcome) in [
+        ("add-up", "guarded"),
+        ("race", "guarded"),
+        ("helper", "guarded"),
+        ("reuse", "pass"),
+    ] {
         client(&project, scenario).exits(0);
         assert_eq!(project.result("client")["outcome"], outcome, "{scenario}");
     }
@@ -81,26 +119,38 @@ fn real_runs_share_one_ledger_and_a_refused_request_never_reaches_the_driver() {
 
     project.manifest("[run]\nmemory-limit = '100MiB'\nslots = 2");
     let mut holder = real("hold", "holder.jsonl").spawn();
-    wait_until("the first run holds its memory", || project.path("holding").exists());
-    real("share", "report.jsonl").exits(1).says("with 60.0 MiB in use");
+    wait_until("the first run holds its memory", || {
+        project.path("holding").exists()
+    });
+    real("share", "report.jsonl")
+        .exits(1)
+        .says("with 60.0 MiB in use");
     client(&project, "share").exits(0);
     holder.kill().unwrap();
     holder.wait().unwrap();
-    wait_until("the dead run's memory is free again", || real("share", "report.jsonl").ran().code == Some(0));
+    wait_until("the dead run's memory is free again", || {
+        real("share", "report.jsonl").ran().code == Some(0)
+    });
 }
 
 #[test]
 fn it_keeps_the_users_own_preload_working() {
     let project = with_client("");
     project.shell("cc -shared -fPIC \"$FIXTURES/interposer.c\" -ldl -o interposer.so");
-    client(&project, "dlsym").env("LD_PRELOAD", project.path("interposer.so")).exits(0).says("guarded");
+    client(&project, "dlsym")
+        .env("LD_PRELOAD", project.path("interposer.so"))
+        .exits(0)
+        .says("guarded");
     assert!(project.path("interposed").exists());
 
     // Without optimisation, only a real tail call keeps RTLD_NEXT right.
     project.shell("rustc --edition 2024 --crate-type cdylib -Copt-level=0 -Clink-arg=-Wl,-Bsymbolic \"$ROOT/src/native/guard/lib.rs\" -o debug.so");
     for order in ["./debug.so:./interposer.so", "./interposer.so:./debug.so"] {
         std::fs::remove_file(project.path("interposed")).unwrap();
-        let guard = format!("token 1000 0 false false {}", project.path("ledger").display());
+        let guard = format!(
+            "token 1000 0 false false {}",
+            project.path("ledger").display()
+        );
         project
             .program(project.path("client"))
             .env("CLIENT", "dlsym")
@@ -116,7 +166,11 @@ fn where_it_is_needed_and_cannot_attach_no_test_starts() {
     let project = Project::new("");
     project.shell("echo 'int creat(const char *, int); int main(void) { return creat(\"ran\", 0600) < 0; }' | cc -static -x c - -o static");
     for device in ["gb10", "rtx-wsl"] {
-        project.command("run --kind exe -- ./static").on(device).exits(3).says("it is linked statically");
+        project
+            .command("run --kind exe -- ./static")
+            .on(device)
+            .exits(3)
+            .says("it is linked statically");
         project
             .mock("pass")
             .on(device)
@@ -125,12 +179,26 @@ fn where_it_is_needed_and_cannot_attach_no_test_starts() {
             .says("the guard is not attached");
     }
     project.manifest("[[needs]]\ntest = '*'\nmax-allocs = 0");
-    project.command("run --kind exe -- ./static").on("h100").exits(3);
-    project.mock("pass").on("h100").env("GPU_EXPECT_MEMORY_LIMIT", "off").exits(3).says("memory-limit is off");
+    project
+        .command("run --kind exe -- ./static")
+        .on("h100")
+        .exits(3);
+    project
+        .mock("pass")
+        .on("h100")
+        .env("GPU_EXPECT_MEMORY_LIMIT", "off")
+        .exits(3)
+        .says("memory-limit is off");
     assert!(!project.path("ran").exists() && project.started().is_empty());
     project.manifest("");
-    project.command("run --kind exe -- ./static").on("h100").exits(0);
-    project.command("run --memory-limit off --kind exe -- ./static").on("gb10").exits(0);
+    project
+        .command("run --kind exe -- ./static")
+        .on("h100")
+        .exits(0);
+    project
+        .command("run --memory-limit off --kind exe -- ./static")
+        .on("gb10")
+        .exits(0);
 }
 
 #[test]
@@ -139,7 +207,10 @@ fn max_allocs_is_charged_to_the_right_test() {
         &("[[needs]]\ntest = '*'\nmax-allocs = 2".to_owned()
             + &entry("allocs-9", "all = 'fail'\nmessage = 'max-allocs'")),
     );
-    project.mock("allocs-2 allocs-3 allocs-0 allocs-9").exits(101).says("it made 3, and may make 2");
+    project
+        .mock("allocs-2 allocs-3 allocs-0 allocs-9")
+        .exits(101)
+        .says("it made 3, and may make 2");
     assert_eq!(
         project.each("verdict"),
         "allocs-0=pass allocs-2=pass allocs-3=unexpected-failure allocs-9=expected-divergence"
@@ -156,7 +227,11 @@ fn max_allocs_is_charged_to_the_right_test() {
     project.command("run -- ./many").exits(1);
     for result in project.records("result") {
         let wanted = text(&result["name"])[1..].parse::<u64>().unwrap() % 4;
-        assert_eq!((&result["allocations"], result["outcome"] == "fail"), (&wanted.into(), wanted == 3), "{result}");
+        assert_eq!(
+            (&result["allocations"], result["outcome"] == "fail"),
+            (&wanted.into(), wanted == 3),
+            "{result}"
+        );
     }
 }
 
@@ -172,13 +247,23 @@ fn a_watch_sees_any_thread_and_what_it_is_asked_to() {
         project.each("outcome"),
         "watch-count=pass watch-nopool=fail watch-pool=pass watch-sync=fail watch-thread=fail"
     );
-    project.mock("watch-pool").env("GPU_EXPECT_MEMORY_LIMIT", "off").exits(101).says("a watch needs the guard");
+    project
+        .mock("watch-pool")
+        .env("GPU_EXPECT_MEMORY_LIMIT", "off")
+        .exits(101)
+        .says("a watch needs the guard");
 }
 
 #[test]
 fn the_header_marks_a_region_in_c() {
     let project = with_client("");
     client(&project, "region").exits(0);
-    client(&project, "stray").exits(1).says("forbidden driver call: cuMemAlloc_v2 of 4096 bytes").says("stray_helper");
-    project.program(project.path("client")).env("CLIENT", "stray").exits(0);
+    client(&project, "stray")
+        .exits(1)
+        .says("forbidden driver call: cuMemAlloc_v2 of 4096 bytes")
+        .says("stray_helper");
+    project
+        .program(project.path("client"))
+        .env("CLIENT", "stray")
+        .exits(0);
 }

@@ -4,11 +4,24 @@ use crate::support::*;
 
 #[test]
 fn a_known_divergence_hides_no_new_failure() {
-    let project = Project::new(&entry("a::panic-old", "unified = 'fail'\nmessage = 'boom old'"));
-    project.mock("a::panic-old b::pass").exits(0).says("test a::panic-old ... expected-divergence (fail: Known.)");
+    let project = Project::new(&entry(
+        "a::panic-old",
+        "unified = 'fail'\nmessage = 'boom old'",
+    ));
+    project
+        .mock("a::panic-old b::pass")
+        .exits(0)
+        .says("test a::panic-old ... expected-divergence (fail: Known.)");
     let ran = project.mock("a::panic-old b::pass c::panic-new").exits(101);
-    let red: Vec<_> = ran.out.lines().filter(|line| line.contains("... FAILED")).collect();
-    assert_eq!(red, ["test c::panic-new ... FAILED (unexpected failure: fail, boom new)"]);
+    let red: Vec<_> = ran
+        .out
+        .lines()
+        .filter(|line| line.contains("... FAILED"))
+        .collect();
+    assert_eq!(
+        red,
+        ["test c::panic-new ... FAILED (unexpected failure: fail, boom new)"]
+    );
     ran.says("expected: pass (no entry applies)\nhappened: fail\n | boom new")
         .says("GPU_EXPECT_SIMULATE=gb10")
         .says("--exact c::panic-new");
@@ -43,10 +56,22 @@ fn no_test_takes_down_the_run() {
         ("thread", "in a thread"),
         ("skip", "not today"),
     ] {
-        assert!(text(&project.result(test)["message"]).contains(message), "{}", project.result(test));
+        assert!(
+            text(&project.result(test)["message"]).contains(message),
+            "{}",
+            project.result(test)
+        );
     }
-    assert_eq!(project.started(), tests.split(' ').collect::<Vec<_>>(), "each starts once");
-    assert_eq!(project.processes(), 6, "a new worker only after segv, abort, exit, hang and the sticky error");
+    assert_eq!(
+        project.started(),
+        tests.split(' ').collect::<Vec<_>>(),
+        "each starts once"
+    );
+    assert_eq!(
+        project.processes(),
+        6,
+        "a new worker only after segv, abort, exit, hang and the sticky error"
+    );
     assert!(!is_alive(&project.read("orphan.pid")));
     assert!(ran.all.len() < 50_000 && project.read("report.jsonl").len() < 50_000);
     ran.lacks("\ntest lie ... ok");
@@ -56,14 +81,31 @@ fn no_test_takes_down_the_run() {
 fn healthy_tests_share_a_worker_unless_one_needs_its_own() {
     let project = Project::new("[[needs]]\ntest = 'pass-7'\nfresh-process = true");
     project.mock("pass*60").exits(0);
-    let own = &project.starts().into_iter().find(|start| start[0] == "pass-7").unwrap()[1];
-    assert_eq!((project.processes(), project.starts().iter().filter(|start| start[1] == *own).count()), (2, 1));
+    let own = &project
+        .starts()
+        .into_iter()
+        .find(|start| start[0] == "pass-7")
+        .unwrap()[1];
+    assert_eq!(
+        (
+            project.processes(),
+            project
+                .starts()
+                .iter()
+                .filter(|start| start[1] == *own)
+                .count()
+        ),
+        (2, 1)
+    );
 }
 
 #[test]
 fn a_crash_at_teardown_is_red() {
     let project = Project::new("");
-    project.mock("teardown pass").exits(101).says("the process failed after its last test: SIGABRT");
+    project
+        .mock("teardown pass")
+        .exits(101)
+        .says("the process failed after its last test: SIGABRT");
     assert_eq!(project.each("verdict"), "pass=pass teardown=pass");
 }
 
@@ -81,26 +123,60 @@ fn an_interrupted_run_leaves_no_worker_and_keeps_its_results() {
         wait_until("the worker and its child end", || {
             !is_alive(&project.starts()[0][1]) && !is_alive(&project.read("orphan.pid"))
         });
-        assert_eq!((project.each("verdict").as_str(), project.records("end").len()), ("orphan=pass pass=pass", 0));
-        project.command("audit --milestone 1 report.jsonl").exits(1).says("hang (missing)").says("is incomplete");
+        assert_eq!(
+            (
+                project.each("verdict").as_str(),
+                project.records("end").len()
+            ),
+            ("orphan=pass pass=pass", 0)
+        );
+        project
+            .command("audit --milestone 1 report.jsonl")
+            .exits(1)
+            .says("hang (missing)")
+            .says("is incomplete");
     }
 }
 
 #[test]
 fn a_run_that_tests_nothing_is_not_green() {
     let project = Project::new("");
-    project.mock("pass").on("").exits(3).says("error: no device");
+    project
+        .mock("pass")
+        .on("")
+        .exits(3)
+        .says("error: no device");
     assert_eq!(project.records("end")[0]["exit"], 3);
-    project.mock("pass").env("GPU_EXPECT_REQUIRE", "unified").exits(3).says("is simulated");
-    project.mock("skip ignored").exits(101).says("no test was executed");
+    project
+        .mock("pass")
+        .env("GPU_EXPECT_REQUIRE", "unified")
+        .exits(3)
+        .says("is simulated");
+    project
+        .mock("skip ignored")
+        .exits(101)
+        .says("no test was executed");
     project.mock("").exits(101);
     assert_eq!(project.started(), ["skip"]);
 
     let project = project.with_fake_driver();
-    project.mock("pass").on("").env("GPU_EXPECT_REQUIRE", "unified").exits(3).says("Fake Card has discrete memory");
-    project.mock("pass").on("").env("GPU_EXPECT_REQUIRE", "Discrete").exits(0).lacks("SIMULATED");
+    project
+        .mock("pass")
+        .on("")
+        .env("GPU_EXPECT_REQUIRE", "unified")
+        .exits(3)
+        .says("Fake Card has discrete memory");
+    project
+        .mock("pass")
+        .on("")
+        .env("GPU_EXPECT_REQUIRE", "Discrete")
+        .exits(0)
+        .lacks("SIMULATED");
     project.manifest("[run]\nmin-passed = { mock = 3 }");
-    project.mock("pass*2 skip").exits(101).says("2 tests of `mock` passed, and min-passed asks for 3");
+    project
+        .mock("pass*2 skip")
+        .exits(101)
+        .says("2 tests of `mock` passed, and min-passed asks for 3");
     project.mock("pass*2 skip").with("pass").exits(0);
     project.mock("pass*3").exits(0);
 }
@@ -108,17 +184,37 @@ fn a_run_that_tests_nothing_is_not_green() {
 #[test]
 fn no_device_chooses_what_happens_without_a_gpu() {
     let project = Project::new("[run]\nno-device = 'skip'\nmin-passed = { mock = 1 }");
-    project.mock("pass").on("").exits(0).says("(NO DEVICE: nothing was tested)");
-    project.mock("pass").on("").env("GPU_EXPECT_REQUIRE", "any").exits(3);
+    project
+        .mock("pass")
+        .on("")
+        .exits(0)
+        .says("(NO DEVICE: nothing was tested)");
+    project
+        .mock("pass")
+        .on("")
+        .env("GPU_EXPECT_REQUIRE", "any")
+        .exits(3);
     assert!(project.started().is_empty());
-    project.mock("pass device-x").on("").env("GPU_EXPECT_NO_DEVICE", "run").exits(0).says("device: none");
+    project
+        .mock("pass device-x")
+        .on("")
+        .env("GPU_EXPECT_NO_DEVICE", "run")
+        .exits(0)
+        .says("device: none");
     assert_eq!(project.each("outcome"), "device-x=skip pass=pass");
-    project.mock("device-Orin").on("").env("GPU_EXPECT_NO_DEVICE", "simulate:orin").exits(0).says("(SIMULATED)");
+    project
+        .mock("device-Orin")
+        .on("")
+        .env("GPU_EXPECT_NO_DEVICE", "simulate:orin")
+        .exits(0)
+        .says("(SIMULATED)");
 }
 
 #[test]
 fn a_skip_never_fails_open() {
-    let project = Project::new(&(entry("alloc::oversize", "unified = 'skip'") + &entry("gone", "all = 'fail'")));
+    let project = Project::new(
+        &(entry("alloc::oversize", "unified = 'skip'") + &entry("gone", "all = 'fail'")),
+    );
     let ran = project.mock("alloc::oversized pass").with("pass").exits(2);
     ran.says("expectations.toml:4:8")
         .says("the nearest name is `alloc::oversized`")
@@ -130,7 +226,11 @@ fn a_skip_never_fails_open() {
         .with("--include-ignored")
         .exits(0)
         .says("warning: expectations.toml:10: `gone` matches no test");
-    project.mock("alloc::oversize pass").with("--exact alloc::oversize").exits(0).lacks("warning");
+    project
+        .mock("alloc::oversize pass")
+        .with("--exact alloc::oversize")
+        .exits(0)
+        .lacks("warning");
     assert_eq!(project.started(), ["pass"]);
     project.mock("alloc::oversized").on("h100").exits(0);
 }
@@ -138,7 +238,10 @@ fn a_skip_never_fails_open() {
 #[test]
 fn conflicting_entries_stop_the_run_before_it_starts() {
     let project = Project::new(&(entry("a*", "all = 'fail'") + &entry("*b", "all = 'crash'")));
-    project.mock("pass ab").exits(2).says("the entries at lines 3 and 9 disagree about `ab`");
+    project
+        .mock("pass ab")
+        .exits(2)
+        .says("the entries at lines 3 and 9 disagree about `ab`");
     assert!(project.started().is_empty());
 }
 
@@ -151,7 +254,8 @@ fn attempts_retry_only_where_asked() {
         "flaky-2=expected-divergence flaky-3=unexpected-failure x::flaky-1=unexpected-failure"
     );
     assert_eq!(
-        ["flaky-2", "flaky-3", "x::flaky-1"].map(|name| project.result(name)["attempts"].as_array().unwrap().len()),
+        ["flaky-2", "flaky-3", "x::flaky-1"]
+            .map(|name| project.result(name)["attempts"].as_array().unwrap().len()),
         [3, 3, 1]
     );
 }
@@ -169,7 +273,10 @@ fn libtest_flags_select_as_they_do_there() {
         ("--test-threads=1 --color never two", "b::two"),
     ] {
         let project = Project::new("");
-        project.mock("a::one a::one2 b::two c::ignored").with(args).exits(0);
+        project
+            .mock("a::one a::one2 b::two c::ignored")
+            .with(args)
+            .exits(0);
         assert_eq!(project.started().join(" "), started, "{args}");
     }
 }
@@ -178,34 +285,82 @@ fn libtest_flags_select_as_they_do_there() {
 fn listing_needs_neither_device_nor_manifest() {
     let project = Project::new("nonsense");
     assert_eq!(
-        project.mock("a b::ignored").on("no-such").with("--list --format terse").exits(0).all,
+        project
+            .mock("a b::ignored")
+            .on("no-such")
+            .with("--list --format terse")
+            .exits(0)
+            .all,
         "a: test\nb::ignored: test\n"
     );
-    assert_eq!(project.mock("a b::ignored").with("--list --ignored").exits(0).all, "b::ignored: test\n");
+    assert_eq!(
+        project
+            .mock("a b::ignored")
+            .with("--list --ignored")
+            .exits(0)
+            .all,
+        "b::ignored: test\n"
+    );
 }
 
 #[test]
 fn output_is_shown_for_red_tests_only() {
     let project = Project::new("");
-    project.mock("say-quiet loud-red").exits(101).says("| said red").lacks("said quiet");
+    project
+        .mock("say-quiet loud-red")
+        .exits(101)
+        .says("| said red")
+        .lacks("said quiet");
     for flag in ["--nocapture", "--no-capture", "--show-output"] {
-        project.mock("say-quiet").with(flag).exits(0).says("said quiet\n");
+        project
+            .mock("say-quiet")
+            .with(flag)
+            .exits(0)
+            .says("said quiet\n");
     }
-    project.mock("pass*3 skip").with("-q").exits(0).says("\n...i\n");
-    project.mock("pass").with("--color always").exits(0).says("\x1b[32mok");
-    project.mock("panic pass*500").with("--fail-fast").exits(101).says("not started");
+    project
+        .mock("pass*3 skip")
+        .with("-q")
+        .exits(0)
+        .says("\n...i\n");
+    project
+        .mock("pass")
+        .with("--color always")
+        .exits(0)
+        .says("\x1b[32mok");
+    project
+        .mock("panic pass*500")
+        .with("--fail-fast")
+        .exits(101)
+        .says("not started");
 }
 
 #[test]
 fn bad_arguments_and_names_are_exit_2() {
     let project = Project::new("");
-    project.mock("a").with("--test-threads 0").exits(2).says("1 or more");
+    project
+        .mock("a")
+        .with("--test-threads 0")
+        .exits(2)
+        .says("1 or more");
     project.mock("a").env("RUST_TEST_THREADS", "many").exits(2);
     project.mock("a").with("--nope").exits(2);
     project.mock("a a").exits(2).says("two tests are named `a`");
-    project.mock("a").env("GPU_EXPECT_TIMEOUT", "soon").exits(2).says("for GPU_EXPECT_TIMEOUT");
-    project.mock("a").on("gb11").exits(2).says("did you mean `gb10`?");
-    project.mock("a").env("GPU_EXPECT_LABEL", "nope").exits(2).says("unknown label");
+    project
+        .mock("a")
+        .env("GPU_EXPECT_TIMEOUT", "soon")
+        .exits(2)
+        .says("for GPU_EXPECT_TIMEOUT");
+    project
+        .mock("a")
+        .on("gb11")
+        .exits(2)
+        .says("did you mean `gb10`?");
+    project
+        .mock("a")
+        .env("GPU_EXPECT_LABEL", "nope")
+        .exits(2)
+        .says("unknown label");
 }
 
 #[test]
@@ -218,8 +373,17 @@ fn the_report_and_junit_hold_every_verdict() {
         .exits(101);
     let junit = project.read("out/junit.xml");
     assert!(
-        junit.contains(r#"tests="4" failures="1" errors="0" skipped="2""#) && junit.contains("(SIMULATED)"),
+        junit.contains(r#"tests="4" failures="1" errors="0" skipped="2""#)
+            && junit.contains("(SIMULATED)"),
         "{junit}"
     );
-    assert_eq!(project.records_in("target/gpu-expect/mock.nvidia-gb10.simulated.jsonl", "result").len(), 4);
+    assert_eq!(
+        project
+            .records_in(
+                "target/gpu-expect/mock.nvidia-gb10.simulated.jsonl",
+                "result"
+            )
+            .len(),
+        4
+    );
 }

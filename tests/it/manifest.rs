@@ -9,8 +9,16 @@ fn errors_come_all_at_once_with_their_places() {
          [[expect]]\ntest = 'b'\nall = 'fail'\nwhen = { memroy = '> 1GB', label = 'asna', os = 'linx' }\nreason = 'r'\nuntil = 'soon'\n",
     );
     let ran = project.command("lint").exits(2);
-    ran.says("unknown key `timeuot`; did you mean `timeout`?\n --> expectations.toml:4:1").says("8 | unified = 'fial'");
-    for hint in ["`fail`?", "`memory`?", "`asan`?", "`linux`?", "placeholder", "cannot be compared"] {
+    ran.says("unknown key `timeuot`; did you mean `timeout`?\n --> expectations.toml:4:1")
+        .says("8 | unified = 'fial'");
+    for hint in [
+        "`fail`?",
+        "`memory`?",
+        "`asan`?",
+        "`linux`?",
+        "placeholder",
+        "cannot be compared",
+    ] {
         ran.says(hint);
     }
 }
@@ -25,7 +33,11 @@ fn line_ends_a_byte_order_mark_and_letter_case_change_nothing() {
     };
     let wanted = explained(clean.into());
     assert!(wanted.contains(r#"fail with "one\ntwo""#), "{wanted}");
-    for saved in [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), clean.replace("'fail'", "' FAIL '")] {
+    for saved in [
+        clean.replace('\n', "\r\n"),
+        format!("\u{feff}{clean}"),
+        clean.replace("'fail'", "' FAIL '"),
+    ] {
         assert_eq!(explained(saved), wanted);
     }
 }
@@ -34,36 +46,62 @@ fn line_ends_a_byte_order_mark_and_letter_case_change_nothing() {
 fn what_cannot_be_read_is_refused_with_its_cause() {
     let project = Project::new("");
     project.write("expectations.toml", "version = 2\nfuture = true");
-    project.command("lint").exits(2).says("upgrade").lacks("future");
+    project
+        .command("lint")
+        .exits(2)
+        .says("upgrade")
+        .lacks("future");
     project.write("expectations.toml", b"\xff\xfev\0");
     project.command("lint").exits(2).says("save it as UTF-8");
     project.shell("truncate -s 1G expectations.toml");
-    project.command("lint").exits(2).says("larger than the limit of 32.0 MiB");
-    project.shell(&format!("cd / && {COMMAND} lint; test $? = 2")).says("no expectations.toml");
+    project
+        .command("lint")
+        .exits(2)
+        .says("larger than the limit of 32.0 MiB");
+    project
+        .shell(&format!("cd / && {COMMAND} lint; test $? = 2"))
+        .says("no expectations.toml");
 }
 
 #[test]
 fn it_is_found_upwards() {
     let project = Project::new(&entry("a", "all = 'fail'"));
-    project.shell(&format!("mkdir -p x/y && cd x/y && {COMMAND} lint")).says("../../expectations.toml: 1 entry");
+    project
+        .shell(&format!("mkdir -p x/y && cd x/y && {COMMAND} lint"))
+        .says("../../expectations.toml: 1 entry");
 }
 
 #[test]
 fn a_fact_that_a_device_file_lacks_is_an_error() {
     let project = Project::new(&entry("a", "all = 'fail'\nwhen = { memory-pools = false }"));
     project.write("bare.json", "\u{feff}{\"version\": 1, \"devices\": [{\"name\": \"X\", \"memory_model\": \"unified\", \"memory_bytes\": 99}]}\r\n");
-    project.command("explain a --device bare.json").exits(2).says("do not say `memory-pools`");
-    project.mock("a").on("bare.json").exits(2).says("do not say `memory-pools`");
+    project
+        .command("explain a --device bare.json")
+        .exits(2)
+        .says("do not say `memory-pools`");
+    project
+        .mock("a")
+        .on("bare.json")
+        .exits(2)
+        .says("do not say `memory-pools`");
     project.write("later.json", "{\"version\": 2}");
-    project.command("explain a --device later.json").exits(2).says("upgrade");
+    project
+        .command("explain a --device later.json")
+        .exits(2)
+        .says("upgrade");
 }
 
 #[test]
 fn labels_switch_entries_on() {
-    let project =
-        Project::new(&("labels = ['asan']".to_owned() + &entry("panic", "all = 'fail'\nwhen = { label = 'asan' }")));
+    let project = Project::new(
+        &("labels = ['asan']".to_owned()
+            + &entry("panic", "all = 'fail'\nwhen = { label = 'asan' }")),
+    );
     project.mock("panic").exits(101);
-    project.mock("panic").env("GPU_EXPECT_LABEL", "ASAN").exits(0);
+    project
+        .mock("panic")
+        .env("GPU_EXPECT_LABEL", "ASAN")
+        .exits(0);
 }
 
 #[test]
@@ -72,17 +110,31 @@ fn init_writes_a_clean_manifest_and_overwrites_none() {
     project.command("init").exits(2);
     assert!(project.read("expectations.toml").contains("# mine"));
     project.command("init --manifest new.toml").exits(0);
-    project.command("lint --deny-warnings --manifest new.toml").exits(0);
+    project
+        .command("lint --deny-warnings --manifest new.toml")
+        .exits(0);
     // Its examples are right too.
-    let is_example =
-        |line: &str| line.starts_with("[[") || line.split_once(" = ").is_some_and(|(key, _)| !key.contains(' '));
+    let is_example = |line: &str| {
+        line.starts_with("[[")
+            || line
+                .split_once(" = ")
+                .is_some_and(|(key, _)| !key.contains(' '))
+    };
     let examples: Vec<_> = project
         .read("new.toml")
         .lines()
-        .map(|line| line.strip_prefix("# ").filter(|line| is_example(line)).unwrap_or(line).to_owned())
+        .map(|line| {
+            line.strip_prefix("# ")
+                .filter(|line| is_example(line))
+                .unwrap_or(line)
+                .to_owned()
+        })
         .collect();
     project.write("new.toml", examples.join("\n"));
-    project.command("lint --manifest new.toml").exits(0).says("2 entries, 0 errors");
+    project
+        .command("lint --manifest new.toml")
+        .exits(0)
+        .says("2 entries, 0 errors");
 }
 
 #[test]
@@ -95,6 +147,12 @@ fn the_schema_and_completions_know_every_key() {
         (&serde_json::json!(["test", "reason"]), &false.into())
     );
     assert_eq!(entry["anyOf"][3]["required"][0], "all");
-    assert_eq!(entry["properties"]["when"]["properties"]["memory-pools"]["type"], "boolean");
-    project.command("completions bash").exits(0).says("--milestone");
+    assert_eq!(
+        entry["properties"]["when"]["properties"]["memory-pools"]["type"],
+        "boolean"
+    );
+    project
+        .command("completions bash")
+        .exits(0)
+        .says("--milestone");
 }

@@ -8,10 +8,15 @@ use crate::support::*;
 
 /// Whether two tests were on one card at one time.
 fn overlap(a: &Value, b: &Value) -> bool {
-    let span = |result: &Value| ["started_us", "duration_us"].map(|key| result[key].as_u64().unwrap());
+    let span =
+        |result: &Value| ["started_us", "duration_us"].map(|key| result[key].as_u64().unwrap());
     let ([a_start, a_len], [b_start, b_len]) = (span(a), span(b));
     a != b
-        && a["cards"].as_array().unwrap().iter().any(|card| b["cards"].as_array().unwrap().contains(card))
+        && a["cards"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|card| b["cards"].as_array().unwrap().contains(card))
         && a_start < b_start + b_len
         && b_start < a_start + a_len
 }
@@ -19,23 +24,41 @@ fn overlap(a: &Value, b: &Value) -> bool {
 #[test]
 fn each_card_has_one_worker_and_one_test_at_a_time() {
     let project = Project::new("");
-    project.mock("sleep-20*24").on("h100,h100,h100,h100").exits(0);
-    let workers: BTreeSet<_> = project.starts().into_iter().map(|[_, pid, cards]| (pid, cards)).collect();
+    project
+        .mock("sleep-20*24")
+        .on("h100,h100,h100,h100")
+        .exits(0);
+    let workers: BTreeSet<_> = project
+        .starts()
+        .into_iter()
+        .map(|[_, pid, cards]| (pid, cards))
+        .collect();
     let cards: BTreeSet<_> = workers.iter().map(|(_, cards)| cards).collect();
     assert!(
         workers.len() == 4
             && cards.len() == 4
-            && cards.iter().all(|card| card.starts_with("GPU-") && !card.contains(',')),
+            && cards
+                .iter()
+                .all(|card| card.starts_with("GPU-") && !card.contains(',')),
         "{workers:?}"
     );
     let results = project.records("result");
-    assert!(!results.iter().any(|a| results.iter().any(|b| overlap(a, b))));
+    assert!(
+        !results
+            .iter()
+            .any(|a| results.iter().any(|b| overlap(a, b)))
+    );
 }
 
 #[test]
 fn the_users_own_choice_of_cards_holds() {
     let project = Project::new("");
-    project.mock("device-H200*6").on("h100,h200,h100").env("CUDA_VISIBLE_DEVICES", "1").exits(0).lacks("H100");
+    project
+        .mock("device-H200*6")
+        .on("h100,h200,h100")
+        .env("CUDA_VISIBLE_DEVICES", "1")
+        .exits(0)
+        .lacks("H100");
 }
 
 #[test]
@@ -58,13 +81,22 @@ fn slots_and_threads_put_several_tests_on_a_card() {
 fn an_exclusive_test_overlaps_nothing_on_its_card_also_between_runs() {
     let project = Project::new("[run]\nslots = 3\n[[needs]]\ntest = 'alone::*'\nexclusive = true");
     let runs = ["a.jsonl", "b.jsonl"].map(|report| {
-        project.mock("sleep-60*18 alone::sleep-60*4").on("h100,h100").env("GPU_EXPECT_REPORT", report).spawn()
+        project
+            .mock("sleep-60*18 alone::sleep-60*4")
+            .on("h100,h100")
+            .env("GPU_EXPECT_REPORT", report)
+            .spawn()
     });
     assert!(runs.map(|run| run.wait_with_output().unwrap().status.success()) == [true; 2]);
-    let results = [project.records_in("a.jsonl", "result"), project.records_in("b.jsonl", "result")].concat();
+    let results = [
+        project.records_in("a.jsonl", "result"),
+        project.records_in("b.jsonl", "result"),
+    ]
+    .concat();
     let shares = |a: &Value| results.iter().any(|b| overlap(a, b));
-    let (alone, others): (Vec<_>, Vec<_>) =
-        results.iter().partition(|result| text(&result["name"]).starts_with("alone"));
+    let (alone, others): (Vec<_>, Vec<_>) = results
+        .iter()
+        .partition(|result| text(&result["name"]).starts_with("alone"));
     assert!(alone.len() == 8 && !alone.into_iter().any(shares));
     assert!(others.into_iter().any(shares), "the others do share");
 }
@@ -72,8 +104,13 @@ fn an_exclusive_test_overlaps_nothing_on_its_card_also_between_runs() {
 #[test]
 fn waiting_is_announced_has_a_limit_and_ends_when_the_holder_is_killed() {
     let project = Project::new("");
-    let mut holder = project.mock("hang").env("GPU_EXPECT_REPORT", "holder.jsonl").spawn();
-    wait_until("the first run holds the card", || project.started() == ["hang"]);
+    let mut holder = project
+        .mock("hang")
+        .env("GPU_EXPECT_REPORT", "holder.jsonl")
+        .spawn();
+    wait_until("the first run holds the card", || {
+        project.started() == ["hang"]
+    });
     project
         .mock("pass")
         .env("GPU_EXPECT_LOCK_TIMEOUT", "100ms")
@@ -95,9 +132,17 @@ fn waiting_is_announced_has_a_limit_and_ends_when_the_holder_is_killed() {
 #[test]
 fn a_large_request_is_not_starved_by_another_runs_small_ones() {
     let project = Project::new("[run]\nslots = 4\n[[needs]]\ntest = 'large'\nslots = 4");
-    let mut small = project.mock("sleep-60*20000").env("GPU_EXPECT_REPORT", "small.jsonl").spawn();
-    wait_until("the small tests fill the card", || project.started().len() >= 4);
-    project.mock("large").env("GPU_EXPECT_LOCK_TIMEOUT", "1m").exits(0);
+    let mut small = project
+        .mock("sleep-60*20000")
+        .env("GPU_EXPECT_REPORT", "small.jsonl")
+        .spawn();
+    wait_until("the small tests fill the card", || {
+        project.started().len() >= 4
+    });
+    project
+        .mock("large")
+        .env("GPU_EXPECT_LOCK_TIMEOUT", "1m")
+        .exits(0);
     assert!(small.try_wait().unwrap().is_none());
     small.kill().unwrap();
     small.wait().unwrap();
@@ -113,16 +158,33 @@ fn needs_are_met_or_the_test_is_skipped_with_the_reason() {
         .on("h100,h200")
         .exits(0)
         .says("cards-3 ... ignored, needs 3 GPUs; this machine offers 2");
-    assert_eq!(project.each("outcome"), "cards-1=pass cards-2=pass cards-3=skip device-H200=pass");
+    assert_eq!(
+        project.each("outcome"),
+        "cards-1=pass cards-2=pass cards-3=skip device-H200=pass"
+    );
 }
 
 #[test]
 fn a_test_is_judged_by_its_card_and_never_sees_one_that_skips_it() {
-    let project = Project::new(&(entry("big::*", "unified = 'skip'") + &entry("device-H100*", "unified = 'fail'")));
-    project.mock("big::device-H100*8 device-H100*8").on("gb10,h100").exits(0);
+    let project = Project::new(
+        &(entry("big::*", "unified = 'skip'") + &entry("device-H100*", "unified = 'fail'")),
+    );
+    project
+        .mock("big::device-H100*8 device-H100*8")
+        .on("gb10,h100")
+        .exits(0);
     for result in project.records("result") {
-        assert_eq!(result["verdict"], if result["cards"][0] == 0 { "expected-divergence" } else { "pass" });
-        assert!(!text(&result["name"]).starts_with("big") || result["cards"] == serde_json::json!([1]));
+        assert_eq!(
+            result["verdict"],
+            if result["cards"][0] == 0 {
+                "expected-divergence"
+            } else {
+                "pass"
+            }
+        );
+        assert!(
+            !text(&result["name"]).starts_with("big") || result["cards"] == serde_json::json!([1])
+        );
     }
 }
 
@@ -136,12 +198,23 @@ fn a_faulty_card_is_taken_out() {
         .says("is taken out")
         .says("CUDA_ERROR_ECC_UNCORRECTABLE");
     assert!(
-        project.records("result").iter().all(|result| (result["cards"][0] == 0) == (result["name"] == "sticky-214"))
+        project
+            .records("result")
+            .iter()
+            .all(|result| (result["cards"][0] == 0) == (result["name"] == "sticky-214"))
     );
     assert_eq!(project.records("result").len(), 13);
-    project.mock("sticky-220 pass").exits(3).says("1 test could not run");
+    project
+        .mock("sticky-220 pass")
+        .exits(3)
+        .says("1 test could not run");
     let project = project.with_fake_driver();
-    project.mock("last").on("").env("FAKE", "ecc").exits(0).says("GPU 0 is taken out");
+    project
+        .mock("last")
+        .on("")
+        .env("FAKE", "ecc")
+        .exits(0)
+        .says("GPU 0 is taken out");
     assert!(project.starts().last().unwrap()[2].starts_with("GPU-2222"));
 }
 
@@ -161,17 +234,29 @@ fn shards_cover_each_test_once_and_merge_in_an_audit() {
             .collect::<BTreeSet<_>>()
     };
     let before = [1, 2, 3].map(|index| shard("pass*39", index));
-    assert_eq!((project.started().len(), project.started().iter().collect::<BTreeSet<_>>().len()), (39, 39));
+    assert_eq!(
+        (
+            project.started().len(),
+            project.started().iter().collect::<BTreeSet<_>>().len()
+        ),
+        (39, 39)
+    );
     project
         .command("audit --milestone 1 shards")
         .exits(1)
         .says("39 tests of `mock` passed, and min-passed asks for 40");
     let after = [1, 2, 3].map(|index| shard("added pass*39", index));
     assert!(
-        before.iter().zip(&after).all(|(before, after)| !before.is_empty() && before.is_subset(after)),
+        before
+            .iter()
+            .zip(&after)
+            .all(|(before, after)| !before.is_empty() && before.is_subset(after)),
         "adding a test moves no other"
     );
     project.command("audit --milestone 1 shards").exits(0);
-    project.command("audit --milestone 1 shards/1.jsonl shards/3.jsonl").exits(1).says("lacks the shard 2/3");
+    project
+        .command("audit --milestone 1 shards/1.jsonl shards/3.jsonl")
+        .exits(1)
+        .says("lacks the shard 2/3");
     project.mock("pass").env("GPU_EXPECT_SHARD", "0/3").exits(2);
 }

@@ -15,17 +15,34 @@ pub const COMMAND: &str = env!("CARGO_BIN_EXE_gpu-expect");
 pub fn built(name: &str) -> &'static Path {
     static BUILT: LazyLock<BTreeMap<String, PathBuf>> = LazyLock::new(|| {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["test", "--no-run", "--message-format=json", "--test", "gpu_harness", "--no-fail-fast"]);
+        cargo.args([
+            "test",
+            "--no-run",
+            "--message-format=json",
+            "--test",
+            "gpu_harness",
+            "--no-fail-fast",
+        ]);
         let mut example = Command::new(env!("CARGO"));
         example.args(["build", "--message-format=json", "--example", "mock"]);
         let mut programs = BTreeMap::new();
         for mut cargo in [cargo, example] {
-            let output =
-                cargo.args((!cfg!(debug_assertions)).then_some("--release")).current_dir(ROOT).output().unwrap();
-            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            let output = cargo
+                .args((!cfg!(debug_assertions)).then_some("--release"))
+                .current_dir(ROOT)
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success(),
+                "{}",
+                String::from_utf8_lossy(&output.stderr)
+            );
             for message in lines_of_json(&String::from_utf8_lossy(&output.stdout)) {
-                programs
-                    .extend(message["executable"].as_str().map(|path| (text(&message["target"]["name"]), path.into())));
+                programs.extend(
+                    message["executable"]
+                        .as_str()
+                        .map(|path| (text(&message["target"]["name"]), path.into())),
+                );
             }
         }
         programs
@@ -42,12 +59,17 @@ pub fn text(value: &Value) -> String {
 }
 
 fn lines_of_json(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// A tracked entry.
 pub fn entry(test: &str, keys: &str) -> String {
-    format!("\n[[expect]]\ntest = {}\n{keys}\nreason = 'Known.'\npermanent = true\n", Value::from(test))
+    format!(
+        "\n[[expect]]\ntest = {}\n{keys}\nreason = 'Known.'\npermanent = true\n",
+        Value::from(test)
+    )
 }
 
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
@@ -91,11 +113,18 @@ impl Project {
 
     /// Written by another process: a file that any thread of ours has open for writing cannot be run.
     pub fn script(&self, name: &str, body: &str) {
-        self.shell(&format!("printf '#!/bin/sh\\n%s\\n' {} > {name} && chmod +x {name}", shell_words::quote(body)));
+        self.shell(&format!(
+            "printf '#!/bin/sh\\n%s\\n' {} > {name} && chmod +x {name}",
+            shell_words::quote(body)
+        ));
     }
 
     pub fn shell(&self, line: &str) -> Ran {
-        self.program("sh").args(["-c", line]).env("FIXTURES", fixture("")).env("ROOT", ROOT).exits(0)
+        self.program("sh")
+            .args(["-c", line])
+            .env("FIXTURES", fixture(""))
+            .env("ROOT", ROOT)
+            .exits(0)
     }
 
     /// Builds `fake/libcuda.so.1`, which stands in for a real driver.
@@ -107,11 +136,22 @@ impl Project {
     /// Nothing of the surrounding run reaches it, and it finds no real GPU.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Call {
         let mut command = Command::new(program);
-        let foreign =
-            ["GPU_EXPECT_", "NEXTEST", "GITHUB_", "RUST_", "CARGO_PKG_", "CARGO_TARGET_", "CI_", "GIT_", "CLICOLOR"];
-        for (name, _) in std::env::vars_os()
-            .filter(|(name, _)| foreign.iter().any(|start| name.to_string_lossy().starts_with(start)))
-        {
+        let foreign = [
+            "GPU_EXPECT_",
+            "NEXTEST",
+            "GITHUB_",
+            "RUST_",
+            "CARGO_PKG_",
+            "CARGO_TARGET_",
+            "CI_",
+            "GIT_",
+            "CLICOLOR",
+        ];
+        for (name, _) in std::env::vars_os().filter(|(name, _)| {
+            foreign
+                .iter()
+                .any(|start| name.to_string_lossy().starts_with(start))
+        }) {
             command.env_remove(name);
         }
         command
@@ -132,17 +172,26 @@ impl Project {
 
     /// `line` is split as a shell would.
     pub fn command(&self, line: &str) -> Call {
-        self.program(COMMAND).args(shell_words::split(line).unwrap())
+        self.program(COMMAND)
+            .args(shell_words::split(line).unwrap())
     }
 
     /// The mock harness with these tests, on a simulated GB10.
     pub fn mock(&self, tests: &str) -> Call {
-        self.program(built("mock")).env("MOCK_TESTS", tests).on("gb10")
+        self.program(built("mock"))
+            .env("MOCK_TESTS", tests)
+            .on("gb10")
     }
 
     /// Each start that a test logged: its name, process and cards.
     pub fn starts(&self) -> Vec<[String; 3]> {
-        let fields = |line: &str| line.splitn(3, ' ').map(String::from).collect::<Vec<_>>().try_into().unwrap();
+        let fields = |line: &str| {
+            line.splitn(3, ' ')
+                .map(String::from)
+                .collect::<Vec<_>>()
+                .try_into()
+                .unwrap()
+        };
         self.read("starts.log").lines().map(fields).collect()
     }
 
@@ -151,11 +200,18 @@ impl Project {
     }
 
     pub fn processes(&self) -> usize {
-        self.starts().into_iter().map(|[_, pid, _]| pid).collect::<std::collections::BTreeSet<_>>().len()
+        self.starts()
+            .into_iter()
+            .map(|[_, pid, _]| pid)
+            .collect::<std::collections::BTreeSet<_>>()
+            .len()
     }
 
     pub fn records_in(&self, file: &str, kind: &str) -> Vec<Value> {
-        lines_of_json(&self.read(file)).into_iter().filter(|record| record["type"] == kind).collect()
+        lines_of_json(&self.read(file))
+            .into_iter()
+            .filter(|record| record["type"] == kind)
+            .collect()
     }
 
     pub fn records(&self, kind: &str) -> Vec<Value> {
@@ -163,7 +219,10 @@ impl Project {
     }
 
     pub fn result(&self, name: &str) -> Value {
-        let found = self.records("result").into_iter().find(|result| result["name"] == name);
+        let found = self
+            .records("result")
+            .into_iter()
+            .find(|result| result["name"] == name);
         found.unwrap_or_else(|| panic!("no result for {name} in\n{}", self.read("report.jsonl")))
     }
 
@@ -180,18 +239,29 @@ impl Project {
 
     /// A device file as a probe on that real device would write it.
     pub fn probed(&self, profile: &str) -> String {
-        let file = self.command(&format!("probe --json --simulate {profile}")).exits(0).out;
-        self.write(&format!("{profile}.json"), file.replace("\"simulator\"", "\"probe\""));
+        let file = self
+            .command(&format!("probe --json --simulate {profile}"))
+            .exits(0)
+            .out;
+        self.write(
+            &format!("{profile}.json"),
+            file.replace("\"simulator\"", "\"probe\""),
+        );
         format!("{profile}.json")
     }
 
     /// Makes a report with `check`. Each test is a name, and its failure's text if it failed.
     pub fn night(&self, report: &str, device: &str, tests: &[(&str, Option<&str>)]) -> Call {
-        let mut lines =
-            vec![format!("{{ \"type\": \"suite\", \"event\": \"started\", \"test_count\": {} }}", tests.len())];
+        let mut lines = vec![format!(
+            "{{ \"type\": \"suite\", \"event\": \"started\", \"test_count\": {} }}",
+            tests.len()
+        )];
         for (name, failure) in tests {
-            let (name, event, message) =
-                (Value::from(*name), failure.map_or("ok", |_| "failed"), Value::from(failure.unwrap_or_default()));
+            let (name, event, message) = (
+                Value::from(*name),
+                failure.map_or("ok", |_| "failed"),
+                Value::from(failure.unwrap_or_default()),
+            );
             lines.push(format!(
                 "{{ \"type\": \"test\", \"name\": {name}, \"event\": \"{event}\", \"message\": {message} }}"
             ));
@@ -202,7 +272,9 @@ impl Project {
             tests.len() - failed
         ));
         self.write("gpu.log", lines.join("\n"));
-        self.command(&format!("check --device {device} --report {report} gpu.log"))
+        self.command(&format!(
+            "check --device {device} --report {report} gpu.log"
+        ))
     }
 
     pub fn commit(&self) {
@@ -243,13 +315,22 @@ impl Call {
                 Ok(())
             });
         }
-        self.0.process_group(0).stdout(Stdio::piped()).spawn().unwrap()
+        self.0
+            .process_group(0)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     pub fn ran(mut self) -> Ran {
         let output = self.0.output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { code: output.status.code(), all: format!("{out}{err}"), out }
+        let [out, err] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ran {
+            code: output.status.code(),
+            all: format!("{out}{err}"),
+            out,
+        }
     }
 
     #[track_caller]
@@ -271,18 +352,30 @@ impl Ran {
     /// Runs of spaces count as one, so that tables can be quoted.
     #[track_caller]
     pub fn says(&self, wanted: &str) -> &Self {
-        assert!(self.squeezed().contains(wanted), "no {wanted:?} in\n{}", self.all);
+        assert!(
+            self.squeezed().contains(wanted),
+            "no {wanted:?} in\n{}",
+            self.all
+        );
         self
     }
 
     #[track_caller]
     pub fn lacks(&self, unwanted: &str) -> &Self {
-        assert!(!self.squeezed().contains(unwanted), "{unwanted:?} is in\n{}", self.all);
+        assert!(
+            !self.squeezed().contains(unwanted),
+            "{unwanted:?} is in\n{}",
+            self.all
+        );
         self
     }
 
     fn squeezed(&self) -> String {
-        self.all.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+        self.all
+            .split(' ')
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub fn json(&self) -> Value {

@@ -22,7 +22,13 @@ fn googletest() {
         .says("./nine '--gtest_filter=Nine.Asserts'");
     let outcomes = "Nine.Asserts=fail Nine.First=pass Nine.Fourth=pass Nine.FourthAgain=pass Nine.Segfaults=crash Nine.Skips=skip \
                     Small/Sized.Fits/0=pass Small/Sized.Fits/1=pass Small/Sized.Fits/2=pass";
-    assert_eq!((project.each("outcome").as_str(), project.records("error").len()), (outcomes, 0));
+    assert_eq!(
+        (
+            project.each("outcome").as_str(),
+            project.records("error").len()
+        ),
+        (outcomes, 0)
+    );
 
     project.manifest(&entry("Nine.Fourth", "unified = 'skip'"));
     run("-- ./more --gtest_filter=*Fourth*:More.*:Bad*:Ranks.Pass").exits(1);
@@ -31,8 +37,14 @@ fn googletest() {
         "BadSetUp.Only=crash More.DISABLED_Off=skip Nine.Fourth=withheld Nine.FourthAgain=pass Ranks.Pass=pass"
     );
 
-    run(&format!("{MPIRUN} -- ./more --gtest_filter=Ranks.*:Nine.First:Nine.Segfaults")).exits(1);
-    assert_eq!(project.each("outcome"), "Nine.First=pass Nine.Segfaults=crash Ranks.OnlyOneFails=fail Ranks.Pass=pass");
+    run(&format!(
+        "{MPIRUN} -- ./more --gtest_filter=Ranks.*:Nine.First:Nine.Segfaults"
+    ))
+    .exits(1);
+    assert_eq!(
+        project.each("outcome"),
+        "Nine.First=pass Nine.Segfaults=crash Ranks.OnlyOneFails=fail Ranks.Pass=pass"
+    );
     project.shell("echo '#include \"gpu_expect.h\"\nint main() { gpu_expect::Forbid region; }' | c++ -Wall -Werror -I\"$ROOT/include\" -x c++ - -o header && ./header");
 }
 
@@ -43,25 +55,48 @@ fn googletest_with_a_main_of_its_own() {
     project.shell(
         "c++ -DOWN_MAIN \"$FIXTURES/nine.cc\" -lgtest -o own && ! ./own --gtest_filter=*First:*Asserts > own.log",
     );
-    project.command("run -- ./own --gtest_filter=*First:*Asserts").on("gb10").exits(1).says("the pool leaked");
-    project.command("check --device gb10 own.log").exits(1).says("a global test environment failed");
+    project
+        .command("run -- ./own --gtest_filter=*First:*Asserts")
+        .on("gb10")
+        .exits(1)
+        .says("the pool leaked");
+    project
+        .command("check --device gb10 own.log")
+        .exits(1)
+        .says("a global test environment failed");
     project.manifest(&entry("Nine.Fourth", "unified = 'skip'"));
-    project.command("run -- ./own").env("OWN_FILTER", "1").on("gb10").exits(2).says("replaces --gtest_filter");
+    project
+        .command("run -- ./own")
+        .env("OWN_FILTER", "1")
+        .on("gb10")
+        .exits(2)
+        .says("replaces --gtest_filter");
 }
 
 #[test]
 #[ignore = "needs Open MPI"]
 fn mpirun_runs_a_suite_of_executables() {
-    let project = Project::new(&entry("test-rank", "all = 'fail'\nmessage = 'rank 1 failed'"));
+    let project = Project::new(&entry(
+        "test-rank",
+        "all = 'fail'\nmessage = 'rank 1 failed'",
+    ));
     project.script("test-hello", "echo $OMPI_COMM_WORLD_RANK >> ranks");
-    project.script("test-rank", "[ $OMPI_COMM_WORLD_RANK != 1 ] || { echo rank 1 failed; exit 5; }");
+    project.script(
+        "test-rank",
+        "[ $OMPI_COMM_WORLD_RANK != 1 ] || { echo rank 1 failed; exit 5; }",
+    );
     project.script("test-segv", "kill -SEGV $$");
     project
-        .command(&format!("run {MPIRUN} --kind exe -- ./test-hello ./test-rank ./test-segv"))
+        .command(&format!(
+            "run {MPIRUN} --kind exe -- ./test-hello ./test-rank ./test-segv"
+        ))
         .on("gb10")
         .exits(1)
         .says("crash, SIGSEGV");
-    assert_eq!(project.each("verdict"), "test-hello=pass test-rank=expected-divergence test-segv=unexpected-failure");
+    assert_eq!(
+        project.each("verdict"),
+        "test-hello=pass test-rank=expected-divergence test-segv=unexpected-failure"
+    );
     assert_eq!(project.read("ranks").lines().count(), 3);
 }
 
@@ -70,7 +105,9 @@ fn mpirun_runs_a_suite_of_executables() {
 fn nextest_runs_the_harness_and_its_partitions_merge() {
     let project = Project::new("");
     let nextest = |partition: &str| {
-        let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"))
+            .parent()
+            .unwrap();
         let call = project.program(env!("CARGO")).args([
             "nextest",
             "run",
@@ -86,8 +123,11 @@ fn nextest_runs_the_harness_and_its_partitions_merge() {
             .on("orin")
             .exits(0);
     };
-    let audit =
-        || project.command("audit --milestone 1 reports --manifest").args([format!("{ROOT}/expectations.toml")]);
+    let audit = || {
+        project
+            .command("audit --milestone 1 reports --manifest")
+            .args([format!("{ROOT}/expectations.toml")])
+    };
     nextest("hash:1/2");
     audit().exits(1).says("a partition is absent");
     nextest("hash:2/2");
@@ -98,8 +138,29 @@ fn nextest_runs_the_harness_and_its_partitions_merge() {
 #[ignore = "needs Chromium, Node and playwright-core"]
 fn the_page_works_in_a_browser() {
     let project = crate::text::nasty_project();
-    let names: Vec<String> = (0..100_000).map(|number| format!("many::t{number}")).collect();
-    project.night("many.jsonl", "h100", &names.iter().map(|name| (name.as_str(), None)).collect::<Vec<_>>()).exits(0);
-    project.write("audit.html", project.command("audit --milestone 1 --format html r.jsonl many.jsonl").exits(1).out);
-    project.program("node").args([fixture("browser.cjs")]).args([project.path("audit.html")]).exits(0);
+    let names: Vec<String> = (0..100_000)
+        .map(|number| format!("many::t{number}"))
+        .collect();
+    project
+        .night(
+            "many.jsonl",
+            "h100",
+            &names
+                .iter()
+                .map(|name| (name.as_str(), None))
+                .collect::<Vec<_>>(),
+        )
+        .exits(0);
+    project.write(
+        "audit.html",
+        project
+            .command("audit --milestone 1 --format html r.jsonl many.jsonl")
+            .exits(1)
+            .out,
+    );
+    project
+        .program("node")
+        .args([fixture("browser.cjs")])
+        .args([project.path("audit.html")])
+        .exits(0);
 }

@@ -8,7 +8,12 @@ const TAIL: &str = "reason = \"No pools yet.\"\nissue = \"#7\"\nuntil = \"0.68\"
 #[test]
 fn it_adds_entries_for_the_observed_model_grouped_by_message() {
     let project = Project::new("# keep me\n");
-    let tests = [("a", Some("no pool at 0x7f00")), ("b", Some("no pool at 0x1234")), ("c", Some("other")), ("d", None)];
+    let tests = [
+        ("a", Some("no pool at 0x7f00")),
+        ("b", Some("no pool at 0x1234")),
+        ("c", Some("other")),
+        ("d", None),
+    ];
     project.night("r.jsonl", "gb10", &tests).exits(1);
     for refused in [
         "",
@@ -17,10 +22,18 @@ fn it_adds_entries_for_the_observed_model_grouped_by_message() {
         "--reason real --until 1.0",
         "--reason real --issue x --until soon",
     ] {
-        project.command(&format!("update {refused} r.jsonl")).exits(2);
+        project
+            .command(&format!("update {refused} r.jsonl"))
+            .exits(2);
     }
-    project.command(&format!("update {WHY} --dry-run r.jsonl")).exits(0).says("+message = \"no pool at\"");
-    assert_eq!(project.read("expectations.toml"), "version = 1\n# keep me\n");
+    project
+        .command(&format!("update {WHY} --dry-run r.jsonl"))
+        .exits(0)
+        .says("+message = \"no pool at\"");
+    assert_eq!(
+        project.read("expectations.toml"),
+        "version = 1\n# keep me\n"
+    );
     project.command(&format!("update {WHY} r.jsonl")).exits(0);
     let wanted = format!(
         "version = 1\n# keep me\n\n[[expect]]\ntest = [\n    \"a\",\n    \"b\",\n]\nunified = \"fail\"\nmessage = \"no pool at\"\n{TAIL}\
@@ -28,19 +41,36 @@ fn it_adds_entries_for_the_observed_model_grouped_by_message() {
     );
     assert_eq!(project.read("expectations.toml"), wanted);
     project.night("r.jsonl", "gb10", &tests).exits(0);
-    project.command("update r.jsonl").exits(0).says("made 0 edits");
+    project
+        .command("update r.jsonl")
+        .exits(0)
+        .says("made 0 edits");
 }
 
 #[test]
 fn it_narrows_by_when_where_devices_disagree_and_marks_flakes_where_nights_do() {
     let project = Project::new("");
-    project.night("1.jsonl", "orin", &[("a", Some("x")), ("b", Some("y"))]).exits(1);
-    project.night("2.jsonl", "gb10", &[("a", None), ("b", Some("y"))]).exits(1);
-    project.night("3.jsonl", "gb10", &[("a", None), ("b", None)]).exits(0);
-    project.command(&format!("update {WHY} 1.jsonl 2.jsonl 3.jsonl")).exits(0);
+    project
+        .night("1.jsonl", "orin", &[("a", Some("x")), ("b", Some("y"))])
+        .exits(1);
+    project
+        .night("2.jsonl", "gb10", &[("a", None), ("b", Some("y"))])
+        .exits(1);
+    project
+        .night("3.jsonl", "gb10", &[("a", None), ("b", None)])
+        .exits(0);
+    project
+        .command(&format!("update {WHY} 1.jsonl 2.jsonl 3.jsonl"))
+        .exits(0);
     let manifest = project.read("expectations.toml");
-    assert!(manifest.contains("test = \"a\"\nunified = \"fail\"\nwhen = { name = \"Orin\" }\n"), "{manifest}");
-    assert!(manifest.contains("test = \"b\"\nunified = [\"pass\", \"fail\"]\nmessage"), "{manifest}");
+    assert!(
+        manifest.contains("test = \"a\"\nunified = \"fail\"\nwhen = { name = \"Orin\" }\n"),
+        "{manifest}"
+    );
+    assert!(
+        manifest.contains("test = \"b\"\nunified = [\"pass\", \"fail\"]\nmessage"),
+        "{manifest}"
+    );
 }
 
 #[test]
@@ -59,49 +89,105 @@ fn it_removes_fixed_names_and_touches_nothing_else() {
         .night(
             "r.jsonl",
             "gb10",
-            &[("a", None), ("kept", Some("x")), ("b", None), ("c", Some("x")), ("d", None), ("e", None)],
+            &[
+                ("a", None),
+                ("kept", Some("x")),
+                ("b", None),
+                ("c", Some("x")),
+                ("d", None),
+                ("e", None),
+            ],
         )
         .exits(1);
-    project.command("update r.jsonl").exits(0).says("made 4 edits");
-    let rest = "\n[[expect]]\ntest = \"b\"\ndiscrete = 'crash' # still\nreason   = 'r'\n".to_owned()
+    project
+        .command("update r.jsonl")
+        .exits(0)
+        .says("made 4 edits");
+    let rest = "\n[[expect]]\ntest = \"b\"\ndiscrete = 'crash' # still\nreason   = 'r'\n"
+        .to_owned()
         + &entry("e", "unified = \"pass\"\nall = 'fail'");
-    assert_eq!(project.read("expectations.toml"), entries("", &both.replace("'b', ", ""), &rest));
+    assert_eq!(
+        project.read("expectations.toml"),
+        entries("", &both.replace("'b', ", ""), &rest)
+    );
 }
 
 #[test]
 fn it_lists_what_it_cannot_safely_edit() {
-    let before = entry("wide::*", "all = 'fail'") + &entry("never", "all = 'skip'") + &entry("mixed", "all = 'fail'");
+    let before = entry("wide::*", "all = 'fail'")
+        + &entry("never", "all = 'skip'")
+        + &entry("mixed", "all = 'fail'");
     let project = Project::new(&before);
     project
-        .night("1.jsonl", "gb10", &[("wide::a", None), ("never", None), ("star[*]", Some("x")), ("mixed", None)])
+        .night(
+            "1.jsonl",
+            "gb10",
+            &[
+                ("wide::a", None),
+                ("never", None),
+                ("star[*]", Some("x")),
+                ("mixed", None),
+            ],
+        )
         .exits(1);
-    project.night("2.jsonl", "thor", &[("mixed", Some("x"))]).exits(0);
-    let ran = project.command(&format!("update {WHY} 1.jsonl 2.jsonl")).exits(1);
+    project
+        .night("2.jsonl", "thor", &[("mixed", Some("x"))])
+        .exits(0);
+    let ran = project
+        .command(&format!("update {WHY} 1.jsonl 2.jsonl"))
+        .exits(1);
     ran.says("star[*]: its name holds `*`")
         .says("a skip is never removed")
         .says("covers it with the pattern")
         .says("mixed: it passes in some");
-    project.command("check --device gb10 --report 3.jsonl").args([fixture("results/ctest-nine.log")]).exits(1);
-    project.command(&format!("update {WHY} --dry-run 3.jsonl")).exits(1).says("no entry can accept this: 6 of 9");
-    project.command("check --device gb10 --report 3.jsonl").args([fixture("results/ctest.xml")]).exits(1);
-    project.command(&format!("update {WHY} --dry-run 3.jsonl")).exits(1).says("absent: it is missing");
-    assert_eq!(project.read("expectations.toml"), format!("version = 1\n{before}"));
+    project
+        .command("check --device gb10 --report 3.jsonl")
+        .args([fixture("results/ctest-nine.log")])
+        .exits(1);
+    project
+        .command(&format!("update {WHY} --dry-run 3.jsonl"))
+        .exits(1)
+        .says("no entry can accept this: 6 of 9");
+    project
+        .command("check --device gb10 --report 3.jsonl")
+        .args([fixture("results/ctest.xml")])
+        .exits(1);
+    project
+        .command(&format!("update {WHY} --dry-run 3.jsonl"))
+        .exits(1)
+        .says("absent: it is missing");
+    assert_eq!(
+        project.read("expectations.toml"),
+        format!("version = 1\n{before}")
+    );
 }
 
 #[test]
 fn it_refuses_simulated_and_incomplete_reports_unless_told() {
     let project = Project::new("");
     project.mock("panic").exits(101);
-    project.command(&format!("update {WHY} report.jsonl")).exits(2).says("--allow-simulated");
+    project
+        .command(&format!("update {WHY} report.jsonl"))
+        .exits(2)
+        .says("--allow-simulated");
     project.shell("head -n -1 report.jsonl > cut.jsonl");
-    project.command(&format!("update {WHY} --allow-simulated cut.jsonl")).exits(2).says("--allow-incomplete");
-    project.command(&format!("update {WHY} --allow-simulated --allow-incomplete cut.jsonl")).exits(0);
+    project
+        .command(&format!("update {WHY} --allow-simulated cut.jsonl"))
+        .exits(2)
+        .says("--allow-incomplete");
+    project
+        .command(&format!(
+            "update {WHY} --allow-simulated --allow-incomplete cut.jsonl"
+        ))
+        .exits(0);
     project.mock("panic").exits(0);
 }
 
 #[test]
 fn it_removes_an_entry_that_the_removal_of_another_uncovers() {
-    let project = Project::new(&(entry("a", "unified = 'fail'") + &entry("a", "unified = 'crash'\nsuite = 'gpu'")));
+    let project = Project::new(
+        &(entry("a", "unified = 'fail'") + &entry("a", "unified = 'crash'\nsuite = 'gpu'")),
+    );
     project.night("r.jsonl", "gb10", &[("a", None)]).exits(1);
     project.command("update r.jsonl").exits(0);
     assert_eq!(project.read("expectations.toml"), "version = 1\n");
@@ -109,17 +195,32 @@ fn it_removes_an_entry_that_the_removal_of_another_uncovers() {
 
 #[test]
 fn it_cuts_no_neighbour_and_moves_no_deadline() {
-    let inline =
-        "expect = [\n{ test = 'a', unified = 'fail', reason = 'r' }, { test = 'b', all = 'skip', reason = 'r' },\n]\n";
+    let inline = "expect = [\n{ test = 'a', unified = 'fail', reason = 'r' }, { test = 'b', all = 'skip', reason = 'r' },\n]\n";
     let project = Project::new(inline);
     project.night("r.jsonl", "gb10", &[("a", None)]).exits(1);
-    project.command("update r.jsonl").exits(1).says("edit it by hand");
-    assert_eq!(project.read("expectations.toml"), format!("version = 1\n{inline}"));
+    project
+        .command("update r.jsonl")
+        .exits(1)
+        .says("edit it by hand");
+    assert_eq!(
+        project.read("expectations.toml"),
+        format!("version = 1\n{inline}")
+    );
 
     let wide = entry("a*", "unified = 'fail'\nmessage = 'known'");
     project.manifest(&wide);
-    project.night("1.jsonl", "gb10", &[("a", Some("known"))]).exits(0);
-    project.night("2.jsonl", "gb10", &[("a", Some("new"))]).exits(1);
-    project.command(&format!("update {WHY} 1.jsonl 2.jsonl")).exits(1).says("edit that one");
-    assert_eq!(project.read("expectations.toml"), format!("version = 1\n{wide}"));
+    project
+        .night("1.jsonl", "gb10", &[("a", Some("known"))])
+        .exits(0);
+    project
+        .night("2.jsonl", "gb10", &[("a", Some("new"))])
+        .exits(1);
+    project
+        .command(&format!("update {WHY} 1.jsonl 2.jsonl"))
+        .exits(1)
+        .says("edit that one");
+    assert_eq!(
+        project.read("expectations.toml"),
+        format!("version = 1\n{wide}")
+    );
 }

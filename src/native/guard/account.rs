@@ -41,7 +41,9 @@ struct Spread(u64);
 
 impl Hasher for Spread {
     fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|byte| self.write_u64(u64::from(*byte)));
+        bytes
+            .iter()
+            .for_each(|byte| self.write_u64(u64::from(*byte)));
     }
 
     fn write_u64(&mut self, value: u64) {
@@ -73,7 +75,10 @@ static ACCOUNT: Mutex<Account> = Mutex::new(Account {
 
 impl Account {
     fn release(&mut self, block: Block) {
-        if block.holders.is_none_or(|holders| Arc::into_inner(holders).is_some()) {
+        if block
+            .holders
+            .is_none_or(|holders| Arc::into_inner(holders).is_some())
+        {
             self.live = self.live.saturating_sub(block.len);
             self.budget.give_back(block.source, block.len);
         }
@@ -92,7 +97,10 @@ pub fn allocate(
     watch::record(name, kind, len);
     let claim = lock(&ACCOUNT).budget.claim(source, len);
     if let Err(why) = claim {
-        channel::send(config::REFUSED, &format!("{name} of {} ({len} bytes): {why}", os::size(len)));
+        channel::send(
+            config::REFUSED,
+            &format!("{name} of {} ({len} bytes): {why}", os::size(len)),
+        );
         return OUT_OF_MEMORY;
     }
     let status = call();
@@ -108,7 +116,14 @@ pub fn allocate(
     channel::count_allocation(account.live, real_len);
     account.live = account.live.saturating_add(real_len);
     let holders = matches!(key, Key::Handle(_)).then(Arc::default);
-    if let Some(stale) = account.blocks.insert(key, Block { source, len: real_len, holders }) {
+    if let Some(stale) = account.blocks.insert(
+        key,
+        Block {
+            source,
+            len: real_len,
+            holders,
+        },
+    ) {
         account.release(stale);
     }
     status
@@ -132,14 +147,21 @@ pub fn free(name: &'static str, kind: u32, key: Key, call: impl FnOnce() -> i32)
 pub fn map(address: u64, handle: u64) {
     let mut account = lock(&ACCOUNT);
     if let Some(block) = account.blocks.get(&Key::Handle(handle)) {
-        let mapping = Block { holders: block.holders.clone(), ..*block };
+        let mapping = Block {
+            holders: block.holders.clone(),
+            ..*block
+        };
         account.mappings.insert(address, mapping);
     }
 }
 
 pub fn unmap(address: u64, len: u64) {
     let mut account = lock(&ACCOUNT);
-    while let Some((&start, _)) = account.mappings.range(address..address.saturating_add(len)).next() {
+    while let Some((&start, _)) = account
+        .mappings
+        .range(address..address.saturating_add(len))
+        .next()
+    {
         if let Some(mapping) = account.mappings.remove(&start) {
             account.release(mapping);
         }
@@ -152,7 +174,9 @@ pub fn forget_what_the_driver_freed() {
     const MEMORY_TYPE: i32 = 2;
     let keys: Vec<Key> = lock(&ACCOUNT).blocks.keys().copied().collect();
     for key in keys {
-        let (Key::Address(address), Some(ask)) = (key, ASK.address()) else { continue };
+        let (Key::Address(address), Some(ask)) = (key, ASK.address()) else {
+            continue;
+        };
         // SAFETY: this is the function's signature, and the attribute fits the place given for it.
         let status = unsafe {
             let ask: unsafe extern "C" fn(*mut u64, i32, u64) -> i32 = std::mem::transmute(ask);

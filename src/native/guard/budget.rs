@@ -21,17 +21,26 @@ pub struct Budget {
 
 impl Budget {
     pub const fn new() -> Self {
-        Self { ledger: None, credit: 0, ceiling: u64::MAX }
+        Self {
+            ledger: None,
+            credit: 0,
+            ceiling: u64::MAX,
+        }
     }
 
     /// Counts `len` more bytes, or says why not.
     pub fn claim(&mut self, source: Source, len: u64) -> Result<(), String> {
-        let Some(config) = counting(source) else { return Ok(()) };
+        let Some(config) = counting(source) else {
+            return Ok(());
+        };
         let len = len.min(MAX_COUNTED);
         let ledger = match &mut self.ledger {
             Some(ledger) => ledger,
             empty => empty.insert(Ledger::join(&config.ledger).map_err(|error| {
-                format!("the ledger {} is unusable: {error}. Choose another --lock-dir", config.ledger)
+                format!(
+                    "the ledger {} is unusable: {error}. Choose another --lock-dir",
+                    config.ledger
+                )
             })?),
         };
         let mut spare = u64::MAX;

@@ -27,7 +27,8 @@ static PEAK: AtomicU64 = AtomicU64::new(0);
 pub fn claim() -> bool {
     const F_DUPFD_CLOEXEC: c_int = 1030;
     let exe = std::env::current_exe().unwrap_or_default();
-    if exe.file_name().is_none() || exe.file_name() != std::env::var_os(config::PROGRAM).as_deref() {
+    if exe.file_name().is_none() || exe.file_name() != std::env::var_os(config::PROGRAM).as_deref()
+    {
         return false;
     }
     // SAFETY: a new descriptor is ours alone, and a constructor runs before threads exist.
@@ -38,14 +39,22 @@ pub fn claim() -> bool {
         }
         let out = File::from_raw_fd(copy);
         std::env::set_var(config::PROGRAM, "");
-        std::env::set_var(config::CHANNEL, format!("/proc/{}/fd/{}", std::process::id(), out.as_raw_fd()));
+        std::env::set_var(
+            config::CHANNEL,
+            format!("/proc/{}/fd/{}", std::process::id(), out.as_raw_fd()),
+        );
         let _ = OUT.set(Some(out));
     }
     true
 }
 
 pub fn send(kind: &str, text: &str) {
-    let out = OUT.get_or_init(|| File::options().append(true).open(std::env::var_os(config::CHANNEL)?).ok());
+    let out = OUT.get_or_init(|| {
+        File::options()
+            .append(true)
+            .open(std::env::var_os(config::CHANNEL)?)
+            .ok()
+    });
     if let (Some(mut out), Some(config)) = (out.as_ref(), crate::config()) {
         // With the runner gone there is nobody to tell.
         let _ = frame::send(&mut out, &config.token, kind, text);
@@ -72,7 +81,10 @@ pub extern "C" fn gpu_expect_guard_flush() {
     let mut room = &mut buffer[..];
     let _ = write!(room, "{} {before} {peak}", ALLOCATIONS.swap(0, Relaxed));
     let len = 64 - room.len();
-    send(config::USAGE, std::str::from_utf8(&buffer[..len]).unwrap_or_default());
+    send(
+        config::USAGE,
+        std::str::from_utf8(&buffer[..len]).unwrap_or_default(),
+    );
 }
 
 static WRITE: Real = Real::new(c"write");
@@ -92,7 +104,9 @@ unsafe extern "C" fn write(fd: c_int, bytes: *const c_void, len: usize) -> isize
     }
     // SAFETY: the C library's function has this signature, and gets the caller's arguments.
     WRITE.address().map_or(-1, |real| unsafe {
-        std::mem::transmute::<usize, unsafe extern "C" fn(c_int, *const c_void, usize) -> isize>(real)(fd, bytes, len)
+        std::mem::transmute::<usize, unsafe extern "C" fn(c_int, *const c_void, usize) -> isize>(
+            real,
+        )(fd, bytes, len)
     })
 }
 

@@ -42,7 +42,14 @@ pub struct Config {
 
 impl Config {
     pub fn encode(&self) -> String {
-        let Self { token, budget, card, real, check_only, ledger } = self;
+        let Self {
+            token,
+            budget,
+            card,
+            real,
+            check_only,
+            ledger,
+        } = self;
         format!("{token} {budget} {card} {real} {check_only} {ledger}")
     }
 
@@ -61,7 +68,15 @@ impl Config {
 
 /// The failure of a test that made `count` forbidden calls, told by the first of them.
 pub fn violation(count: usize, function: &str, bytes: u64, backtrace: &str) -> String {
-    let size = if bytes > 0 { format!(" of {bytes} bytes") } else { String::new() };
-    let more = if count > 1 { format!(", and {} more", count - 1) } else { String::new() };
+    let size = if bytes > 0 {
+        format!(" of {bytes} bytes")
+    } else {
+        String::new()
+    };
+    let more = if count > 1 {
+        format!(", and {} more", count - 1)
+    } else {
+        String::new()
+    };
     format!("forbidden driver call: {function}{size}{more}\ncalled from:\n{backtrace}")
 }

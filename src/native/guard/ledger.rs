@@ -41,8 +41,14 @@ impl Totals {
 
     pub fn without(self, source: Source, len: u64) -> Self {
         match source {
-            Source::Host => Self { host: self.host.saturating_sub(len), ..self },
-            Source::Device => Self { device: self.device.saturating_sub(len), ..self },
+            Source::Host => Self {
+                host: self.host.saturating_sub(len),
+                ..self
+            },
+            Source::Device => Self {
+                device: self.device.saturating_sub(len),
+                ..self
+            },
         }
     }
 }
@@ -60,7 +66,12 @@ impl Ledger {
         if let Some(folder) = std::path::Path::new(path).parent() {
             std::fs::create_dir_all(folder)?;
         }
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)?;
         file.lock()?;
         // Real blocks, not a hole: on a full disk a hole would fault when it is first written.
         let missing = size_of::<Table>().saturating_sub(file.metadata()?.len() as usize);
@@ -71,8 +82,8 @@ impl Ledger {
 
     pub fn join(path: &str) -> io::Result<Self> {
         let file = Self::open(path)?;
-        let address =
-            os::map(size_of::<Table>(), os::MAP_SHARED, file.as_raw_fd()).ok_or_else(io::Error::last_os_error)?;
+        let address = os::map(size_of::<Table>(), os::MAP_SHARED, file.as_raw_fd())
+            .ok_or_else(io::Error::last_os_error)?;
         // SAFETY: the mapping is that large and never undone, and any bytes are valid atomics.
         let table = unsafe { &*(address as *const Table) };
         let row = (0..ROWS).find(|row| lock_row(&file, *row, WRITE_LOCK));
@@ -101,7 +112,9 @@ impl Ledger {
     }
 
     pub fn holds_nothing(&self) -> bool {
-        [Source::Host, Source::Device].into_iter().all(|source| self.counter(source).load(SeqCst) == 0)
+        [Source::Host, Source::Device]
+            .into_iter()
+            .all(|source| self.counter(source).load(SeqCst) == 0)
     }
 
     fn rows(&self) -> &[Row] {
@@ -109,10 +122,12 @@ impl Ledger {
     }
 
     pub fn totals(&self) -> Totals {
-        self.rows().iter().fold(Totals { host: 0, device: 0 }, |sum, row| Totals {
-            host: sum.host.saturating_add(row.host.load(SeqCst)),
-            device: sum.device.saturating_add(row.device.load(SeqCst)),
-        })
+        self.rows()
+            .iter()
+            .fold(Totals { host: 0, device: 0 }, |sum, row| Totals {
+                host: sum.host.saturating_add(row.host.load(SeqCst)),
+                device: sum.device.saturating_add(row.device.load(SeqCst)),
+            })
     }
 
     pub fn forget_the_dead(&self) {
@@ -147,7 +162,13 @@ fn lock_row(file: &File, row: usize, kind: i16) -> bool {
         pid: i32,
     }
     const F_OFD_SETLK: i32 = 37;
-    let range = Range { kind, whence: 0, start: row as i64, len: 1, pid: 0 };
+    let range = Range {
+        kind,
+        whence: 0,
+        start: row as i64,
+        len: 1,
+        pid: 0,
+    };
     // SAFETY: the command takes a pointer to this struct.
     unsafe { os::fcntl(file.as_raw_fd(), F_OFD_SETLK, &raw const range) == 0 }
 }

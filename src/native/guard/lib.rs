@@ -28,11 +28,15 @@ static CONFIG: OnceLock<Option<Config>> = OnceLock::new();
 
 /// Another library's constructor may allocate before ours has run.
 fn config() -> Option<&'static Config> {
-    CONFIG.get_or_init(|| Config::decode(&std::env::var(config::VARIABLE).ok()?)).as_ref()
+    CONFIG
+        .get_or_init(|| Config::decode(&std::env::var(config::VARIABLE).ok()?))
+        .as_ref()
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    mutex
+        .lock()
+        .unwrap_or_else(|poisoned| poisoned.into_inner())
 }
 
 #[used]
@@ -48,7 +52,8 @@ extern "C" fn on_load() {
     let Some(config) = config() else { return };
     if channel::claim() {
         let problem = ledger::Ledger::open(&config.ledger).err();
-        let problem = problem.map(|error| format!("its ledger {} is unusable: {error}", config.ledger));
+        let problem =
+            problem.map(|error| format!("its ledger {} is unusable: {error}", config.ledger));
         channel::send(config::ATTACHED, &problem.unwrap_or_default());
         if config.check_only {
             os::_exit(0);

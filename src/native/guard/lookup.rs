@@ -27,7 +27,8 @@ static REAL_DLSYM: AtomicUsize = AtomicUsize::new(0);
 fn real_dlsym(handle: usize, name: &CStr) -> usize {
     // SAFETY: the address is the C library's `dlsym`, and `name` ends in a NUL.
     unsafe {
-        let dlsym: unsafe extern "C" fn(usize, *const c_char) -> usize = std::mem::transmute(dlsym_address());
+        let dlsym: unsafe extern "C" fn(usize, *const c_char) -> usize =
+            std::mem::transmute(dlsym_address());
         dlsym(handle, name.as_ptr())
     }
 }
@@ -35,7 +36,10 @@ fn real_dlsym(handle: usize, name: &CStr) -> usize {
 fn dlsym_address() -> usize {
     if REAL_DLSYM.load(Relaxed) == 0 {
         // SAFETY: both strings end in a NUL.
-        REAL_DLSYM.store(unsafe { dlvsym(RTLD_NEXT, c"dlsym".as_ptr(), FIRST_GLIBC.as_ptr()) }, Relaxed);
+        REAL_DLSYM.store(
+            unsafe { dlvsym(RTLD_NEXT, c"dlsym".as_ptr(), FIRST_GLIBC.as_ptr()) },
+            Relaxed,
+        );
     }
     REAL_DLSYM.load(Relaxed)
 }
@@ -48,7 +52,10 @@ pub struct Real {
 
 impl Real {
     pub const fn new(name: &'static CStr) -> Self {
-        Self { name, address: AtomicUsize::new(0) }
+        Self {
+            name,
+            address: AtomicUsize::new(0),
+        }
     }
 
     pub fn address(&self) -> Option<usize> {
@@ -58,7 +65,11 @@ impl Real {
                 // A plug-in's driver is loaded, but outside the global scope.
                 // SAFETY: this loads nothing new.
                 let driver = unsafe { dlopen(c"libcuda.so.1".as_ptr(), RTLD_LAZY_NOLOAD) };
-                found = if driver == 0 { 0 } else { real_dlsym(driver, self.name) };
+                found = if driver == 0 {
+                    0
+                } else {
+                    real_dlsym(driver, self.name)
+                };
             }
             self.address.store(found, Relaxed);
         }
@@ -75,7 +86,10 @@ impl Hook {
     /// Takes `found` as the real function, and returns the address to hand out in its place.
     fn replace(&self, found: usize) -> usize {
         // What the global scope gives is us, or an earlier preload that will call us.
-        if found == 0 || found == self.ours as usize || found == real_dlsym(RTLD_DEFAULT, self.real.name) {
+        if found == 0
+            || found == self.ours as usize
+            || found == real_dlsym(RTLD_DEFAULT, self.real.name)
+        {
             return found;
         }
         self.real.address.store(found, Relaxed);
@@ -95,7 +109,10 @@ unsafe extern "C" fn route(handle: usize, name: *const c_char) -> Route {
     let name = unsafe { CStr::from_ptr(name) };
     let ours = !matches!(handle, RTLD_DEFAULT | RTLD_NEXT) && name.to_bytes().starts_with(b"cu");
     let hook = HOOKS.iter().find(|hook| ours && hook.real.name == name);
-    Route { answer: hook.map_or(0, |hook| hook.replace(real_dlsym(handle, name))), dlsym: dlsym_address() }
+    Route {
+        answer: hook.map_or(0, |hook| hook.replace(real_dlsym(handle, name))),
+        dlsym: dlsym_address(),
+    }
 }
 
 /// The C library reads the return address to learn whose `RTLD_NEXT` is meant, so every lookup
@@ -131,7 +148,12 @@ unsafe extern "C" fn dlsym(handle: usize, name: *const c_char) -> usize {
 ///
 /// # Safety
 /// The driver has just accepted `name` and filled `function`.
-pub unsafe fn replace_proc_address(name: *const c_char, function: *mut usize, version: i32, flags: u64) {
+pub unsafe fn replace_proc_address(
+    name: *const c_char,
+    function: *mut usize,
+    version: i32,
+    flags: u64,
+) {
     // SAFETY: as the caller vouches.
     let (name, function) = unsafe { (CStr::from_ptr(name).to_bytes(), &mut *function) };
     let second_form_since = match name {
@@ -148,7 +170,10 @@ pub unsafe fn replace_proc_address(name: *const c_char, function: *mut usize, ve
         false if flags & 2 != 0 && name.ends_with(b"Async") => b"_ptsz",
         false => b"",
     };
-    if let Some(hook) = HOOKS.iter().find(|hook| hook.real.name.to_bytes().strip_prefix(name) == Some(suffix)) {
+    if let Some(hook) = HOOKS
+        .iter()
+        .find(|hook| hook.real.name.to_bytes().strip_prefix(name) == Some(suffix))
+    {
         *function = hook.replace(*function);
     }
 }

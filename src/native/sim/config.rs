@@ -25,11 +25,23 @@ pub struct Card {
 
 impl Config {
     pub fn encode(&self) -> String {
-        let mut text = format!("{} {} {} {}", self.cuda, self.host_bytes, self.wsl, self.cap);
+        let mut text = format!(
+            "{} {} {} {}",
+            self.cuda, self.host_bytes, self.wsl, self.cap
+        );
         for card in &self.cards {
-            let attributes: Vec<_> = card.attributes.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            let attributes: Vec<_> = card
+                .attributes
+                .iter()
+                .map(|(key, value)| format!("{key}={value}"))
+                .collect();
             let name = card.name.replace([';', '\0'], " ");
-            text += &format!(";{} {} {} {name}", card.uuid, card.bytes, attributes.join(","));
+            text += &format!(
+                ";{} {} {} {name}",
+                card.uuid,
+                card.bytes,
+                attributes.join(",")
+            );
         }
         text
     }
@@ -51,7 +63,10 @@ impl Config {
     pub fn visible(&self, variable: &str) -> Vec<usize> {
         let find = |word: &str| match word.parse::<usize>() {
             Ok(index) => (index < self.cards.len()).then_some(index),
-            Err(_) => self.cards.iter().position(|card| word.len() > 4 && card.uuid.starts_with(word)),
+            Err(_) => self
+                .cards
+                .iter()
+                .position(|card| word.len() > 4 && card.uuid.starts_with(word)),
         };
         let mut found = Vec::new();
         for index in variable.split(',').map_while(|word| find(word.trim())) {

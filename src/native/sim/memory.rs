@@ -75,8 +75,18 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(cards: usize) -> Self {
-        let pools = (0..cards as i32).map(|ordinal| Pool { ordinal, ..Pool::default() }).collect();
-        Self { blocks: BTreeMap::new(), pools, used: vec![Use::default(); cards], written: 0 }
+        let pools = (0..cards as i32)
+            .map(|ordinal| Pool {
+                ordinal,
+                ..Pool::default()
+            })
+            .collect();
+        Self {
+            blocks: BTreeMap::new(),
+            pools,
+            used: vec![Use::default(); cards],
+            written: 0,
+        }
     }
 
     /// The block that holds `address`, and where it starts.
@@ -109,8 +119,15 @@ impl Memory {
 
 impl Sim {
     pub fn free_bytes(&self, ordinal: i32) -> Status<u64> {
-        let (total, used) = (self.card(ordinal)?.bytes, self.memory.used[ordinal as usize]);
-        let shared = if self.has(ordinal, INTEGRATED) { used.managed + used.pinned } else { 0 };
+        let (total, used) = (
+            self.card(ordinal)?.bytes,
+            self.memory.used[ordinal as usize],
+        );
+        let shared = if self.has(ordinal, INTEGRATED) {
+            used.managed + used.pinned
+        } else {
+            0
+        };
         Ok(total.saturating_sub(used.device + shared))
     }
 
@@ -127,7 +144,8 @@ impl Sim {
         } else if matches!(kind, Kind::Pinned | Kind::Registered) {
             host.saturating_sub(used.pinned)
         } else {
-            host.saturating_add(card.bytes).saturating_sub(used.device + used.managed + used.pinned)
+            host.saturating_add(card.bytes)
+                .saturating_sub(used.device + used.managed + used.pinned)
         };
         if len > room {
             end(&format!(
@@ -144,12 +162,22 @@ impl Sim {
     pub fn allocate(&mut self, ordinal: i32, kind: Kind, len: usize) -> Status<usize> {
         self.admit(ordinal, kind, len as u64)?;
         // Host code writes managed and pinned memory unseen. As shared pages, the kernel counts them.
-        let sharing = if kind.on_device() { os::MAP_PRIVATE } else { os::MAP_SHARED };
-        let address = os::map(len, sharing | os::MAP_ANONYMOUS | os::MAP_NORESERVE, -1).ok_or(OUT_OF_MEMORY)?;
+        let sharing = if kind.on_device() {
+            os::MAP_PRIVATE
+        } else {
+            os::MAP_SHARED
+        };
+        let address = os::map(len, sharing | os::MAP_ANONYMOUS | os::MAP_NORESERVE, -1)
+            .ok_or(OUT_OF_MEMORY)?;
         // SAFETY: the range was just mapped. A core dump of it could be as large as the device.
         unsafe { os::madvise(address, len, os::MADV_DONTDUMP) };
         self.insert(address, ordinal, kind, len);
-        let mapped: u64 = self.memory.used.iter().map(|used| used.managed + used.pinned).sum();
+        let mapped: u64 = self
+            .memory
+            .used
+            .iter()
+            .map(|used| used.managed + used.pinned)
+            .sum();
         if mapped > self.config.cap {
             watch_host_writes(self.config.cap);
         }
@@ -165,13 +193,27 @@ impl Sim {
 
     fn insert(&mut self, address: usize, ordinal: i32, kind: Kind, len: usize) {
         *self.memory.counter(ordinal, kind) += len as u64;
-        self.memory.blocks.insert(address, Block { len, kind, ordinal, written: HashSet::new() });
+        self.memory.blocks.insert(
+            address,
+            Block {
+                len,
+                kind,
+                ordinal,
+                written: HashSet::new(),
+            },
+        );
     }
 
     /// Frees the block that starts at `address`, if this kind of free may.
     pub fn free(&mut self, address: usize, may: impl Fn(Kind) -> bool) -> Status {
         let memory = &mut self.memory;
-        require(memory.blocks.get(&address).is_some_and(|block| may(block.kind)), INVALID_VALUE)?;
+        require(
+            memory
+                .blocks
+                .get(&address)
+                .is_some_and(|block| may(block.kind)),
+            INVALID_VALUE,
+        )?;
         let block = memory.blocks.remove(&address).ok_or(INVALID_VALUE)?;
         *memory.counter(block.ordinal, block.kind) -= block.len as u64;
         memory.written -= block.written.len() as u64 * block.piece_bytes();
@@ -187,7 +229,11 @@ impl Sim {
 
     /// Frees what a card's context owned. Pools belong to the card, and outlive it.
     pub fn reset(&mut self, ordinal: i32) {
-        let blocks = self.memory.blocks.iter().filter(|(_, block)| block.ordinal == ordinal);
+        let blocks = self
+            .memory
+            .blocks
+            .iter()
+            .filter(|(_, block)| block.ordinal == ordinal);
         for address in blocks.map(|(address, _)| *address).collect::<Vec<_>>() {
             let _ = self.free(address, |kind| !matches!(kind, Kind::Pooled(_)));
         }
@@ -200,15 +246,24 @@ impl Sim {
             return Ok(());
         }
         let pieces = (address - start) / PIECE..(address - start + len).div_ceil(PIECE);
-        let new = pieces.clone().filter(|piece| !block.written.contains(piece)).count();
+        let new = pieces
+            .clone()
+            .filter(|piece| !block.written.contains(piece))
+            .count();
         let written = self.memory.written + new as u64 * block.piece_bytes();
         if written > self.config.cap {
             let cap = size(self.config.cap);
-            say(&format!("refused a write of {}: a process may write {cap}. {RAISE_CAP}", size(len as u64)));
+            say(&format!(
+                "refused a write of {}: a process may write {cap}. {RAISE_CAP}",
+                size(len as u64)
+            ));
             return Err(OUT_OF_MEMORY);
         }
         self.memory.written = written;
-        self.memory.blocks.entry(start).and_modify(|block| block.written.extend(pieces));
+        self.memory
+            .blocks
+            .entry(start)
+            .and_modify(|block| block.written.extend(pieces));
         Ok(())
     }
 
@@ -238,7 +293,10 @@ fn watch_host_writes(cap: u64) {
             while os::proc_bytes("/proc/self/status", "RssShmem:").unwrap_or(0) <= cap {
                 std::thread::sleep(Duration::from_millis(5));
             }
-            end(&format!("the process touched more than {} of managed and pinned memory. {RAISE_CAP}", size(cap)));
+            end(&format!(
+                "the process touched more than {} of managed and pinned memory. {RAISE_CAP}",
+                size(cap)
+            ));
         });
     });
 }

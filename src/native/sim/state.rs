@@ -46,7 +46,14 @@ static SIM: LazyLock<Mutex<Sim>> = LazyLock::new(|| {
         Err(_) => (0..config.cards.len()).collect(),
     };
     let (memory, retained) = (Memory::new(visible.len()), vec![0; visible.len()]);
-    Mutex::new(Sim { config, visible, initialized: false, sticky: 0, retained, memory })
+    Mutex::new(Sim {
+        config,
+        visible,
+        initialized: false,
+        sticky: 0,
+        retained,
+        memory,
+    })
 });
 
 thread_local! {
@@ -55,7 +62,9 @@ thread_local! {
 
 /// Works on this thread's stack of contexts. A thread that is ending has none.
 pub fn contexts<T>(work: impl FnOnce(&mut Vec<usize>) -> T) -> Status<T> {
-    CONTEXTS.try_with(|stack| work(&mut stack.borrow_mut())).map_err(|_| INVALID_CONTEXT)
+    CONTEXTS
+        .try_with(|stack| work(&mut stack.borrow_mut()))
+        .map_err(|_| INVALID_CONTEXT)
 }
 
 pub fn any_time(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
@@ -64,7 +73,13 @@ pub fn any_time(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
 }
 
 pub fn after_init(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
-    any_time(|sim| if sim.initialized { call(sim) } else { Err(NOT_INITIALIZED) })
+    any_time(|sim| {
+        if sim.initialized {
+            call(sim)
+        } else {
+            Err(NOT_INITIALIZED)
+        }
+    })
 }
 
 pub fn in_context(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
@@ -81,7 +96,11 @@ impl Sim {
     }
 
     pub fn attribute(&self, ordinal: i32, key: i32) -> Status<i32> {
-        let known = self.card(ordinal)?.attributes.iter().find(|(number, _)| *number == key);
+        let known = self
+            .card(ordinal)?
+            .attributes
+            .iter()
+            .find(|(number, _)| *number == key);
         known.map(|(_, value)| *value).ok_or(NOT_SUPPORTED)
     }
 
@@ -107,7 +126,11 @@ impl Sim {
 
     pub fn ordinal_of(&self, context: usize) -> Status<i32> {
         let ordinal = context.wrapping_sub(FIRST_CONTEXT);
-        if ordinal < self.visible.len() { Ok(ordinal as i32) } else { Err(INVALID_CONTEXT) }
+        if ordinal < self.visible.len() {
+            Ok(ordinal as i32)
+        } else {
+            Err(INVALID_CONTEXT)
+        }
     }
 
     /// The card of this thread's current context.

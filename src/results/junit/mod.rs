@@ -55,19 +55,27 @@ pub(super) fn read(input: impl BufRead, into: &mut Gathered) -> Result<(), Strin
             Ok(Event::CData(text)) => walk.push(&text.xml10_content()),
             Ok(Event::GeneralRef(name)) => {
                 let reference = format!("&{};", &*name);
-                walk.push(&quick_xml::escape::unescape(&reference).unwrap_or(reference.as_str().into()));
+                walk.push(
+                    &quick_xml::escape::unescape(&reference).unwrap_or(reference.as_str().into()),
+                );
             }
-            Ok(Event::Eof) => break (walk.depth > 0).then(|| "it ends inside an element".to_owned()),
+            Ok(Event::Eof) => {
+                break (walk.depth > 0).then(|| "it ends inside an element".to_owned());
+            }
             Ok(_) => {}
             Err(why) => break Some(format!("{why}, near byte {}", xml.error_position())),
         }
     };
     match broken {
         Some(why) if walk.has_root => {
-            into.suites.values_mut().for_each(|suite| suite.partial = true);
+            into.suites
+                .values_mut()
+                .for_each(|suite| suite.partial = true);
             into.error("", format!("the XML is cut off or damaged: {why}"), "");
         }
-        _ if !walk.has_root => return Err("it is cut off, or is not JUnit XML: it has no <testsuite> element".into()),
+        _ if !walk.has_root => {
+            return Err("it is cut off, or is not JUnit XML: it has no <testsuite> element".into());
+        }
         _ => {}
     }
     Ok(())
@@ -78,8 +86,10 @@ fn attributes<const N: usize>(element: &BytesStart, keys: [&str; N]) -> [String;
     let mut values = [const { String::new() }; N];
     for attribute in element.attributes().with_checks(false).flatten() {
         if let Some(place) = keys.iter().position(|key| *key == attribute.key.as_ref()) {
-            values[place] =
-                attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value.clone()).into_owned();
+            values[place] = attribute
+                .normalized_value(XmlVersion::Implicit1_0)
+                .unwrap_or(attribute.value.clone())
+                .into_owned();
         }
     }
     values
@@ -95,33 +105,57 @@ impl Walk {
     fn open(&mut self, element: &BytesStart) -> Result<(), String> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err(format!("its elements nest deeper than the limit of {MAX_DEPTH}"));
+            return Err(format!(
+                "its elements nest deeper than the limit of {MAX_DEPTH}"
+            ));
         }
         match (element.name().as_ref(), &mut self.case) {
             ("testsuites" | "testsuite", None) => {
-                let [name, tests, failures, errors, uuid, id] =
-                    attributes(element, ["name", "tests", "failures", "errors", "uuid", "id"]);
+                let [name, tests, failures, errors, uuid, id] = attributes(
+                    element,
+                    ["name", "tests", "failures", "errors", "uuid", "id"],
+                );
                 self.writer = self.writer.refine(&name, !uuid.is_empty(), !id.is_empty());
                 let [tests, failures, errors] =
                     [tests, failures, errors].map(|count| count.trim().parse().unwrap_or(0_usize));
-                self.groups.push(Group { name, tests, failures: failures.saturating_add(errors), before: self.seen });
+                self.groups.push(Group {
+                    name,
+                    tests,
+                    failures: failures.saturating_add(errors),
+                    before: self.seen,
+                });
                 self.has_root = true;
             }
             (other, _) if self.groups.is_empty() => {
-                return Err(format!("it is not JUnit XML: its root is <{}>", crate::text::clip(other, 40)));
+                return Err(format!(
+                    "it is not JUnit XML: its root is <{}>",
+                    crate::text::clip(other, 40)
+                ));
             }
             ("testcase", None) => {
                 let [name, class, status] = attributes(element, ["name", "classname", "status"]);
-                self.case = Some(Case { name, class, status, ..Case::default() });
+                self.case = Some(Case {
+                    name,
+                    class,
+                    status,
+                    ..Case::default()
+                });
             }
-            ("property", None) if attributes(element, ["name"]) == ["go.version"] => self.writer = Writer::Go,
+            ("property", None) if attributes(element, ["name"]) == ["go.version"] => {
+                self.writer = Writer::Go
+            }
             (
-                name
-                @ ("failure" | "error" | "skipped" | "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError"),
+                name @ ("failure" | "error" | "skipped" | "flakyFailure" | "flakyError"
+                | "rerunFailure" | "rerunError"),
                 Some(case),
             ) => {
                 let [kind, message] = attributes(element, ["type", "message"]);
-                case.marks.push(Mark { element: name.to_owned(), kind, message, text: String::new() });
+                case.marks.push(Mark {
+                    element: name.to_owned(),
+                    kind,
+                    message,
+                    text: String::new(),
+                });
                 self.text = Some(Capture::default());
             }
             ("system-out" | "system-err", Some(_)) => drop(self.text.get_or_insert_default()),
@@ -135,25 +169,42 @@ impl Walk {
         let in_case = self.depth.saturating_sub(self.groups.len());
         match (element, &mut self.case) {
             ("testcase", Some(_)) if in_case == 0 => {
-                let (case, suite) =
-                    (self.case.take().unwrap_or_default(), self.groups.last().map_or("", |group| &group.name));
-                self.seen = (self.seen.0 + 1, self.seen.1 + usize::from(case.has_failure()));
+                let (case, suite) = (
+                    self.case.take().unwrap_or_default(),
+                    self.groups.last().map_or("", |group| &group.name),
+                );
+                self.seen = (
+                    self.seen.0 + 1,
+                    self.seen.1 + usize::from(case.has_failure()),
+                );
                 case.hand_over(self.writer, suite, into);
             }
             (_, Some(case)) if in_case == 1 => match (self.text.take(), case.marks.last_mut()) {
-                (Some(mut text), _) if element.starts_with("system-") => case.output += &text.take(),
+                (Some(mut text), _) if element.starts_with("system-") => {
+                    case.output += &text.take()
+                }
                 (Some(mut text), Some(mark)) => mark.text = text.take(),
                 _ => {}
             },
             ("testsuites" | "testsuite", None) => {
-                let Some(group) = self.groups.pop() else { return };
+                let Some(group) = self.groups.pop() else {
+                    return;
+                };
                 let (cases, failed) = (self.seen.0 - group.before.0, self.seen.1 - group.before.1);
                 // pytest counts subtests and teardown errors, which have no case of their own.
                 if group.tests > cases && (self.writer != Writer::Pytest || cases == 0) {
                     into.unnamed("", group.tests, cases, "");
-                    self.seen.0 += group.tests.min(u32::MAX as usize) - cases.min(u32::MAX as usize);
+                    self.seen.0 +=
+                        group.tests.min(u32::MAX as usize) - cases.min(u32::MAX as usize);
                 } else if group.failures > 0 && failed == 0 {
-                    into.error("", format!("the totals of `{}` show a failure that no test in it has", group.name), "");
+                    into.error(
+                        "",
+                        format!(
+                            "the totals of `{}` show a failure that no test in it has",
+                            group.name
+                        ),
+                        "",
+                    );
                     self.seen.1 += 1;
                 }
             }

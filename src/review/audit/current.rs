@@ -29,8 +29,12 @@ pub(super) fn device_of(report: &Report) -> String {
         Origin::Profile => " (profile)",
         Origin::Simulator => " (SIMULATED)",
     };
-    let labels: BTreeSet<String> =
-        report.run.labels.iter().map(|label| format!(" +{}", label.to_lowercase())).collect();
+    let labels: BTreeSet<String> = report
+        .run
+        .labels
+        .iter()
+        .map(|label| format!(" +{}", label.to_lowercase()))
+        .collect();
     report.run.machine.title() + &String::from_iter(labels) + mark
 }
 
@@ -40,20 +44,31 @@ pub(super) fn device_of(report: &Report) -> String {
 /// one hides no failure under another. A version that is no longer tested is history.
 fn by_device(reports: &[Report]) -> BTreeMap<String, Vec<usize>> {
     let mut named: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (index, report) in reports.iter().enumerate().filter(|(_, report)| !report.suites.is_empty()) {
+    for (index, report) in reports
+        .iter()
+        .enumerate()
+        .filter(|(_, report)| !report.suites.is_empty())
+    {
         named.entry(device_of(report)).or_default().push(index);
     }
     let mut devices: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for (name, places) in named {
         let newest = &reports[places[0]].run;
-        let whole = places.iter().map(|place| &reports[*place]).filter(|report| !is_piece(report));
+        let whole = places
+            .iter()
+            .map(|place| &reports[*place])
+            .filter(|report| !is_piece(report));
         let versions: BTreeSet<String> = whole
             .filter(|report| report.run.commit == newest.commit)
             .filter_map(|report| Some(report.run.machine.cuda?.to_string()))
             .collect();
         for place in places {
-            let own = [&reports[place].run, newest].into_iter().filter_map(|run| Some(run.machine.cuda?.to_string()));
-            let version = own.into_iter().find(|own| versions.len() > 1 && versions.contains(own));
+            let own = [&reports[place].run, newest]
+                .into_iter()
+                .filter_map(|run| Some(run.machine.cuda?.to_string()));
+            let version = own
+                .into_iter()
+                .find(|own| versions.len() > 1 && versions.contains(own));
             devices
                 .entry(version.map_or(name.clone(), |own| format!("{name} with CUDA {own}")))
                 .or_default()
@@ -69,10 +84,16 @@ pub(super) fn current(reports: &[Report]) -> BTreeMap<(String, &str), Current<'_
     for (device, places) in by_device(reports) {
         let mut histories: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         for place in &places {
-            reports[*place].suites.keys().for_each(|suite| histories.entry(suite).or_default().push(*place));
+            reports[*place]
+                .suites
+                .keys()
+                .for_each(|suite| histories.entry(suite).or_default().push(*place));
         }
         for (suite, history) in histories {
-            all.insert((device.clone(), suite), newest(reports, &places, suite, &history));
+            all.insert(
+                (device.clone(), suite),
+                newest(reports, &places, suite, &history),
+            );
         }
     }
     all
@@ -86,14 +107,19 @@ fn is_piece(report: &Report) -> bool {
 /// Pieces join only at one commit: last night's must not fill in for one that is absent.
 fn joins(a: &Report, b: &Report) -> bool {
     let of = |report: &Report| report.run.shard.map(|shard| shard.of);
-    is_piece(a) && is_piece(b) && (&a.run.commit, of(a), &a.run.filters) == (&b.run.commit, of(b), &b.run.filters)
+    is_piece(a)
+        && is_piece(b)
+        && (&a.run.commit, of(a), &a.run.filters) == (&b.run.commit, of(b), &b.run.filters)
 }
 
 /// The newest run in `history`, as its reports. Of a shard that was repeated, only the newest counts.
 fn take_run(reports: &[Report], history: &mut Vec<usize>) -> Vec<usize> {
     let (first, mut shards) = (history[0], BTreeSet::new());
-    let mut run: Vec<_> =
-        history.extract_if(.., |place| *place == first || joins(&reports[first], &reports[*place])).collect();
+    let mut run: Vec<_> = history
+        .extract_if(.., |place| {
+            *place == first || joins(&reports[first], &reports[*place])
+        })
+        .collect();
     run.retain(|place| {
         let run = &reports[*place].run;
         run.run_id.is_some() || shards.insert(run.shard.map(|shard| shard.index))
@@ -105,45 +131,74 @@ fn take_run(reports: &[Report], history: &mut Vec<usize>) -> Vec<usize> {
 /// tests of it, so a shard is present if it shares any suite with one that is.
 fn absent_shards(reports: &[Report], device: &[usize], run: &[usize]) -> Vec<String> {
     let first = &reports[run[0]];
-    let Some(of) = first.run.shard.map(|shard| shard.of) else { return Vec::new() };
-    let suites: BTreeSet<&String> = run.iter().flat_map(|place| reports[*place].suites.keys()).collect();
+    let Some(of) = first.run.shard.map(|shard| shard.of) else {
+        return Vec::new();
+    };
+    let suites: BTreeSet<&String> = run
+        .iter()
+        .flat_map(|place| reports[*place].suites.keys())
+        .collect();
     let present: BTreeSet<u16> = device
         .iter()
         .map(|place| &reports[*place])
-        .filter(|other| joins(first, other) && other.suites.keys().any(|suite| suites.contains(suite)))
+        .filter(|other| {
+            joins(first, other) && other.suites.keys().any(|suite| suites.contains(suite))
+        })
         .filter_map(|other| Some(other.run.shard?.index))
         .collect();
-    (1..=of).filter(|index| !present.contains(index)).map(|index| format!("{index}/{of}")).collect()
+    (1..=of)
+        .filter(|index| !present.contains(index))
+        .map(|index| format!("{index}/{of}"))
+        .collect()
 }
 
 /// A filtered run lies over the older ones, down to the newest that had no filter.
-fn newest<'r>(reports: &'r [Report], device: &[usize], suite: &str, history: &[usize]) -> Current<'r> {
+fn newest<'r>(
+    reports: &'r [Report],
+    device: &[usize],
+    suite: &str,
+    history: &[usize],
+) -> Current<'r> {
     let (mut current, mut left) = (Current::default(), history.to_vec());
     while !left.is_empty() {
         let run = take_run(reports, &mut left);
         let (first, size) = (&reports[run[0]].run, reports[run[0]].suites[suite].size);
         // Shards do not overlap, but a later nextest run may repeat an earlier one's tests.
         let layers = run.chunks(if first.run_id.is_some() { 1 } else { run.len() });
-        let used = layers.filter(|layer| current.lay_under(reports, suite, layer)).count();
+        let used = layers
+            .filter(|layer| current.lay_under(reports, suite, layer))
+            .count();
 
         let absent = absent_shards(reports, device, &run);
         let reported = match first.run_id {
             Some(_) => current.tests.len(),
-            None => run.iter().map(|place| reports[*place].suites[suite].tests.len()).sum(),
+            None => run
+                .iter()
+                .map(|place| reports[*place].suites[suite].tests.len())
+                .sum(),
         };
         let is_sharded_whole = first.shard.is_some() && first.filters.is_empty();
         current.full = absent.is_empty() && size.map_or(is_sharded_whole, |size| reported >= size);
         if used > 0 && !absent.is_empty() {
-            current.gaps.push(format!("{suite} lacks the shard {} of its newest run", some_of(absent, 10)));
+            current.gaps.push(format!(
+                "{suite} lacks the shard {} of its newest run",
+                some_of(absent, 10)
+            ));
         } else if used > 0 && first.run_id.is_some() && !current.full {
             let (ran, size) = (count(reported, "test"), size.unwrap_or(0));
-            current.gaps.push(format!("nextest ran {ran} of {suite}, which has {size}: a partition is absent"));
+            current.gaps.push(format!(
+                "nextest ran {ran} of {suite}, which has {size}: a partition is absent"
+            ));
         }
         if current.full || is_sharded_whole || (first.filters.is_empty() && size.is_some()) {
             break;
         }
     }
-    current.older = history.iter().copied().filter(|place| !current.reports.contains(place)).collect();
+    current.older = history
+        .iter()
+        .copied()
+        .filter(|place| !current.reports.contains(place))
+        .collect();
     current
 }
 
@@ -151,14 +206,17 @@ impl<'r> Current<'r> {
     /// Takes from older reports the results that it lacks. False if they add nothing.
     fn lay_under(&mut self, reports: &'r [Report], suite: &str, layer: &[usize]) -> bool {
         let unnamed = self.tests.iter().enumerate().skip(self.named.len());
-        self.named.extend(unnamed.map(|(at, (_, test))| (&*test.name, at)));
+        self.named
+            .extend(unnamed.map(|(at, (_, test))| (&*test.name, at)));
         let mut adds = self.reports.is_empty();
         for place in layer {
             for test in &reports[*place].suites[suite].tests {
                 match self.named.get(&*test.name).map(|at| &mut self.tests[*at]) {
                     None => self.tests.push((*place, test)),
                     // A skip shows nothing, so it replaces no result.
-                    Some(newer) if newer.1.is_skipped() && !test.is_skipped() => *newer = (*place, test),
+                    Some(newer) if newer.1.is_skipped() && !test.is_skipped() => {
+                        *newer = (*place, test)
+                    }
                     Some(_) => continue,
                 }
                 adds = true;

@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 
 use super::current::{Current, current, device_of};
 use super::doubts::{Doubt, doubts};
-use super::{Audit, Detail, EntryAudit, Fault, Finding, Matrix, Problem, Question, Rate, Row, RunAudit};
+use super::{
+    Audit, Detail, EntryAudit, Fault, Finding, Matrix, Problem, Question, Rate, Row, RunAudit,
+};
 use crate::error::Result;
 use crate::manifest::{self, Entry, Expectation, Manifest, Outcomes, Resolver, today};
 use crate::report::markdown::is_web_address;
@@ -36,10 +38,17 @@ struct Auditor<'a> {
 }
 
 pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question) -> Result<Audit> {
-    let mut deadlines = manifest.entries.iter().filter_map(|entry| entry.until.as_ref());
+    let mut deadlines = manifest
+        .entries
+        .iter()
+        .filter_map(|entry| entry.until.as_ref());
     if let Some(until) = deadlines.find(|until| until.is_a_year_beside(question.milestone)) {
-        let message = format!("`{}` cannot be compared with the milestone {}", until.value, question.milestone);
-        let finding = manifest::Finding::error(&until.span, message).help("write a date as 2027-03-01");
+        let message = format!(
+            "`{}` cannot be compared with the milestone {}",
+            until.value, question.milestone
+        );
+        let finding =
+            manifest::Finding::error(&until.span, message).help("write a date as 2027-03-01");
         return Err(manifest.error([finding]));
     }
     let mut auditor = Auditor {
@@ -51,20 +60,35 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
         rows: question.with_matrix.then(IndexMap::new),
     };
     let current = current(reports);
-    let devices: Vec<String> =
-        current.keys().map(|(device, _)| device.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let devices: Vec<String> = current
+        .keys()
+        .map(|(device, _)| device.clone())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
     let (mut runs, mut warnings) = (Vec::new(), Vec::new());
     for (column, device) in devices.iter().enumerate() {
-        let own: Vec<_> =
-            current.iter().filter(|((own, _), _)| own == device).map(|((_, suite), run)| (*suite, run)).collect();
+        let own: Vec<_> = current
+            .iter()
+            .filter(|((own, _), _)| own == device)
+            .map(|((_, suite), run)| (*suite, run))
+            .collect();
         let first = runs.len();
         for (suite, run) in &own {
             runs.push(auditor.judge_run(device, (column, devices.len()), suite, run)?);
         }
-        let tested =
-            own.iter().zip(&runs[first..]).filter(|((_, run), _)| run.full && !reports[run.reports[0]].run.skipped);
-        let passes: Vec<_> = tested.clone().map(|((suite, _), judged)| (*suite, judged.passed)).collect();
-        manifest.shortfalls(&passes).into_iter().for_each(|message| auditor.problem(Fault::Red, device, message));
+        let tested = own
+            .iter()
+            .zip(&runs[first..])
+            .filter(|((_, run), _)| run.full && !reports[run.reports[0]].run.skipped);
+        let passes: Vec<_> = tested
+            .clone()
+            .map(|((suite, _), judged)| (*suite, judged.passed))
+            .collect();
+        manifest
+            .shortfalls(&passes)
+            .into_iter()
+            .for_each(|message| auditor.problem(Fault::Red, device, message));
         if !passes.is_empty() && !own.iter().any(|(_, run)| executed(run)) {
             auditor.problem(Fault::Red, device, "no test was executed".into());
         }
@@ -76,10 +100,14 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
             let report = &reports[*index];
             report.is_real()
                 && test.outcomes().any(Outcome::was_executed)
-                && required.0.is_none_or(|model| report.run.machine.devices[test.card].memory_model() == model)
+                && required.0.is_none_or(|model| {
+                    report.run.machine.devices[test.card].memory_model() == model
+                })
         };
         if !current.values().flat_map(|run| &run.tests).any(meets) {
-            let device = required.0.map_or("any device".into(), |model| format!("{model} memory"));
+            let device = required
+                .0
+                .map_or("any device".into(), |model| format!("{model} memory"));
             auditor.problem(
                 Fault::AbsentDevice,
                 &device,
@@ -101,11 +129,15 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
         .collect::<BTreeSet<_>>()
         .into_iter()
         .collect();
-    let names =
-        current.iter().flat_map(|((_, suite), run)| run.tests.iter().map(move |(_, test)| (*suite, &*test.name)));
+    let names = current
+        .iter()
+        .flat_map(|((_, suite), run)| run.tests.iter().map(move |(_, test)| (*suite, &*test.name)));
     let mut orphans: HashMap<usize, Vec<String>> = HashMap::new();
     for found in manifest.unmatched(&full, names.collect::<std::collections::HashSet<_>>()) {
-        orphans.entry(found.index).or_default().push(found.pattern.to_string());
+        orphans
+            .entry(found.index)
+            .or_default()
+            .push(found.pattern.to_string());
     }
 
     let mut entries: Vec<_> = (0..manifest.entries.len())
@@ -114,7 +146,10 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
     entries.sort_by_key(|entry| !entry.blocks);
     let Auditor { problems, rows, .. } = auditor;
     let may_cut = problems.is_empty() && !entries.iter().any(|entry| entry.blocks);
-    let matrix = rows.map(|rows| Matrix { devices, rows: rows.into_values().collect() });
+    let matrix = rows.map(|rows| Matrix {
+        devices,
+        rows: rows.into_values().collect(),
+    });
     let mut audit = Audit {
         version: 1,
         milestone: question.milestone.to_string(),
@@ -131,13 +166,25 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
 }
 
 fn executed(run: &Current) -> bool {
-    run.tests.iter().any(|(_, test)| test.outcomes().any(Outcome::was_executed))
+    run.tests
+        .iter()
+        .any(|(_, test)| test.outcomes().any(Outcome::was_executed))
 }
 
 impl<'a> Auditor<'a> {
     fn problem(&mut self, kind: Fault, device: &str, message: String) {
-        let problem = Problem { kind, device: device.to_owned(), message };
-        if !self.problems.iter().rev().take(100).any(|known| *known == problem) {
+        let problem = Problem {
+            kind,
+            device: device.to_owned(),
+            message,
+        };
+        if !self
+            .problems
+            .iter()
+            .rev()
+            .take(100)
+            .any(|known| *known == problem)
+        {
             self.problems.push(problem);
         }
     }
@@ -158,7 +205,11 @@ impl<'a> Auditor<'a> {
             let (verdict, decisive) = verdict::judge(&expected, test.attempts());
             *counts.entry(verdict).or_default() += 1;
             if verdict.is_red() {
-                reds.push(format!("{} ({})", test.name, test.attempts()[decisive].outcome));
+                reds.push(format!(
+                    "{} ({})",
+                    test.name,
+                    test.attempts()[decisive].outcome
+                ));
             }
             if self.reports[*index].is_real() {
                 self.weigh(&expected, test, verdict);
@@ -169,31 +220,44 @@ impl<'a> Auditor<'a> {
             self.problem(
                 Fault::Red,
                 device,
-                format!("{suite} has {}: {}", count(reds.len(), "red test"), some_of(&reds, 5)),
+                format!(
+                    "{suite} has {}: {}",
+                    count(reds.len(), "red test"),
+                    some_of(&reds, 5)
+                ),
             );
         }
         for report in run.reports.iter().map(|index| &self.reports[*index]) {
-            for error in report
-                .errors
-                .iter()
-                .filter(|error| !error.gate && (error.suite == suite || !report.suites.contains_key(&error.suite)))
-            {
+            for error in report.errors.iter().filter(|error| {
+                !error.gate && (error.suite == suite || !report.suites.contains_key(&error.suite))
+            }) {
                 self.problem(
                     Fault::Red,
                     device,
-                    format!("{}: {}", report.path.display(), error.message.lines().next().unwrap_or_default()),
+                    format!(
+                        "{}: {}",
+                        report.path.display(),
+                        error.message.lines().next().unwrap_or_default()
+                    ),
                 );
             }
             if !report.complete {
                 self.problem(
                     Fault::Incomplete,
                     device,
-                    format!("{} is incomplete: its run was cut off", report.path.display()),
+                    format!(
+                        "{} is incomplete: its run was cut off",
+                        report.path.display()
+                    ),
                 );
             }
         }
-        run.gaps.iter().for_each(|gap| self.problem(Fault::AbsentShard, device, gap.clone()));
-        let (newest, of) = (&self.reports[run.reports[0]].run, |verdict| counts.get(&verdict).copied().unwrap_or(0));
+        run.gaps
+            .iter()
+            .for_each(|gap| self.problem(Fault::AbsentShard, device, gap.clone()));
+        let (newest, of) = (&self.reports[run.reports[0]].run, |verdict| {
+            counts.get(&verdict).copied().unwrap_or(0)
+        });
         Ok(RunAudit {
             device: device.to_owned(),
             suite: suite.to_owned(),
@@ -208,11 +272,19 @@ impl<'a> Auditor<'a> {
     }
 
     fn weigh(&mut self, expected: &Expectation, test: &StoredTest, verdict: Verdict) {
-        for decider in expected.deciders.iter().filter(|_| verdict != Verdict::Skipped) {
+        for decider in expected
+            .deciders
+            .iter()
+            .filter(|_| verdict != Verdict::Skipped)
+        {
             let evidence = &mut self.evidence[decider.index];
-            let only_passes = decider.entry.outcomes().all(|(_, outcomes)| outcomes == Outcomes::PASS);
+            let only_passes = decider
+                .entry
+                .outcomes()
+                .all(|(_, outcomes)| outcomes == Outcomes::PASS);
             evidence.covered |= only_passes || expected.outcomes != Outcomes::PASS;
-            evidence.as_it_says |= verdict == Verdict::ExpectedDivergence || (only_passes && verdict == Verdict::Pass);
+            evidence.as_it_says |=
+                verdict == Verdict::ExpectedDivergence || (only_passes && verdict == Verdict::Pass);
             if !expected.outcomes.has(Outcome::Pass) && !expected.withholds() {
                 *if test.outcomes().all(|outcome| outcome == Outcome::Pass) {
                     &mut evidence.passed
@@ -228,18 +300,32 @@ impl<'a> Auditor<'a> {
         if !self.manifest.entries.iter().any(Entry::is_flaky) {
             return;
         }
-        for (report, resolvers) in self.reports.iter().zip(&self.resolvers).filter(|(report, _)| report.is_real()) {
+        for (report, resolvers) in self
+            .reports
+            .iter()
+            .zip(&self.resolvers)
+            .filter(|(report, _)| report.is_real())
+        {
             for (suite, test) in report.tests() {
-                let Ok(expected) = resolvers[test.card].expectation(suite, &test.name) else { continue };
-                for decider in expected.deciders.iter().filter(|_| expected.outcomes.is_flaky()) {
+                let Ok(expected) = resolvers[test.card].expectation(suite, &test.name) else {
+                    continue;
+                };
+                for decider in expected
+                    .deciders
+                    .iter()
+                    .filter(|_| expected.outcomes.is_flaky())
+                {
                     let evidence = &mut self.evidence[decider.index];
                     for ranks in test
                         .attempts()
                         .chunk_by(|_, next| next.rank > 0)
-                        .filter(|ranks| !ranks[0].set_aside && ranks[0].outcome.is_pass_or_failure())
+                        .filter(|ranks| {
+                            !ranks[0].set_aside && ranks[0].outcome.is_pass_or_failure()
+                        })
                     {
                         evidence.flaky.attempts += 1;
-                        evidence.flaky.failed += usize::from(ranks.iter().any(|rank| rank.outcome.is_failure()));
+                        evidence.flaky.failed +=
+                            usize::from(ranks.iter().any(|rank| rank.outcome.is_failure()));
                     }
                     evidence.as_it_says |= evidence.flaky.failed > 0;
                 }
@@ -250,12 +336,18 @@ impl<'a> Auditor<'a> {
     /// A run that broke before it knew its suites, and that no later run on its host has replaced.
     /// On a host with a real device, a simulated or skipped run replaces nothing.
     fn unstarted_runs(&mut self) {
-        for (index, report) in self.reports.iter().enumerate().filter(|(_, report)| report.suites.is_empty()) {
+        for (index, report) in self
+            .reports
+            .iter()
+            .enumerate()
+            .filter(|(_, report)| report.suites.is_empty())
+        {
             let host = &report.run.machine.host.name;
             let on_host = |other: &&Report| other.run.machine.host.name == *host;
             let has_device = self.reports.iter().filter(on_host).any(Report::is_real);
-            let replaces =
-                |later: &Report| later.suites.is_empty() || later.is_real() || !(has_device || later.run.skipped);
+            let replaces = |later: &Report| {
+                later.suites.is_empty() || later.is_real() || !(has_device || later.run.skipped)
+            };
             if !self.reports[..index].iter().filter(on_host).any(replaces) {
                 let why = report
                     .errors
@@ -295,7 +387,10 @@ impl<'a> Auditor<'a> {
         };
         row.cells.replace_range(column..=column, letter);
         if verdict != Verdict::Pass || expected.entry().is_some() {
-            let (attempt, line) = (&test.attempts()[decisive], expected.entry().map(|entry| self.manifest.line(entry)));
+            let (attempt, line) = (
+                &test.attempts()[decisive],
+                expected.entry().map(|entry| self.manifest.line(entry)),
+            );
             let message = clip(&attempt.message, 4000).into_owned();
             row.details.push(Detail {
                 column,
@@ -313,15 +408,30 @@ impl<'a> Auditor<'a> {
         let (entry, evidence) = (&self.manifest.entries[index], &self.evidence[index]);
         let is_flaky = entry.is_flaky();
         let findings = [
-            (Finding::Due, entry.until.as_ref().is_some_and(|until| until.is_due(Some(question.milestone), *TODAY))),
+            (
+                Finding::Due,
+                entry
+                    .until
+                    .as_ref()
+                    .is_some_and(|until| until.is_due(Some(question.milestone), *TODAY)),
+            ),
             (Finding::Untracked, !entry.is_tracked()),
-            (Finding::Fixed, evidence.passed > 0 && evidence.failed == 0 && !is_flaky),
+            (
+                Finding::Fixed,
+                evidence.passed > 0 && evidence.failed == 0 && !is_flaky,
+            ),
             (Finding::Orphan, !orphans.is_empty()),
-            (Finding::Unverified, !evidence.covered && orphans.len() < entry.test.0.len()),
+            (
+                Finding::Unverified,
+                !evidence.covered && orphans.len() < entry.test.0.len(),
+            ),
             (Finding::Confirmed, evidence.as_it_says),
         ];
-        let findings: Vec<Finding> =
-            findings.into_iter().filter(|(_, holds)| *holds).map(|(finding, _)| finding).collect();
+        let findings: Vec<Finding> = findings
+            .into_iter()
+            .filter(|(_, holds)| *holds)
+            .map(|(finding, _)| finding)
+            .collect();
         let issue = entry.issue.as_deref().cloned();
         EntryAudit {
             line: self.manifest.line(entry),
@@ -335,7 +445,9 @@ impl<'a> Auditor<'a> {
             link: issue.clone().filter(|issue| is_web_address(issue)),
             issue,
             until: entry.deadline(),
-            blocks: findings.iter().any(|finding| finding.blocks(question.strict)),
+            blocks: findings
+                .iter()
+                .any(|finding| finding.blocks(question.strict)),
             findings,
             flaky: is_flaky.then_some(evidence.flaky),
             orphans,

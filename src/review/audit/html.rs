@@ -5,7 +5,9 @@ use super::Audit;
 impl Audit {
     pub(crate) fn to_html(&self) -> String {
         // With no `<`, nothing in the data can end its element.
-        let data = serde_json::to_string(self).expect("an audit is plain data").replace('<', "\\u003c");
+        let data = serde_json::to_string(self)
+            .expect("an audit is plain data")
+            .replace('<', "\\u003c");
         let page = include_str!("page.html")
             .replace("/*STYLE*/", include_str!("page.css"))
             .replace("/*SCRIPT*/", include_str!("page.js"));

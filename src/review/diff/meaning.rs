@@ -13,10 +13,21 @@ pub(super) fn differences(
     before: Result<Expectation, Finding>,
     after: Result<Expectation, Finding>,
 ) -> impl Iterator<Item = Difference> + use<> {
-    let words = |side: &Result<Expectation, Finding>| side.as_ref().map_or("a conflict".into(), ToString::to_string);
+    let words = |side: &Result<Expectation, Finding>| {
+        side.as_ref()
+            .map_or("a conflict".into(), ToString::to_string)
+    };
     let all = match (&before, &after) {
-        (Ok(before), Ok(after)) => [outcome(before, after), deadline(before, after), optional(before, after)],
-        _ => [(before.is_ok() != after.is_ok()).then(|| (Kind::Other, words(&before), words(&after))), None, None],
+        (Ok(before), Ok(after)) => [
+            outcome(before, after),
+            deadline(before, after),
+            optional(before, after),
+        ],
+        _ => [
+            (before.is_ok() != after.is_ok()).then(|| (Kind::Other, words(&before), words(&after))),
+            None,
+            None,
+        ],
     };
     all.into_iter().flatten()
 }
@@ -43,14 +54,20 @@ fn outcome(before: &Expectation, after: &Expectation) -> Option<Difference> {
         (old, new) if new.iter().any(|outcome| !old.has(outcome)) => Kind::OutcomeChanged,
         _ if accepts_more(before, after) => Kind::MessageLoosened,
         (_, new) if new.is_flaky() && tries(after) > tries(before) => Kind::GateWeakened,
-        (old, new) if old != new || accepts_more(after, before) || tries(after) < tries(before) => Kind::Tightened,
+        (old, new) if old != new || accepts_more(after, before) || tries(after) < tries(before) => {
+            Kind::Tightened
+        }
         _ => return None,
     };
     let promise = after
         .entry()
         .filter(|_| kind == Kind::StopsGating)
         .map(|entry| format!(" ({}: {})", entry.deadline(), entry.reason.0));
-    Some((kind, before.to_string(), after.to_string() + &promise.unwrap_or_default()))
+    Some((
+        kind,
+        before.to_string(),
+        after.to_string() + &promise.unwrap_or_default(),
+    ))
 }
 
 /// Several entries may decide, each for its own messages. The one that is due first for a message counts.
@@ -59,12 +76,20 @@ fn deadline(before: &Expectation, after: &Expectation) -> Option<Difference> {
         match (&a.until, &b.until) {
             (Some(a), Some(b)) => a.compare(b),
             // An audit stops at an untracked entry, and never at a permanent one.
-            _ => Some((a.until.is_none(), a.is_permanent()).cmp(&(b.until.is_none(), b.is_permanent()))),
+            _ => Some(
+                (a.until.is_none(), a.is_permanent()).cmp(&(b.until.is_none(), b.is_permanent())),
+            ),
         }
     }
     fn soonest<'m>(side: &Expectation<'m>, message: Option<&str>) -> Option<&'m Entry> {
-        let entries = side.deciders.iter().map(|found| found.entry).filter(|_| side.outcomes != Outcomes::PASS);
-        let entries = entries.filter(|entry| message.is_none_or(|message| entry.messages().any(|own| own == message)));
+        let entries = side
+            .deciders
+            .iter()
+            .map(|found| found.entry)
+            .filter(|_| side.outcomes != Outcomes::PASS);
+        let entries = entries.filter(|entry| {
+            message.is_none_or(|message| entry.messages().any(|own| own == message))
+        });
         entries.min_by(|a, b| order(a, b).unwrap_or_else(|| a.deadline().cmp(&b.deadline())))
     }
     let difference = |message| {
@@ -76,13 +101,25 @@ fn deadline(before: &Expectation, after: &Expectation) -> Option<Difference> {
         };
         Some((kind, old.deadline(), new.deadline()))
     };
-    after.messages().map(Some).chain([None]).filter_map(difference).min()
+    after
+        .messages()
+        .map(Some)
+        .chain([None])
+        .filter_map(difference)
+        .min()
 }
 
 /// An optional entry no longer notices that its test is gone.
 fn optional(before: &Expectation, after: &Expectation) -> Option<Difference> {
-    let all_optional =
-        |side: &Expectation| side.entry().map(|_| side.deciders.iter().all(|found| found.entry.is_optional()));
-    (!all_optional(before)? && all_optional(after)?)
-        .then(|| (Kind::GateWeakened, "the test must exist".into(), "optional".into()))
+    let all_optional = |side: &Expectation| {
+        side.entry()
+            .map(|_| side.deciders.iter().all(|found| found.entry.is_optional()))
+    };
+    (!all_optional(before)? && all_optional(after)?).then(|| {
+        (
+            Kind::GateWeakened,
+            "the test must exist".into(),
+            "optional".into(),
+        )
+    })
 }

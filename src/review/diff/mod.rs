@@ -96,16 +96,31 @@ pub(crate) fn diff(base: base::Base, after: &Manifest, reports: &[Report]) -> Re
     let mut changes = entries::changes(before, after, reports)?;
     changes.extend(settings::changes(before, after));
     changes.sort_by(|a, b| (a.kind, &a.subject, &a.suite).cmp(&(b.kind, &b.subject, &b.suite)));
-    Ok(Diff { version: 1, base: base.revision, note: base.note, changes })
+    Ok(Diff {
+        version: 1,
+        base: base.revision,
+        note: base.note,
+        changes,
+    })
 }
 
 impl Diff {
     pub(crate) fn write(&self, page: &mut Page) {
         self.note.iter().for_each(|note| page.sentence(note));
-        for kind in Kind::ALL.iter().filter(|kind| self.changes.iter().any(|change| change.kind == **kind)) {
+        for kind in Kind::ALL
+            .iter()
+            .filter(|kind| self.changes.iter().any(|change| change.kind == **kind))
+        {
             let row = |change: &Change| {
-                let suite = if change.suite.is_empty() { String::new() } else { format!(" in {}", change.suite) };
-                let tests = change.tests.map(|tests| format!(" ({})", count(tests, "test"))).unwrap_or_default();
+                let suite = if change.suite.is_empty() {
+                    String::new()
+                } else {
+                    format!(" in {}", change.suite)
+                };
+                let tests = change
+                    .tests
+                    .map(|tests| format!(" ({})", count(tests, "test")))
+                    .unwrap_or_default();
                 [
                     format!("{}{suite}{tests}", change.subject),
                     change.place.clone(),
@@ -116,13 +131,24 @@ impl Diff {
             page.heading(kind.title());
             page.table(
                 ["what", "where", "before", "after"],
-                self.changes.iter().filter(|change| change.kind == *kind).map(row),
+                self.changes
+                    .iter()
+                    .filter(|change| change.kind == *kind)
+                    .map(row),
             );
         }
-        let weaker = self.changes.iter().filter(|change| change.kind.weakens()).count();
+        let weaker = self
+            .changes
+            .iter()
+            .filter(|change| change.kind.weakens())
+            .count();
         page.sentence(&match self.changes.len() {
             0 => format!("No change in what gates since {}.", self.base),
-            all => format!("Since {}: {}, of which {weaker} let more through.", self.base, count(all, "change")),
+            all => format!(
+                "Since {}: {}, of which {weaker} let more through.",
+                self.base,
+                count(all, "change")
+            ),
         });
     }
 }

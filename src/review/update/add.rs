@@ -25,7 +25,10 @@ impl Judged<'_> {
     fn facts(&self) -> [(&'static str, Option<String>); 7] {
         let (run, machine) = (&self.report.run, &self.report.run.machine);
         [
-            ("name", self.device().map(|device| toml_string(device.name()))),
+            (
+                "name",
+                self.device().map(|device| toml_string(device.name())),
+            ),
             ("os", machine.host.os.map(|os| format!("\"{os}\""))),
             ("arch", machine.host.arch.as_deref().map(toml_string)),
             ("label", run.labels.first().map(|label| toml_string(label))),
@@ -43,12 +46,17 @@ pub(super) fn drafts<'a, 'r: 'a>(
     let mut drafts: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (name, results) in reds.filter(|(name, _)| can_be_named(name)) {
         for model in results.iter().map(Judged::model).collect::<BTreeSet<_>>() {
-            let ran = results
-                .iter()
-                .filter(|judged| judged.model() == model && judged.test.outcomes().any(Outcome::is_pass_or_failure));
+            let ran = results.iter().filter(|judged| {
+                judged.model() == model && judged.test.outcomes().any(Outcome::is_pass_or_failure)
+            });
             let (failing, others): (Vec<_>, Vec<_>) =
                 ran.partition(|judged| judged.verdict == Verdict::UnexpectedFailure);
-            let is_skip = |judged: &&Judged| judged.expected.as_ref().is_ok_and(|expected| expected.withholds());
+            let is_skip = |judged: &&Judged| {
+                judged
+                    .expected
+                    .as_ref()
+                    .is_ok_and(|expected| expected.withholds())
+            };
             if !failing.is_empty()
                 && !failing.iter().any(is_skip)
                 && let Some(draft) = draft(model, failing, others)
@@ -69,7 +77,9 @@ fn draft<'a>(
     mut others: Vec<&'a Judged<'a>>,
 ) -> Option<Draft> {
     let (mut suite, mut keys) = (None, Vec::new());
-    if covered.iter().all(|judged| judged.suite == covered[0].suite)
+    if covered
+        .iter()
+        .all(|judged| judged.suite == covered[0].suite)
         && others.iter().any(|other| other.suite != covered[0].suite)
     {
         suite = Some(covered[0].suite.to_owned());
@@ -77,15 +87,27 @@ fn draft<'a>(
     }
     // The first three keys take a list.
     for (place, (key, _)) in covered[0].facts().into_iter().enumerate() {
-        let values: Option<BTreeSet<String>> = covered.iter().map(|judged| judged.facts()[place].1.clone()).collect();
-        let Some(values) = values.filter(|values| values.len() == 1 || place < 3) else { continue };
+        let values: Option<BTreeSet<String>> = covered
+            .iter()
+            .map(|judged| judged.facts()[place].1.clone())
+            .collect();
+        let Some(values) = values.filter(|values| values.len() == 1 || place < 3) else {
+            continue;
+        };
         let before = others.len();
-        others.retain(|other| other.facts()[place].1.as_ref().map_or(key != "label", |value| values.contains(value)));
+        others.retain(|other| {
+            other.facts()[place]
+                .1
+                .as_ref()
+                .map_or(key != "label", |value| values.contains(value))
+        });
         if others.len() < before {
             keys.push(format!("{key} = {}", inline_list(&Vec::from_iter(values))));
         }
     }
-    let known = others.iter().filter(|other| other.verdict == Verdict::ExpectedDivergence);
+    let known = others
+        .iter()
+        .filter(|other| other.verdict == Verdict::ExpectedDivergence);
     if known
         .flat_map(|other| &other.expected)
         .flat_map(|expected| &expected.deciders)
@@ -94,7 +116,12 @@ fn draft<'a>(
         return None;
     }
     covered.extend(others);
-    let attempts = || covered.iter().flat_map(|judged| judged.test.attempts()).filter(|attempt| !attempt.set_aside);
+    let attempts = || {
+        covered
+            .iter()
+            .flat_map(|judged| judged.test.attempts())
+            .filter(|attempt| !attempt.set_aside)
+    };
     // One failure with no text at all means that no message can be demanded.
     let messages: Option<BTreeSet<_>> = attempts()
         .filter(|attempt| attempt.outcome.is_failure())
@@ -102,7 +129,10 @@ fn draft<'a>(
         .collect();
     Some(Draft {
         model,
-        outcomes: attempts().map(|attempt| attempt.outcome).filter(|outcome| outcome.is_pass_or_failure()).collect(),
+        outcomes: attempts()
+            .map(|attempt| attempt.outcome)
+            .filter(|outcome| outcome.is_pass_or_failure())
+            .collect(),
         suite,
         when: (!keys.is_empty()).then(|| keys.join(", ")),
         messages: messages.unwrap_or_default(),

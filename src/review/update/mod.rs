@@ -46,8 +46,16 @@ fn reds<'a>(manifest: &'a Manifest, reports: &'a [Report]) -> Result<(Reds<'a>, 
         let expected = resolvers[index][test.card].expectation(suite, &test.name);
         let verdict = expected
             .as_ref()
-            .map_or(Verdict::UnexpectedFailure, |expected| verdict::judge(expected, test.attempts()).0);
-        Judged { report: &reports[index], suite, test, expected, verdict }
+            .map_or(Verdict::UnexpectedFailure, |expected| {
+                verdict::judge(expected, test.attempts()).0
+            });
+        Judged {
+            report: &reports[index],
+            suite,
+            test,
+            expected,
+            verdict,
+        }
     };
     let (mut reds, mut gates) = (Reds::new(), Vec::new());
     for (index, report) in reports.iter().enumerate() {
@@ -60,19 +68,27 @@ fn reds<'a>(manifest: &'a Manifest, reports: &'a [Report]) -> Result<(Reds<'a>, 
                     reds.entry(&judged.test.name).or_default();
                 }
             }
-            passes.extend((suite.is_full() && !report.run.skipped).then_some((name.as_str(), passed)));
+            passes.extend(
+                (suite.is_full() && !report.run.skipped).then_some((name.as_str(), passed)),
+            );
         }
         gates.extend(manifest.shortfalls(&passes));
     }
     for (index, report) in reports.iter().enumerate() {
         for (suite, test) in report.tests() {
-            reds.get_mut(&*test.name).into_iter().for_each(|results| results.push(judge(index, suite, test)));
+            reds.get_mut(&*test.name)
+                .into_iter()
+                .for_each(|results| results.push(judge(index, suite, test)));
         }
     }
     Ok((reds, gates))
 }
 
-pub(crate) fn update(manifest: &Manifest, reports: &[Report], tracking: &Tracking) -> Result<Update> {
+pub(crate) fn update(
+    manifest: &Manifest,
+    reports: &[Report],
+    tracking: &Tracking,
+) -> Result<Update> {
     let reread = |text: &str| {
         let cannot = |why| {
             Error::Input(format!(
@@ -82,7 +98,11 @@ pub(crate) fn update(manifest: &Manifest, reports: &[Report], tracking: &Trackin
         Manifest::parse(&manifest.source.path, text).map_err(cannot)
     };
     let before = reds(manifest, reports)?.0;
-    if let Some(conflict) = before.values().flatten().find_map(|judged| judged.expected.as_ref().err()) {
+    if let Some(conflict) = before
+        .values()
+        .flatten()
+        .find_map(|judged| judged.expected.as_ref().err())
+    {
         return Err(manifest.error([conflict.clone()]));
     }
     let (mut text, mut done) = remove::fixed_names(manifest, &before);
@@ -118,22 +138,41 @@ pub(crate) fn update(manifest: &Manifest, reports: &[Report], tracking: &Trackin
         let result = reread(&text)?;
         let (still_red, gates) = reds(&result, reports)?;
         // An entry that does not do its job is worse than none.
-        let useless: Vec<&str> =
-            drafts.values().flatten().copied().filter(|name| still_red.contains_key(name)).collect();
+        let useless: Vec<&str> = drafts
+            .values()
+            .flatten()
+            .copied()
+            .filter(|name| still_red.contains_key(name))
+            .collect();
         if !useless.is_empty() {
             barred.extend(useless);
             continue;
         }
         done.extend(drafts.iter().flat_map(|(draft, names)| {
-            names.iter().map(|name| format!("added {name}: {} on {}", draft.outcomes, model_words(draft.model)))
+            names.iter().map(|name| {
+                format!(
+                    "added {name}: {} on {}",
+                    draft.outcomes,
+                    model_words(draft.model)
+                )
+            })
         }));
-        let mut left: Vec<String> =
-            still_red.iter().map(|(name, results)| format!("{name}: {}", why_left(&result, name, results))).collect();
+        let mut left: Vec<String> = still_red
+            .iter()
+            .map(|(name, results)| format!("{name}: {}", why_left(&result, name, results)))
+            .collect();
         for report in reports {
-            let errors = report.errors.iter().filter(|error| !error.gate || !error.message.contains("min-passed"));
-            left.extend(
-                errors.map(|error| format!("{}: no entry can accept this: {}", report.path.display(), error.message)),
-            );
+            let errors = report
+                .errors
+                .iter()
+                .filter(|error| !error.gate || !error.message.contains("min-passed"));
+            left.extend(errors.map(|error| {
+                format!(
+                    "{}: no entry can accept this: {}",
+                    report.path.display(),
+                    error.message
+                )
+            }));
         }
         left.extend(gates);
         return Ok(Update { text, done, left });
@@ -142,7 +181,11 @@ pub(crate) fn update(manifest: &Manifest, reports: &[Report], tracking: &Trackin
 
 /// One TOML value, or a list of them on one line.
 fn inline_list(values: &[String]) -> String {
-    if let [one] = values { one.clone() } else { format!("[{}]", values.join(", ")) }
+    if let [one] = values {
+        one.clone()
+    } else {
+        format!("[{}]", values.join(", "))
+    }
 }
 
 fn model_words(model: Option<crate::device::MemoryModel>) -> String {
@@ -150,34 +193,61 @@ fn model_words(model: Option<crate::device::MemoryModel>) -> String {
 }
 
 fn why_left(manifest: &Manifest, name: &str, results: &[Judged]) -> String {
-    let Some(red) = results.iter().find(|judged| judged.verdict.is_red()) else { return String::new() };
-    let decider = red.expected.as_ref().ok().and_then(|expected| Some((expected, *expected.deciders.first()?)));
+    let Some(red) = results.iter().find(|judged| judged.verdict.is_red()) else {
+        return String::new();
+    };
+    let decider = red
+        .expected
+        .as_ref()
+        .ok()
+        .and_then(|expected| Some((expected, *expected.deciders.first()?)));
     match decider.map(|(expected, found)| (expected, found.pattern, manifest.line(found.entry))) {
         Some((expected, _, line)) if expected.withholds() => {
             format!("it ran though line {line} says skip, and a skip is never removed")
         }
-        _ if red.test.outcomes().any(|outcome| outcome == Outcome::Missing) => {
+        _ if red
+            .test
+            .outcomes()
+            .any(|outcome| outcome == Outcome::Missing) =>
+        {
             "it is missing: it never reported".into()
         }
-        _ if red.test.outcomes().any(|outcome| outcome == Outcome::Withheld) => {
+        _ if red
+            .test
+            .outcomes()
+            .any(|outcome| outcome == Outcome::Withheld) =>
+        {
             "it was withheld by a skip that is gone; run it again".into()
         }
-        _ if !add::can_be_named(name) => "its name holds `*` or ends in a space, so no pattern matches it alone".into(),
-        Some((_, pattern, line)) if red.verdict == Verdict::UnexpectedPass && !pattern.is_exact() => {
-            format!("it passes, but line {line} covers it with the pattern `{}`; narrow that", pattern.value)
+        _ if !add::can_be_named(name) => {
+            "its name holds `*` or ends in a space, so no pattern matches it alone".into()
+        }
+        Some((_, pattern, line))
+            if red.verdict == Verdict::UnexpectedPass && !pattern.is_exact() =>
+        {
+            format!(
+                "it passes, but line {line} covers it with the pattern `{}`; narrow that",
+                pattern.value
+            )
         }
         Some((expected, _, line))
             if red.verdict == Verdict::UnexpectedPass
-                && expected.entry().is_some_and(|entry| !remove::stands_alone(manifest, entry)) =>
+                && expected
+                    .entry()
+                    .is_some_and(|entry| !remove::stands_alone(manifest, entry)) =>
         {
-            format!("it passes, but line {line} is not an [[expect]] table on lines of its own; edit it by hand")
+            format!(
+                "it passes, but line {line} is not an [[expect]] table on lines of its own; edit it by hand"
+            )
         }
         Some((_, _, line)) if red.verdict == Verdict::UnexpectedPass => format!(
             "it passes in some of these runs only; leave out reports from before its fix, \
              narrow line {line} with `when`, or list \"pass\" there too"
         ),
         Some((expected, _, line)) => {
-            format!("line {line} expects {expected}, and a new entry would not settle it; edit that one")
+            format!(
+                "line {line} expects {expected}, and a new entry would not settle it; edit that one"
+            )
         }
         None => "its runs disagree in a way that one entry cannot describe".into(),
     }

@@ -14,7 +14,13 @@ struct Exe;
 
 pub(super) fn list(program: Program) -> Suite {
     let tests = vec![Test::listed(program.name.clone(), None)];
-    Suite { name: program.name, invocation: program.invocation, adapter: Box::new(Exe), tests, rerun: program.rerun }
+    Suite {
+        name: program.name,
+        invocation: program.invocation,
+        adapter: Box::new(Exe),
+        tests,
+        rerun: program.rerun,
+    }
 }
 
 impl Adapter for Exe {
@@ -30,9 +36,10 @@ impl Adapter for Exe {
             Ending::SUCCESS => Attempt::new(Outcome::Pass, ""),
             Ending::Status(SKIP) => Attempt::new(Outcome::Skip, last_line),
             // Its output is all that tells one failure from another.
-            Ending::Status(_) => {
-                Attempt::new(Outcome::Fail, format!("{ending}: {}", output.trim()).trim_end_matches([':', ' ']))
-            }
+            Ending::Status(_) => Attempt::new(
+                Outcome::Fail,
+                format!("{ending}: {}", output.trim()).trim_end_matches([':', ' ']),
+            ),
             _ => return None,
         })
     }

@@ -14,23 +14,57 @@ use crate::run::site::Site;
 use crate::run::suite::{Adapter, Event, Feed, Suite, Test};
 
 /// Flags that would change which tests a process runs, or hide its events. Each is a variable too.
-const OURS: [&str; 9] =
-    ["filter", "also_run_disabled_tests", "list_tests", "repeat", "brief", "color", "fail_fast", "flagfile", "output"];
-const SHARDING: [&str; 4] =
-    ["GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "TESTBRIDGE_TEST_ONLY", "TESTBRIDGE_TEST_RUNNER_FAIL_FAST"];
+const OURS: [&str; 9] = [
+    "filter",
+    "also_run_disabled_tests",
+    "list_tests",
+    "repeat",
+    "brief",
+    "color",
+    "fail_fast",
+    "flagfile",
+    "output",
+];
+const SHARDING: [&str; 4] = [
+    "GTEST_TOTAL_SHARDS",
+    "GTEST_SHARD_INDEX",
+    "TESTBRIDGE_TEST_ONLY",
+    "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
+];
 
 struct Gtest;
 
 /// The value that an argument gives to `--gtest_NAME`.
 fn value_in(arg: &OsString, name: &str) -> Option<String> {
-    let rest =
-        arg.to_str()?.strip_prefix('-')?.trim_start_matches('-').strip_prefix("gtest")?.get(1..)?.strip_prefix(name)?;
-    if rest.is_empty() { Some("1".into()) } else { rest.strip_prefix('=').map(String::from) }
+    let rest = arg
+        .to_str()?
+        .strip_prefix('-')?
+        .trim_start_matches('-')
+        .strip_prefix("gtest")?
+        .get(1..)?
+        .strip_prefix(name)?;
+    if rest.is_empty() {
+        Some("1".into())
+    } else {
+        rest.strip_prefix('=').map(String::from)
+    }
 }
 
 fn flag(invocation: &Invocation, name: &str) -> Option<String> {
-    let variable = || Some(invocation.var(&format!("GTEST_{}", name.to_uppercase()))?.to_string_lossy().into_owned());
-    invocation.args.iter().rev().find_map(|arg| value_in(arg, name)).or_else(variable)
+    let variable = || {
+        Some(
+            invocation
+                .var(&format!("GTEST_{}", name.to_uppercase()))?
+                .to_string_lossy()
+                .into_owned(),
+        )
+    };
+    invocation
+        .args
+        .iter()
+        .rev()
+        .find_map(|arg| value_in(arg, name))
+        .or_else(variable)
 }
 
 fn is_on(invocation: &Invocation, name: &str) -> bool {
@@ -39,7 +73,10 @@ fn is_on(invocation: &Invocation, name: &str) -> bool {
 
 pub(super) fn manner(invocation: &Invocation, style: Style) -> Manner {
     Manner {
-        filters: flag(invocation, "filter").filter(|filter| filter != "*").into_iter().collect(),
+        filters: flag(invocation, "filter")
+            .filter(|filter| filter != "*")
+            .into_iter()
+            .collect(),
         fail_fast: is_on(invocation, "fail_fast"),
         dry_run: is_on(invocation, "list_tests"),
         ..Manner::new(style)
@@ -48,20 +85,29 @@ pub(super) fn manner(invocation: &Invocation, style: Style) -> Manner {
 
 pub(super) fn list(program: Program, site: &Site, may_withhold: bool) -> Result<Suite> {
     let given = &program.invocation;
-    for (name, instead) in
-        [("output", "--junit"), ("flagfile", "the flags themselves"), ("repeat", "`attempts`, or several runs")]
-    {
+    for (name, instead) in [
+        ("output", "--junit"),
+        ("flagfile", "the flags themselves"),
+        ("repeat", "`attempts`, or several runs"),
+    ] {
         if given.args.iter().any(|arg| value_in(arg, name).is_some()) {
-            return Err(Error::Input(format!("--gtest_{name} does not work across processes; use {instead}")));
+            return Err(Error::Input(format!(
+                "--gtest_{name} does not work across processes; use {instead}"
+            )));
         }
     }
     let mut invocation = given.clone();
-    invocation.args.retain(|arg| OURS.iter().all(|name| value_in(arg, name).is_none()));
-    OURS.iter().for_each(|name| invocation.unset(&format!("GTEST_{}", name.to_uppercase())));
+    invocation
+        .args
+        .retain(|arg| OURS.iter().all(|name| value_in(arg, name).is_none()));
+    OURS.iter()
+        .for_each(|name| invocation.unset(&format!("GTEST_{}", name.to_uppercase())));
     SHARDING.iter().for_each(|name| invocation.unset(name));
 
     let names = |filter: &str| {
-        let mut invocation = invocation.clone().with_args([format!("--gtest_filter={filter}")]);
+        let mut invocation = invocation
+            .clone()
+            .with_args([format!("--gtest_filter={filter}")]);
         Gtest.list_only(&mut invocation);
         listing(&invocation, site, |lines| Some(gtest::listed(lines)))
     };
@@ -72,13 +118,17 @@ pub(super) fn list(program: Program, site: &Site, may_withhold: bool) -> Result<
         return Err(Error::in_file(&given.program, why));
     }
     // GoogleTest knows best what its own filter means.
-    let selected: Option<HashSet<String>> =
-        flag(given, "filter").map(|filter| names(&filter).map(HashSet::from_iter)).transpose()?;
+    let selected: Option<HashSet<String>> = flag(given, "filter")
+        .map(|filter| names(&filter).map(HashSet::from_iter))
+        .transpose()?;
     for name in all.iter().filter(|name| name.contains(SPECIAL)) {
         let alike = |other: &&String| {
             *other != name
                 && other.len() == name.len()
-                && other.bytes().zip(filter_for(name).bytes()).all(|(a, b)| a == b || b == b'?')
+                && other
+                    .bytes()
+                    .zip(filter_for(name).bytes())
+                    .all(|(a, b)| a == b || b == b'?')
         };
         if let Some(other) = all.iter().find(alike) {
             return Err(Error::Input(format!(
@@ -88,9 +138,14 @@ pub(super) fn list(program: Program, site: &Site, may_withhold: bool) -> Result<
     }
     let with_disabled = is_on(given, "also_run_disabled_tests");
     let test = |name: String| Test {
-        selected: selected.as_ref().is_none_or(|selected| selected.contains(&name)),
-        ignored: (!with_disabled && name.split(['.', '/']).any(|part| part.starts_with("DISABLED_")))
-            .then(|| "disabled".into()),
+        selected: selected
+            .as_ref()
+            .is_none_or(|selected| selected.contains(&name)),
+        ignored: (!with_disabled
+            && name
+                .split(['.', '/'])
+                .any(|part| part.starts_with("DISABLED_")))
+        .then(|| "disabled".into()),
         name,
     };
     Ok(Suite {
@@ -115,15 +170,25 @@ impl Adapter for Gtest {
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: &Site, _: CardSet) {
-        let filter = tests.iter().map(|test| filter_for(test)).collect::<Vec<_>>().join(":");
+        let filter = tests
+            .iter()
+            .map(|test| filter_for(test))
+            .collect::<Vec<_>>()
+            .join(":");
         invocation.args.extend(
-            ["--gtest_color=no", "--gtest_also_run_disabled_tests", &format!("--gtest_filter={filter}")]
-                .map(Into::into),
+            [
+                "--gtest_color=no",
+                "--gtest_also_run_disabled_tests",
+                &format!("--gtest_filter={filter}"),
+            ]
+            .map(Into::into),
         );
     }
 
     fn event<'a>(&self, piece: &Piece<'a>) -> Option<(&'a str, Event<'a>)> {
-        let Piece::Text(text) = *piece else { return None };
+        let Piece::Text(text) = *piece else {
+            return None;
+        };
         let (before, line) = gtest::parse(text)?;
         let event = match line {
             Line::Suite(name) => Event::Preparing(format!("{name}.").into()),

@@ -17,7 +17,11 @@ fn speak_json(invocation: &mut Invocation, more: &[&str]) {
     if invocation.var("RUSTC_BOOTSTRAP").is_none() {
         invocation.set("RUSTC_BOOTSTRAP", "-1");
     }
-    invocation.args = ["-Zunstable-options", "--format=json"].iter().chain(more).map(Into::into).collect();
+    invocation.args = ["-Zunstable-options", "--format=json"]
+        .iter()
+        .chain(more)
+        .map(Into::into)
+        .collect();
 }
 
 pub(super) fn list(program: Program, site: &Site) -> Result<Suite> {
@@ -28,7 +32,9 @@ pub(super) fn list(program: Program, site: &Site) -> Result<Suite> {
         let mut tests = Vec::new();
         for text in lines {
             match libtest_json::parse(text).map(|(_, line)| line) {
-                Some(Line::Discovered(name, ignored)) => tests.push(Test::listed(name.into_owned(), ignored)),
+                Some(Line::Discovered(name, ignored)) => {
+                    tests.push(Test::listed(name.into_owned(), ignored))
+                }
                 Some(Line::Listed) => return Some((tests, text.contains(worker::LISTING_KEY))),
                 _ => {}
             }
@@ -36,28 +42,60 @@ pub(super) fn list(program: Program, site: &Site) -> Result<Suite> {
         None
     })?;
     selection.apply(&mut tests);
-    let adapter: Box<dyn Adapter> = if is_ours { Box::new(Worker) } else { Box::new(Libtest) };
-    Ok(Suite { name: program.name, invocation: program.invocation, adapter, tests, rerun: program.rerun })
+    let adapter: Box<dyn Adapter> = if is_ours {
+        Box::new(Worker)
+    } else {
+        Box::new(Libtest)
+    };
+    Ok(Suite {
+        name: program.name,
+        invocation: program.invocation,
+        adapter,
+        tests,
+        rerun: program.rerun,
+    })
 }
 
 impl Adapter for Libtest {
     fn feed(&self, launched: bool) -> Feed {
-        if launched { Feed::ONE_ARGUMENT } else { Feed::Arguments(512 << 10) }
+        if launched {
+            Feed::ONE_ARGUMENT
+        } else {
+            Feed::Arguments(512 << 10)
+        }
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: &Site, _: CardSet) {
-        assert!(!tests.is_empty(), "--exact with no names would run every test");
+        assert!(
+            !tests.is_empty(),
+            "--exact with no names would run every test"
+        );
         // We capture the output ourselves: what libtest holds is lost when a test aborts.
-        speak_json(invocation, &["--test-threads=1", "--nocapture", "--include-ignored", "--exact"]);
+        speak_json(
+            invocation,
+            &[
+                "--test-threads=1",
+                "--nocapture",
+                "--include-ignored",
+                "--exact",
+            ],
+        );
         invocation.args.extend(tests.iter().map(Into::into));
     }
 
     fn event<'a>(&self, piece: &Piece<'a>) -> Option<(&'a str, Event<'a>)> {
-        let Piece::Text(text) = *piece else { return None };
+        let Piece::Text(text) = *piece else {
+            return None;
+        };
         let (before, line) = libtest_json::parse(text)?;
         let event = match line {
             Line::Started(name) => Event::Start(name),
-            Line::Ended { name, outcome, message, .. } => Event::End(name, outcome, message),
+            Line::Ended {
+                name,
+                outcome,
+                message,
+                ..
+            } => Event::End(name, outcome, message),
             Line::Finished { .. } => Event::Finished,
             Line::Began(_) => Event::Noise,
             _ => return None,

@@ -35,9 +35,13 @@ impl Kind {
             ("MakeAndRegisterTestInfo", Kind::Gtest),
             ("GTEST_SHARD_INDEX", Kind::Gtest),
         ];
-        let signs = AhoCorasick::new(SIGNS.map(|(sign, _)| sign)).expect("the signs are few and short");
-        let first = File::open(path).and_then(|file| signs.stream_find_iter(file).next().transpose());
-        Ok(first.map_err(|why| Error::in_file(path, why))?.map(|found| SIGNS[found.pattern().as_usize()].1))
+        let signs =
+            AhoCorasick::new(SIGNS.map(|(sign, _)| sign)).expect("the signs are few and short");
+        let first =
+            File::open(path).and_then(|file| signs.stream_find_iter(file).next().transpose());
+        Ok(first
+            .map_err(|why| Error::in_file(path, why))?
+            .map(|found| SIGNS[found.pattern().as_usize()].1))
     }
 }
 
@@ -64,7 +68,10 @@ impl Program {
     pub(super) fn selection(&self) -> Result<Selection> {
         let parsed = Selection::from_args(&self.name, self.invocation.args.iter().cloned());
         parsed.map_err(|why| {
-            Error::Input(format!("the tests' arguments: {}", why.to_string().trim_start_matches("error: ").trim_end()))
+            Error::Input(format!(
+                "the tests' arguments: {}",
+                why.to_string().trim_start_matches("error: ").trim_end()
+            ))
         })
     }
 
@@ -85,17 +92,37 @@ impl Program {
 /// Runs a listing, and gives its lines to a new `parse` until one understands them.
 ///
 /// It is tried without the launcher first, which saves a wait in a queue.
-pub(super) fn listing<T>(invocation: &Invocation, site: &Site, parse: impl Fn(&[String]) -> Option<T>) -> Result<T> {
+pub(super) fn listing<T>(
+    invocation: &Invocation,
+    site: &Site,
+    parse: impl Fn(&[String]) -> Option<T>,
+) -> Result<T> {
     let launched = site.prepare(invocation, site.all_cards());
     let attempt = |invocation: &Invocation| -> Result<T, Finished> {
         let mut lines = Vec::new();
-        let finished = run_to_end(invocation, &site.token, site.start_limit, &mut |line| lines.push(line.to_owned()));
-        finished.succeeded().then(|| parse(&lines)).flatten().ok_or(finished)
+        let finished = run_to_end(invocation, &site.token, site.start_limit, &mut |line| {
+            lines.push(line.to_owned())
+        });
+        finished
+            .succeeded()
+            .then(|| parse(&lines))
+            .flatten()
+            .ok_or(finished)
     };
     let listed = attempt(&launched.without_launcher());
-    let listed = if launched.launcher.is_empty() { listed } else { listed.or_else(|_| attempt(&launched)) };
+    let listed = if launched.launcher.is_empty() {
+        listed
+    } else {
+        listed.or_else(|_| attempt(&launched))
+    };
     listed.map_err(|failed| {
         let what = format!("{} did not list its tests.", invocation.program.display());
-        Error::Environment(site.diagnose(&what, &launched, &failed.how(), &failed.output, &launched))
+        Error::Environment(site.diagnose(
+            &what,
+            &launched,
+            &failed.how(),
+            &failed.output,
+            &launched,
+        ))
     })
 }

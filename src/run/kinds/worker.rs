@@ -40,17 +40,32 @@ pub(crate) struct Worker;
 impl Adapter for Worker {
     fn feed(&self, launched: bool) -> Feed {
         // mpirun gives standard input to one rank only.
-        if launched { Feed::ONE_ARGUMENT } else { Feed::Input }
+        if launched {
+            Feed::ONE_ARGUMENT
+        } else {
+            Feed::Input
+        }
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], site: &Site, cards: CardSet) {
         let machine = &site.machine;
-        let devices: Vec<Device> = cards.iter().filter_map(|card| machine.devices.get(card).cloned()).collect();
+        let devices: Vec<Device> = cards
+            .iter()
+            .filter_map(|card| machine.devices.get(card).cloned())
+            .collect();
         let takes_from_host = machine.host.os == Some(Os::Wsl)
-            || devices.iter().any(|device| device.memory_model == MemoryModel::Unified);
-        let budget = site.guard.as_ref().map_or(machine.host_bytes(), |guard| guard.budget());
-        let context =
-            Context { devices, simulated: machine.is_simulated(), host_budget: takes_from_host.then_some(budget) };
+            || devices
+                .iter()
+                .any(|device| device.memory_model == MemoryModel::Unified);
+        let budget = site
+            .guard
+            .as_ref()
+            .map_or(machine.host_bytes(), |guard| guard.budget());
+        let context = Context {
+            devices,
+            simulated: machine.is_simulated(),
+            host_budget: takes_from_host.then_some(budget),
+        };
         let context = serde_json::to_string(&context).expect("facts are plain data");
         invocation.args = [ARGUMENT, &site.token, &context].map(Into::into).into();
         if !invocation.launcher.is_empty() {
@@ -59,13 +74,19 @@ impl Adapter for Worker {
     }
 
     fn event<'a>(&self, piece: &Piece<'a>) -> Option<(&'a str, Event<'a>)> {
-        let Piece::Frame { kind, text, .. } = *piece else { return None };
+        let Piece::Frame { kind, text, .. } = *piece else {
+            return None;
+        };
         let event = match kind {
             START => Event::Start(text.into()),
             END => {
                 let (outcome, rest) = text.split_once('\t')?;
                 let (name, message) = rest.split_once('\t')?;
-                Event::End(name.into(), *Outcome::ALL.iter().find(|known| known.word() == outcome)?, message.to_owned())
+                Event::End(
+                    name.into(),
+                    *Outcome::ALL.iter().find(|known| known.word() == outcome)?,
+                    message.to_owned(),
+                )
             }
             FINISHED => Event::Finished,
             SPENT => Event::Spent,

@@ -24,25 +24,51 @@ pub(crate) struct Guard {
 impl Guard {
     pub(super) fn new(site: &Site, limit: MemoryLimit) -> Result<Option<Self>> {
         let machine = &site.machine;
-        let Some(budget) = limit.bytes(machine.host_bytes()).filter(|_| site.skipped.is_none()) else {
+        let Some(budget) = limit
+            .bytes(machine.host_bytes())
+            .filter(|_| site.skipped.is_none())
+        else {
             return Ok(None);
         };
         let own = machine.is_simulated().then(ledger_in_memory).transpose();
-        let own = own.map_err(|why| Error::Environment(format!("the guard's ledger cannot be made: {why}")))?;
+        let own = own.map_err(|why| {
+            Error::Environment(format!("the guard's ledger cannot be made: {why}"))
+        })?;
         let ledger = match &own {
             Some(file) => format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()),
-            None => site.folders.lock_dir()?.join("ledger-1").to_string_lossy().into_owned(),
+            None => site
+                .folders
+                .lock_dir()?
+                .join("ledger-1")
+                .to_string_lossy()
+                .into_owned(),
         };
-        let on_card = machine.devices.iter().map(|device| match device.memory_model {
-            MemoryModel::Unified => 0,
-            _ if machine.host.os == Some(Os::Wsl) => device.memory_bytes,
-            _ => u64::MAX,
-        });
-        let (token, card, real) = (site.token.clone(), on_card.min().unwrap_or(u64::MAX), own.is_none());
-        let library = install::GUARD.install(&site.folders.for_libraries())?.join(install::GUARD_FILE);
+        let on_card = machine
+            .devices
+            .iter()
+            .map(|device| match device.memory_model {
+                MemoryModel::Unified => 0,
+                _ if machine.host.os == Some(Os::Wsl) => device.memory_bytes,
+                _ => u64::MAX,
+            });
+        let (token, card, real) = (
+            site.token.clone(),
+            on_card.min().unwrap_or(u64::MAX),
+            own.is_none(),
+        );
+        let library = install::GUARD
+            .install(&site.folders.for_libraries())?
+            .join(install::GUARD_FILE);
         Ok(Some(Self {
             library,
-            config: guard::Config { token, budget, card, real, check_only: false, ledger },
+            config: guard::Config {
+                token,
+                budget,
+                card,
+                real,
+                check_only: false,
+                ledger,
+            },
             _ledger: own,
         }))
     }
@@ -56,8 +82,16 @@ impl Guard {
         // AddressSanitizer would refuse to start behind a preloaded library.
         invocation.surround("ASAN_OPTIONS", "verify_asan_link_order=0", "");
         invocation.set(guard::VARIABLE, self.config.encode());
-        let program = invocation.resolve(&invocation.program).and_then(|path| path.canonicalize().ok());
-        invocation.set(guard::PROGRAM, program.as_ref().and_then(|path| path.file_name()).unwrap_or_default());
+        let program = invocation
+            .resolve(&invocation.program)
+            .and_then(|path| path.canonicalize().ok());
+        invocation.set(
+            guard::PROGRAM,
+            program
+                .as_ref()
+                .and_then(|path| path.file_name())
+                .unwrap_or_default(),
+        );
         invocation.output_variable = Some(guard::CHANNEL);
     }
 }
@@ -82,21 +116,34 @@ impl Site {
     pub(crate) fn check_guard<'a>(&self, suites: impl Iterator<Item = &'a Suite>) -> Result<()> {
         let mut launcher_checked = None;
         for suite in suites {
-            let Some(guard) = &self.guard else { return Err(unguarded(&suite.name, "memory-limit is off")) };
+            let Some(guard) = &self.guard else {
+                return Err(unguarded(&suite.name, "memory-limit is off"));
+            };
             if let Ok(Some(why)) = cannot_preload(&suite.invocation) {
                 return Err(unguarded(&suite.name, why));
             }
             let launcher = &suite.invocation.launcher;
             if !launcher.is_empty() && launcher_checked.replace(launcher) != Some(launcher) {
-                self.check_launcher(guard, &suite.invocation).map_err(|why| unguarded(&suite.name, &why))?;
+                self.check_launcher(guard, &suite.invocation)
+                    .map_err(|why| unguarded(&suite.name, &why))?;
             }
         }
         Ok(())
     }
 
     pub(super) fn check_launcher(&self, guard: &Guard, like: &Invocation) -> Result<(), String> {
-        let mut invocation = self.prepare(&self.own_probe(like).map_err(|why| why.to_string())?, self.all_cards());
-        invocation.set(guard::VARIABLE, guard::Config { check_only: true, ..guard.config.clone() }.encode());
+        let mut invocation = self.prepare(
+            &self.own_probe(like).map_err(|why| why.to_string())?,
+            self.all_cards(),
+        );
+        invocation.set(
+            guard::VARIABLE,
+            guard::Config {
+                check_only: true,
+                ..guard.config.clone()
+            }
+            .encode(),
+        );
         let finished = run_to_end(&invocation, &self.token, self.start_limit, &mut |_| {});
         match finished.frames(guard::ATTACHED).max() {
             Some("") => Ok(()),
@@ -110,8 +157,7 @@ impl Site {
 
 /// `why` is empty if the guard just never spoke.
 pub(crate) fn unguarded(suite: &str, why: &str) -> Error {
-    let dropped =
-        "a launcher must pass on LD_PRELOAD and the GPU_EXPECT_GUARD* variables, to a machine that has the library";
+    let dropped = "a launcher must pass on LD_PRELOAD and the GPU_EXPECT_GUARD* variables, to a machine that has the library";
     Error::Environment(format!(
         "the guard is not attached to {suite}: {}.\nIt is needed on unified memory, under WSL, and for `max-allocs`. \
          To run unprotected, set memory-limit = \"off\" and use no `max-allocs`.",
@@ -120,13 +166,20 @@ pub(crate) fn unguarded(suite: &str, why: &str) -> Error {
 }
 
 fn open(invocation: &Invocation) -> io::Result<File> {
-    File::open(invocation.resolve(&invocation.program).ok_or(io::ErrorKind::NotFound)?)
+    File::open(
+        invocation
+            .resolve(&invocation.program)
+            .ok_or(io::ErrorKind::NotFound)?,
+    )
 }
 
 /// A script's interpreter and commands have the guard, but none of them is the test program.
 pub(crate) fn is_script(invocation: &Invocation) -> bool {
     let mut start = [0; 2];
-    open(invocation).and_then(|file| file.read_exact_at(&mut start, 0)).is_ok() && start == *b"#!"
+    open(invocation)
+        .and_then(|file| file.read_exact_at(&mut start, 0))
+        .is_ok()
+        && start == *b"#!"
 }
 
 /// Why the loader would ignore `LD_PRELOAD` for this program.
@@ -135,7 +188,8 @@ fn cannot_preload(invocation: &Invocation) -> io::Result<Option<&'static str>> {
     let file = open(invocation)?;
     let number = |at: u64, len: usize| {
         let mut bytes = [0; 8];
-        file.read_exact_at(&mut bytes[..len], at).map(|()| u64::from_le_bytes(bytes))
+        file.read_exact_at(&mut bytes[..len], at)
+            .map(|()| u64::from_le_bytes(bytes))
     };
     // A 64-bit, little-endian ELF file.
     if number(0, 6)? != u64::from_le_bytes(*b"\x7fELF\x02\x01\0\0") {
@@ -145,7 +199,8 @@ fn cannot_preload(invocation: &Invocation) -> io::Result<Option<&'static str>> {
         return Ok(Some("it is a set-user-ID or set-group-ID program"));
     }
     let (headers, size, count) = (number(0x20, 8)?, number(0x36, 2)?, number(0x38, 2)?);
-    let dynamic =
-        (0..count).any(|index| number(headers.saturating_add(index * size), 4).is_ok_and(|kind| kind == PT_INTERP));
+    let dynamic = (0..count).any(|index| {
+        number(headers.saturating_add(index * size), 4).is_ok_and(|kind| kind == PT_INTERP)
+    });
     Ok((!dynamic).then_some("it is linked statically"))
 }

@@ -47,8 +47,16 @@ pub(crate) struct Site {
 
 impl Site {
     /// Knows nothing of the machine yet. `test_limit` is the tests' time limit.
-    pub(crate) fn new(reaching: &Reaching, project: &Path, like: &Invocation, test_limit: Duration) -> Self {
-        let (named, launched) = (reaching.start_timeout.map(|limit| limit.0), !like.launcher.is_empty());
+    pub(crate) fn new(
+        reaching: &Reaching,
+        project: &Path,
+        like: &Invocation,
+        test_limit: Duration,
+    ) -> Self {
+        let (named, launched) = (
+            reaching.start_timeout.map(|limit| limit.0),
+            !like.launcher.is_empty(),
+        );
         let start_limit = named.unwrap_or(test_limit.max(Duration::from_secs(10)));
         Self {
             machine: Machine::default(),
@@ -73,25 +81,56 @@ impl Site {
     }
 
     /// Learns the machine as `like` would find it, and checks that it can run tests at all.
-    pub(crate) fn survey(manifest: Option<&Manifest>, options: &Options, like: &Invocation) -> Result<Self> {
-        let limit =
-            options.timeout.map(|limit| limit.0).or(manifest.map(Manifest::timeout)).unwrap_or(TimeLimit::DEFAULT);
+    pub(crate) fn survey(
+        manifest: Option<&Manifest>,
+        options: &Options,
+        like: &Invocation,
+    ) -> Result<Self> {
+        let limit = options
+            .timeout
+            .map(|limit| limit.0)
+            .or(manifest.map(Manifest::timeout))
+            .unwrap_or(TimeLimit::DEFAULT);
         let project = manifest.map_or(Path::new("."), Manifest::folder);
-        let (reaching, mut site) = (&options.reaching, Self::new(&options.reaching, project, like, limit));
+        let (reaching, mut site) = (
+            &options.reaching,
+            Self::new(&options.reaching, project, like, limit),
+        );
         match (&reaching.simulate, &options.device) {
-            (Some(device), _) => site.simulate(Machine::load(device)?, reaching, like, options.device.is_none())?,
+            (Some(device), _) => site.simulate(
+                Machine::load(device)?,
+                reaching,
+                like,
+                options.device.is_none(),
+            )?,
             (None, Some(device)) => site.machine = Machine::load(device)?,
             (None, None) => site.probe(like)?,
         }
-        if let Some(unlike) = options.judging.require.and_then(|required| site.machine.unlike(required.0)) {
-            let why = if site.absent.is_empty() { String::new() } else { format!(": {}", site.absent) };
+        if let Some(unlike) = options
+            .judging
+            .require
+            .and_then(|required| site.machine.unlike(required.0))
+        {
+            let why = if site.absent.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", site.absent)
+            };
             return Err(Error::Environment(unlike + &why));
         }
         if site.machine.devices.is_empty() {
-            let absent =
-                if site.absent.is_empty() { "the device file lists no device".into() } else { site.absent.clone() };
-            match (&options.no_device, manifest.map(Manifest::no_device).unwrap_or_default()) {
-                (Some(NoDevice::Simulate(device)), _) => site.simulate(Machine::load(device)?, reaching, like, true)?,
+            let absent = if site.absent.is_empty() {
+                "the device file lists no device".into()
+            } else {
+                site.absent.clone()
+            };
+            match (
+                &options.no_device,
+                manifest.map(Manifest::no_device).unwrap_or_default(),
+            ) {
+                (Some(NoDevice::Simulate(device)), _) => {
+                    site.simulate(Machine::load(device)?, reaching, like, true)?
+                }
                 (None, NoDevice::Simulate(device)) => {
                     site.simulate(Machine::load_from(&device, project)?, reaching, like, true)?
                 }
@@ -107,14 +146,21 @@ impl Site {
                 }
             }
         }
-        let memory_limit =
-            options.memory_limit.or(manifest.map(Manifest::memory_limit)).unwrap_or(MemoryLimit::DEFAULT);
+        let memory_limit = options
+            .memory_limit
+            .or(manifest.map(Manifest::memory_limit))
+            .unwrap_or(MemoryLimit::DEFAULT);
         site.guard = Guard::new(&site, memory_limit)?;
         if let Some([program, args @ ..]) = options.canary.as_ref().map(|words| &words.0[..])
             && !program.eq_ignore_ascii_case("off")
             && site.skipped.is_none()
         {
-            let canary = Invocation { program: program.into(), args: Vec::new(), ..like.clone() }.with_args(args);
+            let canary = Invocation {
+                program: program.into(),
+                args: Vec::new(),
+                ..like.clone()
+            }
+            .with_args(args);
             let canary = site.prepare(&canary, site.all_cards());
             let finished = run_to_end(&canary, &site.token, site.start_limit, &mut |_| {});
             if !finished.succeeded() {
@@ -138,14 +184,16 @@ impl Site {
         like: &Invocation,
         probed: bool,
     ) -> Result<()> {
-        let (simulation, machine) = Simulation::new(model, reaching.simulate_cap, &self.folders, like)?;
+        let (simulation, machine) =
+            Simulation::new(model, reaching.simulate_cap, &self.folders, like)?;
         (self.simulation, self.machine) = (Some(simulation), machine.clone());
         if probed {
             self.probe(like)?;
             if !self.machine.is_simulated() || self.machine.devices.is_empty() {
-                let advice =
-                    "A launcher must pass on LD_LIBRARY_PATH, CUDA_VISIBLE_DEVICES and the GPU_EXPECT_* variables.";
-                return Err(Error::Environment(format!("the probe did not find the simulator.\n{advice}")));
+                let advice = "A launcher must pass on LD_LIBRARY_PATH, CUDA_VISIBLE_DEVICES and the GPU_EXPECT_* variables.";
+                return Err(Error::Environment(format!(
+                    "the probe did not find the simulator.\n{advice}"
+                )));
             }
             // The probe saw this host, and zero for each fact that the device file lacks.
             self.machine = machine;
@@ -163,9 +211,12 @@ impl Site {
         if let Some(simulation) = &self.simulation {
             simulation.apply(&mut prepared);
         }
-        let uuids: Option<Vec<&str>> =
-            cards.iter().map(|card| self.machine.devices.get(card)?.uuid.as_deref()).collect();
-        let ours_to_choose = self.simulation.is_some() || (!self.launcher_places && self.was_probed());
+        let uuids: Option<Vec<&str>> = cards
+            .iter()
+            .map(|card| self.machine.devices.get(card)?.uuid.as_deref())
+            .collect();
+        let ours_to_choose =
+            self.simulation.is_some() || (!self.launcher_places && self.was_probed());
         if let Some(uuids) = uuids.filter(|uuids| ours_to_choose && !uuids.is_empty()) {
             prepared.set("CUDA_VISIBLE_DEVICES", uuids.join(","));
         }
@@ -181,13 +232,20 @@ impl Site {
 
     /// Where the cards' lock files are, unless the cards are not ours to lease.
     pub(crate) fn folder_for_leases(&self) -> Result<Option<PathBuf>> {
-        (!self.launcher_places && !self.machine.devices.is_empty()).then(|| self.folders.lock_dir()).transpose()
+        (!self.launcher_places && !self.machine.devices.is_empty())
+            .then(|| self.folders.lock_dir())
+            .transpose()
     }
 
     /// This program as the probe, started as `like` is.
     fn own_probe(&self, like: &Invocation) -> Result<Invocation> {
         let program = std::env::current_exe()
             .map_err(|why| Error::Environment(format!("this program cannot find itself: {why}")))?;
-        Ok(Invocation { program, args: Vec::new(), ..like.clone() }.with_args([probe::ARGUMENT, &self.token]))
+        Ok(Invocation {
+            program,
+            args: Vec::new(),
+            ..like.clone()
+        }
+        .with_args([probe::ARGUMENT, &self.token]))
     }
 }

@@ -15,7 +15,15 @@ const DEFAULT_CAP: u64 = 1 << 30;
 /// `CUdevice_attribute`s that are the same on every supported card: threads in a block, shared
 /// memory in a block, warp size, mapping of host memory, compute mode, unified addressing, and
 /// registration of host memory.
-const COMMON: [(i32, i32); 7] = [(1, 1024), (8, 48 << 10), (10, 32), (19, 1), (20, 0), (41, 1), (99, 1)];
+const COMMON: [(i32, i32); 7] = [
+    (1, 1024),
+    (8, 48 << 10),
+    (10, 32),
+    (19, 1),
+    (20, 0),
+    (41, 1),
+    (99, 1),
+];
 const COMPUTE_MAJOR: i32 = 75;
 const COMPUTE_MINOR: i32 = 76;
 
@@ -33,7 +41,9 @@ impl Simulation {
         like: &Invocation,
     ) -> Result<(Self, Machine)> {
         if machine.devices.is_empty() {
-            return Err(Error::Input("that device file lists no device to simulate".into()));
+            return Err(Error::Input(
+                "that device file lists no device to simulate".into(),
+            ));
         }
         machine.origin = Origin::Simulator;
         for (index, device) in machine.devices.iter_mut().enumerate() {
@@ -42,19 +52,32 @@ impl Simulation {
             device.uuid = Some(probe::format_uuid("GPU", bits));
         }
         let config = sim::Config {
-            cuda: machine.cuda.map_or(13_000, |version| version.number() as i32),
+            cuda: machine
+                .cuda
+                .map_or(13_000, |version| version.number() as i32),
             host_bytes: machine.host_bytes(),
             wsl: machine.host.os == Some(Os::Wsl),
             cap: cap.map_or(DEFAULT_CAP, |cap| cap.0),
             cards: machine.devices.iter().map(card).collect(),
         };
         // A value that names no simulated card was meant for real ones.
-        let visible =
-            like.var("CUDA_VISIBLE_DEVICES").map(|value| config.visible(&value.to_string_lossy())).unwrap_or_default();
+        let visible = like
+            .var("CUDA_VISIBLE_DEVICES")
+            .map(|value| config.visible(&value.to_string_lossy()))
+            .unwrap_or_default();
         if !visible.is_empty() {
-            machine.devices = visible.iter().map(|card| machine.devices[*card].clone()).collect();
+            machine.devices = visible
+                .iter()
+                .map(|card| machine.devices[*card].clone())
+                .collect();
         }
-        Ok((Self { folder: install::SIMULATOR.install(&folders.for_libraries())?, config: config.encode() }, machine))
+        Ok((
+            Self {
+                folder: install::SIMULATOR.install(&folders.for_libraries())?,
+                config: config.encode(),
+            },
+            machine,
+        ))
     }
 
     pub(super) fn apply(&self, invocation: &mut Invocation) {
@@ -67,18 +90,31 @@ fn card(device: &Device) -> sim::Card {
     // A device file may give a memory model without the attributes that make it.
     let implied = |attribute| match attribute {
         Attribute::Integrated => device.memory_model == MemoryModel::Unified,
-        Attribute::PageableMemoryAccess | Attribute::HostPageTables => device.memory_model == MemoryModel::Coherent,
+        Attribute::PageableMemoryAccess | Attribute::HostPageTables => {
+            device.memory_model == MemoryModel::Coherent
+        }
         _ => false,
     };
     let value = |attribute: &Attribute| {
-        (attribute.number(), device.attribute(*attribute).unwrap_or(implied(*attribute)).into())
+        (
+            attribute.number(),
+            device
+                .attribute(*attribute)
+                .unwrap_or(implied(*attribute))
+                .into(),
+        )
     };
     let (major, minor) = device.compute_capability().unwrap_or_default();
     let compute = [(COMPUTE_MAJOR, major as i32), (COMPUTE_MINOR, minor as i32)];
     sim::Card {
         uuid: device.uuid.clone().unwrap_or_default(),
         bytes: device.memory_bytes,
-        attributes: Attribute::ALL.iter().map(value).chain(compute).chain(COMMON).collect(),
+        attributes: Attribute::ALL
+            .iter()
+            .map(value)
+            .chain(compute)
+            .chain(COMMON)
+            .collect(),
         name: device.name.clone(),
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::memory::Kind;
 use crate::state::{
-    CONCURRENT_MANAGED_ACCESS, INVALID_DEVICE, INVALID_VALUE, MANAGED_MEMORY, NOT_SUPPORTED, OUT_OF_MEMORY,
-    READ_ONLY_HOST_REGISTER, Sim, Status, put, require,
+    CONCURRENT_MANAGED_ACCESS, INVALID_DEVICE, INVALID_VALUE, MANAGED_MEMORY, NOT_SUPPORTED,
+    OUT_OF_MEMORY, READ_ONLY_HOST_REGISTER, Sim, Status, put, require,
 };
 
 const ALREADY_REGISTERED: i32 = 712;
@@ -119,13 +119,27 @@ unsafe fn allocate(sim: &mut Sim, address: *mut usize, kind: Kind, len: usize) -
 }
 
 fn prefetch(sim: &Sim, address: usize, len: usize, device: Option<i32>) -> Status {
-    require(sim.memory.check(address, len)?.1.kind == Kind::Managed, INVALID_VALUE)?;
-    require(sim.has(device.map_or_else(|| sim.current(), Ok)?, CONCURRENT_MANAGED_ACCESS), INVALID_DEVICE)
+    require(
+        sim.memory.check(address, len)?.1.kind == Kind::Managed,
+        INVALID_VALUE,
+    )?;
+    require(
+        sim.has(
+            device.map_or_else(|| sim.current(), Ok)?,
+            CONCURRENT_MANAGED_ACCESS,
+        ),
+        INVALID_DEVICE,
+    )
 }
 
 /// # Safety
 /// `value` is null or valid for writing that attribute.
-pub unsafe fn pointer_attribute(sim: &Sim, value: *mut u8, attribute: i32, address: usize) -> Status {
+pub unsafe fn pointer_attribute(
+    sim: &Sim,
+    value: *mut u8,
+    attribute: i32,
+    address: usize,
+) -> Status {
     let (start, block) = sim.memory.check(address, 0)?;
     let on_host = matches!(block.kind, Kind::Pinned | Kind::Registered);
     // SAFETY: as the caller vouches; each arm writes the type that `cuda.h` gives.

@@ -50,10 +50,14 @@ api! {
 
 fn describe(error: i32) -> Status<*const c_char> {
     static TEXTS: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock::new(|| {
-        let text = |code: &codes::Code| format!("{}\0", code.aliases.last().unwrap_or(&"simulated error"));
+        let text =
+            |code: &codes::Code| format!("{}\0", code.aliases.last().unwrap_or(&"simulated error"));
         codes::CODES.iter().map(text).collect()
     });
-    let index = codes::CODES.iter().position(|code| code.number == error).ok_or(INVALID_VALUE)?;
+    let index = codes::CODES
+        .iter()
+        .position(|code| code.number == error)
+        .ok_or(INVALID_VALUE)?;
     Ok(TEXTS[index].as_ptr().cast())
 }
 
@@ -67,9 +71,23 @@ fn find(name: &CStr, version: i32, flags: u64) -> Option<*const ()> {
     };
     let per_thread = (flags & 2 != 0).then(|| format!("{name}_ptsz"));
     let second = (version >= second_form_since).then(|| format!("{name}_v2"));
-    let tables =
-        [EXPORTS, alloc::EXPORTS, copy::EXPORTS, device::EXPORTS, pool::EXPORTS, stream::EXPORTS, unmodelled::EXPORTS];
-    [per_thread, second, Some(name.to_owned())].into_iter().flatten().find_map(|symbol| {
-        tables.into_iter().flatten().find(|(exported, _)| *exported == symbol).map(|(_, function)| *function)
-    })
+    let tables = [
+        EXPORTS,
+        alloc::EXPORTS,
+        copy::EXPORTS,
+        device::EXPORTS,
+        pool::EXPORTS,
+        stream::EXPORTS,
+        unmodelled::EXPORTS,
+    ];
+    [per_thread, second, Some(name.to_owned())]
+        .into_iter()
+        .flatten()
+        .find_map(|symbol| {
+            tables
+                .into_iter()
+                .flatten()
+                .find(|(exported, _)| *exported == symbol)
+                .map(|(_, function)| *function)
+        })
 }

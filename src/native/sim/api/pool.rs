@@ -2,7 +2,9 @@
 
 use super::alloc::Location;
 use crate::memory::{Kind, Pool};
-use crate::state::{INVALID_VALUE, MEMORY_POOLS, NOT_SUPPORTED, OUT_OF_MEMORY, Sim, Status, put, require};
+use crate::state::{
+    INVALID_VALUE, MEMORY_POOLS, NOT_SUPPORTED, OUT_OF_MEMORY, Sim, Status, put, require,
+};
 
 /// The start of `CUmemPoolProps`.
 #[repr(C)]
@@ -74,7 +76,10 @@ fn default_pool(sim: &Sim, ordinal: i32) -> Status<usize> {
 }
 
 fn pool(sim: &mut Sim, handle: usize) -> Status<&mut Pool> {
-    sim.memory.pools.get_mut(handle.wrapping_sub(1)).ok_or(INVALID_VALUE)
+    sim.memory
+        .pools
+        .get_mut(handle.wrapping_sub(1))
+        .ok_or(INVALID_VALUE)
 }
 
 /// By `CUmemPool_attribute`.
@@ -90,11 +95,16 @@ fn counter(pool: &mut Pool, attribute: i32) -> Status<&mut u64> {
 }
 
 fn allocate(sim: &mut Sim, handle: usize, len: usize) -> Status<usize> {
-    let &mut Pool { ordinal, max, used, .. } = pool(sim, handle)?;
+    let &mut Pool {
+        ordinal, max, used, ..
+    } = pool(sim, handle)?;
     if len == 0 {
         return Ok(0);
     }
-    require(max == 0 || used.saturating_add(len as u64) <= max, OUT_OF_MEMORY)?;
+    require(
+        max == 0 || used.saturating_add(len as u64) <= max,
+        OUT_OF_MEMORY,
+    )?;
     let address = sim.allocate(ordinal, Kind::Pooled(handle - 1), len)?;
     let pool = pool(sim, handle)?;
     pool.used += len as u64;

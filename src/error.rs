@@ -1,6 +1,6 @@
 //! Why a command could not give its answer, and the exit code for that.
 
-use crate::manifest::Findings;
+use crate::finding::Findings;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -50,12 +50,18 @@ mod capture;
 #[cfg(feature = "cli")]
 mod cli;
 mod device;
+#[cfg(target_os = "linux")]
+mod environment;
 mod error;
+mod finding;
 #[cfg(target_os = "linux")]
 mod harness;
+mod input;
 mod manifest;
+mod names;
 mod native;
 mod options;
+mod outcome;
 #[cfg(target_os = "linux")]
 mod pool;
 #[cfg(target_os = "linux")]

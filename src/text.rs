@@ -1,27 +1,6 @@
 //! Small things done to text: suggesting, shortening, and making users' text safe to print.
 
 use std::borrow::Cow;
-use std::io::Read;
-use std::path::Path;
-
-use crate::error::{Error, Result};
-
-/// Reads a UTF-8 file of at most `limit` bytes.
-pub(crate) fn read_file(path: &Path, limit: u64) -> Result<String> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).map_err(|why| Error::in_file(path, why))?;
-    file.take(limit + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|why| Error::in_file(path, why))?;
-    if bytes.len() as u64 > limit {
-        return Err(Error::in_file(
-            path,
-            format!("larger than the limit of {}", size(limit)),
-        ));
-    }
-    String::from_utf8(bytes)
-        .map_err(|why| Error::in_file(path, format!("not UTF-8 text ({why}); save it as UTF-8")))
-}
 
 /// The candidate that is most like `word`.
 pub(crate) fn nearest<'a>(

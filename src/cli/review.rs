@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::{print, say};
 use crate::error::{Error, Exit, Result};
-use crate::manifest::{Deadline, FILE_NAME, Level, Manifest, Milestone, Parse, Reason};
+use crate::finding::Level;
+use crate::manifest::{Deadline, FILE_NAME, Manifest, Milestone, Parse, Reason};
 use crate::options::{ManifestOption, Required};
 use crate::report::{Console, github, read};
 use crate::review::{Page, STARTING_MANIFEST, audit, diff, explain, lint, update};

@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use super::{print, say};
 use crate::device::{Machine, probe};
+use crate::environment::Environment;
 use crate::error::{Error, Exit, Result};
 use crate::manifest::{Manifest, TimeLimit};
 use crate::options::{Options, Reaching};
 use crate::process::Invocation;
 use crate::report::{self, Recorder, RunRecord, Style};
 use crate::run::kinds::{Kind, Program, cargo};
-use crate::run::site::Site;
 use crate::run::{Manner, Order, Suite, conduct, unprobed};
 
 /// This program is also its own probe, and Cargo's runner.
@@ -105,10 +105,10 @@ impl Run {
             must_select: true,
             rerun_prefix: String::new(),
         };
-        conduct(&order, |site| {
+        conduct(&order, |environment| {
             programs
                 .into_iter()
-                .map(|program| program.list(site, manifest.has_skip()))
+                .map(|program| program.list(environment, manifest.has_skip()))
                 .collect()
         })
     }
@@ -204,24 +204,28 @@ pub(super) struct Probe {
 impl Probe {
     pub(super) fn execute(self) -> Result<Exit> {
         let like = launched(&self.reaching);
-        let mut site = Site::new(&self.reaching, Path::new("."), &like, TimeLimit::DEFAULT);
+        let mut environment =
+            Environment::new(&self.reaching, Path::new("."), &like, TimeLimit::DEFAULT);
         match &self.reaching.simulate {
-            Some(device) => site.simulate(Machine::load(device)?, &self.reaching, &like, true)?,
-            None => site.probe(&like)?,
+            Some(device) => {
+                environment.simulate(Machine::load(device)?, &self.reaching, &like, true)?
+            }
+            None => environment.probe(&like)?,
         }
-        if site.machine.devices.is_empty() {
+        if environment.machine.devices.is_empty() {
             return Err(Error::Environment(format!(
                 "no device: {}.\n`gpu-expect probe --simulate gb10` shows a simulated one.",
-                site.absent
+                environment.absent
             )));
         }
-        site.warnings
+        environment
+            .warnings
             .iter()
             .for_each(|warning| anstream::eprintln!("warning: {warning}"));
         if self.json {
-            print(&site.machine.to_device_file())
+            print(&environment.machine.to_device_file())
         } else {
-            say(&site.machine.describe())
+            say(&environment.machine.describe())
         }
         .map(|()| Exit::Green)
     }
@@ -241,7 +245,8 @@ impl Doctor {
             .map(|path| Manifest::load(Some(&path)))
             .transpose()?;
         let like = launched(&self.options.reaching);
-        let mut lines = Site::survey(manifest.as_ref(), &self.options, &like)?.examine(&like)?;
+        let mut lines =
+            Environment::survey(manifest.as_ref(), &self.options, &like)?.examine(&like)?;
         lines.insert(
             0,
             format!(

@@ -103,7 +103,7 @@ impl Machine {
                 format!("not a device file from `gpu-expect probe --json`: {why}"),
             )
         };
-        let saved = text::read_file(path, MAX_FILE_BYTES)?;
+        let saved = crate::input::read_file(path, MAX_FILE_BYTES)?;
         let text = saved.trim_start_matches('\u{feff}');
         let file: serde_json::Value = serde_json::from_str(text).map_err(|why| bad(&why))?;
         match file["version"].as_u64() {

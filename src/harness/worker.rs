@@ -12,9 +12,9 @@ use crate::capture::Capture;
 use crate::device::driver::{Driver, preloaded};
 use crate::device::faults;
 use crate::native::frame;
+use crate::outcome::Outcome;
 use crate::run::kinds::worker::{Context, END, FINISHED, SPENT, START};
 use crate::text::Word;
-use crate::verdict::Outcome;
 
 /// What other threads have panicked with during this test. The test's own panic often only says that one did.
 static OTHER_PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());

@@ -2,14 +2,16 @@
 
 use serde_json::Value;
 
-use super::finding::Finding;
 use super::milestone::Deadline;
 use super::pattern::Pattern;
-use super::table::{At, FromToml, Number, OneOrMore, Parse, Span, Toml, checked, table};
+use super::table::{At, FromToml, Number, OneOrMore, Parse, Toml, checked, table};
 use super::when::When;
 use crate::device::MemoryModel;
+use crate::finding::Finding;
+use crate::finding::Span;
+use crate::names::Named;
+use crate::outcome::Outcome;
 use crate::text::{self, Word};
-use crate::verdict::Outcome;
 
 table! {
     /// What some tests should do on some devices, and why.
@@ -75,7 +77,7 @@ impl Entry {
             .filter_map(|(key, outcomes)| Some((key, outcomes?.value)))
     }
 
-    pub(crate) fn in_suite(&self, suite: &str) -> bool {
+    pub(crate) fn in_suite(&self, suite: &(impl Named + ?Sized)) -> bool {
         self.suite
             .as_ref()
             .is_none_or(|pattern| pattern.matches_suite(suite))

@@ -7,12 +7,14 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::entry::Entry;
-use super::finding::{Finding, Findings, Source};
 use super::pattern::{Pattern, PatternSet};
 use super::settings::{MemoryLimit, Need, Needs, NoDevice, Run, TimeLimit};
-use super::table::{At, FromToml, Number, Span, Toml, table};
+use super::table::{At, FromToml, Number, Toml, table};
 use crate::device::MemoryModel;
 use crate::error::{Error, Result};
+use crate::finding::Span;
+use crate::finding::{Finding, Findings, Source};
+use crate::names::Named;
 use crate::text::{self, Word};
 
 pub(crate) const FILE_NAME: &str = "expectations.toml";
@@ -83,7 +85,7 @@ impl Manifest {
 
     /// The file's text as it was saved.
     pub(crate) fn read(path: &Path) -> Result<String> {
-        text::read_file(path, MAX_BYTES)
+        crate::input::read_file(path, MAX_BYTES)
     }
 
     pub(crate) fn parse(path: &Path, saved: &str) -> Result<Self> {
@@ -180,12 +182,12 @@ impl Manifest {
             })
     }
 
-    pub(crate) fn needs_of(&self, name: &str) -> Result<Needs, Finding> {
-        let found = self
-            .need_index
-            .matching(name)
+    pub(crate) fn needs_of(&self, name: &(impl Named + ?Sized)) -> Result<Needs, Finding> {
+        let found = name
+            .spellings()
+            .flat_map(|name| self.need_index.matching(name))
             .map(|(need, place)| (&self.needs[*need].test.0[*place], &self.needs[*need]));
-        Needs::gather(&found.collect::<Vec<_>>(), name)
+        Needs::gather(&found.collect::<Vec<_>>(), name.name())
     }
 
     /// The patterns in `[[needs]]` that match none of these names.
@@ -259,7 +261,7 @@ impl Manifest {
     }
 
     /// The `min-passed` gates that these full runs of suites, each with its passes, fall short of.
-    pub(crate) fn shortfalls(&self, passes: &[(&str, usize)]) -> Vec<String> {
+    pub(crate) fn shortfalls(&self, passes: &[(impl Named, usize)]) -> Vec<String> {
         let shortfall = |(suites, least): (&At<Pattern>, usize)| {
             let counts = passes
                 .iter()

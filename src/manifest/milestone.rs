@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use toml::value::{Date, Datetime};
 
-use super::finding::Finding;
 use super::table::{FromToml, Toml, checked, wrong_type};
+use crate::finding::Finding;
 
 /// A version as people type it. `0.68`, `v0.68.0` and `0.68.0-rc1` are the same milestone.
 #[derive(Clone, Debug)]

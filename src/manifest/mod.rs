@@ -2,7 +2,6 @@
 
 mod draft;
 mod entry;
-mod finding;
 mod load;
 mod milestone;
 mod pattern;
@@ -13,11 +12,10 @@ mod when;
 
 pub(crate) use draft::{Draft, signature};
 pub(crate) use entry::{Entry, Outcomes, Reason};
-pub(crate) use finding::{Finding, Findings, Level, Source};
 pub(crate) use load::{FILE_NAME, Manifest};
 pub(crate) use milestone::{Deadline, Milestone, today};
 pub(crate) use pattern::Pattern;
 pub(crate) use resolve::{Expectation, Match, Resolver};
 pub(crate) use settings::{MemoryLimit, Needs, NoDevice, Size, TimeLimit};
-pub(crate) use table::{At, Parse, Span};
+pub(crate) use table::{At, Parse};
 pub(crate) use when::Target;

@@ -6,6 +6,7 @@ use aho_corasick::AhoCorasick;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::table::Parse;
+use crate::names::Named;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Pattern(String);
@@ -41,7 +42,13 @@ impl Pattern {
     }
 
     /// Cargo writes a target's name with `-` in some places and `_` in others, so they are alike.
-    pub(crate) fn matches_suite(&self, suite: &str) -> bool {
+    pub(crate) fn matches_suite(&self, suite: &(impl Named + ?Sized)) -> bool {
+        suite
+            .spellings()
+            .any(|suite| self.matches_suite_name(suite))
+    }
+
+    fn matches_suite_name(&self, suite: &str) -> bool {
         self.matches(suite) || matches(&self.0.replace('-', "_"), &suite.replace('-', "_"))
     }
 

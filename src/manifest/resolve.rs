@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 
 use super::entry::{Entry, Outcomes};
-use super::finding::Finding;
 use super::load::Manifest;
 use super::pattern::Pattern;
 use super::table::At;
 use super::when::Target;
 use crate::device::{Machine, MemoryModel};
 use crate::error::Result;
+use crate::finding::Finding;
+use crate::names::Named;
+use crate::outcome::Outcome;
 use crate::text;
-use crate::verdict::Outcome;
 
 /// One pattern of an entry that matches a name.
 #[derive(Clone, Copy, Debug)]
@@ -91,17 +92,21 @@ pub(crate) struct Resolver<'m> {
 }
 
 impl Manifest {
-    pub(crate) fn matching(&self, name: &str) -> Vec<Match<'_>> {
-        let found = self.entry_index.matching(name).map(|&(index, place)| {
-            let entry = &self.entries[index];
-            Match {
-                index,
-                entry,
-                pattern: &entry.test.0[place],
-            }
-        });
+    pub(crate) fn matching(&self, name: &(impl Named + ?Sized)) -> Vec<Match<'_>> {
+        let found = name
+            .spellings()
+            .flat_map(|name| self.entry_index.matching(name))
+            .map(|&(index, place)| {
+                let entry = &self.entries[index];
+                Match {
+                    index,
+                    entry,
+                    pattern: &entry.test.0[place],
+                }
+            });
         let mut found: Vec<_> = found.collect();
         found.sort_by_key(|found| found.pattern.span.start);
+        found.dedup_by_key(|found| found.pattern.span.start);
         found
     }
 
@@ -172,17 +177,17 @@ impl Manifest {
 
     /// The patterns of entries that are not `optional` and concern one of these suites, but match
     /// none of its tests.
-    pub(crate) fn unmatched<'n>(
+    pub(crate) fn unmatched(
         &self,
-        suites: &[&str],
-        tests: impl IntoIterator<Item = (&'n str, &'n str)>,
+        suites: &[impl Named],
+        tests: impl IntoIterator<Item = (impl Named, impl Named)>,
     ) -> Vec<Match<'_>> {
         let mut matched = HashSet::new();
         for (suite, name) in tests {
             matched.extend(
-                self.entry_index
-                    .matching(name)
-                    .filter(|(entry, _)| self.entries[*entry].in_suite(suite))
+                name.spellings()
+                    .flat_map(|name| self.entry_index.matching(name))
+                    .filter(|(entry, _)| self.entries[*entry].in_suite(&suite))
                     .copied(),
             );
         }
@@ -229,8 +234,8 @@ impl<'m> Resolver<'m> {
     pub(crate) fn decide(
         &self,
         matches: &[Match<'m>],
-        suite: &str,
-        name: &str,
+        suite: &(impl Named + ?Sized),
+        name: &(impl Named + ?Sized),
     ) -> Result<Expectation<'m>, Finding> {
         let applying: Vec<_> = matches
             .iter()
@@ -271,6 +276,7 @@ impl<'m> Resolver<'m> {
         let on = self.model.map_or("with no device".into(), |model| {
             format!("on {model} memory")
         });
+        let name = name.name();
         let message =
             format!("the entries at lines {first} and {second} disagree about `{name}` {on}");
         let help = "neither is narrower than the other; make them agree, or add an entry for that very test";
@@ -279,7 +285,7 @@ impl<'m> Resolver<'m> {
             .help(help))
     }
 
-    pub(crate) fn applies_to(&self, found: &Match, suite: &str) -> bool {
+    pub(crate) fn applies_to(&self, found: &Match, suite: &(impl Named + ?Sized)) -> bool {
         self.outcomes(found).is_some() && found.entry.in_suite(suite)
     }
 

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::finding::Finding;
 use super::pattern::Pattern;
-use super::table::{At, ByPattern, FromToml, Number, OneOrMore, Parse, Span, Toml, table};
+use super::table::{At, ByPattern, FromToml, Number, OneOrMore, Parse, Toml, table};
+use crate::finding::Finding;
+use crate::finding::Span;
 use crate::text;
 
 table! {

@@ -7,11 +7,10 @@ use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::DeValue;
 
-use super::finding::Finding;
 use super::pattern::Pattern;
+use crate::finding::{Finding, Span};
 use crate::text::Word;
 
-pub(crate) type Span = std::ops::Range<usize>;
 pub(super) type Toml<'a> = Spanned<DeValue<'a>>;
 
 /// A value and its place in the text.

@@ -2,11 +2,12 @@
 
 use std::marker::PhantomData;
 
-use super::finding::Finding;
 use super::pattern::Pattern;
 use super::settings::Size;
-use super::table::{At, FromToml, OneOrMore, Parse, Span, Toml, checked, table, wrong_type};
+use super::table::{At, FromToml, OneOrMore, Parse, Toml, checked, table, wrong_type};
 use crate::device::{Attribute, Device, Machine, MemoryModel, Origin, Os, Version};
+use crate::finding::Finding;
+use crate::finding::Span;
 use crate::text::{Word, words};
 
 table! {

@@ -7,8 +7,9 @@ use anstyle::AnsiColor::{Cyan, Green, Red, Yellow};
 use super::record::TestRecord;
 use crate::error::Error;
 use crate::manifest::Expectation;
+use crate::outcome::Outcome;
 use crate::text::{clip, one_line};
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {

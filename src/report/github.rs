@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::markdown;
-use crate::manifest::{Findings, Level};
+use crate::finding::{Findings, Level};
 use crate::text::{clip, one_line, without_colour};
 
 /// GitHub shows no more than this many for a job.
@@ -67,7 +67,7 @@ pub(crate) fn annotate(level: Level, file: &Path, line: Option<usize>, title: &s
 
 pub(crate) fn annotate_findings(findings: &Findings) {
     let source = &findings.source;
-    let line = |finding: &crate::manifest::Finding| source.line(finding.span.start);
+    let line = |finding: &crate::finding::Finding| source.line(finding.span.start);
     for finding in findings.list.iter().take(MOST_ANNOTATIONS) {
         let message = [Some(&finding.message), finding.help.as_ref()]
             .into_iter()

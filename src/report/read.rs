@@ -12,8 +12,9 @@ use super::record::{ErrorRecord, RunRecord, SuiteRecord, VERSION};
 use crate::device::Origin;
 use crate::error::{Error, Result};
 use crate::manifest::{Manifest, Resolver};
+use crate::outcome::{Attempt, Outcome};
 use crate::text::size;
-use crate::verdict::{Attempt, Outcome, Verdict};
+use crate::verdict::Verdict;
 
 const MAX_BYTES: u64 = 2 << 30;
 const MAX_LINE_BYTES: u64 = 64 << 20;

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::device::Machine;
 use crate::manifest::{Expectation, Manifest};
 use crate::options::Shard;
-use crate::verdict::{self, Attempt, Outcome, Verdict, is_default};
+use crate::outcome::{Attempt, Outcome, is_default};
+use crate::verdict::{self, Verdict};
 
 pub(super) const VERSION: u32 = 1;
 

@@ -13,10 +13,12 @@ use super::junit::Junit;
 use super::record::{ErrorRecord, Record, RunRecord, SuiteRecord, TestRecord};
 use super::{github, markdown};
 use crate::error::{Error, Exit, Result};
-use crate::manifest::{Expectation, Level, Manifest};
+use crate::finding::Level;
+use crate::manifest::{Expectation, Manifest};
 use crate::options::Judging;
+use crate::outcome::Outcome;
 use crate::text::{self, clip, one_line, quoted};
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::Verdict;
 
 /// More red verdicts than this are explained only in the report.
 const MOST_EXPLAINED: usize = 200;
@@ -310,7 +312,11 @@ impl<'m> Recorder<'m> {
             ));
         }
         for (suites, _) in self.manifest.min_passed().filter(|_| !names.is_empty()) {
-            if !self.suites.keys().any(|suite| suites.matches_suite(suite)) {
+            if !self
+                .suites
+                .keys()
+                .any(|suite| suites.matches_suite(suite.as_str()))
+            {
                 let (place, ran) = (
                     self.manifest.source.place(suites.span.start),
                     text::some_of(&names, 5),

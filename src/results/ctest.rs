@@ -6,7 +6,7 @@ use super::gathered::attempt;
 use super::log::{LineReader, Log, file_name};
 use super::{Gathered, gtest, libtest};
 use crate::capture::Capture;
-use crate::verdict::{Attempt, Outcome};
+use crate::outcome::{Attempt, Outcome};
 
 #[derive(Default)]
 pub(super) struct Reader {

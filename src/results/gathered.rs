@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use crate::capture::Capture;
+use crate::outcome::{Attempt, Outcome};
 use crate::report::ErrorRecord;
 use crate::text::count;
-use crate::verdict::{Attempt, Outcome};
 
 #[derive(Default)]
 pub(crate) struct Gathered<'a> {

@@ -9,7 +9,7 @@ use super::Gathered;
 use super::gathered::attempt;
 use super::log::LineReader;
 use crate::capture::Capture;
-use crate::verdict::{Attempt, Outcome};
+use crate::outcome::{Attempt, Outcome};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]

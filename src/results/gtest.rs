@@ -4,7 +4,7 @@ use super::Gathered;
 use super::gathered::attempt;
 use super::log::LineReader;
 use crate::capture::Capture;
-use crate::verdict::{Attempt, Outcome};
+use crate::outcome::{Attempt, Outcome};
 
 pub(crate) enum Line<'a> {
     Began(usize),

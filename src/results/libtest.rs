@@ -7,7 +7,7 @@ use super::libtest_json::{self, Line, Totals};
 use super::log::{LineReader, file_name};
 use super::{Gathered, panic};
 use crate::capture::Capture;
-use crate::verdict::{Attempt, Outcome};
+use crate::outcome::{Attempt, Outcome};
 
 #[derive(Default)]
 pub(super) struct Reader {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::verdict::Outcome;
+use crate::outcome::Outcome;
 
 pub(crate) enum Line<'a> {
     /// In a listing: a test, and why it is ignored.

@@ -4,8 +4,8 @@ use std::io::BufRead;
 
 use super::source::{Format, MAX_PIECE_BYTES, too_long};
 use super::{Gathered, ctest, go, gtest, libtest};
+use crate::outcome::Attempt;
 use crate::text::without_colour;
-use crate::verdict::Attempt;
 
 pub(super) trait LineReader {
     /// True if the line shows that the log holds this format. Lines come without trailing space.

@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::targets;
 use crate::device::{Machine, MemoryModel};
 use crate::error::Result;
-use crate::manifest::{
-    At, Entry, Finding, Findings, Manifest, Match, Milestone, NoDevice, Outcomes, Resolver, today,
-};
+use crate::finding::{Finding, Findings};
+use crate::manifest::{At, Entry, Manifest, Match, Milestone, NoDevice, Outcomes, Resolver, today};
+use crate::outcome::Outcome;
 use crate::report::read::{self, Report};
 use crate::text::{self, Word};
-use crate::verdict::Outcome;
 
 /// Finding the nearest name reads every name, so only so many findings get one.
 const MOST_SUGGESTIONS: usize = 100;
@@ -162,7 +161,7 @@ fn impossible(entry: &Entry) -> Option<Finding> {
 /// Equal patterns under equal conditions, which clash on any device that there could be.
 fn repeats(manifest: &Manifest) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut seen: HashMap<_, Vec<(&Entry, Outcomes, &crate::manifest::Span)>> = HashMap::new();
+    let mut seen: HashMap<_, Vec<(&Entry, Outcomes, &crate::finding::Span)>> = HashMap::new();
     for entry in &manifest.entries {
         let conditions = entry.conditions().map(|when| when.meaning());
         for (pattern, (key, outcomes)) in entry
@@ -179,7 +178,7 @@ fn repeats(manifest: &Manifest) -> Vec<Finding> {
                     key,
                 ))
                 .or_default();
-            let clash = |(other, theirs, span): &(&Entry, Outcomes, &crate::manifest::Span)| {
+            let clash = |(other, theirs, span): &(&Entry, Outcomes, &crate::finding::Span)| {
                 let message = match *theirs == outcomes {
                     true if entry.messages().collect::<BTreeSet<_>>()
                         == other.messages().collect() =>

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::device::{Machine, Origin, profiles};
 use crate::error::Result;
-use crate::manifest::{Finding, Manifest, Match, Resolver, Target};
+use crate::finding::Finding;
+use crate::manifest::{Manifest, Match, Resolver, Target};
 
 /// One card of a machine, in a run with these labels.
 pub(super) struct Setup {

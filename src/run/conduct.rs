@@ -3,9 +3,9 @@
 use super::plan::Setting;
 use super::runner;
 use super::selection::Manner;
-use super::site::Site;
 use super::suite::{Feed, Suite};
 use crate::device::{Machine, probe};
+use crate::environment::Environment;
 use crate::error::{Error, Exit, Result};
 use crate::manifest::Manifest;
 use crate::options::Options;
@@ -32,7 +32,7 @@ pub(crate) struct Order<'a> {
 /// `list` finds the suites' tests, once it is known how to start their programs.
 pub(crate) fn conduct(
     order: &Order,
-    list: impl FnOnce(&Site) -> Result<Vec<Suite>>,
+    list: impl FnOnce(&Environment) -> Result<Vec<Suite>>,
 ) -> Result<Exit> {
     let (manifest, options) = (order.manifest, order.options);
     manifest.check_labels(&options.judging.labels)?;
@@ -65,9 +65,9 @@ pub(crate) fn conduct(
         _ => error,
     };
 
-    let site = Site::survey(Some(manifest), options, &order.like)
+    let environment = Environment::survey(Some(manifest), options, &order.like)
         .map_err(|why| abandon(&unprobed(), why))?;
-    let mut suites = list(&site).map_err(|why| abandon(&site.machine, why))?;
+    let mut suites = list(&environment).map_err(|why| abandon(&environment.machine, why))?;
     // A shard may be empty, but not all of them.
     let selects_nothing = order.must_select && !selects_a_test(&suites, &order.manner);
     if let Some(shard) = options.shard {
@@ -76,15 +76,18 @@ pub(crate) fn conduct(
             .flat_map(|suite| &mut suite.tests)
             .for_each(|test| test.selected &= shard.holds(&test.name));
     }
-    let setting = Setting::new(order, &site, &suites).map_err(|why| abandon(&site.machine, why))?;
-    let mut plan = setting.plan().map_err(|why| abandon(&site.machine, why))?;
-    plan.warnings.extend(site.warnings.iter().cloned());
+    let setting = Setting::new(order, &environment, &suites)
+        .map_err(|why| abandon(&environment.machine, why))?;
+    let mut plan = setting
+        .plan()
+        .map_err(|why| abandon(&environment.machine, why))?;
+    plan.warnings.extend(environment.warnings.iter().cloned());
     if order.manner.dry_run {
         setting.show(&plan, &mut Console::new(order.manner.look));
         return Ok(Exit::red_if(selects_nothing));
     }
 
-    let mut recorder = begin(&site.machine, site.skipped.is_some())?;
+    let mut recorder = begin(&environment.machine, environment.skipped.is_some())?;
     let sizes = suites.iter().map(|suite| SuiteRecord {
         suite: suite.name.clone(),
         size: Some(suite.tests.len()),
@@ -105,12 +108,16 @@ pub(crate) fn conduct(
     }
     let to_start = plan.jobs.iter().filter(|job| job.attempts.is_empty());
     let mut guarded: Vec<usize> = to_start
-        .filter(|job| site.needs_guard(job.max_allocs.is_some()))
+        .filter(|job| environment.needs_guard(job.max_allocs.is_some()))
         .map(|job| job.suite)
         .collect();
     guarded.dedup();
-    let ran = site
-        .check_guard(guarded.iter().map(|suite| &suites[*suite]))
+    let ran = environment
+        .check_guard(
+            guarded
+                .iter()
+                .map(|suite| (suites[*suite].name.as_str(), &suites[*suite].invocation)),
+        )
         .and_then(|()| runner::run(&setting, plan, &mut recorder));
     match ran {
         Ok(()) => recorder.finish(setting.all_tests()),

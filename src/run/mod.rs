@@ -1,6 +1,6 @@
 //! Runs suites of any kind: surveys the machine, plans, and drives the one runner.
 //!
-//! `site` learns the device and prepares children for it. `plan` decides what may start. `queue`
+//! `environment` learns the device and prepares children for it. `plan` decides what may start. `queue`
 //! and `cards` pick the next tests and their cards, `tracker` follows one process, and `runner`
 //! joins them. A kind of suite is an adapter in `kinds`.
 
@@ -12,7 +12,6 @@ mod queue;
 mod runner;
 mod selection;
 mod settle;
-pub(crate) mod site;
 mod suite;
 mod tracker;
 mod trial;

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use super::conduct::Order;
-use super::site::Site;
 use super::suite::Suite;
+use crate::environment::Environment;
 use crate::error::Result;
-use crate::manifest::{Entry, Expectation, Finding, Manifest, Match, Needs, Resolver};
+use crate::finding::Finding;
+use crate::manifest::{Entry, Expectation, Manifest, Match, Needs, Resolver};
+use crate::outcome::{Attempt, Outcome};
 use crate::pool::{Card, CardSet, Pool, Request};
 use crate::report::{Console, Measures};
 use crate::text::{self, one_line};
-use crate::verdict::{Attempt, Outcome};
 
 /// A selected test, on its way to a verdict.
 pub(super) struct Job<'a> {
@@ -32,7 +33,7 @@ pub(super) struct Job<'a> {
 /// What holds for the whole run.
 pub(super) struct Setting<'a> {
     pub order: &'a Order<'a>,
-    pub site: &'a Site,
+    pub environment: &'a Environment,
     pub suites: &'a [Suite],
     /// One for each card.
     pub resolvers: Vec<Resolver<'a>>,
@@ -48,13 +49,17 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Setting<'a> {
-    pub(super) fn new(order: &'a Order<'a>, site: &'a Site, suites: &'a [Suite]) -> Result<Self> {
+    pub(super) fn new(
+        order: &'a Order<'a>,
+        environment: &'a Environment,
+        suites: &'a [Suite],
+    ) -> Result<Self> {
         let resolvers = order
             .manifest
-            .on_machine(&site.machine, &order.options.judging.labels)?;
+            .on_machine(&environment.machine, &order.options.judging.labels)?;
         Ok(Self {
             order,
-            site,
+            environment,
             suites,
             resolvers,
             skip_output: order.manifest.skip_output(),
@@ -74,7 +79,7 @@ impl<'a> Setting<'a> {
     pub(super) fn expectation(&self, job: &Job<'a>) -> Expectation<'a> {
         let resolver = &self.resolvers[job.measures.card()];
         resolver
-            .decide(&job.matches, &self.suites[job.suite].name, job.name)
+            .decide(&job.matches, self.suites[job.suite].name.as_str(), job.name)
             .expect("planning found no conflict")
     }
 
@@ -107,7 +112,7 @@ impl<'a> Setting<'a> {
     }
 
     fn pool(&self) -> Result<Pool> {
-        let (manifest, devices) = (self.order.manifest, &self.site.machine.devices);
+        let (manifest, devices) = (self.order.manifest, &self.environment.machine.devices);
         // Tests of other kinds may rely on a lock inside their process, so only the manifest can
         // put several of their processes on one card.
         let threads = self
@@ -155,7 +160,7 @@ impl<'a> Setting<'a> {
             .map(|suite| suite.name.as_str())
             .collect();
         let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-        for device in &self.site.machine.devices {
+        for device in &self.environment.machine.devices {
             let here = |entry: &&Entry| {
                 entry
                     .on(Some(device.memory_model()))
@@ -228,7 +233,7 @@ impl<'a> Setting<'a> {
             .enumerate()
             .filter(|_| !matches.is_empty())
         {
-            let expected = resolver.decide(&matches, &self.suites[suite].name, name)?;
+            let expected = resolver.decide(&matches, self.suites[suite].name.as_str(), name)?;
             withholding.extend(expected.withholds().then_some(card));
             may_fail |= expected.outcomes.has(Outcome::Fail);
         }
@@ -242,7 +247,7 @@ impl<'a> Setting<'a> {
             exclusive: needs.exclusive,
             allowed,
         };
-        if self.site.launcher_places {
+        if self.environment.launcher_places {
             // The process may land on any card, so it holds them all, and one that withholds it is enough.
             request.gpus = request.gpus.max(self.resolvers.len() as u32);
             request.allowed = if withholding.is_empty() {
@@ -289,10 +294,10 @@ impl<'a> Setting<'a> {
         if job.request.allowed.is_empty() {
             return Some(Attempt::new(Outcome::Withheld, ""));
         }
-        if let Some(reason) = ignored.or(self.site.skipped.as_ref()) {
+        if let Some(reason) = ignored.or(self.environment.skipped.as_ref()) {
             return Some(Attempt::new(Outcome::Skip, reason));
         }
-        let devices = self.site.machine.devices.len();
+        let devices = self.environment.machine.devices.len();
         // Most tests ask for the same as the one before.
         let fits = last_fit.as_ref() == Some(&job.request) || pool.fit(&job.request).is_some();
         if fits && (devices > 0 || needs.gpus.is_none()) {
@@ -326,7 +331,7 @@ impl<'a> Setting<'a> {
 
     /// `--dry-run`.
     pub(super) fn show(&self, plan: &Plan<'a>, console: &mut Console) {
-        self.site
+        self.environment
             .machine
             .header()
             .iter()
@@ -399,8 +404,8 @@ impl<'a> Setting<'a> {
             .map(|card| card.to_string())
             .collect();
         match () {
-            () if self.site.machine.devices.is_empty() => "with no device".into(),
-            () if self.site.launcher_places => "where the launcher puts it".into(),
+            () if self.environment.machine.devices.is_empty() => "with no device".into(),
+            () if self.environment.launcher_places => "where the launcher puts it".into(),
             () => format!("{}, of cards {}", describe(request), cards.join(", ")),
         }
     }

@@ -87,7 +87,7 @@ pub(super) fn run<'a>(
         settler,
         queue: Queue::new(jobs, &plan.pool, threads),
         lanes: Vec::new(),
-        cards: Cards::new(plan.pool, setting.site.folder_for_leases()?)?,
+        cards: Cards::new(plan.pool, setting.environment.folder_for_leases()?)?,
         threads,
         barren: vec![0; setting.suites.len()],
         unsynced: None,
@@ -210,7 +210,7 @@ impl<'a> Runner<'a, '_> {
             grant.cards(),
             self.queue.next_is_alone(place),
         );
-        let (suite, site) = (&self.setting.suites[index], self.setting.site);
+        let (suite, environment) = (&self.setting.suites[index], self.setting.environment);
         let feed = suite.adapter.feed(!suite.invocation.launcher.is_empty());
         let kept = self.lanes.iter().position(|lane| {
             !alone && lane.is_idle() && (lane.suite, lane.cards) == (index, cards)
@@ -224,9 +224,11 @@ impl<'a> Runner<'a, '_> {
         let names: Vec<&str> = batch.iter().map(|job| job.name).collect();
 
         if kept.is_none() {
-            let mut invocation = site.prepare(&suite.invocation, cards);
-            suite.adapter.select(&mut invocation, &names, site, cards);
-            let child = match Child::start(&invocation, &site.token, feed == Feed::Input) {
+            let mut invocation = environment.prepare(&suite.invocation, cards);
+            suite
+                .adapter
+                .select(&mut invocation, &names, environment, cards);
+            let child = match Child::start(&invocation, &environment.token, feed == Feed::Input) {
                 Ok(child) => child,
                 Err(why) if feed == Feed::Itself && invocation.launcher.is_empty() => {
                     self.cards.give_back(grant);
@@ -335,7 +337,9 @@ impl<'a> Runner<'a, '_> {
                 }
                 Note::Unfinished(job) => self.queue.put_back(job),
                 Note::Stop => lane.child.stop(Ending::Stopped),
-                Note::Unguarded(why) => return Err(super::site::unguarded(&suite.name, &why)),
+                Note::Unguarded(why) => {
+                    return Err(crate::environment::unguarded(&suite.name, &why));
+                }
                 Note::CardFault(code) => self.take_out(cards, code),
                 Note::Error(message, output) => {
                     self.settler
@@ -395,9 +399,9 @@ impl<'a> Runner<'a, '_> {
         how: &str,
         output: &str,
     ) -> Error {
-        let (suite, site) = (&self.setting.suites[suite], self.setting.site);
-        let mut listing = site.prepare(&suite.invocation, site.all_cards());
+        let (suite, environment) = (&self.setting.suites[suite], self.setting.environment);
+        let mut listing = environment.prepare(&suite.invocation, environment.all_cards());
         suite.adapter.list_only(&mut listing);
-        Error::Environment(site.diagnose(what, failed, how, output, &listing))
+        Error::Environment(environment.diagnose(what, failed, how, output, &listing))
     }
 }

@@ -3,10 +3,11 @@
 use super::plan::{Job, Setting};
 use super::suite::Feed;
 use crate::error::{Error, Result};
+use crate::outcome::{Attempt, Outcome};
 use crate::process::{Ending, Invocation};
 use crate::report::{ErrorRecord, Recorder, TestRecord};
 use crate::text;
-use crate::verdict::{self, Attempt, Outcome, Verdict};
+use crate::verdict::{self, Verdict};
 
 /// If this many executables ran and all failed, the fault is not theirs.
 const TOO_MANY_FAILURES: usize = 3;
@@ -155,7 +156,7 @@ impl<'a, 'r> Settler<'a, 'r> {
                 .iter()
                 .map(|attempt| attempt.output.as_str())
                 .collect::<String>();
-            return Err(Error::Environment(self.setting.site.diagnose(
+            return Err(Error::Environment(self.setting.environment.diagnose(
                 &what,
                 invocation,
                 &ending.to_string(),

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::site::Site;
+use crate::environment::Environment;
+use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
 use crate::process::{Ending, Invocation, Piece};
 use crate::results::without_hash;
-use crate::verdict::{Attempt, Outcome};
 
 pub(crate) struct Suite {
     pub name: String,
@@ -82,7 +82,13 @@ pub(crate) trait Adapter {
     fn feed(&self, launched: bool) -> Feed;
 
     /// Makes the invocation run exactly `tests`, which is never empty.
-    fn select(&self, invocation: &mut Invocation, tests: &[&str], site: &Site, cards: CardSet);
+    fn select(
+        &self,
+        invocation: &mut Invocation,
+        tests: &[&str],
+        environment: &Environment,
+        cards: CardSet,
+    );
 
     /// The event in this piece of output, and the text before it.
     fn event<'a>(&self, _piece: &Piece<'a>) -> Option<(&'a str, Event<'a>)> {

@@ -9,9 +9,9 @@ use crate::capture::Capture;
 use crate::device::faults;
 use crate::native::codes::{Code, Reach};
 use crate::native::guard;
+use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
 use crate::process::{Ending, Piece};
-use crate::verdict::{Attempt, Outcome};
 
 /// What the runner must act on.
 pub(super) enum Note<'a> {
@@ -119,7 +119,7 @@ impl<'a> Tracker<'a> {
     }
 
     fn is_single(&self) -> bool {
-        self.setting.site.ranks == Some(1)
+        self.setting.environment.ranks == Some(1)
     }
 
     fn open(&self) -> impl Iterator<Item = (usize, &Trial<'a>)> {
@@ -140,8 +140,8 @@ impl<'a> Tracker<'a> {
             .filter_map(|(_, trial)| Some((trial.deadline()?, trial.job.limit)))
             .min();
         of_tests.unwrap_or((
-            self.last_event + self.setting.site.start_limit,
-            self.setting.site.start_limit,
+            self.last_event + self.setting.environment.start_limit,
+            self.setting.environment.start_limit,
         ))
     }
 
@@ -253,7 +253,7 @@ impl<'a> Tracker<'a> {
                         .as_ref()
                         .is_some_and(|trial| trial.job.name == name)
                 });
-                let (single, ranks) = (self.is_single(), self.setting.site.ranks);
+                let (single, ranks) = (self.is_single(), self.setting.environment.ranks);
                 let Some((index, trial)) =
                     found.and_then(|index| Some((index, self.trials[index].as_mut()?)))
                 else {
@@ -307,9 +307,9 @@ impl<'a> Tracker<'a> {
         };
         let suite = &self.setting.suites[trial.job.suite];
         let counted = self.guard.is_some()
-            || (self.setting.site.guard.is_some()
+            || (self.setting.environment.guard.is_some()
                 && !suite.adapter.is_worker()
-                && super::site::is_script(&suite.invocation));
+                && crate::environment::is_script(&suite.invocation));
         let ran = trial
             .results
             .iter()
@@ -317,7 +317,7 @@ impl<'a> Tracker<'a> {
         if ran
             && self
                 .setting
-                .site
+                .environment
                 .needs_guard(trial.job.max_allocs.is_some())
             && (!counted || self.guard.as_ref().is_some_and(|why| !why.is_empty()))
         {

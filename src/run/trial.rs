@@ -4,8 +4,8 @@ use std::time::{Instant, SystemTime};
 
 use super::plan::{Job, Setting};
 use crate::capture::Capture;
+use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
-use crate::verdict::{Attempt, Outcome};
 
 /// More refusals than this say nothing new.
 const MOST_REFUSALS: usize = 3;
@@ -192,7 +192,7 @@ impl<'a> Trial<'a> {
         }
 
         let measures = &mut self.job.measures;
-        measures.cards = if setting.site.machine.devices.is_empty() {
+        measures.cards = if setting.environment.machine.devices.is_empty() {
             Vec::new()
         } else {
             cards.iter().collect()

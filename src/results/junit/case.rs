@@ -1,8 +1,8 @@
 //! What a JUnit `testcase` means, which depends on the tool that wrote it.
 
+use crate::outcome::{Attempt, Outcome};
 use crate::results::gathered::attempt;
 use crate::results::{Gathered, ctest, panic};
-use crate::verdict::{Attempt, Outcome};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Writer {

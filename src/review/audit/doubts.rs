@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::current::Current;
 use crate::manifest::{Manifest, Resolver};
+use crate::outcome::Outcome;
 use crate::report::RunRecord;
 use crate::report::read::{Report, StoredTest};
 use crate::text::some_of;
-use crate::verdict::{self, Outcome, Verdict};
+use crate::verdict::{self, Verdict};
 
 /// A warning.
 pub(super) struct Doubt {

@@ -11,10 +11,11 @@ use super::{
 };
 use crate::error::Result;
 use crate::manifest::{self, Entry, Expectation, Manifest, Outcomes, Resolver, today};
+use crate::outcome::Outcome;
 use crate::report::markdown::is_web_address;
 use crate::report::read::{self, Report, StoredTest};
 use crate::text::{clip, count, some_of};
-use crate::verdict::{self, Outcome, Verdict};
+use crate::verdict::{self, Verdict};
 
 /// What real devices showed of one entry.
 #[derive(Clone, Default)]
@@ -48,7 +49,7 @@ pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question
             until.value, question.milestone
         );
         let finding =
-            manifest::Finding::error(&until.span, message).help("write a date as 2027-03-01");
+            crate::finding::Finding::error(&until.span, message).help("write a date as 2027-03-01");
         return Err(manifest.error([finding]));
     }
     let mut auditor = Auditor {

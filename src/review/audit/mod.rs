@@ -12,8 +12,9 @@ pub(crate) use findings::audit;
 
 use crate::manifest::Milestone;
 use crate::options::Required;
+use crate::outcome::Outcome;
 use crate::text::words;
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::Verdict;
 
 pub(crate) struct Question<'a> {
     pub milestone: &'a Milestone,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Audit, EntryAudit, Fault, Finding};
-use crate::manifest::Level;
+use crate::finding::Level;
 use crate::report::github;
 use crate::review::Page;
 use crate::text::{Word, count, some_of};

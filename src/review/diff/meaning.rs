@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use super::Kind;
-use crate::manifest::{Entry, Expectation, Finding, Outcomes};
+use crate::finding::Finding;
+use crate::manifest::{Entry, Expectation, Outcomes};
 
 /// A kind of change, and the words for before and after.
 pub(super) type Difference = (Kind, String, String);

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Judged, inline_list};
 use crate::device::{Device, MemoryModel};
 use crate::manifest::{Draft, signature};
+use crate::outcome::Outcome;
 use crate::text::toml_string;
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::Verdict;
 
 pub(super) fn can_be_named(name: &str) -> bool {
     !name.contains('*') && !name.is_empty() && name.trim() == name

@@ -12,9 +12,11 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) use save::{as_saved, save};
 
 use crate::error::{Error, Result};
-use crate::manifest::{Expectation, Finding, Manifest};
+use crate::finding::Finding;
+use crate::manifest::{Expectation, Manifest};
+use crate::outcome::Outcome;
 use crate::report::read::{self, Report, StoredTest};
-use crate::verdict::{self, Outcome, Verdict};
+use crate::verdict::{self, Verdict};
 
 /// What new entries say. `None` if no reason was given.
 pub(crate) type Tracking = Option<String>;

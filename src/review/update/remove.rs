@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Judged, Reds, inline_list, model_words};
 use crate::device::MemoryModel;
-use crate::manifest::{At, Entry, Manifest, Outcomes, Pattern, Source, Span};
+use crate::finding::{Source, Span};
+use crate::manifest::{At, Entry, Manifest, Outcomes, Pattern};
+use crate::outcome::Outcome;
 use crate::text::{Word, toml_string};
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::Verdict;
 
 type Models = BTreeSet<MemoryModel>;
 /// Text, and what replaces it.

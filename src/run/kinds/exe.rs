@@ -1,11 +1,11 @@
 //! A plain executable: one test, named by its file and judged by its exit status.
 
 use super::program::Program;
+use crate::environment::Environment;
+use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
 use crate::process::{Ending, Invocation};
-use crate::run::site::Site;
 use crate::run::suite::{Adapter, Feed, Suite, Test};
-use crate::verdict::{Attempt, Outcome};
 
 /// As in Automake and Meson.
 const SKIP: i32 = 77;
@@ -28,7 +28,7 @@ impl Adapter for Exe {
         Feed::Itself
     }
 
-    fn select(&self, _: &mut Invocation, _: &[&str], _: &Site, _: CardSet) {}
+    fn select(&self, _: &mut Invocation, _: &[&str], _: &Environment, _: CardSet) {}
 
     fn result_of(&self, ending: Ending, output: &str) -> Option<Attempt> {
         let last_line = output.trim().lines().next_back().unwrap_or_default();

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 
 use super::program::{Program, listing};
+use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::pool::CardSet;
 use crate::process::{Ending, Invocation, Piece};
 use crate::report::Style;
 use crate::results::gtest::{self, Line};
 use crate::run::Manner;
-use crate::run::site::Site;
 use crate::run::suite::{Adapter, Event, Feed, Suite, Test};
 
 /// Flags that would change which tests a process runs, or hide its events. Each is a variable too.
@@ -83,7 +83,11 @@ pub(super) fn manner(invocation: &Invocation, style: Style) -> Manner {
     }
 }
 
-pub(super) fn list(program: Program, site: &Site, may_withhold: bool) -> Result<Suite> {
+pub(super) fn list(
+    program: Program,
+    environment: &Environment,
+    may_withhold: bool,
+) -> Result<Suite> {
     let given = &program.invocation;
     for (name, instead) in [
         ("output", "--junit"),
@@ -109,7 +113,7 @@ pub(super) fn list(program: Program, site: &Site, may_withhold: bool) -> Result<
             .clone()
             .with_args([format!("--gtest_filter={filter}")]);
         Gtest.list_only(&mut invocation);
-        listing(&invocation, site, |lines| Some(gtest::listed(lines)))
+        listing(&invocation, environment, |lines| Some(gtest::listed(lines)))
     };
     let all = names("*")?;
     if may_withhold && !names("-*")?.is_empty() {
@@ -169,7 +173,7 @@ impl Adapter for Gtest {
         Feed::ONE_ARGUMENT
     }
 
-    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: &Site, _: CardSet) {
+    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: &Environment, _: CardSet) {
         let filter = tests
             .iter()
             .map(|test| filter_for(test))

@@ -2,12 +2,12 @@
 
 use super::program::{Program, listing};
 use super::worker::{self, Worker};
+use crate::environment::Environment;
 use crate::error::Result;
 use crate::pool::CardSet;
 use crate::process::{Ending, Invocation, Piece};
 use crate::results::libtest_json::{self, Line};
 use crate::results::panic;
-use crate::run::site::Site;
 use crate::run::suite::{Adapter, Event, Feed, Suite, Test};
 
 struct Libtest;
@@ -24,11 +24,11 @@ fn speak_json(invocation: &mut Invocation, more: &[&str]) {
         .collect();
 }
 
-pub(super) fn list(program: Program, site: &Site) -> Result<Suite> {
+pub(super) fn list(program: Program, environment: &Environment) -> Result<Suite> {
     let selection = program.selection()?;
     let mut invocation = program.invocation.clone();
     Libtest.list_only(&mut invocation);
-    let (mut tests, is_ours) = listing(&invocation, site, |lines| {
+    let (mut tests, is_ours) = listing(&invocation, environment, |lines| {
         let mut tests = Vec::new();
         for text in lines {
             match libtest_json::parse(text).map(|(_, line)| line) {
@@ -65,7 +65,7 @@ impl Adapter for Libtest {
         }
     }
 
-    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: &Site, _: CardSet) {
+    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: &Environment, _: CardSet) {
         assert!(
             !tests.is_empty(),
             "--exact with no names would run every test"

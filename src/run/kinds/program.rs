@@ -6,10 +6,10 @@ use std::path::Path;
 use aho_corasick::AhoCorasick;
 
 use super::{exe, gtest, libtest};
+use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::process::{Finished, Invocation, run_to_end};
 use crate::report::Style;
-use crate::run::site::Site;
 use crate::run::{Manner, Selection, Suite};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -76,10 +76,10 @@ impl Program {
     }
 
     /// `may_withhold` says that the manifest has a `skip`.
-    pub(crate) fn list(self, site: &Site, may_withhold: bool) -> Result<Suite> {
+    pub(crate) fn list(self, environment: &Environment, may_withhold: bool) -> Result<Suite> {
         let mut suite = match self.kind {
-            Kind::Libtest => libtest::list(self, site)?,
-            Kind::Gtest => gtest::list(self, site, may_withhold)?,
+            Kind::Libtest => libtest::list(self, environment)?,
+            Kind::Gtest => gtest::list(self, environment, may_withhold)?,
             Kind::Exe | Kind::Cargo => exe::list(self),
         };
         // Each rank of a launcher lists them all.
@@ -94,15 +94,18 @@ impl Program {
 /// It is tried without the launcher first, which saves a wait in a queue.
 pub(super) fn listing<T>(
     invocation: &Invocation,
-    site: &Site,
+    environment: &Environment,
     parse: impl Fn(&[String]) -> Option<T>,
 ) -> Result<T> {
-    let launched = site.prepare(invocation, site.all_cards());
+    let launched = environment.prepare(invocation, environment.all_cards());
     let attempt = |invocation: &Invocation| -> Result<T, Finished> {
         let mut lines = Vec::new();
-        let finished = run_to_end(invocation, &site.token, site.start_limit, &mut |line| {
-            lines.push(line.to_owned())
-        });
+        let finished = run_to_end(
+            invocation,
+            &environment.token,
+            environment.start_limit,
+            &mut |line| lines.push(line.to_owned()),
+        );
         finished
             .succeeded()
             .then(|| parse(&lines))
@@ -117,7 +120,7 @@ pub(super) fn listing<T>(
     };
     listed.map_err(|failed| {
         let what = format!("{} did not list its tests.", invocation.program.display());
-        Error::Environment(site.diagnose(
+        Error::Environment(environment.diagnose(
             &what,
             &launched,
             &failed.how(),

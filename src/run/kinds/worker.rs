@@ -5,12 +5,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::device::{Device, MemoryModel, Os};
+use crate::environment::Environment;
+use crate::outcome::Outcome;
 use crate::pool::CardSet;
 use crate::process::{Invocation, Piece};
-use crate::run::site::Site;
 use crate::run::suite::{Adapter, Event, Feed};
 use crate::text::Word;
-use crate::verdict::Outcome;
 
 /// Followed by the token, a [`Context`], and the tests. With no tests, each line of standard
 /// input is a batch of names between tabs.
@@ -47,8 +47,14 @@ impl Adapter for Worker {
         }
     }
 
-    fn select(&self, invocation: &mut Invocation, tests: &[&str], site: &Site, cards: CardSet) {
-        let machine = &site.machine;
+    fn select(
+        &self,
+        invocation: &mut Invocation,
+        tests: &[&str],
+        environment: &Environment,
+        cards: CardSet,
+    ) {
+        let machine = &environment.machine;
         let devices: Vec<Device> = cards
             .iter()
             .filter_map(|card| machine.devices.get(card).cloned())
@@ -57,7 +63,7 @@ impl Adapter for Worker {
             || devices
                 .iter()
                 .any(|device| device.memory_model == MemoryModel::Unified);
-        let budget = site
+        let budget = environment
             .guard
             .as_ref()
             .map_or(machine.host_bytes(), |guard| guard.budget());
@@ -67,7 +73,9 @@ impl Adapter for Worker {
             host_budget: takes_from_host.then_some(budget),
         };
         let context = serde_json::to_string(&context).expect("facts are plain data");
-        invocation.args = [ARGUMENT, &site.token, &context].map(Into::into).into();
+        invocation.args = [ARGUMENT, &environment.token, &context]
+            .map(Into::into)
+            .into();
         if !invocation.launcher.is_empty() {
             invocation.args.extend(tests.iter().map(Into::into));
         }

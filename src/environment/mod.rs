@@ -22,7 +22,7 @@ use crate::options::{Options, Reaching};
 use crate::pool::CardSet;
 use crate::process::{Invocation, run_to_end};
 
-pub(crate) struct Site {
+pub(crate) struct Environment {
     pub machine: Machine,
     /// Begins the frames of this run's children.
     pub token: String,
@@ -45,7 +45,7 @@ pub(crate) struct Site {
     folders: Folders,
 }
 
-impl Site {
+impl Environment {
     /// Knows nothing of the machine yet. `test_limit` is the tests' time limit.
     pub(crate) fn new(
         reaching: &Reaching,
@@ -92,50 +92,53 @@ impl Site {
             .or(manifest.map(Manifest::timeout))
             .unwrap_or(TimeLimit::DEFAULT);
         let project = manifest.map_or(Path::new("."), Manifest::folder);
-        let (reaching, mut site) = (
+        let (reaching, mut environment) = (
             &options.reaching,
             Self::new(&options.reaching, project, like, limit),
         );
         match (&reaching.simulate, &options.device) {
-            (Some(device), _) => site.simulate(
+            (Some(device), _) => environment.simulate(
                 Machine::load(device)?,
                 reaching,
                 like,
                 options.device.is_none(),
             )?,
-            (None, Some(device)) => site.machine = Machine::load(device)?,
-            (None, None) => site.probe(like)?,
+            (None, Some(device)) => environment.machine = Machine::load(device)?,
+            (None, None) => environment.probe(like)?,
         }
         if let Some(unlike) = options
             .judging
             .require
-            .and_then(|required| site.machine.unlike(required.0))
+            .and_then(|required| environment.machine.unlike(required.0))
         {
-            let why = if site.absent.is_empty() {
+            let why = if environment.absent.is_empty() {
                 String::new()
             } else {
-                format!(": {}", site.absent)
+                format!(": {}", environment.absent)
             };
             return Err(Error::Environment(unlike + &why));
         }
-        if site.machine.devices.is_empty() {
-            let absent = if site.absent.is_empty() {
+        if environment.machine.devices.is_empty() {
+            let absent = if environment.absent.is_empty() {
                 "the device file lists no device".into()
             } else {
-                site.absent.clone()
+                environment.absent.clone()
             };
             match (
                 &options.no_device,
                 manifest.map(Manifest::no_device).unwrap_or_default(),
             ) {
                 (Some(NoDevice::Simulate(device)), _) => {
-                    site.simulate(Machine::load(device)?, reaching, like, true)?
+                    environment.simulate(Machine::load(device)?, reaching, like, true)?
                 }
-                (None, NoDevice::Simulate(device)) => {
-                    site.simulate(Machine::load_from(&device, project)?, reaching, like, true)?
-                }
+                (None, NoDevice::Simulate(device)) => environment.simulate(
+                    Machine::load_from(&device, project)?,
+                    reaching,
+                    like,
+                    true,
+                )?,
                 (Some(NoDevice::Skip), _) | (None, NoDevice::Skip) => {
-                    site.skipped = Some(format!("no device: {absent}"))
+                    environment.skipped = Some(format!("no device: {absent}"))
                 }
                 (Some(NoDevice::Run), _) | (None, NoDevice::Run) => {}
                 (Some(NoDevice::Fail), _) | (None, NoDevice::Fail) => {
@@ -150,10 +153,10 @@ impl Site {
             .memory_limit
             .or(manifest.map(Manifest::memory_limit))
             .unwrap_or(MemoryLimit::DEFAULT);
-        site.guard = Guard::new(&site, memory_limit)?;
+        environment.guard = Guard::new(&environment, memory_limit)?;
         if let Some([program, args @ ..]) = options.canary.as_ref().map(|words| &words.0[..])
             && !program.eq_ignore_ascii_case("off")
-            && site.skipped.is_none()
+            && environment.skipped.is_none()
         {
             let canary = Invocation {
                 program: program.into(),
@@ -161,10 +164,15 @@ impl Site {
                 ..like.clone()
             }
             .with_args(args);
-            let canary = site.prepare(&canary, site.all_cards());
-            let finished = run_to_end(&canary, &site.token, site.start_limit, &mut |_| {});
+            let canary = environment.prepare(&canary, environment.all_cards());
+            let finished = run_to_end(
+                &canary,
+                &environment.token,
+                environment.start_limit,
+                &mut |_| {},
+            );
             if !finished.succeeded() {
-                return Err(Error::Environment(site.diagnose(
+                return Err(Error::Environment(environment.diagnose(
                     "the canary failed.",
                     &canary,
                     &finished.how(),
@@ -173,7 +181,7 @@ impl Site {
                 )));
             }
         }
-        Ok(site)
+        Ok(environment)
     }
 
     /// From here on, children load the simulator.

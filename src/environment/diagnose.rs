@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Site;
+use super::Environment;
 use crate::device::probe;
 use crate::error::Result;
 use crate::process::{Invocation, run_to_end};
@@ -27,7 +27,7 @@ const VARIABLES: &[&str] = &[
     "LSB_JOBID",
 ];
 
-impl Site {
+impl Environment {
     /// What `doctor` adds to a survey: the checks that a run would make next, and a line for each.
     pub(crate) fn examine(&self, like: &Invocation) -> Result<Vec<String>> {
         let mut lines = self.machine.header();

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Renderer, Snippet};
 
-use super::table::Span;
 use crate::text::{self, words};
+
+/// A range of bytes in the manifest's text.
+pub(crate) type Span = std::ops::Range<usize>;
 
 /// The most findings that are drawn with their source lines.
 const MOST_DRAWN: usize = 200;

@@ -6,13 +6,12 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
-use super::Site;
+use super::Environment;
 use crate::device::{MemoryModel, Os, probe};
 use crate::error::{Error, Result};
 use crate::manifest::MemoryLimit;
 use crate::native::{guard, install};
 use crate::process::{Invocation, run_to_end};
-use crate::run::suite::Suite;
 
 pub(crate) struct Guard {
     library: PathBuf,
@@ -22,11 +21,11 @@ pub(crate) struct Guard {
 }
 
 impl Guard {
-    pub(super) fn new(site: &Site, limit: MemoryLimit) -> Result<Option<Self>> {
-        let machine = &site.machine;
+    pub(super) fn new(environment: &Environment, limit: MemoryLimit) -> Result<Option<Self>> {
+        let machine = &environment.machine;
         let Some(budget) = limit
             .bytes(machine.host_bytes())
-            .filter(|_| site.skipped.is_none())
+            .filter(|_| environment.skipped.is_none())
         else {
             return Ok(None);
         };
@@ -36,7 +35,7 @@ impl Guard {
         })?;
         let ledger = match &own {
             Some(file) => format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()),
-            None => site
+            None => environment
                 .folders
                 .lock_dir()?
                 .join("ledger-1")
@@ -52,12 +51,12 @@ impl Guard {
                 _ => u64::MAX,
             });
         let (token, card, real) = (
-            site.token.clone(),
+            environment.token.clone(),
             on_card.min().unwrap_or(u64::MAX),
             own.is_none(),
         );
         let library = install::GUARD
-            .install(&site.folders.for_libraries())?
+            .install(&environment.folders.for_libraries())?
             .join(install::GUARD_FILE);
         Ok(Some(Self {
             library,
@@ -106,26 +105,29 @@ fn ledger_in_memory() -> io::Result<OwnedFd> {
     }
 }
 
-impl Site {
+impl Environment {
     /// Whether a test must not run unguarded. With the guard off, only `max-allocs` insists.
     pub(crate) fn needs_guard(&self, has_max_allocs: bool) -> bool {
         has_max_allocs || (self.guard.is_some() && self.machine.risks_the_host())
     }
 
     /// Shows that the guard attaches to these suites, without running any of their code.
-    pub(crate) fn check_guard<'a>(&self, suites: impl Iterator<Item = &'a Suite>) -> Result<()> {
+    pub(crate) fn check_guard<'a>(
+        &self,
+        programs: impl Iterator<Item = (&'a str, &'a Invocation)>,
+    ) -> Result<()> {
         let mut launcher_checked = None;
-        for suite in suites {
+        for (suite, invocation) in programs {
             let Some(guard) = &self.guard else {
-                return Err(unguarded(&suite.name, "memory-limit is off"));
+                return Err(unguarded(suite, "memory-limit is off"));
             };
-            if let Ok(Some(why)) = cannot_preload(&suite.invocation) {
-                return Err(unguarded(&suite.name, why));
+            if let Ok(Some(why)) = cannot_preload(invocation) {
+                return Err(unguarded(suite, why));
             }
-            let launcher = &suite.invocation.launcher;
+            let launcher = &invocation.launcher;
             if !launcher.is_empty() && launcher_checked.replace(launcher) != Some(launcher) {
-                self.check_launcher(guard, &suite.invocation)
-                    .map_err(|why| unguarded(&suite.name, &why))?;
+                self.check_launcher(guard, invocation)
+                    .map_err(|why| unguarded(suite, &why))?;
             }
         }
         Ok(())

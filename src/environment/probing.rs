@@ -1,11 +1,11 @@
 //! Starts the probe as the tests will be started, and reads its answer.
 
-use super::Site;
+use super::Environment;
 use crate::device::probe::{self, Answer};
 use crate::error::{Error, Result};
 use crate::process::{Invocation, run_to_end};
 
-impl Site {
+impl Environment {
     pub(crate) fn probe(&mut self, like: &Invocation) -> Result<()> {
         let invocation = self.prepare(&self.own_probe(like)?, self.all_cards());
         let finished = run_to_end(&invocation, &self.token, self.probe_limit, &mut |_| {});

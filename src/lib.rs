@@ -64,7 +64,6 @@ mod options;
 mod outcome;
 #[cfg(target_os = "linux")]
 mod pool;
-#[cfg(target_os = "linux")]
 mod process;
 mod report;
 mod results;

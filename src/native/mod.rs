@@ -4,7 +4,6 @@
 pub(crate) mod codes;
 #[cfg(target_os = "linux")]
 pub(crate) mod frame;
-#[cfg(target_os = "linux")]
 #[expect(dead_code, reason = "the guard uses the other half")]
 #[path = "guard/config.rs"]
 pub(crate) mod guard;

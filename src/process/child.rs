@@ -8,8 +8,8 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use super::stream::{Piece, Stream};
-use super::{Ending, Invocation, supervisor};
+use super::stream::Stream;
+use super::{Ending, Invocation, Piece, supervisor};
 use crate::capture::Capture;
 
 /// A process that is stuck in a driver cannot be killed. After this long the run goes on without it.

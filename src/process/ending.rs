@@ -1,6 +1,29 @@
 //! How a process ended.
 
+use std::fmt;
 use std::time::Duration;
+
+/// Linux's signal numbers. Tests run only there, wherever their logs are read.
+const SIGNALS: &[(i32, &str)] = &[
+    (1, "SIGHUP"),
+    (2, "SIGINT"),
+    (3, "SIGQUIT"),
+    (4, "SIGILL"),
+    (5, "SIGTRAP"),
+    (6, "SIGABRT"),
+    (7, "SIGBUS"),
+    (8, "SIGFPE"),
+    (9, "SIGKILL"),
+    (10, "SIGUSR1"),
+    (11, "SIGSEGV"),
+    (12, "SIGUSR2"),
+    (13, "SIGPIPE"),
+    (14, "SIGALRM"),
+    (15, "SIGTERM"),
+    (24, "SIGXCPU"),
+    (25, "SIGXFSZ"),
+    (31, "SIGSYS"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -14,39 +37,34 @@ pub(crate) enum Ending {
 
 impl Ending {
     pub(crate) const SUCCESS: Self = Self::Status(0);
-    pub(crate) const KILLED: Self = Self::Signal(libc::SIGKILL);
+    pub(crate) const KILLED: Self = Self::Signal(9);
 
-    /// A launcher reports its child's signal N as the status 128 + N.
+    /// Reads a status from `waitpid`. A launcher reports its child's signal N
+    /// as the exit status 128 + N.
+    #[cfg(target_os = "linux")]
     pub(super) fn of(wait_status: i32, launched: bool) -> Self {
-        match libc::WEXITSTATUS(wait_status) {
-            _ if libc::WIFSIGNALED(wait_status) => Self::Signal(libc::WTERMSIG(wait_status)),
-            status @ 129..=192 if launched => Self::Signal(status - 128),
-            status => Self::Status(status),
+        use std::os::unix::process::ExitStatusExt;
+        let status = std::process::ExitStatus::from_raw(wait_status);
+        match (status.signal(), status.code().unwrap_or_default()) {
+            (Some(signal), _) => Self::Signal(signal),
+            (None, code @ 129..=192) if launched => Self::Signal(code - 128),
+            (None, code) => Self::Status(code),
         }
     }
 }
 
-impl std::fmt::Display for Ending {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        macro_rules! names {
-            ($signal:expr; $($name:ident)*) => {
-                match $signal {
-                    $(libc::$name => f.write_str(stringify!($name)),)*
-                    other => write!(f, "signal {other}"),
-                }
-            };
-        }
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Status(status) => write!(f, "exit status {status}"),
-            Self::Signal(signal) => {
-                names!(signal; SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL
-                SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGXCPU SIGXFSZ SIGSYS)
+            Self::Signal(signal) => match SIGNALS.iter().find(|(number, _)| *number == signal) {
+                Some((_, name)) => f.write_str(name),
+                None => write!(f, "signal {signal}"),
+            },
+            Self::TimedOut(limit) => {
+                let limit = humantime::format_duration(limit);
+                write!(f, "the time limit passed ({limit})")
             }
-            Self::TimedOut(limit) => write!(
-                f,
-                "the time limit passed ({})",
-                humantime::format_duration(limit)
-            ),
             Self::Stopped => f.write_str("stopped by gpu-expect"),
         }
     }

@@ -1,12 +1,22 @@
 //! Starts, watches and ends a child and its whole tree. It knows nothing of tests.
+//!
+//! An [`Invocation`] is a command as data. `Child` starts one under a
+//! `supervisor` process, and `stream` splits its output into [`Piece`]s, after
+//! which comes its [`Ending`]. Those three types are plain data on every
+//! platform. The parts that start processes are for Linux.
 
+#[cfg(target_os = "linux")]
 mod child;
 mod ending;
 mod invocation;
+mod piece;
+#[cfg(target_os = "linux")]
 mod stream;
+#[cfg(target_os = "linux")]
 mod supervisor;
 
+#[cfg(target_os = "linux")]
 pub(crate) use child::{Child, Finished, run_to_end, wait_for_any};
 pub(crate) use ending::Ending;
 pub(crate) use invocation::Invocation;
-pub(crate) use stream::Piece;
+pub(crate) use piece::Piece;

@@ -2,22 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::piece::Piece;
 use crate::native::frame;
 
 /// A longer line is handed on in pieces, so that no output can fill our memory.
 const MOST_LINE_BYTES: usize = 1 << 20;
 /// The end of such a line is held back, in case a frame or a test's result begins there.
 const HELD_BYTES: usize = 64 << 10;
-
-pub(crate) enum Piece<'a> {
-    /// A line with its newline, or the start of one.
-    Text(&'a str),
-    Frame {
-        pid: &'a str,
-        kind: &'a str,
-        text: &'a str,
-    },
-}
 
 pub(super) struct Stream {
     /// What a frame begins with.

@@ -94,6 +94,13 @@ impl Project {
         project
     }
 
+    /// A copy of the files that the first release wrote.
+    pub fn released() -> Self {
+        let project = Self::new("");
+        project.shell("cp \"$FIXTURES\"/released/* .");
+        project
+    }
+
     pub fn manifest(&self, manifest: &str) {
         self.write("expectations.toml", format!("version = 1\n{manifest}"));
     }

@@ -1,18 +1,19 @@
 //! The command: arguments in, exit code out.
 
 mod check;
+mod output;
 mod review;
 #[cfg(target_os = "linux")]
 mod run;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::error::{Error, Exit, Result};
+use self::output::{print, say};
+use crate::error::Exit;
 use crate::options::ignoring_empty_variables;
-use crate::report::{github, print_error};
+use crate::report::print_error;
 
 /// Judges CUDA tests against what each GPU memory model should do
 #[derive(clap::Parser)]
@@ -86,24 +87,4 @@ pub fn main() -> ExitCode {
         error.exit()
     });
     ExitCode::from(exit as u8)
-}
-
-/// A reader that has gone, such as `head`, is no error. A full disk is.
-fn print(text: &str) -> Result<()> {
-    let mut out = std::io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::Environment(
-            format!("the output cannot be written: {why}"),
-        )),
-        _ => Ok(()),
-    }
-}
-
-/// Prints what people read, which in CI goes to a log that obeys commands.
-fn say(text: &str) -> Result<()> {
-    if github::is_active() {
-        print(&github::defused(text))
-    } else {
-        print(text)
-    }
 }

@@ -1,0 +1,64 @@
+//! `audit`: may this milestone be cut?
+
+use std::path::PathBuf;
+
+use super::shared::{json, page};
+use crate::cli::output::{print, say};
+use crate::error::{Exit, Result};
+use crate::manifest::{Milestone, Parse};
+use crate::options::{ManifestOption, Required};
+use crate::report::{github, read};
+use crate::review::audit;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum AuditFormat {
+    #[value(alias = "table")]
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+    Html,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Audit {
+    /// The release to be cut, such as 0.68.0
+    #[arg(long, value_parser = Milestone::parse)]
+    milestone: Milestone,
+    /// Also fail on entries that no real device's report covers
+    #[arg(long)]
+    strict: bool,
+    /// Demand a real device's run of each of these memory models
+    #[arg(long, value_name = "MODELS", value_delimiter = ',', value_parser = Required::parse)]
+    require: Vec<Required>,
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: AuditFormat,
+    #[command(flatten)]
+    file: ManifestOption,
+    /// Reports, or folders of them
+    #[arg(value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+}
+
+impl Audit {
+    pub(crate) fn execute(self) -> Result<Exit> {
+        let (manifest, with_matrix) = (self.file.load()?, self.format == AuditFormat::Html);
+        let question = audit::Question {
+            milestone: &self.milestone,
+            strict: self.strict,
+            require: &self.require,
+            with_matrix,
+        };
+        let audit = audit::audit(&manifest, &read::load(&self.reports)?, &question)?;
+        audit.annotate(&manifest.source.path);
+        github::summarise(|| page(true, |page| audit.write(page)));
+        match self.format {
+            AuditFormat::Html => print(&audit.to_html()),
+            AuditFormat::Json => print(&json(&audit)),
+            format => say(&page(format == AuditFormat::Markdown, |page| {
+                audit.write(page)
+            })),
+        }
+        .map(|()| Exit::red_if(!audit.may_cut))
+    }
+}

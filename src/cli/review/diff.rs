@@ -1,0 +1,51 @@
+//! `diff`: what stops or starts gating?
+
+use std::path::PathBuf;
+
+use super::shared::{json, page};
+use crate::cli::output::{print, say};
+use crate::error::{Exit, Result};
+use crate::options::ManifestOption;
+use crate::report::{github, read};
+use crate::review::diff;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum DiffFormat {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Diff {
+    /// The git revision to compare the manifest with
+    #[arg(long, value_name = "REV")]
+    base: String,
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: DiffFormat,
+    #[command(flatten)]
+    file: ManifestOption,
+    /// Reports, or folders of them, in which to count the tests behind each pattern
+    #[arg(value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+}
+
+impl Diff {
+    pub(crate) fn execute(self) -> Result<Exit> {
+        let manifest = self.file.load()?;
+        let diff = diff::diff(
+            diff::manifest_at(&self.base, &manifest)?,
+            &manifest,
+            &read::load(&self.reports)?,
+        )?;
+        github::summarise(|| page(true, |page| diff.write(page)));
+        match self.format {
+            DiffFormat::Json => print(&json(&diff)),
+            format => say(&page(format == DiffFormat::Markdown, |page| {
+                diff.write(page)
+            })),
+        }
+        .map(|()| Exit::Green)
+    }
+}

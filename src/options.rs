@@ -24,7 +24,13 @@ pub(crate) struct Judging {
     #[arg(long, env = "GPU_EXPECT_REQUIRE", value_name = "MODEL", value_parser = Required::parse)]
     pub require: Option<Required>,
     /// Switch on a label that the manifest declares
-    #[arg(long = "label", env = "GPU_EXPECT_LABEL", value_name = "WORD", value_delimiter = ',', value_parser = String::parse)]
+    #[arg(
+        long = "label",
+        env = "GPU_EXPECT_LABEL",
+        value_name = "WORD",
+        value_delimiter = ',',
+        value_parser = String::parse
+    )]
     pub labels: Vec<String>,
     /// Where the report goes: a file, or a folder [default: target/gpu-expect/]
     #[arg(long, env = "GPU_EXPECT_REPORT", value_name = "PATH")]
@@ -46,10 +52,17 @@ pub(crate) struct Reaching {
     /// Start each process through this command, such as "mpirun -np 4"
     #[arg(long, env = "GPU_EXPECT_LAUNCHER", value_name = "COMMAND", value_parser = Words::parse)]
     pub launcher: Option<Words>,
-    /// The time that a process may take before its first test, and between tests [default: the tests' limit]
-    #[arg(long, env = "GPU_EXPECT_START_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse)]
+    /// The time that a process may take before its first test, and between tests
+    /// [default: the tests' limit]
+    #[arg(
+        long,
+        env = "GPU_EXPECT_START_TIMEOUT",
+        value_name = "TIME",
+        value_parser = TimeLimit::parse
+    )]
     pub start_timeout: Option<TimeLimit>,
-    /// Where runs on this host keep their leases and the guard's ledger [default: /tmp/gpu-expect-UID]
+    /// Where runs on this host keep their leases and the guard's ledger [default:
+    /// /tmp/gpu-expect-UID]
     #[arg(long, env = "GPU_EXPECT_LOCK_DIR", value_name = "DIR")]
     pub lock_dir: Option<PathBuf>,
 }
@@ -81,16 +94,32 @@ pub(crate) struct Options {
     #[arg(long, env = "GPU_EXPECT_SHARD", value_name = "I/N", value_parser = Shard::parse)]
     pub shard: Option<Shard>,
     /// With no GPU: fail, skip, run or simulate:DEVICE [default: from the manifest]
-    #[arg(long, env = "GPU_EXPECT_NO_DEVICE", value_name = "CHOICE", value_parser = NoDevice::parse)]
+    #[arg(
+        long,
+        env = "GPU_EXPECT_NO_DEVICE",
+        value_name = "CHOICE",
+        value_parser = NoDevice::parse
+    )]
     pub no_device: Option<NoDevice>,
     /// The time limit for each test [default: from the manifest]
     #[arg(long, env = "GPU_EXPECT_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse)]
     pub timeout: Option<TimeLimit>,
     /// The guard's budget: a share of host memory, a size, or "off" [default: from the manifest]
-    #[arg(long, env = "GPU_EXPECT_MEMORY_LIMIT", value_name = "LIMIT", value_parser = MemoryLimit::parse)]
+    #[arg(
+        long,
+        env = "GPU_EXPECT_MEMORY_LIMIT",
+        value_name = "LIMIT",
+        value_parser = MemoryLimit::parse
+    )]
     pub memory_limit: Option<MemoryLimit>,
     /// How long to wait for cards that other runs hold
-    #[arg(long, env = "GPU_EXPECT_LOCK_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse, default_value = "1h")]
+    #[arg(
+        long,
+        env = "GPU_EXPECT_LOCK_TIMEOUT",
+        value_name = "TIME",
+        value_parser = TimeLimit::parse,
+        default_value = "1h"
+    )]
     pub lock_timeout: TimeLimit,
 }
 
@@ -119,16 +148,16 @@ pub(crate) fn ignoring_empty_variables(command: clap::Command) -> clap::Command 
         .mut_subcommands(ignoring_empty_variables)
 }
 
-/// `None` stands for any model.
+/// The memory model that `--require` demands. `None` stands for any.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Required(pub Option<MemoryModel>);
 
 impl Required {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        match text.trim().eq_ignore_ascii_case("any") {
-            true => Ok(Self(None)),
-            false => MemoryModel::from_word(text).map(|model| Self(Some(model))),
+        if text.trim().eq_ignore_ascii_case("any") {
+            return Ok(Self(None));
         }
+        MemoryModel::from_word(text).map(|model| Self(Some(model)))
     }
 }
 
@@ -145,6 +174,7 @@ impl Words {
     }
 }
 
+/// One of several parts that a suite is cut into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Shard {
@@ -155,10 +185,8 @@ pub(crate) struct Shard {
 
 impl Shard {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        match text
-            .split_once('/')
-            .map(|(index, of)| (index.trim().parse(), of.trim().parse()))
-        {
+        let numbers = text.split_once('/');
+        match numbers.map(|(index, of)| (index.trim().parse(), of.trim().parse())) {
             Some((Ok(index), Ok(of))) if (1..=of).contains(&index) => Ok(Self { index, of }),
             _ => Err(format!(
                 "`{text}` is not a shard; write I/N with I from 1 to N, such as 2/4"
@@ -166,7 +194,8 @@ impl Shard {
         }
     }
 
-    /// Only the name counts, so adding a test moves no other.
+    /// Whether a test is in this shard. Only the name counts, so adding a test
+    /// moves no other.
     pub(crate) fn holds(self, name: &str) -> bool {
         text::stable_hash(name) % u64::from(self.of) + 1 == u64::from(self.index)
     }

@@ -4,37 +4,44 @@
 //! newer than it knows is undefined behaviour. So the calls that meet a broken driver first are
 //! made here, on the library that cudarc will pick, and return plain numbers.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_void};
 
+/// The driver library, loaded for the rest of the process's life.
 pub(crate) struct Driver(*mut c_void);
 
 impl Driver {
     /// `None` if there is no driver library; an error if there is one that cannot be loaded.
     pub(crate) fn open() -> Result<Option<Self>, String> {
-        for name in [c"libcuda.so", c"libcuda.so.1"] {
-            // SAFETY: loading the driver runs its constructors, as any CUDA program does.
-            // `dlerror` gives a string after a failure.
-            let why = unsafe {
-                let handle = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY);
-                if !handle.is_null() {
-                    return Ok(Some(Self(handle)));
-                }
-                CStr::from_ptr(libc::dlerror())
-                    .to_string_lossy()
-                    .into_owned()
-            };
-            if !why.starts_with(&format!(
-                "{}: cannot open shared object file: No such file",
-                name.to_string_lossy()
-            )) {
-                return Err(format!(
-                    "the CUDA driver library cannot be loaded: {why}\nReinstall it, or take it off LD_LIBRARY_PATH."
-                ));
-            }
+        match Self::open_named(c"libcuda.so")? {
+            Some(driver) => Ok(Some(driver)),
+            None => Self::open_named(c"libcuda.so.1"),
         }
-        Ok(None)
     }
 
+    fn open_named(name: &CStr) -> Result<Option<Self>, String> {
+        // SAFETY: loading the driver runs its constructors, as any CUDA program does.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) };
+        if !handle.is_null() {
+            return Ok(Some(Self(handle)));
+        }
+        // SAFETY: `dlerror` gives a string after a failure.
+        let why = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
+        // A missing dependency gives the same words, but under its own name.
+        let name = name.to_string_lossy();
+        if why.starts_with(&format!(
+            "{name}: cannot open shared object file: No such file"
+        )) {
+            return Ok(None);
+        }
+        Err(format!(
+            "the CUDA driver library cannot be loaded: {why}\n\
+             Reinstall it, or take it off LD_LIBRARY_PATH."
+        ))
+    }
+
+    /// One of the driver's functions, if it has that.
+    ///
     /// # Safety
     /// `F` is the function's type.
     pub(crate) unsafe fn function<F: Copy>(&self, name: &CStr) -> Option<F> {
@@ -42,6 +49,7 @@ impl Driver {
         unsafe { symbol(self.0, name) }
     }
 
+    /// Calls `cuInit`, and gives its code.
     pub(crate) fn init(&self) -> Result<i32, String> {
         // SAFETY: this is its signature in cuda.h.
         let init = unsafe { self.function::<extern "C" fn(u32) -> i32>(c"cuInit") };
@@ -70,16 +78,11 @@ unsafe fn symbol<F: Copy>(handle: *mut c_void, name: &CStr) -> Option<F> {
 /// The CUDA libraries in this process, by path.
 pub(crate) fn loaded_libraries() -> Vec<String> {
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    let paths = maps
+    let is_cuda = |path: &&str| path.contains("/libcuda") || path.contains("/libnv");
+    let paths: BTreeSet<&str> = maps
         .lines()
-        .filter_map(|line| Some(&line[line.find('/')?..]));
-    let cuda = paths.filter(|path| {
-        ["/libcuda", "/libnvidia", "/libnv"]
-            .iter()
-            .any(|name| path.contains(name))
-    });
-    cuda.map(String::from)
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .collect()
+        .filter_map(|line| Some(&line[line.find('/')?..]))
+        .filter(is_cuda)
+        .collect();
+    paths.into_iter().map(String::from).collect()
 }

@@ -73,6 +73,7 @@ impl MemoryModel {
         })
     }
 
+    /// Why a device has this model.
     pub(crate) fn rule(self) -> &'static str {
         match self {
             Self::Unified => "it is integrated: GPU and CPU share one pool of memory",
@@ -80,7 +81,8 @@ impl MemoryModel {
                 "it is not integrated, and reaches pageable memory through the host's page tables"
             }
             Self::Discrete => {
-                "it is not integrated, and does not reach pageable memory through the host's page tables"
+                "it is not integrated, and does not reach pageable memory \
+                 through the host's page tables"
             }
         }
     }
@@ -130,6 +132,7 @@ impl Device {
         self.attribute(attribute) == Some(true)
     }
 
+    /// `None` if the facts do not say.
     pub(crate) fn attribute(&self, attribute: Attribute) -> Option<bool> {
         self.attributes.get(attribute.word()).copied()
     }
@@ -145,8 +148,10 @@ impl std::fmt::Display for Device {
             self.memory_model,
             text::size(self.memory_bytes)
         )?;
-        self.compute
-            .map_or(Ok(()), |compute| write!(f, ", compute {compute}"))
+        if let Some(compute) = self.compute {
+            write!(f, ", compute {compute}")?;
+        }
+        Ok(())
     }
 }
 
@@ -160,6 +165,10 @@ pub(crate) struct Version {
 
 impl Version {
     pub(crate) const MAX_MINOR: u32 = 99;
+
+    pub(crate) const fn new(major: u32, minor: u32) -> Self {
+        Self { major, minor }
+    }
 
     /// From the number that `cuDriverGetVersion` gives.
     pub(crate) fn from_number(number: u32) -> Self {

@@ -15,10 +15,12 @@ pub(crate) fn explain(call: &str, number: i32) -> String {
     let advice = match number {
         2 => "The card has no room for a context. Try `nvidia-smi` to see what holds its memory.",
         3 => {
-            "The driver did not initialise. Try `nvidia-smi`, and check that /dev/nvidia* can be opened."
+            "The driver did not initialise. \
+             Try `nvidia-smi`, and check that /dev/nvidia* can be opened."
         }
         34 => {
-            "That is the CUDA toolkit's stub library, not a driver. Take the `stubs` folder off LD_LIBRARY_PATH."
+            "That is the CUDA toolkit's stub library, not a driver. \
+             Take the `stubs` folder off LD_LIBRARY_PATH."
         }
         46 => {
             "The card is busy, or its compute mode forbids us. Try `nvidia-smi -q -d COMPUTE,PIDS`."
@@ -28,24 +30,29 @@ pub(crate) fn explain(call: &str, number: i32) -> String {
             "The card is faulty. Try `nvidia-smi -q -d ECC`, and have it reset or replaced."
         }
         802 => {
-            "A system service is not ready. On NVSwitch machines, check that nvidia-fabricmanager is running."
+            "A system service is not ready. \
+             On NVSwitch machines, check that nvidia-fabricmanager is running."
         }
         803 => {
-            "The driver library and the kernel module have different versions. Reboot after a driver upgrade, \
+            "The driver library and the kernel module have different versions. \
+             Reboot after a driver upgrade, \
              or take the other libcuda (often a `compat` folder) off LD_LIBRARY_PATH."
         }
         804 => {
-            "This card cannot use a forward-compatibility driver. Take the `compat` folder off LD_LIBRARY_PATH."
+            "This card cannot use a forward-compatibility driver. \
+             Take the `compat` folder off LD_LIBRARY_PATH."
         }
         805..=809 => {
-            "The MPS server is unreachable or full. Check nvidia-cuda-mps-control and CUDA_MPS_PIPE_DIRECTORY."
+            "The MPS server is unreachable or full. \
+             Check nvidia-cuda-mps-control and CUDA_MPS_PIPE_DIRECTORY."
         }
         _ => "Look the code up in your driver's cuda.h, and try `nvidia-smi` and `dmesg`.",
     };
     format!("{call} failed with {}.\n{advice}", name(number))
 }
 
-/// The error in a failure's text that outlasts its test, if there is one. A faulty card comes first.
+/// The error in a failure's text that outlasts its test, if there is one. A
+/// faulty card comes first.
 pub(crate) fn lasting(failure: &str) -> Option<&'static Code> {
     let shown = |code: &&Code| {
         code.name.to_str().is_ok_and(|name| failure.contains(name))
@@ -63,12 +70,12 @@ fn has_number(line: &str, number: i32) -> bool {
     let digits = number.to_string();
     line.match_indices(&digits).any(|(at, _)| {
         let before = line[..at].to_ascii_lowercase();
-        let word = before.trim_end_matches([' ', ':', '=', '(', '#']);
-        !line[at + digits.len()..].starts_with(|c: char| c.is_ascii_alphanumeric())
-            && before.contains("cuda")
-            && ["error", "code", "status"]
-                .iter()
-                .any(|lead| word.ends_with(lead))
+        let lead = before.trim_end_matches([' ', ':', '=', '(', '#']);
+        let is_whole = !line[at + digits.len()..].starts_with(|c: char| c.is_ascii_alphanumeric());
+        let is_a_code = ["error", "code", "status"]
+            .iter()
+            .any(|word| lead.ends_with(word));
+        is_whole && is_a_code && before.contains("cuda")
     })
 }
 

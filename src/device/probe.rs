@@ -1,5 +1,6 @@
 //! The probe's own side: asks the driver, in a child process, and answers in a frame.
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use cudarc::driver::{DriverError, result, sys};
@@ -7,12 +8,15 @@ use serde::{Deserialize, Serialize};
 use sys::CUdevice_attribute::*;
 
 use super::driver::{Driver, loaded_libraries};
-use super::{Attribute, Device, Host, Machine, MemoryModel, Origin, Os, Version, faults};
+use super::facts::{Attribute, Device, MemoryModel, Version};
+use super::faults;
+use super::machine::{Host, Machine, Origin, Os};
 use crate::native::codes::{self, Reach};
 use crate::native::{frame, sim};
 use crate::text::Word;
 
-/// The argument that makes the command, or a harness, act as the probe. The run's token follows it.
+/// The argument that makes the command, or a harness, act as the probe. The
+/// run's token follows it.
 pub(crate) const ARGUMENT: &str = "--gpu-expect-probe";
 /// Frame: the driver library is loaded, and is about to be called. The text lists paths.
 pub(crate) const LOADED: &str = "loaded";
@@ -34,6 +38,30 @@ pub(crate) struct Answer {
     pub visible: Option<String>,
 }
 
+/// A driver call, and the code that it failed with.
+struct FailedCall {
+    call: &'static str,
+    code: i32,
+}
+
+impl FailedCall {
+    fn explain(self) -> String {
+        faults::explain(self.call, self.code)
+    }
+
+    fn is_card_fault(&self) -> bool {
+        codes::find(self.code).is_some_and(|code| code.reach == Reach::Card)
+    }
+}
+
+fn checked<T>(call: &'static str, result: Result<T, DriverError>) -> Result<T, FailedCall> {
+    // Only the number is read: formatting the error would call into the driver again.
+    result.map_err(|error| FailedCall {
+        call,
+        code: error.0 as i32,
+    })
+}
+
 pub(crate) fn main(token: &str) -> ExitCode {
     let send = |kind, text: &str| frame::send(&mut std::io::stdout(), token, kind, text);
     let mut answer = Answer {
@@ -42,158 +70,147 @@ pub(crate) fn main(token: &str) -> ExitCode {
             host: host(),
             ..Machine::default()
         },
+        visible: std::env::var("CUDA_VISIBLE_DEVICES").ok(),
         ..Answer::default()
     };
-    answer.visible = std::env::var("CUDA_VISIBLE_DEVICES").ok();
-    answer.fault = match Driver::open() {
+    match Driver::open() {
         Ok(Some(driver)) => {
+            // If this is lost, so is the answer, which is checked below.
             let _ = send(LOADED, &loaded_libraries().join("\n"));
-            ask(&driver, &mut answer).err()
+            answer.fault = ask(&driver, &mut answer).err();
         }
-        Ok(None) => {
-            answer.absent = "there is no CUDA driver library (libcuda.so.1)".into();
-            None
-        }
-        Err(fault) => Some(fault),
-    };
-    let sent = send(
-        ANSWER,
-        &serde_json::to_string(&answer).expect("facts are plain data"),
-    );
-    if sent.is_ok() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
+        Ok(None) => answer.absent = "there is no CUDA driver library (libcuda.so.1)".into(),
+        Err(fault) => answer.fault = Some(fault),
+    }
+    let answer = serde_json::to_string(&answer).expect("facts are plain data");
+    match send(ANSWER, &answer) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) => ExitCode::FAILURE,
     }
 }
 
+/// The computer that this process runs on.
 pub(crate) fn host() -> Host {
-    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
-    let wsl = read("/proc/sys/kernel/osrelease")
+    let kernel =
+        |fact| std::fs::read_to_string(format!("/proc/sys/kernel/{fact}")).unwrap_or_default();
+    let is_wsl = kernel("osrelease")
         .to_ascii_lowercase()
         .contains("microsoft");
     // SAFETY: `sysconf` only reads.
-    let (pages, page) = unsafe {
-        (
-            libc::sysconf(libc::_SC_PHYS_PAGES),
-            libc::sysconf(libc::_SC_PAGESIZE),
-        )
-    };
+    let pages = u64::try_from(unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }).ok();
+    let page_bytes = rustix::param::page_size() as u64;
     Host {
-        name: Some(read("/proc/sys/kernel/hostname").trim().to_owned()),
-        os: Some(if wsl { Os::Wsl } else { Os::Linux }),
+        name: Some(kernel("hostname").trim().to_owned()),
+        os: Some(if is_wsl { Os::Wsl } else { Os::Linux }),
         arch: Some(std::env::consts::ARCH.into()),
-        memory_bytes: u64::try_from(pages * page).ok(),
+        memory_bytes: pages.map(|pages| pages * page_bytes),
     }
 }
 
-/// A call, and the code that it failed with.
-type Failed = (&'static str, i32);
-
+/// Fills in the driver's part of the answer. An error says how the driver is broken.
 fn ask(driver: &Driver, answer: &mut Answer) -> Result<(), String> {
     // SAFETY: it is only looked for, never called.
     if unsafe { driver.function::<extern "C" fn()>(sim::MARKER) }.is_some() {
         answer.machine.origin = Origin::Simulator;
     }
-    let explain = |(call, code): Failed| faults::explain(call, code);
-    let count = match driver.init()? {
-        0 => checked("cuDeviceGetCount", result::device::get_count()).map_err(explain)?,
-        NO_DEVICE => 0,
-        code => return Err(explain(("cuInit", code))),
-    };
+    let count = device_count(driver)?;
     if count == 0 {
         answer.absent = "the CUDA driver reports no device".into();
         return Ok(());
     }
-    let mut version = 0;
-    // SAFETY: it writes one integer.
-    checked(
-        "cuDriverGetVersion",
-        unsafe { sys::cuDriverGetVersion(&mut version) }.result(),
-    )
-    .map_err(explain)?;
-    answer.machine.cuda = Some(Version::from_number(version as u32));
+    answer.machine.cuda = Some(cuda_version().map_err(FailedCall::explain)?);
 
     for ordinal in 0..count.min(Machine::MAX_DEVICES as i32) {
         match device(driver, ordinal) {
             Ok(device) => answer.machine.devices.push(device),
-            Err(failed) if codes::find(failed.1).is_some_and(|code| code.reach == Reach::Card) => {
-                answer
-                    .taken_out
-                    .push(format!("GPU {ordinal} is taken out: {}", explain(failed)));
+            Err(failed) if failed.is_card_fault() => {
+                let warning = format!("GPU {ordinal} is taken out: {}", failed.explain());
+                answer.taken_out.push(warning);
             }
-            Err(failed) => return Err(format!("GPU {ordinal}: {}", explain(failed))),
+            Err(failed) => return Err(format!("GPU {ordinal}: {}", failed.explain())),
         }
     }
     if answer.machine.devices.is_empty() {
-        Err(answer.taken_out.join("\n"))
-    } else {
-        Ok(())
+        return Err(answer.taken_out.join("\n"));
+    }
+    Ok(())
+}
+
+fn device_count(driver: &Driver) -> Result<i32, String> {
+    match driver.init()? {
+        0 => checked("cuDeviceGetCount", result::device::get_count()).map_err(FailedCall::explain),
+        NO_DEVICE => Ok(0),
+        code => Err(faults::explain("cuInit", code)),
     }
 }
 
-fn checked<T>(call: &'static str, result: Result<T, DriverError>) -> Result<T, Failed> {
-    // Only the number is read: formatting the error would call into the driver again.
-    result.map_err(|error| (call, error.0 as i32))
+fn cuda_version() -> Result<Version, FailedCall> {
+    let mut number = 0;
+    // SAFETY: it writes one integer.
+    let status = unsafe { sys::cuDriverGetVersion(&mut number) };
+    checked("cuDriverGetVersion", status.result())?;
+    Ok(Version::from_number(number as u32))
 }
 
-fn device(driver: &Driver, ordinal: i32) -> Result<Device, Failed> {
+fn device(driver: &Driver, ordinal: i32) -> Result<Device, FailedCall> {
     let handle = checked("cuDeviceGet", result::device::get(ordinal))?;
-    // SAFETY: the handle came from the driver.
-    let number = |attribute| {
-        checked("cuDeviceGetAttribute", unsafe {
-            result::device::get_attribute(handle, attribute)
-        })
+    let value_of = |attribute| {
+        // SAFETY: the handle came from the driver.
+        let value = unsafe { result::device::get_attribute(handle, attribute) };
+        checked("cuDeviceGetAttribute", value)
     };
     let name = checked("cuDeviceGetName", result::device::get_name(handle))?;
     let compute = Version {
-        major: number(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32,
-        minor: number(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32,
+        major: value_of(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32,
+        minor: value_of(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32,
     };
-    let mut device = Device {
-        memory_model: MemoryModel::Discrete,
-        // SAFETY: as above.
-        memory_bytes: checked("cuDeviceTotalMem", unsafe {
-            result::device::total_mem(handle)
-        })? as u64,
-        compute: Some(compute),
-        uuid: uuid(driver, handle, &name)?,
-        attributes: Default::default(),
-        assumed: Vec::new(),
-        name,
-    };
-    for attribute in Attribute::ALL {
-        device
-            .attributes
-            .insert(attribute.word().into(), number(in_cudarc(*attribute))? != 0);
+    // SAFETY: as above.
+    let memory_bytes = unsafe { result::device::total_mem(handle) };
+    let memory_bytes = checked("cuDeviceTotalMem", memory_bytes)? as u64;
+    let uuid = uuid(driver, handle, &name)?;
+
+    let mut attributes = BTreeMap::new();
+    for &attribute in Attribute::ALL {
+        let supported = value_of(in_cudarc(attribute))? != 0;
+        attributes.insert(attribute.word().to_owned(), supported);
     }
-    device.memory_model = MemoryModel::classify(|attribute| device.attribute(attribute))
-        .expect("every attribute was read");
-    Ok(device)
+    let memory_model = MemoryModel::classify(|attribute| attributes.get(attribute.word()).copied());
+    Ok(Device {
+        name,
+        memory_model: memory_model.expect("every attribute was read"),
+        memory_bytes,
+        compute: Some(compute),
+        uuid,
+        attributes,
+        assumed: Vec::new(),
+    })
 }
 
 fn in_cudarc(attribute: Attribute) -> sys::CUdevice_attribute {
-    // SAFETY: the enum is `repr(u32)`, and has all of our attributes in every CUDA version of cudarc.
+    // SAFETY: the enum is `repr(u32)`, and has all of our attributes in every
+    // CUDA version of cudarc.
     unsafe { std::mem::transmute(attribute.number() as u32) }
 }
 
-/// As `CUDA_VISIBLE_DEVICES` takes it. Only the second form of the call tells MIG instances apart,
-/// and cudarc has that for some CUDA versions only.
-fn uuid(driver: &Driver, handle: sys::CUdevice, name: &str) -> Result<Option<String>, Failed> {
+/// The card's UUID, as `CUDA_VISIBLE_DEVICES` takes it.
+///
+/// Only the second form of the call tells MIG instances apart, and cudarc has
+/// that for some CUDA versions only.
+fn uuid(driver: &Driver, handle: sys::CUdevice, name: &str) -> Result<Option<String>, FailedCall> {
     type GetUuid = extern "C" fn(&mut [u8; 16], i32) -> i32;
     // SAFETY: both forms have this signature in cuda.h.
-    let found = [c"cuDeviceGetUuid_v2", c"cuDeviceGetUuid"]
-        .iter()
-        .find_map(|call| unsafe { driver.function::<GetUuid>(call) });
+    let find = |call| unsafe { driver.function::<GetUuid>(call) };
+    let Some(get_uuid) = find(c"cuDeviceGetUuid_v2").or_else(|| find(c"cuDeviceGetUuid")) else {
+        return Ok(None);
+    };
     let mut bytes = [0; 16];
-    match found.map(|get| get(&mut bytes, handle)) {
-        None => Ok(None),
-        Some(0) => Ok(Some(format_uuid(
-            if name.contains(" MIG ") { "MIG" } else { "GPU" },
-            u128::from_be_bytes(bytes),
-        ))),
-        Some(code) => Err(("cuDeviceGetUuid", code)),
+    let code = get_uuid(&mut bytes, handle);
+    if code != 0 {
+        let call = "cuDeviceGetUuid";
+        return Err(FailedCall { call, code });
     }
+    let prefix = if name.contains(" MIG ") { "MIG" } else { "GPU" };
+    Ok(Some(format_uuid(prefix, u128::from_be_bytes(bytes))))
 }
 
 pub(crate) fn format_uuid(prefix: &str, bits: u128) -> String {

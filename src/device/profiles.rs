@@ -1,4 +1,8 @@
-//! Built-in devices. Their facts come from public attribute dumps, except those marked as assumed.
+//! Built-in devices.
+
+use std::collections::BTreeMap;
+
+use Fact::{Assumed, Seen};
 
 use super::facts::{Attribute, Device, MemoryModel, Version};
 use super::machine::{Host, Machine, Origin, Os};
@@ -6,81 +10,287 @@ use crate::text::Word;
 
 const GIB: u64 = 1 << 30;
 
-struct Profile {
-    key: &'static str,
-    name: &'static str,
-    compute: (u32, u32),
-    bytes: u64,
-    /// One letter for each of `Attribute::ALL`: `Y` or `N` if seen, `y` or `n` if assumed.
-    attributes: &'static str,
-    arch: &'static str,
-    /// `None` where the device's memory is the host's.
-    host_bytes: Option<u64>,
-    cuda: (u32, u32),
+/// A value, and how we know it.
+#[derive(Clone, Copy)]
+enum Fact<T> {
+    /// A public attribute dump shows it.
+    Seen(T),
+    /// It is only documented, or follows from similar devices.
+    Assumed(T),
 }
 
-// Attributes: integrated, managed, concurrent managed, pageable, host page tables, direct managed,
-// host atomics, pools, read-only registration.
-#[rustfmt::skip]
+struct Profile {
+    /// What users type.
+    key: &'static str,
+    /// What the driver calls it.
+    name: &'static str,
+    compute: Version,
+    memory_bytes: Fact<u64>,
+    attributes: Attributes,
+    os: Os,
+    arch: &'static str,
+    /// `None` where the device's memory is the host's. Always assumed.
+    host_bytes: Option<u64>,
+    /// Always assumed.
+    cuda: Version,
+}
+
+/// One field for each [`Attribute`].
+struct Attributes {
+    integrated: Fact<bool>,
+    managed_memory: Fact<bool>,
+    concurrent_managed_access: Fact<bool>,
+    pageable_memory_access: Fact<bool>,
+    host_page_tables: Fact<bool>,
+    direct_managed_access: Fact<bool>,
+    host_native_atomics: Fact<bool>,
+    memory_pools: Fact<bool>,
+    read_only_host_register: Fact<bool>,
+}
+
+/// What a PCIe card under Linux is documented to have, without HMM.
+const DISCRETE_CARD: Attributes = Attributes {
+    integrated: Assumed(false),
+    managed_memory: Assumed(true),
+    concurrent_managed_access: Assumed(true),
+    pageable_memory_access: Assumed(false),
+    host_page_tables: Assumed(false),
+    direct_managed_access: Assumed(false),
+    host_native_atomics: Assumed(false),
+    memory_pools: Assumed(true),
+    read_only_host_register: Assumed(true),
+};
+
 const PROFILES: &[Profile] = &[
-    Profile { key: "gb10", name: "NVIDIA GB10", compute: (12, 1), bytes: 130_661_208_064, attributes: "YYYYYNYyN", arch: "aarch64", host_bytes: None, cuda: (13, 0) },
-    Profile { key: "thor", name: "NVIDIA Thor", compute: (11, 0), bytes: 131_881_680_896, attributes: "YYYYYNYyn", arch: "aarch64", host_bytes: None, cuda: (13, 0) },
-    Profile { key: "orin", name: "Orin", compute: (8, 7), bytes: 16_136_011_776, attributes: "YYNNNNYyn", arch: "aarch64", host_bytes: None, cuda: (12, 6) },
-    Profile { key: "gh200", name: "NVIDIA GH200 480GB", compute: (9, 0), bytes: 102_005_473_280, attributes: "NYyyyyyyy", arch: "aarch64", host_bytes: Some(480 * GIB), cuda: (13, 0) },
-    Profile { key: "h100", name: "NVIDIA H100 80GB HBM3", compute: (9, 0), bytes: 85_017_755_648, attributes: "nyynnnnyy", arch: "x86_64", host_bytes: Some(256 * GIB), cuda: (13, 0) },
-    Profile { key: "h200", name: "NVIDIA H200", compute: (9, 0), bytes: 143_156 << 20, attributes: "nyynnnnyy", arch: "x86_64", host_bytes: Some(256 * GIB), cuda: (13, 0) },
-    Profile { key: "rtx4090", name: "NVIDIA GeForce RTX 4090", compute: (8, 9), bytes: 25_250_627_584, attributes: "Nyynnnnyy", arch: "x86_64", host_bytes: Some(64 * GIB), cuda: (13, 0) },
-    Profile { key: "rtx-hmm", name: "NVIDIA GeForce RTX 3060", compute: (8, 6), bytes: 12 * GIB, attributes: "nyYYNnNyy", arch: "x86_64", host_bytes: Some(32 * GIB), cuda: (13, 0) },
-    Profile { key: "rtx-wsl", name: "NVIDIA GeForce RTX 4090", compute: (8, 9), bytes: 24_146_083_840, attributes: "NyNnnnnyy", arch: "x86_64", host_bytes: Some(32 * GIB), cuda: (13, 0) },
+    Profile {
+        key: "gb10",
+        name: "NVIDIA GB10",
+        compute: Version::new(12, 1),
+        memory_bytes: Seen(130_661_208_064),
+        attributes: Attributes {
+            integrated: Seen(true),
+            managed_memory: Seen(true),
+            concurrent_managed_access: Seen(true),
+            pageable_memory_access: Seen(true),
+            host_page_tables: Seen(true),
+            direct_managed_access: Seen(false),
+            host_native_atomics: Seen(true),
+            memory_pools: Assumed(true),
+            read_only_host_register: Seen(false),
+        },
+        os: Os::Linux,
+        arch: "aarch64",
+        host_bytes: None,
+        cuda: Version::new(13, 0),
+    },
+    Profile {
+        key: "thor",
+        name: "NVIDIA Thor",
+        compute: Version::new(11, 0),
+        memory_bytes: Seen(131_881_680_896),
+        attributes: Attributes {
+            integrated: Seen(true),
+            managed_memory: Seen(true),
+            concurrent_managed_access: Seen(true),
+            pageable_memory_access: Seen(true),
+            host_page_tables: Seen(true),
+            direct_managed_access: Seen(false),
+            host_native_atomics: Seen(true),
+            memory_pools: Assumed(true),
+            read_only_host_register: Assumed(false),
+        },
+        os: Os::Linux,
+        arch: "aarch64",
+        host_bytes: None,
+        cuda: Version::new(13, 0),
+    },
+    Profile {
+        key: "orin",
+        name: "Orin",
+        compute: Version::new(8, 7),
+        memory_bytes: Seen(16_136_011_776),
+        attributes: Attributes {
+            integrated: Seen(true),
+            managed_memory: Seen(true),
+            concurrent_managed_access: Seen(false),
+            pageable_memory_access: Seen(false),
+            host_page_tables: Seen(false),
+            direct_managed_access: Seen(false),
+            host_native_atomics: Seen(true),
+            memory_pools: Assumed(true),
+            read_only_host_register: Assumed(false),
+        },
+        os: Os::Linux,
+        arch: "aarch64",
+        host_bytes: None,
+        cuda: Version::new(12, 6),
+    },
+    Profile {
+        key: "gh200",
+        name: "NVIDIA GH200 480GB",
+        compute: Version::new(9, 0),
+        memory_bytes: Seen(102_005_473_280),
+        attributes: Attributes {
+            integrated: Seen(false),
+            managed_memory: Seen(true),
+            concurrent_managed_access: Assumed(true),
+            pageable_memory_access: Assumed(true),
+            host_page_tables: Assumed(true),
+            direct_managed_access: Assumed(true),
+            host_native_atomics: Assumed(true),
+            memory_pools: Assumed(true),
+            read_only_host_register: Assumed(true),
+        },
+        os: Os::Linux,
+        arch: "aarch64",
+        host_bytes: Some(480 * GIB),
+        cuda: Version::new(13, 0),
+    },
+    Profile {
+        key: "h100",
+        name: "NVIDIA H100 80GB HBM3",
+        compute: Version::new(9, 0),
+        memory_bytes: Seen(85_017_755_648),
+        attributes: DISCRETE_CARD,
+        os: Os::Linux,
+        arch: "x86_64",
+        host_bytes: Some(256 * GIB),
+        cuda: Version::new(13, 0),
+    },
+    Profile {
+        key: "h200",
+        name: "NVIDIA H200",
+        compute: Version::new(9, 0),
+        memory_bytes: Seen(143_156 << 20),
+        attributes: DISCRETE_CARD,
+        os: Os::Linux,
+        arch: "x86_64",
+        host_bytes: Some(256 * GIB),
+        cuda: Version::new(13, 0),
+    },
+    Profile {
+        key: "rtx4090",
+        name: "NVIDIA GeForce RTX 4090",
+        compute: Version::new(8, 9),
+        memory_bytes: Seen(25_250_627_584),
+        attributes: Attributes {
+            integrated: Seen(false),
+            ..DISCRETE_CARD
+        },
+        os: Os::Linux,
+        arch: "x86_64",
+        host_bytes: Some(64 * GIB),
+        cuda: Version::new(13, 0),
+    },
+    Profile {
+        key: "rtx-hmm",
+        name: "NVIDIA GeForce RTX 3060",
+        compute: Version::new(8, 6),
+        memory_bytes: Assumed(12 * GIB),
+        attributes: Attributes {
+            concurrent_managed_access: Seen(true),
+            pageable_memory_access: Seen(true),
+            host_page_tables: Seen(false),
+            host_native_atomics: Seen(false),
+            ..DISCRETE_CARD
+        },
+        os: Os::Linux,
+        arch: "x86_64",
+        host_bytes: Some(32 * GIB),
+        cuda: Version::new(13, 0),
+    },
+    Profile {
+        key: "rtx-wsl",
+        name: "NVIDIA GeForce RTX 4090",
+        compute: Version::new(8, 9),
+        memory_bytes: Seen(24_146_083_840),
+        attributes: Attributes {
+            integrated: Seen(false),
+            concurrent_managed_access: Seen(false),
+            ..DISCRETE_CARD
+        },
+        os: Os::Wsl,
+        arch: "x86_64",
+        host_bytes: Some(32 * GIB),
+        cuda: Version::new(13, 0),
+    },
 ];
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     PROFILES.iter().map(|profile| profile.key)
 }
 
+/// The machine of the profile with this name, in any letter case.
 pub(crate) fn find(key: &str) -> Option<Machine> {
-    let profile = PROFILES
+    PROFILES
         .iter()
-        .find(|profile| profile.key.eq_ignore_ascii_case(key))?;
-    let letters = || {
-        Attribute::ALL
-            .iter()
-            .map(|attribute| attribute.word().to_owned())
-            .zip(profile.attributes.chars())
-    };
-    let version = |(major, minor)| Version { major, minor };
-    let mut assumed: Vec<String> = letters()
-        .filter(|(_, letter)| letter.is_lowercase())
-        .map(|(name, _)| name)
-        .collect();
-    assumed.extend((profile.key == "rtx-hmm").then(|| "memory_bytes".into()));
-    assumed.extend(["cuda".into(), "host.memory_bytes".into()]);
-    let mut device = Device {
-        name: profile.name.into(),
-        memory_model: MemoryModel::Discrete,
-        memory_bytes: profile.bytes,
-        compute: Some(version(profile.compute)),
-        uuid: None,
-        attributes: letters()
-            .map(|(name, letter)| (name, letter.eq_ignore_ascii_case(&'y')))
-            .collect(),
-        assumed,
-    };
-    device.memory_model = MemoryModel::classify(|attribute| device.attribute(attribute))?;
-    let host = Host {
-        name: None,
-        os: Some(if profile.key == "rtx-wsl" {
-            Os::Wsl
-        } else {
-            Os::Linux
-        }),
-        arch: Some(profile.arch.into()),
-        memory_bytes: Some(profile.host_bytes.unwrap_or(profile.bytes)),
-    };
-    Some(Machine {
-        origin: Origin::Profile,
-        host,
-        cuda: Some(version(profile.cuda)),
-        devices: vec![device],
-    })
+        .find(|profile| profile.key.eq_ignore_ascii_case(key))
+        .map(Profile::machine)
+}
+
+impl<T> Fact<T> {
+    fn value(self) -> T {
+        let (Seen(value) | Assumed(value)) = self;
+        value
+    }
+}
+
+impl Attributes {
+    fn get(&self, attribute: Attribute) -> Fact<bool> {
+        match attribute {
+            Attribute::Integrated => self.integrated,
+            Attribute::ManagedMemory => self.managed_memory,
+            Attribute::ConcurrentManagedAccess => self.concurrent_managed_access,
+            Attribute::PageableMemoryAccess => self.pageable_memory_access,
+            Attribute::HostPageTables => self.host_page_tables,
+            Attribute::DirectManagedAccess => self.direct_managed_access,
+            Attribute::HostNativeAtomics => self.host_native_atomics,
+            Attribute::MemoryPools => self.memory_pools,
+            Attribute::ReadOnlyHostRegister => self.read_only_host_register,
+        }
+    }
+}
+
+impl Profile {
+    fn machine(&self) -> Machine {
+        let host = Host {
+            name: None,
+            os: Some(self.os),
+            arch: Some(self.arch.into()),
+            memory_bytes: Some(self.host_bytes.unwrap_or(self.memory_bytes.value())),
+        };
+        Machine {
+            origin: Origin::Profile,
+            host,
+            cuda: Some(self.cuda),
+            devices: vec![self.device()],
+        }
+    }
+
+    fn device(&self) -> Device {
+        let mut attributes = BTreeMap::new();
+        let mut assumed = Vec::new();
+        for &attribute in Attribute::ALL {
+            let fact = self.attributes.get(attribute);
+            attributes.insert(attribute.word().to_owned(), fact.value());
+            if let Assumed(_) = fact {
+                assumed.push(attribute.word());
+            }
+        }
+        if let Assumed(_) = self.memory_bytes {
+            assumed.push("memory_bytes");
+        }
+        assumed.extend(["cuda", "host.memory_bytes"]);
+
+        let has = |attribute| Some(self.attributes.get(attribute).value());
+        Device {
+            name: self.name.into(),
+            memory_model: MemoryModel::classify(has).expect("a profile has every attribute"),
+            memory_bytes: self.memory_bytes.value(),
+            compute: Some(self.compute),
+            uuid: None,
+            attributes,
+            assumed: assumed.into_iter().map(String::from).collect(),
+        }
+    }
 }

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::Environment;
+use super::state::Environment;
 use crate::device::probe;
-use crate::error::Result;
-use crate::process::{Invocation, run_to_end};
-use crate::text::{clip, count, one_line, quoted, size};
+use crate::process::{Finished, Invocation, run_to_end};
+use crate::text::{clip, one_line, quoted};
 
-/// Named one by one, so that no secret is ever shown.
+const MAX_FACT_BYTES: usize = 4000;
+
+/// The variables to show. They are named one by one, so that no secret is shown.
 const VARIABLES: &[&str] = &[
     "PATH",
     "LD_LIBRARY_PATH",
@@ -28,54 +29,6 @@ const VARIABLES: &[&str] = &[
 ];
 
 impl Environment {
-    /// What `doctor` adds to a survey: the checks that a run would make next, and a line for each.
-    pub(crate) fn examine(&self, like: &Invocation) -> Result<Vec<String>> {
-        let mut lines = self.machine.header();
-        lines.extend(self.libraries.iter().map(|path| format!("library: {path}")));
-        if !like.launcher.is_empty() {
-            let ranks = self
-                .ranks
-                .map_or("an unknown number of ranks".into(), |ranks| {
-                    count(ranks, "rank")
-                });
-            lines.push(format!(
-                "launcher: {ranks}; cards are chosen by {}",
-                if self.launcher_places {
-                    "the launcher"
-                } else {
-                    "gpu-expect"
-                }
-            ));
-        }
-        lines.extend(
-            self.folder_for_leases()?
-                .map(|folder| format!("locks: {}", folder.display())),
-        );
-        lines.push(
-            match self
-                .guard
-                .as_ref()
-                .map(|guard| (guard, self.check_launcher(guard, like)))
-            {
-                None => "guard: off".into(),
-                Some((guard, Ok(()))) => format!("guard: a budget of {}", size(guard.budget())),
-                Some((_, Err(why))) if self.needs_guard(false) => {
-                    return Err(super::unguarded("the probe", &why));
-                }
-                Some(_) => {
-                    "guard: it does not attach, so `max-allocs` and watches cannot work".into()
-                }
-            },
-        );
-        lines.extend(
-            self.skipped
-                .iter()
-                .chain(&self.warnings)
-                .map(|warning| format!("warning: {warning}")),
-        );
-        Ok(lines)
-    }
-
     /// Describes how `failed` ended. If it has a launcher, `again` is tried without.
     pub(crate) fn diagnose(
         &self,
@@ -85,69 +38,74 @@ impl Environment {
         output: &str,
         again: &Invocation,
     ) -> String {
+        let folder = failed.folder.as_deref().unwrap_or(Path::new("."));
+        let folder = std::path::absolute(folder).unwrap_or_default();
         let mut text = format!(
             "the environment is broken, and no test is to blame: {}\n",
             one_line(what)
         );
-        let mut fact = |key: &str, value: &str| {
-            text += &format!("  {key}: {}\n", one_line(&clip(value, 4000)))
-        };
-        fact("command", &failed.to_string());
-        let folder = std::path::absolute(failed.folder.as_deref().unwrap_or(Path::new(".")))
-            .unwrap_or_default();
-        fact("working directory", &folder.to_string_lossy());
-        fact("ended with", how);
+        text += &fact("command", &failed.to_string());
+        text += &fact("working directory", &folder.to_string_lossy());
+        text += &fact("ended with", how);
+
         let mut libraries = self.libraries.clone();
-        if let Some(launcher) = failed.launcher.first() {
-            let resolved = failed
-                .resolve(launcher.as_ref())
-                .and_then(|path| path.canonicalize().ok());
-            fact(
-                "launcher",
-                &resolved.map_or("not found".into(), |path| {
-                    path.to_string_lossy().into_owned()
-                }),
-            );
+        if !failed.launcher.is_empty() {
             let again = again.without_launcher();
             let direct = run_to_end(&again, &self.token, self.start_limit, &mut |_| {});
-            let subject = if again.args == failed.args {
-                "it"
-            } else {
-                "listing its tests"
-            };
-            let result = if direct.succeeded() {
-                "works".into()
-            } else {
-                format!("fails too ({})", direct.how())
-            };
-            fact("without the launcher", &format!("{subject} {result}"));
-            libraries.extend(
-                direct
-                    .frames(probe::LOADED)
-                    .filter(|_| self.libraries.is_empty())
-                    .flat_map(str::lines)
-                    .map(String::from),
-            );
+            text += &launcher_facts(failed, &again, &direct);
+            if libraries.is_empty() {
+                let loaded = direct.frames(probe::LOADED).flat_map(str::lines);
+                libraries.extend(loaded.map(String::from));
+            }
         }
-        fact(
-            "CUDA libraries",
-            &if libraries.is_empty() {
-                "none was seen to load".into()
-            } else {
-                libraries.join(", ")
-            },
-        );
-        for (name, value) in VARIABLES
-            .iter()
-            .filter_map(|name| Some((name, failed.var(name)?)))
-        {
-            fact(name, &value.to_string_lossy());
+        if libraries.is_empty() {
+            libraries.push("none was seen to load".into());
         }
-        text + if output.trim().is_empty() {
-            "  output: none".into()
+        text += &fact("CUDA libraries", &libraries.join(", "));
+
+        for name in VARIABLES {
+            if let Some(value) = failed.var(name) {
+                text += &fact(name, &value.to_string_lossy());
+            }
+        }
+        if output.trim().is_empty() {
+            text + "  output: none"
         } else {
-            format!("  output:\n{}", quoted(output))
+            text + "  output:\n" + quoted(output).trim_end()
         }
-        .trim_end()
     }
+
+    /// As [`Self::diagnose`], for a program that runs no test, and so can be tried again as it is.
+    pub(super) fn diagnose_helper(
+        &self,
+        what: &str,
+        failed: &Invocation,
+        finished: &Finished,
+    ) -> String {
+        self.diagnose(what, failed, &finished.how(), &finished.output, failed)
+    }
+}
+
+fn fact(key: &str, value: &str) -> String {
+    format!("  {key}: {}\n", one_line(&clip(value, MAX_FACT_BYTES)))
+}
+
+/// Which file the launcher of `failed` is, and how `again` did without it.
+fn launcher_facts(failed: &Invocation, again: &Invocation, direct: &Finished) -> String {
+    let launcher = failed.resolve(failed.launcher[0].as_ref());
+    let launcher = match launcher.and_then(|path| path.canonicalize().ok()) {
+        Some(path) => path.display().to_string(),
+        None => "not found".into(),
+    };
+    let subject = if again.args == failed.args {
+        "it"
+    } else {
+        "listing its tests"
+    };
+    let result = if direct.succeeded() {
+        format!("{subject} works")
+    } else {
+        format!("{subject} fails too ({})", direct.how())
+    };
+    fact("launcher", &launcher) + &fact("without the launcher", &result)
 }

@@ -1,6 +1,7 @@
 //! The folders that runs share: one for locks, and those that may hold our libraries.
 
 use std::fs::DirBuilder;
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -8,56 +9,65 @@ use crate::error::{Error, Result};
 use crate::report::output_folder;
 
 pub(super) struct Folders {
-    named: Option<PathBuf>,
+    /// From `--lock-dir`.
+    given_lock_dir: Option<PathBuf>,
     project: PathBuf,
-    launched: bool,
+    has_launcher: bool,
 }
 
 impl Folders {
-    pub(super) fn new(named: Option<PathBuf>, project: &Path, launched: bool) -> Self {
+    pub(super) fn new(given_lock_dir: Option<PathBuf>, project: &Path, has_launcher: bool) -> Self {
         Self {
-            named,
+            given_lock_dir,
             project: project.to_owned(),
-            launched,
+            has_launcher,
         }
     }
 
+    /// The lock folder's absolute path. It is made if need be.
     pub(super) fn lock_dir(&self) -> Result<PathBuf> {
-        // SAFETY: it only reads.
-        let user = unsafe { libc::geteuid() };
-        // Not TMPDIR: CI gives each job its own, and the jobs must find each other.
-        let folder = self
-            .named
-            .clone()
-            .unwrap_or_else(|| format!("/tmp/gpu-expect-{user}").into());
-        let mode = if self.named.is_some() { 0o777 } else { 0o700 };
-        let made = DirBuilder::new()
-            .recursive(true)
-            .mode(mode)
-            .create(&folder)
-            .and_then(|()| {
-                // Children load libraries from it, so in a shared place it must be our own.
-                match self.named.is_some() || folder.symlink_metadata()?.uid() == user {
-                    true => std::path::absolute(&folder),
-                    false => Err(std::io::Error::other("it belongs to another user")),
-                }
-            });
-        made.map_err(|why| {
-            Error::Environment(format!(
-                "the lock folder {} cannot be used: {why}\nName another with --lock-dir.",
-                folder.display()
-            ))
-        })
+        let (folder, made) = match &self.given_lock_dir {
+            Some(folder) => (folder.clone(), std::fs::create_dir_all(folder)),
+            None => {
+                // Not TMPDIR: CI gives each job its own, and the jobs must find each other.
+                let folder = PathBuf::from(format!("/tmp/gpu-expect-{}", user_id()));
+                let made = make_private(&folder);
+                (folder, made)
+            }
+        };
+        made.and_then(|()| std::path::absolute(&folder))
+            .map_err(|why| {
+                Error::Environment(format!(
+                    "the lock folder {} cannot be used: {why}\nName another with --lock-dir.",
+                    folder.display()
+                ))
+            })
     }
 
-    /// In order of preference.
+    /// The folders that may hold the guard and the simulator, best first.
     pub(super) fn for_libraries(&self) -> Vec<PathBuf> {
         let mut places: Vec<PathBuf> = self.lock_dir().into_iter().collect();
+        places.push(output_folder(&self.project));
         // A launcher may lead to another machine, which shares the build folder but not /tmp.
-        places.insert(
-            if self.launched { 0 } else { places.len() },
-            output_folder(&self.project),
-        );
+        if self.has_launcher {
+            places.reverse();
+        }
         places
     }
+}
+
+fn user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+/// Makes a folder in a shared place. Children load libraries from it, so it must be our own.
+fn make_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)?;
+    if folder.symlink_metadata()?.uid() != user_id() {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    Ok(())
 }

@@ -1,76 +1,114 @@
 //! Starts the probe as the tests will be started, and reads its answer.
 
-use super::Environment;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+
+use super::simulation::Simulation;
+use super::state::Environment;
 use crate::device::probe::{self, Answer};
+use crate::device::{Device, Machine, MemoryModel};
 use crate::error::{Error, Result};
-use crate::process::{Invocation, run_to_end};
+use crate::options::Reaching;
+use crate::process::{Finished, Invocation, run_to_end};
 
 impl Environment {
+    /// Asks the driver that `like` would find for the machine's facts.
     pub(crate) fn probe(&mut self, like: &Invocation) -> Result<()> {
         let invocation = self.prepare(&self.own_probe(like)?, self.all_cards());
         let finished = run_to_end(&invocation, &self.token, self.probe_limit, &mut |_| {});
-        self.libraries = finished
-            .frames(probe::LOADED)
-            .take(1)
-            .flat_map(str::lines)
-            .map(String::from)
-            .collect();
+        let loaded = finished.frames(probe::LOADED).next().unwrap_or_default();
+        self.libraries = loaded.lines().map(String::from).collect();
+
+        // Each of a launcher's ranks answers.
         let answers: Vec<Answer> = finished
             .frames(probe::ANSWER)
             .filter_map(|text| serde_json::from_str(text).ok())
             .collect();
-
-        if let Some(fault) = answers.iter().find_map(|answer| answer.fault.as_ref()) {
-            let loaded: String = self
-                .libraries
-                .iter()
-                .map(|path| format!("\nloaded: {path}"))
-                .collect();
-            return Err(Error::Environment(format!("{fault}{loaded}")));
+        if let Some(mut fault) = answers.iter().find_map(|answer| answer.fault.clone()) {
+            for path in &self.libraries {
+                fault += &format!("\nloaded: {path}");
+            }
+            return Err(Error::Environment(fault));
         }
         let Some(first) = answers.first().filter(|_| finished.succeeded()) else {
-            let advice = match (self.libraries.is_empty(), like.launcher.is_empty()) {
-                (true, false) => {
-                    "If this launcher cannot start other programs, give the facts with --device FILE."
-                }
-                _ => "Try `nvidia-smi` and `dmesg`; a slow machine may need --start-timeout.",
-            };
-            let what = if self.libraries.is_empty() {
-                "the probe failed before it reached the driver."
-            } else {
-                "the probe hung or died inside the CUDA driver."
-            };
-            let diagnosis = self.diagnose(
-                what,
-                &invocation,
-                &finished.how(),
-                &finished.output,
-                &invocation,
-            );
-            return Err(Error::Environment(format!("{diagnosis}\n{advice}")));
+            return Err(self.probe_failed(&invocation, &finished));
         };
-        let models = |answer: &Answer| {
-            answer
-                .machine
-                .devices
-                .iter()
-                .map(|device| device.memory_model())
-                .collect::<std::collections::BTreeSet<_>>()
-        };
-        if let Some(other) = answers.iter().find(|other| models(other) != models(first)) {
-            let (a, b) = (first.machine.title(), other.machine.title());
-            return Err(Error::Environment(format!(
-                "the launcher's ranks see different memory models ({a}; {b}), so no expectation fits them all"
-            )));
-        }
-        self.ranks = Some(answers.len());
+        check_ranks_agree(first, &answers)?;
+
+        let is_elsewhere = first.machine.host.name != probe::host().name;
         // A scheduler on this very machine still hands out its own cards.
-        let reassigned = first.visible.as_deref().map(std::ffi::OsStr::new)
-            != invocation.var("CUDA_VISIBLE_DEVICES").as_deref();
-        self.launcher_places =
-            answers.len() > 1 || first.machine.host.name != probe::host().name || reassigned;
-        (self.machine, self.absent) = (first.machine.clone(), first.absent.clone());
-        self.warnings.extend(first.taken_out.iter().cloned());
+        let reassigns_cards =
+            first.visible.clone().map(OsString::from) != invocation.var("CUDA_VISIBLE_DEVICES");
+        self.launcher_places = answers.len() > 1 || is_elsewhere || reassigns_cards;
+        self.ranks = Some(answers.len());
+        self.machine = first.machine.clone();
+        self.absent = first.absent.clone();
+        self.warnings.extend_from_slice(&first.taken_out);
         Ok(())
+    }
+
+    fn probe_failed(&self, probe: &Invocation, finished: &Finished) -> Error {
+        let reached_driver = !self.libraries.is_empty();
+        let what = if reached_driver {
+            "the probe hung or died inside the CUDA driver."
+        } else {
+            "the probe failed before it reached the driver."
+        };
+        let advice = if reached_driver || probe.launcher.is_empty() {
+            "Try `nvidia-smi` and `dmesg`; a slow machine may need --start-timeout."
+        } else {
+            "If this launcher cannot start other programs, give the facts with --device FILE."
+        };
+        let diagnosis = self.diagnose_helper(what, probe, finished);
+        Error::Environment(format!("{diagnosis}\n{advice}"))
+    }
+
+    /// Makes children load the simulator, as `model`, from here on.
+    ///
+    /// With `verify`, the probe must show that they do.
+    pub(crate) fn simulate(
+        &mut self,
+        model: Machine,
+        reaching: &Reaching,
+        like: &Invocation,
+        verify: bool,
+    ) -> Result<()> {
+        let (simulation, machine) =
+            Simulation::new(model, reaching.simulate_cap, &self.folders, like)?;
+        self.simulation = Some(simulation);
+        self.machine = machine.clone();
+        if !verify {
+            return Ok(());
+        }
+        self.probe(like)?;
+        if !self.machine.is_simulated() || self.machine.devices.is_empty() {
+            let message = "the probe did not find the simulator.\n\
+                 A launcher must pass on LD_LIBRARY_PATH, CUDA_VISIBLE_DEVICES \
+                 and the GPU_EXPECT_* variables.";
+            return Err(Error::Environment(message.into()));
+        }
+        // The probe saw this host, and zero for each fact that the device file lacks.
+        self.machine = machine;
+        Ok(())
+    }
+}
+
+fn check_ranks_agree(first: &Answer, all: &[Answer]) -> Result<()> {
+    let models = |answer: &Answer| -> BTreeSet<MemoryModel> {
+        answer
+            .machine
+            .devices
+            .iter()
+            .map(Device::memory_model)
+            .collect()
+    };
+    match all.iter().find(|other| models(other) != models(first)) {
+        None => Ok(()),
+        Some(other) => Err(Error::Environment(format!(
+            "the launcher's ranks see different memory models ({}; {}), \
+             so no expectation fits them all",
+            first.machine.title(),
+            other.machine.title()
+        ))),
     }
 }

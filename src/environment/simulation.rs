@@ -3,37 +3,38 @@
 use std::path::PathBuf;
 
 use super::folders::Folders;
-use crate::device::{Attribute, Device, Machine, MemoryModel, Origin, Os, probe};
+use crate::device::{Attribute, Device, Machine, MemoryModel, Origin, Version, probe};
 use crate::error::{Error, Result};
 use crate::manifest::Size;
 use crate::native::{install, sim};
 use crate::process::Invocation;
 use crate::text::{Word, stable_hash};
 
+/// The most bytes that one simulated process may write, unless the user says otherwise.
 const DEFAULT_CAP: u64 = 1 << 30;
+/// For a device file that names no CUDA version.
+const DEFAULT_CUDA: Version = Version::new(13, 0);
 
-/// `CUdevice_attribute`s that are the same on every supported card: threads in a block, shared
-/// memory in a block, warp size, mapping of host memory, compute mode, unified addressing, and
-/// registration of host memory.
-const COMMON: [(i32, i32); 7] = [
-    (1, 1024),
-    (8, 48 << 10),
-    (10, 32),
-    (19, 1),
-    (20, 0),
-    (41, 1),
-    (99, 1),
-];
-const COMPUTE_MAJOR: i32 = 75;
-const COMPUTE_MINOR: i32 = 76;
+// Numbers of `CUdevice_attribute`.
+const MAX_THREADS_PER_BLOCK: i32 = 1;
+const MAX_SHARED_MEMORY_PER_BLOCK: i32 = 8;
+const WARP_SIZE: i32 = 10;
+const CAN_MAP_HOST_MEMORY: i32 = 19;
+const COMPUTE_MODE: i32 = 20;
+const UNIFIED_ADDRESSING: i32 = 41;
+const COMPUTE_CAPABILITY_MAJOR: i32 = 75;
+const COMPUTE_CAPABILITY_MINOR: i32 = 76;
+const HOST_REGISTER_SUPPORTED: i32 = 99;
 
 pub(super) struct Simulation {
+    /// Where the simulator's library is.
     folder: PathBuf,
+    /// An encoded [`sim::Config`].
     config: String,
 }
 
 impl Simulation {
-    /// Also gives the machine that its children will see.
+    /// Installs the simulator as `machine`. Also gives the machine that its children will see.
     pub(super) fn new(
         mut machine: Machine,
         cap: Option<Size>,
@@ -48,36 +49,29 @@ impl Simulation {
         machine.origin = Origin::Simulator;
         for (index, device) in machine.devices.iter_mut().enumerate() {
             // No real card has it, and two runs on one simulated machine agree on it.
-            let bits = u128::from(stable_hash(&device.name)) << 32 | index as u128;
+            let bits = (u128::from(stable_hash(&device.name)) << 32) | index as u128;
             device.uuid = Some(probe::format_uuid("GPU", bits));
         }
         let config = sim::Config {
-            cuda: machine
-                .cuda
-                .map_or(13_000, |version| version.number() as i32),
+            cuda: machine.cuda.unwrap_or(DEFAULT_CUDA).number() as i32,
             host_bytes: machine.host_bytes(),
-            wsl: machine.host.os == Some(Os::Wsl),
+            wsl: machine.is_wsl(),
             cap: cap.map_or(DEFAULT_CAP, |cap| cap.0),
             cards: machine.devices.iter().map(card).collect(),
         };
+
+        let wanted = like.var("CUDA_VISIBLE_DEVICES").unwrap_or_default();
+        let visible = config.visible(&wanted.to_string_lossy());
         // A value that names no simulated card was meant for real ones.
-        let visible = like
-            .var("CUDA_VISIBLE_DEVICES")
-            .map(|value| config.visible(&value.to_string_lossy()))
-            .unwrap_or_default();
         if !visible.is_empty() {
-            machine.devices = visible
-                .iter()
-                .map(|card| machine.devices[*card].clone())
-                .collect();
+            let devices = visible.iter().map(|&card| machine.devices[card].clone());
+            machine.devices = devices.collect();
         }
-        Ok((
-            Self {
-                folder: install::SIMULATOR.install(&folders.for_libraries())?,
-                config: config.encode(),
-            },
-            machine,
-        ))
+        let simulation = Self {
+            folder: install::SIMULATOR.install(&folders.for_libraries())?,
+            config: config.encode(),
+        };
+        Ok((simulation, machine))
     }
 
     pub(super) fn apply(&self, invocation: &mut Invocation) {
@@ -87,34 +81,41 @@ impl Simulation {
 }
 
 fn card(device: &Device) -> sim::Card {
-    // A device file may give a memory model without the attributes that make it.
-    let implied = |attribute| match attribute {
-        Attribute::Integrated => device.memory_model == MemoryModel::Unified,
-        Attribute::PageableMemoryAccess | Attribute::HostPageTables => {
-            device.memory_model == MemoryModel::Coherent
-        }
-        _ => false,
-    };
-    let value = |attribute: &Attribute| {
-        (
-            attribute.number(),
-            device
-                .attribute(*attribute)
-                .unwrap_or(implied(*attribute))
-                .into(),
-        )
-    };
+    let mut attributes = Vec::new();
+    for &attribute in Attribute::ALL {
+        let supported = device.attribute(attribute);
+        let supported = supported.unwrap_or(implied_by(device.memory_model, attribute));
+        attributes.push((attribute.number(), supported.into()));
+    }
     let (major, minor) = device.compute_capability().unwrap_or_default();
-    let compute = [(COMPUTE_MAJOR, major as i32), (COMPUTE_MINOR, minor as i32)];
+    attributes.extend([
+        (COMPUTE_CAPABILITY_MAJOR, major as i32),
+        (COMPUTE_CAPABILITY_MINOR, minor as i32),
+        // These are the same on every supported card.
+        (MAX_THREADS_PER_BLOCK, 1024),
+        (MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10),
+        (WARP_SIZE, 32),
+        (CAN_MAP_HOST_MEMORY, 1),
+        (COMPUTE_MODE, 0),
+        (UNIFIED_ADDRESSING, 1),
+        (HOST_REGISTER_SUPPORTED, 1),
+    ]);
     sim::Card {
         uuid: device.uuid.clone().unwrap_or_default(),
         bytes: device.memory_bytes,
-        attributes: Attribute::ALL
-            .iter()
-            .map(value)
-            .chain(compute)
-            .chain(COMMON)
-            .collect(),
+        attributes,
         name: device.name.clone(),
+    }
+}
+
+/// Whether every device of this model has the attribute. A device file may give
+/// a memory model without the attributes that make it.
+fn implied_by(model: MemoryModel, attribute: Attribute) -> bool {
+    match attribute {
+        Attribute::Integrated => model == MemoryModel::Unified,
+        Attribute::PageableMemoryAccess | Attribute::HostPageTables => {
+            model == MemoryModel::Coherent
+        }
+        _ => false,
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cudarc::driver::CudaContext;
+use cudarc::driver::result::mem_get_info;
 
 use super::result::{Skipped, Stop, TestError, TestResult};
 use super::watch::{Call, Watch};
@@ -21,6 +22,7 @@ pub struct Gpu {
     sticky_error_allowed: AtomicBool,
 }
 
+/// Ends the test as skipped if there is no device to give it.
 fn or_skip<T>(found: Option<T>) -> T {
     found.unwrap_or_else(|| std::panic::resume_unwind(Box::new(Skipped("there is no device"))))
 }
@@ -43,19 +45,23 @@ impl Gpu {
         })
     }
 
-    /// The error that cudarc put aside while dropping something, and whether the test allowed one.
-    pub(super) fn end_test(&self) -> (Option<i32>, bool) {
-        let unseen = self.context.as_ref().and_then(|context| {
-            let unseen = context.check_err();
-            context.bind_to_thread().and(unseen).err()
-        });
-        (
-            unseen.map(|error| error.0 as i32),
-            self.sticky_error_allowed.swap(false, Relaxed),
-        )
+    /// The code of an error that cudarc put aside while dropping something.
+    ///
+    /// It also makes the context current again, which the test may have changed.
+    pub(super) fn take_deferred_error(&self) -> Option<i32> {
+        let context = self.context.as_ref()?;
+        let deferred = context.check_err();
+        let error = context.bind_to_thread().and(deferred).err()?;
+        Some(error.0 as i32)
     }
 
-    /// The context on the test's first card. It is current on the test's thread, and tests share it.
+    /// Whether the test that has just ended allowed a sticky error. The next one does not.
+    pub(super) fn take_sticky_error_allowed(&self) -> bool {
+        self.sticky_error_allowed.swap(false, Relaxed)
+    }
+
+    /// The context on the test's first card. It is current on the test's
+    /// thread, and tests share it.
     pub fn context(&self) -> &Arc<CudaContext> {
         or_skip(self.context.as_ref())
     }
@@ -65,7 +71,8 @@ impl Gpu {
         or_skip(self.devices().first())
     }
 
-    /// The facts of every card that the test sees, by CUDA's ordinal. `gpus` in `[[needs]]` asks for more than one.
+    /// The facts of every card that the test sees, by CUDA's ordinal. `gpus`
+    /// in `[[needs]]` asks for more than one.
     pub fn devices(&self) -> &[Device] {
         &self.facts.devices
     }
@@ -76,7 +83,8 @@ impl Gpu {
     }
 
     /// Whether a device request above capacity is backed with host memory, and not refused at
-    /// once. That is so on unified memory and under WSL, where such a request can take the host down.
+    /// once. That is so on unified memory and under WSL, where such a request can
+    /// take the host down.
     pub fn oversize_endangers_host(&self) -> bool {
         self.facts.host_budget.is_some()
     }
@@ -84,13 +92,13 @@ impl Gpu {
     /// The most device memory that a test may safely ask for now: half of what is free, and where
     /// that comes out of host memory, at most half of the guard's budget.
     pub fn safe_allocation_bytes(&self) -> u64 {
-        let free = self
+        let memory = self
             .context()
             .bind_to_thread()
-            .and_then(|()| cudarc::driver::result::mem_get_info());
-        free.map_or(0, |(free, _)| free as u64)
-            .min(self.facts.host_budget.unwrap_or(u64::MAX))
-            / 2
+            .and_then(|()| mem_get_info());
+        let free = memory.map_or(0, |(free, _total)| free as u64);
+        let budget = self.facts.host_budget.unwrap_or(u64::MAX);
+        free.min(budget) / 2
     }
 
     /// Ends the test as skipped: `return gpu.skip("needs memory pools");`.

@@ -1,130 +1,26 @@
-//! The public API for writing tests, the libtest-like front, and the worker's side.
+//! The harness: a `harness = false` target whose tests are judged by the manifest.
+//!
+//! The user's program plays three parts, and [`Harness::run`] tells which from
+//! its arguments. As the `front` it reads libtest's command line and runs the
+//! suite. That starts the program again as the probe, and then as `worker`s,
+//! which hold a context and call the tests.
+//!
+//! | file | job |
+//! |---|---|
+//! | `builder`, `registered` | adding tests, and calling one |
+//! | `gpu`, `watch`, `result` | what a test is given, and what it returns |
+//! | `front`, `worker` | the two sides of a run |
 
+mod builder;
 mod front;
 mod gpu;
+mod registered;
 mod result;
 mod watch;
 mod worker;
 
-use std::process::ExitCode;
-
+pub use builder::Harness;
 pub use gpu::Gpu;
+use registered::Registered;
 pub use result::{TestError, TestResult};
 pub use watch::{Call, Watch};
-
-use crate::device::probe;
-use crate::run::kinds::worker::ARGUMENT as WORKER;
-
-/// The tests of one `harness = false` target.
-#[derive(Default)]
-#[must_use = "call `run`, and return its exit code from `main`"]
-pub struct Harness {
-    tests: Vec<Registered>,
-}
-
-struct Registered {
-    name: String,
-    ignored: Option<String>,
-    body: Box<dyn Fn(&Gpu) -> TestResult>,
-}
-
-impl Harness {
-    /// A harness with no tests.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a test. A closure serves for a test with parameters.
-    ///
-    /// `main` runs again in every worker, and must add the same names each time. So never derive a
-    /// name from the device.
-    pub fn test(
-        mut self,
-        name: impl Into<String>,
-        body: impl Fn(&Gpu) -> TestResult + 'static,
-    ) -> Self {
-        self.tests.push(Registered {
-            name: name.into(),
-            ignored: None,
-            body: Box::new(body),
-        });
-        self
-    }
-
-    /// Adds a test that runs only with `--ignored` or `--include-ignored`.
-    pub fn ignored(
-        mut self,
-        name: impl Into<String>,
-        reason: impl Into<String>,
-        body: impl Fn(&Gpu) -> TestResult + 'static,
-    ) -> Self {
-        self.tests.push(Registered {
-            name: name.into(),
-            ignored: Some(reason.into()),
-            body: Box::new(body),
-        });
-        self
-    }
-
-    /// Adds named tests, such as those from [`tests!`](crate::tests).
-    pub fn tests<N, F>(self, tests: impl IntoIterator<Item = (N, F)>) -> Self
-    where
-        N: Into<String>,
-        F: Fn(&Gpu) -> TestResult + 'static,
-    {
-        tests
-            .into_iter()
-            .fold(self, |harness, (name, body)| harness.test(name, body))
-    }
-
-    /// Reads the command line as libtest does, runs the tests, and judges them by the manifest.
-    ///
-    /// The exit code is 0 if all is as expected, 101 if anything is red, 2 for a bad manifest or
-    /// bad arguments, and 3 for a broken environment.
-    #[must_use = "return it from `main`, or a red run would look green"]
-    pub fn run(self) -> ExitCode {
-        let args: Vec<String> = std::env::args_os()
-            .skip(1)
-            .map(|arg| arg.to_string_lossy().into_owned())
-            .collect();
-        match &args[..] {
-            [mode, token] if mode == probe::ARGUMENT => probe::main(token),
-            [mode, token, context, names @ ..] if mode == WORKER => {
-                worker::main(&self.tests, token, context, names)
-            }
-            _ => front::main(&self.tests, args),
-        }
-    }
-}
-
-impl std::fmt::Debug for Harness {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list()
-            .entries(self.tests.iter().map(|test| &test.name))
-            .finish()
-    }
-}
-
-/// Names functions by their paths, for [`Harness::tests`].
-///
-/// ```no_run
-/// mod copy {
-///     pub fn round_trip(_: &gpu_expect::Gpu) -> gpu_expect::TestResult {
-///         Ok(())
-///     }
-/// }
-///
-/// fn main() -> std::process::ExitCode {
-///     // The test's name is `copy::round_trip`.
-///     gpu_expect::Harness::new().tests(gpu_expect::tests![copy::round_trip]).run()
-/// }
-/// ```
-#[macro_export]
-macro_rules! tests {
-    ($($first:ident $(:: $rest:ident)*),* $(,)?) => {
-        [$((
-            ::core::concat!(::core::stringify!($first) $(, "::", ::core::stringify!($rest))*),
-            $first $(:: $rest)* as fn(&$crate::Gpu) -> $crate::TestResult,
-        )),*]
-    };
-}

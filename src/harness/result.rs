@@ -5,7 +5,7 @@ use std::error::Error;
 /// What a test returns. `?` works on any error.
 pub type TestResult = Result<(), TestError>;
 
-/// Why a test did not pass: any error, a string, or [`Gpu::skip`](super::Gpu::skip).
+/// Why a test did not pass: any error, a string, or [`Gpu::skip`](crate::Gpu::skip).
 #[derive(Debug)]
 pub struct TestError(pub(super) Stop);
 
@@ -22,12 +22,8 @@ impl<E: Into<Box<dyn Error>>> From<E> for TestError {
     fn from(error: E) -> Self {
         let error = error.into();
         let causes = std::iter::successors(Some(&*error), |&error| error.source());
-        Self(Stop::Fail(
-            causes
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(": "),
-        ))
+        let causes: Vec<String> = causes.map(ToString::to_string).collect();
+        Self(Stop::Fail(causes.join(": ")))
     }
 }
 

@@ -1,11 +1,12 @@
 //! Watches a region of a test for driver calls, through the guard.
 
 use std::ffi::c_void;
+use std::panic::{self, AssertUnwindSafe};
 
 use crate::device::driver::preloaded;
 use crate::native::guard::{self, EachCall};
 
-/// Which driver calls to watch for. Begin with [`Gpu::watch`](super::Gpu::watch).
+/// Which driver calls to watch for. Begin with [`Gpu::watch`](crate::Gpu::watch).
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Watch {
@@ -66,30 +67,30 @@ impl Watch {
     /// If the guard is not attached.
     #[track_caller]
     pub fn count<T>(self, region: impl FnOnce() -> T) -> (T, Vec<Call>) {
+        type Begin = extern "C" fn(u32) -> u64;
         type Collect = unsafe extern "C" fn(u64, EachCall, *mut c_void);
-        // SAFETY: these are their signatures in the guard.
-        let found = unsafe {
-            preloaded::<extern "C" fn(u32) -> u64>(c"gpu_expect_watch_begin").zip(preloaded::<
-                Collect,
-            >(
-                c"gpu_expect_watch_collect",
-            ))
-        };
-        let Some((begin, collect)) = found else {
+        // SAFETY: this is its signature in the guard.
+        let begin = unsafe { preloaded::<Begin>(c"gpu_expect_watch_begin") };
+        // SAFETY: as above.
+        let collect = unsafe { preloaded::<Collect>(c"gpu_expect_watch_collect") };
+        let (Some(begin), Some(collect)) = (begin, collect) else {
             panic!("a watch needs the guard, and it is not attached; is memory-limit off?")
         };
-        let (id, mut calls) = (begin(self.kinds), Vec::<Call>::new());
+
+        let id = begin(self.kinds);
         // The watch must end even if the region panics, or it would gather the next tests' calls.
-        let value = std::panic::catch_unwind(std::panic::AssertUnwindSafe(region));
+        let returned = panic::catch_unwind(AssertUnwindSafe(region));
+        let mut calls = Vec::<Call>::new();
         // SAFETY: `keep` takes the context for the vector that it is.
         unsafe { collect(id, keep, (&raw mut calls).cast()) };
-        (
-            value.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            calls,
-        )
+        match returned {
+            Ok(value) => (value, calls),
+            Err(payload) => panic::resume_unwind(payload),
+        }
     }
 }
 
+/// Adds a call that the guard reports to the vector behind `calls`.
 unsafe extern "C" fn keep(
     calls: *mut c_void,
     name: *const u8,

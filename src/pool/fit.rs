@@ -1,52 +1,10 @@
 //! Best fit of a request to cards with slots and memory.
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Card {
-    pub uuid: String,
-    pub slots: u32,
-    pub memory: u64,
-}
+use std::collections::BTreeMap;
 
-/// Cards, by their places in the pool.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct CardSet(u64);
+use super::cards::{Card, CardSet};
 
-impl CardSet {
-    pub(crate) fn first(count: usize) -> Self {
-        (0..count).collect()
-    }
-
-    pub(crate) fn has(self, card: usize) -> bool {
-        self.0 >> card & 1 == 1
-    }
-
-    pub(crate) fn len(self) -> usize {
-        self.0.count_ones() as usize
-    }
-
-    pub(crate) fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub(crate) fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub(crate) fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub(crate) fn iter(self) -> impl Iterator<Item = usize> {
-        (0..64 - self.0.leading_zeros() as usize).filter(move |card| self.has(*card))
-    }
-}
-
-impl FromIterator<usize> for CardSet {
-    fn from_iter<I: IntoIterator<Item = usize>>(cards: I) -> Self {
-        Self(cards.into_iter().fold(0, |bits, card| bits | 1 << card))
-    }
-}
-
+/// What a test needs of the pool.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Request {
     /// In all. It takes at least one on each of its cards.
@@ -62,42 +20,59 @@ pub(crate) struct Request {
     pub allowed: CardSet,
 }
 
-/// It cannot be copied, so it cannot be returned twice.
+/// Slots and memory on one card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Share {
+    pub card: usize,
+    pub slots: u32,
+    pub memory: u64,
+}
+
+/// What a request was given. It cannot be copied, so it cannot be returned twice.
 #[derive(Debug)]
 #[must_use]
 pub(crate) struct Lease {
-    /// Each card, with the slots taken on it.
-    parts: Vec<(usize, u32)>,
-    memory: u64,
+    pub(super) shares: Vec<Share>,
 }
 
 impl Lease {
     pub(crate) fn cards(&self) -> CardSet {
-        self.parts.iter().map(|(card, _)| *card).collect()
+        self.shares.iter().map(|share| share.card).collect()
     }
+}
 
-    /// Each card, with the slots and the memory taken on it.
-    pub(super) fn parts(&self) -> impl Iterator<Item = (usize, u32, u64)> {
-        self.parts
-            .iter()
-            .map(|(card, slots)| (*card, *slots, self.memory))
+/// The size of a set of cards. Of two sets that suffice, the smaller fits better.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct SetSize {
+    free_slots: u32,
+    cards: u32,
+}
+
+impl SetSize {
+    fn suffices_for(self, request: &Request) -> bool {
+        self.free_slots >= request.slots && self.cards >= request.gpus.max(1)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pool {
     cards: Vec<Card>,
-    /// Each card's free slots and memory.
-    free: Vec<(u32, u64)>,
-    out: CardSet,
+    /// What no lease holds, for each card.
+    free: Vec<Share>,
+    taken_out: CardSet,
 }
 
 impl Pool {
     pub(crate) fn new(cards: Vec<Card>) -> Self {
+        let whole = |(index, card): (usize, &Card)| Share {
+            card: index,
+            slots: card.slots,
+            memory: card.memory,
+        };
         Self {
-            free: cards.iter().map(|card| (card.slots, card.memory)).collect(),
+            free: cards.iter().enumerate().map(whole).collect(),
             cards,
-            out: CardSet::default(),
+            taken_out: CardSet::default(),
         }
     }
 
@@ -108,269 +83,94 @@ impl Pool {
     /// The same cards with nothing leased.
     pub(crate) fn idle(&self) -> Self {
         Self {
-            out: self.out,
+            taken_out: self.taken_out,
             ..Self::new(self.cards.clone())
         }
     }
 
-    /// No further lease includes these cards.
+    /// Keeps these cards out of every further lease.
     pub(crate) fn take_out(&mut self, cards: CardSet) {
-        self.out = self.out.with(cards);
+        self.taken_out = self.taken_out.with(cards);
     }
 
-    /// A dry run: the cards that leave the fewest of their free slots unused, then the fewest cards.
+    /// The cards that a lease would get now: those that leave the fewest of
+    /// their free slots unused, then the fewest cards.
     pub(crate) fn fit(&self, request: &Request) -> Option<CardSet> {
-        let serves = |index: &usize| {
-            let (card, (slots, memory)) = (&self.cards[*index], self.free[*index]);
-            request.allowed.without(self.out).has(*index)
-                && slots >= if request.exclusive { card.slots } else { 1 }
-                && memory >= request.memory
-                && (request.card_sizes.is_empty() || request.card_sizes.contains(&card.slots))
-        };
-        let (gpus, wanted) = (
-            request.gpus.max(1) as usize,
-            request.slots.max(request.gpus).max(1),
-        );
-        // For each sum of free slots and number of cards, the first set found. A set that is enough
-        // is not extended, as that could only waste more.
-        let mut sets = std::collections::BTreeMap::from([((0, 0), CardSet::default())]);
-        let enough = |(sum, count): (u32, usize)| sum >= wanted && count >= gpus;
-        for card in (0..self.cards.len()).filter(serves) {
-            let short = sets.iter().filter(|(key, _)| !enough(**key));
-            let grown: Vec<_> = short
-                .map(|((sum, count), set)| ((sum + self.free[card].0, count + 1), *set))
-                .collect();
-            for (key, set) in grown {
-                sets.entry(key).or_insert(set.with(CardSet(1 << card)));
+        // The first set found of each size. One that suffices is not extended,
+        // as that could only waste more.
+        let mut sets = BTreeMap::from([(SetSize::default(), CardSet::default())]);
+        for free in self.free.iter().filter(|free| self.serves(free, request)) {
+            let mut extended = Vec::new();
+            for (size, set) in sets.iter().filter(|(size, _)| !size.suffices_for(request)) {
+                let size = SetSize {
+                    free_slots: size.free_slots + free.slots,
+                    cards: size.cards + 1,
+                };
+                extended.push((size, set.with(CardSet::only(free.card))));
+            }
+            for (size, set) in extended {
+                sets.entry(size).or_insert(set);
             }
         }
         sets.into_iter()
-            .find(|(key, _)| enough(*key))
+            .find(|(size, _)| size.suffices_for(request))
             .map(|(_, set)| set)
     }
 
+    /// Whether a card that has this much free can be part of the request's lease.
+    fn serves(&self, free: &Share, request: &Request) -> bool {
+        let card = &self.cards[free.card];
+        let least_slots = if request.exclusive { card.slots } else { 1 };
+        request.allowed.without(self.taken_out).has(free.card)
+            && free.slots >= least_slots
+            && free.memory >= request.memory
+            && (request.card_sizes.is_empty() || request.card_sizes.contains(&card.slots))
+    }
+
+    /// Takes a slot on each card that fits, and the other slots from the first cards on.
     pub(crate) fn lease(&mut self, request: &Request) -> Option<Lease> {
         let cards = self.fit(request)?;
-        let mut beyond_one_each = request.slots.saturating_sub(cards.len() as u32);
-        let mut take = |card: usize| {
-            let (slots, memory) = &mut self.free[card];
-            let more = if request.exclusive {
-                *slots - 1
+        let mut extra_wanted = request.slots.saturating_sub(cards.len() as u32);
+        let mut shares = Vec::new();
+        for card in cards.iter() {
+            let free = &mut self.free[card];
+            let slots = if request.exclusive {
+                free.slots
             } else {
-                beyond_one_each.min(*slots - 1)
+                free.slots.min(1 + extra_wanted)
             };
-            beyond_one_each = beyond_one_each.saturating_sub(more);
-            (*slots, *memory) = (*slots - 1 - more, *memory - request.memory);
-            (card, 1 + more)
-        };
-        Some(Lease {
-            parts: cards.iter().map(&mut take).collect(),
-            memory: request.memory,
-        })
+            let memory = request.memory;
+            extra_wanted = extra_wanted.saturating_sub(slots - 1);
+            free.slots -= slots;
+            free.memory -= memory;
+            shares.push(Share {
+                card,
+                slots,
+                memory,
+            });
+        }
+        Some(Lease { shares })
     }
 
     pub(crate) fn give_back(&mut self, lease: Lease) {
-        for (card, slots, memory) in lease.parts() {
-            self.free[card].0 += slots;
-            self.free[card].1 += memory;
+        for share in lease.shares {
+            self.free[share.card].slots += share.slots;
+            self.free[share.card].memory += share.memory;
         }
     }
 
     /// How many such leases the idle pool can give at once, and the cards that they are on.
     pub(crate) fn capacity(&self, request: &Request) -> (usize, CardSet) {
         let mut idle = self.idle();
-        let leases = std::iter::from_fn(|| idle.lease(request));
-        leases.fold((0, CardSet::default()), |(count, cards), lease| {
-            (count + 1, cards.with(lease.cards()))
-        })
+        let mut count = 0;
+        let mut cards = CardSet::default();
+        while let Some(lease) = idle.lease(request) {
+            count += 1;
+            cards = cards.with(lease.cards());
+        }
+        (count, cards)
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn pool(cards: &[(u32, u64)]) -> Pool {
-        Pool::new(
-            cards
-                .iter()
-                .map(|&(slots, memory)| Card {
-                    uuid: String::new(),
-                    slots,
-                    memory,
-                })
-                .collect(),
-        )
-    }
-
-    fn request(slots: u32, memory: u64, sizes: &[u32]) -> Request {
-        Request {
-            slots,
-            gpus: 1,
-            memory,
-            card_sizes: sizes.to_vec(),
-            exclusive: false,
-            allowed: CardSet::first(64),
-        }
-    }
-
-    fn cards(lease: &Lease) -> Vec<usize> {
-        lease.cards().iter().collect()
-    }
-
-    #[test]
-    fn single_requests() {
-        for (have, wanted, result) in [
-            (
-                &[(4, 2), (4, 2)][..],
-                request(8, 2, &[8, 4, 2, 1]),
-                Some(vec![0, 1]),
-            ),
-            (
-                &[(4, 2), (4, 2), (8, 2)],
-                request(8, 2, &[8, 4, 2, 1]),
-                Some(vec![2]),
-            ),
-            (
-                &[(4, 2), (4, 2), (8, 2)],
-                request(8, 2, &[4, 2, 1]),
-                Some(vec![0, 1]),
-            ),
-            (&[(4, 2), (4, 2)], request(8, 2, &[8]), None),
-            (&[(2, 1), (4, 1)], request(6, 1, &[]), Some(vec![0, 1])),
-            (
-                &[(2, 1), (4, 1), (8, 1)],
-                request(6, 1, &[]),
-                Some(vec![0, 1]),
-            ),
-            (&[(1, 1)], request(1, 100, &[]), None),
-        ] {
-            assert_eq!(
-                pool(have).lease(&wanted).as_ref().map(cards),
-                result,
-                "{have:?} {wanted:?}"
-            );
-        }
-    }
-
-    #[test]
-    fn a_refusal_takes_nothing() {
-        let mut pool = pool(&[(1, 1)]);
-        assert_eq!(cards(&pool.lease(&request(1, 1, &[1])).unwrap()), [0]);
-        let before = pool.clone();
-        assert!(pool.lease(&request(1, 1, &[1])).is_none());
-        assert_eq!(pool, before);
-    }
-
-    #[test]
-    fn returned_cards_serve_again() {
-        let mut two = pool(&[(1, 1), (1, 1)]);
-        let leases = [(); 2].map(|()| two.lease(&request(1, 1, &[1])).unwrap());
-        assert_eq!(leases.each_ref().map(cards), [[0], [1]]);
-        leases.into_iter().for_each(|lease| two.give_back(lease));
-        assert_eq!(cards(&two.lease(&request(2, 1, &[1, 2])).unwrap()), [0, 1]);
-
-        let mut large = pool(&[(16, 2)]);
-        for slots in [16, 8] {
-            let lease = large.lease(&request(slots, 2, &[16, 8, 4, 2, 1])).unwrap();
-            assert_eq!(cards(&lease), [0]);
-            large.give_back(lease);
-        }
-    }
-
-    #[test]
-    fn a_dry_run_changes_nothing() {
-        let pool = pool(&[(1, 1)]);
-        assert!((0..4).all(|_| pool.fit(&request(1, 1, &[1])).is_some()));
-        assert_eq!(pool.fit(&request(2, 2, &[1])), None);
-    }
-
-    #[test]
-    fn it_agrees_with_a_brute_force_search() {
-        let (mut granted, mut refused) = (0, 0);
-        for seed in 0..300 {
-            let mut rng = fastrand::Rng::with_seed(seed);
-            let have: Vec<_> = (0..rng.usize(1..7))
-                .map(|_| (rng.u32(1..9), rng.u64(1..9)))
-                .collect();
-            let (mut pool, mut leases) = (pool(&have), Vec::<Lease>::new());
-            for _ in 0..12 {
-                let sizes: Vec<u32> = if rng.u8(..4) == 0 {
-                    (1..9).filter(|_| rng.bool()).collect()
-                } else {
-                    Vec::new()
-                };
-                let allowed = CardSet(rng.u64(..) | rng.u64(..) | rng.u64(..));
-                let wanted = Request {
-                    gpus: rng.u32(1..3),
-                    exclusive: rng.u8(..5) == 0,
-                    allowed,
-                    ..request(rng.u32(1..10), rng.u64(..3), &sizes)
-                };
-                // Worked out from the leases alone, not from the pool's own counts.
-                let free = |card: usize| {
-                    let used = leases
-                        .iter()
-                        .flat_map(Lease::parts)
-                        .filter(|part| part.0 == card);
-                    used.fold(have[card], |free, (_, slots, memory)| {
-                        (free.0.strict_sub(slots), free.1.strict_sub(memory))
-                    })
-                };
-                let cost = |set: CardSet| {
-                    let serves = |card| {
-                        allowed.has(card)
-                            && free(card).0 > 0
-                            && free(card).1 >= wanted.memory
-                            && (!wanted.exclusive || free(card).0 == have[card].0)
-                            && (sizes.is_empty() || sizes.contains(&have[card].0))
-                    };
-                    let sum: u32 = set.iter().map(|card| free(card).0).sum();
-                    (set.iter().all(serves)
-                        && set.len() >= wanted.gpus as usize
-                        && sum >= wanted.slots)
-                        .then_some((sum, set.len()))
-                };
-                let best = (0..1 << have.len())
-                    .filter_map(|bits| cost(CardSet(bits)))
-                    .min();
-                let lease = pool.lease(&wanted);
-                assert_eq!(
-                    lease.as_ref().map(|lease| cost(lease.cards())),
-                    best.map(Some),
-                    "seed {seed}"
-                );
-                if let Some(lease) = &lease {
-                    let taken: u32 = lease.parts().map(|part| part.1).sum();
-                    assert_eq!(
-                        taken,
-                        if wanted.exclusive {
-                            best.unwrap().0
-                        } else {
-                            wanted.slots.max(wanted.gpus)
-                        }
-                    );
-                    assert!(
-                        lease.parts().all(|(card, slots, _)| slots <= free(card).0),
-                        "seed {seed}"
-                    );
-                }
-                *if lease.is_some() {
-                    &mut granted
-                } else {
-                    &mut refused
-                } += 1;
-                leases.extend(lease);
-                if !leases.is_empty() && rng.bool() {
-                    pool.give_back(leases.swap_remove(rng.usize(..leases.len())));
-                }
-            }
-            leases.into_iter().for_each(|lease| pool.give_back(lease));
-            assert_eq!(pool, pool.idle());
-        }
-        assert!(
-            granted > 1000 && refused > 1000,
-            "{granted} granted, {refused} refused"
-        );
-    }
-}
+mod tests;

@@ -1,7 +1,14 @@
-//! Which cards a test gets. [`Pool`] is pure; [`Locks`] makes its leases hold between runs.
+//! Which cards a test gets.
+//!
+//! A [`Pool`] fits a [`Request`] to its [`Card`]s, and gives a [`Lease`]. That
+//! is pure, and knows only of this run. [`Locks`] then makes the lease hold
+//! against other runs on the machine, through byte-range locks on files.
 
+mod cards;
 mod fit;
 mod locks;
+mod range_lock;
 
-pub(crate) use fit::{Card, CardSet, Lease, Pool, Request};
+pub(crate) use cards::{Card, CardSet};
+pub(crate) use fit::{Lease, Pool, Request};
 pub(crate) use locks::{Held, Locks};

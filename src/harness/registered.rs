@@ -1,0 +1,90 @@
+//! A test of the harness, and how it ends when it is called.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Mutex, PoisonError};
+
+use super::gpu::Gpu;
+use super::result::{Skipped, Stop, TestError, TestResult};
+use crate::outcome::Outcome;
+
+/// What other threads have panicked with during this test. The test's own panic
+/// often says only that one did.
+static OTHER_PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub(super) struct Registered {
+    pub name: String,
+    /// Why it runs only when asked for.
+    pub ignored: Option<String>,
+    pub body: Box<dyn Fn(&Gpu) -> TestResult>,
+}
+
+/// How a test ended.
+pub(super) struct Ended {
+    pub outcome: Outcome,
+    /// Why it failed, or was skipped.
+    pub message: String,
+}
+
+impl Ended {
+    pub(super) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
+        Self {
+            outcome,
+            message: message.into(),
+        }
+    }
+
+    /// Makes it a failure, and keeps the message of one that it already was.
+    pub(super) fn also_failed(self, why: &str) -> Self {
+        match self.outcome {
+            Outcome::Fail => Self::new(Outcome::Fail, format!("{}\n{why}", self.message)),
+            _ => Self::new(Outcome::Fail, why),
+        }
+    }
+}
+
+impl Registered {
+    /// Runs the test on this thread.
+    pub(super) fn call(&self, gpu: &Gpu) -> Ended {
+        let returned = panic::catch_unwind(AssertUnwindSafe(|| (self.body)(gpu)));
+        let mut messages = take_other_panics();
+        let failure = match returned {
+            Ok(Ok(())) => return Ended::new(Outcome::Pass, ""),
+            Ok(Err(TestError(Stop::Skip(reason)))) => return Ended::new(Outcome::Skip, reason),
+            Ok(Err(TestError(Stop::Fail(message)))) => message,
+            Err(payload) => match payload.downcast_ref() {
+                Some(Skipped(reason)) => return Ended::new(Outcome::Skip, *reason),
+                None => text_of(&*payload).unwrap_or("it panicked").to_owned(),
+            },
+        };
+        messages.push(failure);
+        Ended::new(Outcome::Fail, messages.join("\n"))
+    }
+}
+
+/// From here on, keeps what other threads than this one panic with.
+pub(super) fn record_other_panics() {
+    let usual_hook = panic::take_hook();
+    let test_thread = std::thread::current().id();
+    panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().id() != test_thread
+            && let Some(text) = panic.payload_as_str()
+            && let Ok(mut others) = OTHER_PANICS.lock()
+        {
+            others.push(text.to_owned());
+        }
+        usual_hook(panic);
+    }));
+}
+
+fn take_other_panics() -> Vec<String> {
+    let mut others = OTHER_PANICS.lock().unwrap_or_else(PoisonError::into_inner);
+    std::mem::take(&mut *others)
+}
+
+fn text_of(payload: &(dyn Any + Send)) -> Option<&str> {
+    match payload.downcast_ref::<String>() {
+        Some(text) => Some(text),
+        None => payload.downcast_ref::<&str>().copied(),
+    }
+}

@@ -2,16 +2,18 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
+use rustix::fs::{MemfdFlags, Mode};
+
 use super::Environment;
-use crate::device::{MemoryModel, Os, probe};
+use crate::device::{Device, Machine, MemoryModel, Os, probe};
 use crate::error::{Error, Result};
 use crate::manifest::MemoryLimit;
 use crate::native::{guard, install};
-use crate::process::{Invocation, run_to_end};
+use crate::process::{Invocation, path_to, run_to_end};
 
 pub(crate) struct Guard {
     library: PathBuf,
@@ -29,46 +31,23 @@ impl Guard {
         else {
             return Ok(None);
         };
-        let own = machine.is_simulated().then(ledger_in_memory).transpose();
-        let own = own.map_err(|why| {
-            Error::Environment(format!("the guard's ledger cannot be made: {why}"))
-        })?;
-        let ledger = match &own {
-            Some(file) => format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()),
-            None => environment
-                .folders
-                .lock_dir()?
-                .join("ledger-1")
-                .to_string_lossy()
-                .into_owned(),
+        let own_ledger = machine.is_simulated().then(ledger_in_memory).transpose()?;
+        let ledger = match &own_ledger {
+            Some(file) => path_to(file),
+            None => format!("{}/ledger-1", environment.folders.lock_dir()?.display()),
         };
-        let on_card = machine
-            .devices
-            .iter()
-            .map(|device| match device.memory_model {
-                MemoryModel::Unified => 0,
-                _ if machine.host.os == Some(Os::Wsl) => device.memory_bytes,
-                _ => u64::MAX,
-            });
-        let (token, card, real) = (
-            environment.token.clone(),
-            on_card.min().unwrap_or(u64::MAX),
-            own.is_none(),
-        );
-        let library = install::GUARD
-            .install(&environment.folders.for_libraries())?
-            .join(install::GUARD_FILE);
+        let folder = install::GUARD.install(&environment.folders.for_libraries())?;
         Ok(Some(Self {
-            library,
+            library: folder.join(install::GUARD_FILE),
             config: guard::Config {
-                token,
+                token: environment.token.clone(),
                 budget,
-                card,
-                real,
+                card: card_bytes(machine),
+                real: !machine.is_simulated(),
                 check_only: false,
                 ledger,
             },
-            _ledger: own,
+            _ledger: own_ledger,
         }))
     }
 
@@ -84,25 +63,26 @@ impl Guard {
         let program = invocation
             .resolve(&invocation.program)
             .and_then(|path| path.canonicalize().ok());
-        invocation.set(
-            guard::PROGRAM,
-            program
-                .as_ref()
-                .and_then(|path| path.file_name())
-                .unwrap_or_default(),
-        );
+        let file_name = program.as_ref().and_then(|path| path.file_name());
+        invocation.set(guard::PROGRAM, file_name.unwrap_or_default());
         invocation.output_variable = Some(guard::CHANNEL);
     }
 }
 
-fn ledger_in_memory() -> io::Result<OwnedFd> {
-    // SAFETY: the name is a C string, and a new descriptor is ours alone.
-    unsafe {
-        match libc::memfd_create(c"gpu-expect-ledger".as_ptr(), libc::MFD_CLOEXEC) {
-            -1 => Err(io::Error::last_os_error()),
-            fd => Ok(OwnedFd::from_raw_fd(fd)),
-        }
-    }
+fn ledger_in_memory() -> Result<OwnedFd> {
+    rustix::fs::memfd_create("gpu-expect-ledger", MemfdFlags::CLOEXEC)
+        .map_err(|why| Error::Environment(format!("the guard's ledger cannot be made: {why}")))
+}
+
+/// How much device memory may be live before more of it comes out of host memory.
+fn card_bytes(machine: &Machine) -> u64 {
+    let of_device = |device: &Device| match device.memory_model {
+        MemoryModel::Unified => 0,
+        _ if machine.host.os == Some(Os::Wsl) => device.memory_bytes,
+        _ => u64::MAX,
+    };
+    let smallest = machine.devices.iter().map(of_device).min();
+    smallest.unwrap_or(u64::MAX)
 }
 
 impl Environment {
@@ -133,19 +113,15 @@ impl Environment {
         Ok(())
     }
 
+    /// Starts our own probe behind the launcher of `like`, to see the guard attach there.
     pub(super) fn check_launcher(&self, guard: &Guard, like: &Invocation) -> Result<(), String> {
-        let mut invocation = self.prepare(
-            &self.own_probe(like).map_err(|why| why.to_string())?,
-            self.all_cards(),
-        );
-        invocation.set(
-            guard::VARIABLE,
-            guard::Config {
-                check_only: true,
-                ..guard.config.clone()
-            }
-            .encode(),
-        );
+        let probe = self.own_probe(like).map_err(|why| why.to_string())?;
+        let mut invocation = self.prepare(&probe, self.all_cards());
+        let config = guard::Config {
+            check_only: true,
+            ..guard.config.clone()
+        };
+        invocation.set(guard::VARIABLE, config.encode());
         let finished = run_to_end(&invocation, &self.token, self.start_limit, &mut |_| {});
         match finished.frames(guard::ATTACHED).max() {
             Some("") => Ok(()),
@@ -159,50 +135,62 @@ impl Environment {
 
 /// `why` is empty if the guard just never spoke.
 pub(crate) fn unguarded(suite: &str, why: &str) -> Error {
-    let dropped = "a launcher must pass on LD_PRELOAD and the GPU_EXPECT_GUARD* variables, to a machine that has the library";
+    const DROPPED: &str = "a launcher must pass on LD_PRELOAD and the GPU_EXPECT_GUARD* \
+        variables, to a machine that has the library";
+    let why = if why.is_empty() { DROPPED } else { why };
     Error::Environment(format!(
-        "the guard is not attached to {suite}: {}.\nIt is needed on unified memory, under WSL, and for `max-allocs`. \
-         To run unprotected, set memory-limit = \"off\" and use no `max-allocs`.",
-        if why.is_empty() { dropped } else { why }
+        "the guard is not attached to {suite}: {why}.\n\
+         It is needed on unified memory, under WSL, and for `max-allocs`. \
+         To run unprotected, set memory-limit = \"off\" and use no `max-allocs`."
     ))
 }
 
 fn open(invocation: &Invocation) -> io::Result<File> {
-    File::open(
-        invocation
-            .resolve(&invocation.program)
-            .ok_or(io::ErrorKind::NotFound)?,
-    )
+    let path = invocation.resolve(&invocation.program);
+    File::open(path.ok_or(io::ErrorKind::NotFound)?)
 }
 
-/// A script's interpreter and commands have the guard, but none of them is the test program.
+fn read_at<const LEN: usize>(file: &File, offset: u64) -> io::Result<[u8; LEN]> {
+    let mut bytes = [0; LEN];
+    file.read_exact_at(&mut bytes, offset)?;
+    Ok(bytes)
+}
+
+/// Whether the program begins with `#!`. Its interpreter and commands have the
+/// guard, but none of them need be the test program.
 pub(crate) fn is_script(invocation: &Invocation) -> bool {
-    let mut start = [0; 2];
-    open(invocation)
-        .and_then(|file| file.read_exact_at(&mut start, 0))
-        .is_ok()
-        && start == *b"#!"
+    let start = open(invocation).and_then(|file| read_at(&file, 0));
+    start.is_ok_and(|start| start == *b"#!")
 }
 
 /// Why the loader would ignore `LD_PRELOAD` for this program.
 fn cannot_preload(invocation: &Invocation) -> io::Result<Option<&'static str>> {
-    const PT_INTERP: u64 = 3;
+    const ELF_64_BIT_LITTLE_ENDIAN: [u8; 6] = *b"\x7fELF\x02\x01";
     let file = open(invocation)?;
-    let number = |at: u64, len: usize| {
-        let mut bytes = [0; 8];
-        file.read_exact_at(&mut bytes[..len], at)
-            .map(|()| u64::from_le_bytes(bytes))
-    };
-    // A 64-bit, little-endian ELF file.
-    if number(0, 6)? != u64::from_le_bytes(*b"\x7fELF\x02\x01\0\0") {
+    if read_at(&file, 0)? != ELF_64_BIT_LITTLE_ENDIAN {
         return Ok(None);
     }
-    if file.metadata()?.mode() & (libc::S_ISUID | libc::S_ISGID) != 0 {
+    let mode = Mode::from_raw_mode(file.metadata()?.mode());
+    if mode.intersects(Mode::SUID | Mode::SGID) {
         return Ok(Some("it is a set-user-ID or set-group-ID program"));
     }
-    let (headers, size, count) = (number(0x20, 8)?, number(0x36, 2)?, number(0x38, 2)?);
-    let dynamic = (0..count).any(|index| {
-        number(headers.saturating_add(index * size), 4).is_ok_and(|kind| kind == PT_INTERP)
-    });
-    Ok((!dynamic).then_some("it is linked statically"))
+    Ok((!names_a_loader(&file)?).then_some("it is linked statically"))
+}
+
+/// Whether an ELF file has a `PT_INTERP` segment.
+///
+/// The harness needs this too, and four fields do not pay for an ELF library
+/// in every user's build.
+fn names_a_loader(elf: &File) -> io::Result<bool> {
+    const E_PHOFF: u64 = 0x20;
+    const E_PHENTSIZE: u64 = 0x36;
+    const E_PHNUM: u64 = 0x38;
+    const PT_INTERP: u32 = 3;
+    let table = u64::from_le_bytes(read_at(elf, E_PHOFF)?);
+    let entry_bytes = u64::from(u16::from_le_bytes(read_at(elf, E_PHENTSIZE)?));
+    let entries = u64::from(u16::from_le_bytes(read_at(elf, E_PHNUM)?));
+    Ok((0..entries).any(|index| {
+        let kind = read_at(elf, table.saturating_add(index * entry_bytes));
+        kind.is_ok_and(|kind| u32::from_le_bytes(kind) == PT_INTERP)
+    }))
 }

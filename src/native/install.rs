@@ -1,9 +1,10 @@
 //! Puts the embedded libraries on disk, where children can load them.
 
-use std::ffi::CString;
-use std::os::unix::ffi::OsStrExt;
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+use rustix::fs::StatVfsMountFlags;
 
 use crate::error::{Error, Result};
 
@@ -34,7 +35,6 @@ impl Library {
     /// The folder is named by content, so runs and versions share a place and leave nothing to
     /// clean up.
     pub(crate) fn install(&self, places: &[PathBuf]) -> Result<PathBuf> {
-        use std::hash::{DefaultHasher, Hasher};
         let mut hasher = DefaultHasher::new();
         hasher.write(self.bytes);
         let name = format!("{}-{:016x}", self.what, hasher.finish());
@@ -48,55 +48,44 @@ impl Library {
         }
         Err(Error::Environment(format!(
             "no folder can hold the {} library:{refusals}\n\
-             Point CARGO_TARGET_DIR or --lock-dir at a folder that is writable and allows execution.",
+             Point CARGO_TARGET_DIR or --lock-dir at a folder that is writable \
+             and allows execution.",
             self.what
         )))
     }
 
     fn install_in(&self, folder: &Path) -> io::Result<()> {
-        if folder
-            .as_os_str()
-            .as_bytes()
-            .iter()
-            .any(|byte| b" :;".contains(byte))
-        {
+        if folder.to_string_lossy().contains([' ', ':', ';']) {
             return Err(io::Error::other(
                 "the loader cannot take a path with a space, `:` or `;`",
             ));
         }
         fs::create_dir_all(folder)?;
-        if is_noexec(folder)? {
+        let mount = rustix::fs::statvfs(folder)?.f_flag;
+        if mount.contains(StatVfsMountFlags::NOEXEC) {
             return Err(io::Error::other("it is mounted noexec"));
         }
-        for name in self.names {
-            let path = folder.join(name);
-            if fs::read(&path).is_ok_and(|bytes| bytes == self.bytes) {
-                continue;
-            }
-            // Another run may be loading the file, so it appears whole or not at all.
-            let draft = folder.join(format!(".{}", std::process::id()));
-            let written = match *name == self.names[0] {
-                true => fs::write(&draft, self.bytes),
-                false => std::os::unix::fs::symlink(self.names[0], &draft),
-            };
-            written
-                .and_then(|()| fs::rename(&draft, &path))
-                .inspect_err(|_| {
-                    let _ = fs::remove_file(&draft);
-                })?;
-        }
-        Ok(())
+        self.names
+            .iter()
+            .try_for_each(|name| self.install_as(folder, name))
     }
-}
 
-fn is_noexec(folder: &Path) -> io::Result<bool> {
-    let path = CString::new(folder.as_os_str().as_bytes())?;
-    // SAFETY: the struct is plain data, and the call gets a valid path and a place to fill.
-    unsafe {
-        let mut facts: libc::statvfs = std::mem::zeroed();
-        if libc::statvfs(path.as_ptr(), &mut facts) != 0 {
-            return Err(io::Error::last_os_error());
+    /// Writes the library under its first name, or links another name to that.
+    fn install_as(&self, folder: &Path, name: &str) -> io::Result<()> {
+        let path = folder.join(name);
+        if fs::read(&path).is_ok_and(|bytes| bytes == self.bytes) {
+            return Ok(());
         }
-        Ok(facts.f_flag & libc::ST_NOEXEC != 0)
+        // Another run may be loading the file, so it appears whole or not at all.
+        let draft = folder.join(format!(".{}", std::process::id()));
+        let written = match name == self.names[0] {
+            true => fs::write(&draft, self.bytes),
+            false => std::os::unix::fs::symlink(self.names[0], &draft),
+        };
+        let installed = written.and_then(|()| fs::rename(&draft, &path));
+        if installed.is_err() {
+            let _ = fs::remove_file(&draft);
+        }
+        installed
     }
 }

@@ -8,85 +8,106 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use super::stream::Stream;
-use super::{Ending, Invocation, Piece, supervisor};
-use crate::capture::Capture;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::OFlags;
 
-/// A process that is stuck in a driver cannot be killed. After this long the run goes on without it.
-const PATIENCE: Duration = Duration::from_millis(supervisor::GRACE_MS as u64 + 20_000);
+use super::ending::Ending;
+use super::invocation::Invocation;
+use super::piece::Piece;
+use super::stream::Stream;
+use super::supervisor;
+
+/// A process that is stuck in a driver cannot be killed. After this long the
+/// run goes on without it.
+const PATIENCE: Duration = supervisor::GRACE.saturating_add(Duration::from_secs(20));
+/// No single wait is longer, so that callers notice a signal or a deadline.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+const READ_BYTES: usize = 64 << 10;
+/// Enough to empty the largest pipe, and yet an end if a stranger still writes to it.
+const READS_AFTER_EXIT: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Running,
+    /// The lifeline has the wait status, or has closed.
+    Exited,
+    Reaped,
+}
 
 pub(crate) struct Child {
     supervisor: std::process::Child,
     /// Closing it ends the tree. The wait status comes over it once the tree is gone.
     lifeline: UnixStream,
+    state: State,
+    /// Why we ended it, and when.
+    stopped: Option<(Ending, Instant)>,
+    has_launcher: bool,
+
     /// Standard output and error share it, which keeps their order.
     output: PipeReader,
     output_open: bool,
     stream: Stream,
     buffer: Vec<u8>,
+
     input: Option<UnixStream>,
     unsent: Vec<u8>,
-    launched: bool,
-    /// Why we ended it, and when.
-    stopped: Option<(Ending, Instant)>,
-    /// Whether the lifeline is worth reading.
-    has_ended: bool,
-    reaped: bool,
 }
 
 impl Child {
-    /// Frames that begin with `token` are told from the rest of its output.
+    /// Starts it. Frames that begin with `token` are told from the rest of its output.
     pub(crate) fn start(
         invocation: &Invocation,
         token: &str,
         takes_input: bool,
     ) -> io::Result<Self> {
-        let (output, writer) = io::pipe()?;
-        let (lifeline, far_end) = UnixStream::pair()?;
-        let (input, stdin) = takes_input.then(UnixStream::pair).transpose()?.unzip();
         let mut command = invocation.command();
-        command.stdin(stdin.map_or_else(Stdio::null, |stdin| OwnedFd::from(stdin).into()));
+
+        let (output, writer) = io::pipe()?;
+        rustix::fs::fcntl_setfl(&output, OFlags::NONBLOCK)?;
         command.stdout(writer.try_clone()?).stderr(writer);
         if let Some(name) = invocation.output_variable {
-            command.env(
-                name,
-                format!("/proc/{}/fd/{}", std::process::id(), output.as_raw_fd()),
-            );
+            command.env(name, path_to(&output));
         }
+
+        let mut input = None;
+        command.stdin(Stdio::null());
+        if takes_input {
+            let (ours, theirs) = UnixStream::pair()?;
+            ours.set_nonblocking(true)?;
+            command.stdin(OwnedFd::from(theirs));
+            input = Some(ours);
+        }
+
+        let (lifeline, far_end) = UnixStream::pair()?;
         let socket = far_end.as_raw_fd();
-        // SAFETY: this is `pre_exec`, and the socket outlives the call to `spawn`. The pipe is ours.
-        unsafe {
-            command.pre_exec(move || supervisor::interpose(socket));
-            libc::fcntl(output.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK);
-        }
-        input
-            .iter()
-            .try_for_each(|input| input.set_nonblocking(true))?;
+        // SAFETY: this is `pre_exec`, and the socket outlives the call to `spawn`.
+        unsafe { command.pre_exec(move || supervisor::interpose(socket)) };
         Ok(Self {
             supervisor: command.spawn()?,
             lifeline,
+            state: State::Running,
+            stopped: None,
+            has_launcher: !invocation.launcher.is_empty(),
             output,
             output_open: true,
             stream: Stream::new(token),
-            buffer: vec![0; 1 << 16],
+            buffer: vec![0; READ_BYTES],
             input,
             unsent: Vec::new(),
-            launched: !invocation.launcher.is_empty(),
-            stopped: None,
-            has_ended: false,
-            reaped: false,
         })
     }
 
+    /// Queues bytes for its standard input, and writes as many as it will take.
     pub(crate) fn send(&mut self, bytes: &[u8]) {
         self.unsent.extend_from_slice(bytes);
-        if let (Some(input), false) = (&mut self.input, self.unsent.is_empty()) {
-            match input.write(&self.unsent) {
-                Ok(sent) => drop(self.unsent.drain(..sent)),
-                Err(why) if why.kind() == ErrorKind::WouldBlock => {}
-                // It is dead, which `read` is about to tell.
-                Err(_) => self.unsent.clear(),
-            }
+        let Some(input) = self.input.as_mut().filter(|_| !self.unsent.is_empty()) else {
+            return;
+        };
+        match input.write(&self.unsent) {
+            Ok(sent) => drop(self.unsent.drain(..sent)),
+            Err(why) if why.kind() == ErrorKind::WouldBlock => {}
+            // It is dead, which `read` is about to tell.
+            Err(_) => self.unsent.clear(),
         }
     }
 
@@ -110,146 +131,89 @@ impl Child {
     }
 
     /// Hands on the output that has come. After the last of it, gives the ending.
-    pub(crate) fn read(&mut self, take: &mut dyn FnMut(Piece)) -> Option<Ending> {
+    pub(crate) fn read(&mut self, give: &mut dyn FnMut(Piece)) -> Option<Ending> {
         self.send(&[]);
-        // One read at a time while it lives, so that a flood of output cannot hide a deadline.
-        for _ in 0..if self.has_ended { 64 } else { 1 } {
-            match self.output.read(&mut self.buffer) {
-                Ok(0) => self.output_open = false,
-                Ok(len) => {
-                    self.stream.feed(&self.buffer[..len], take);
-                    continue;
-                }
-                Err(_) => {}
+        if self.state == State::Running {
+            // One read at a time, so that a flood of output cannot hide a deadline.
+            self.read_output(1, give);
+            let (why, since) = self.stopped?;
+            return (since.elapsed() > PATIENCE).then_some(why);
+        }
+        self.read_output(READS_AFTER_EXIT, give);
+        self.stream.finish(give);
+        let ending = self.reap();
+        Some(self.stopped.map_or(ending, |(why, _)| why))
+    }
+
+    fn read_output(&mut self, most_reads: usize, give: &mut dyn FnMut(Piece)) {
+        for _ in 0..most_reads {
+            let Ok(len) = self.output.read(&mut self.buffer) else {
+                return;
+            };
+            if len == 0 {
+                self.output_open = false;
+                return;
             }
-            break;
+            self.stream.feed(&self.buffer[..len], give);
         }
-        if !self.has_ended {
-            return self
-                .stopped
-                .filter(|(_, since)| since.elapsed() > PATIENCE)
-                .map(|(why, _)| why);
-        }
-        self.stream.finish(take);
+    }
+
+    fn reap(&mut self) -> Ending {
         let mut status = [0; 4];
-        // With no status, something killed the supervisor, and the child dies with it.
         let ending = match self.lifeline.read_exact(&mut status) {
-            Ok(()) => Ending::of(i32::from_ne_bytes(status), self.launched),
+            Ok(()) => Ending::of(i32::from_ne_bytes(status), self.has_launcher),
+            // Something killed the supervisor, and the child dies with it.
             Err(_) => Ending::KILLED,
         };
-        self.reaped = self.supervisor.wait().is_ok();
-        Some(self.stopped.map_or(ending, |(why, _)| why))
+        if self.supervisor.wait().is_ok() {
+            self.state = State::Reaped;
+        }
+        ending
+    }
+
+    /// Its output and input, where they are worth waiting for.
+    fn pipes(&self) -> impl Iterator<Item = PollFd<'_>> {
+        let output = Some(&self.output).filter(|_| self.output_open);
+        let input = self.input.as_ref().filter(|_| !self.unsent.is_empty());
+        let readable = output.map(|output| PollFd::new(output, PollFlags::IN));
+        let writable = input.map(|input| PollFd::new(input, PollFlags::OUT));
+        readable.into_iter().chain(writable)
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
         self.stop(Ending::Stopped);
-        while !self.reaped && self.read(&mut |_| {}).is_none() {
-            wait_for_any([&mut *self], Instant::now() + Duration::from_secs(1));
+        while self.state != State::Reaped && self.read(&mut |_| {}).is_none() {
+            wait_for_any([&mut *self], Instant::now() + LONGEST_WAIT);
         }
     }
+}
+
+/// A path by which other processes can open one of our descriptors.
+pub(crate) fn path_to(descriptor: &impl AsRawFd) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), descriptor.as_raw_fd())
 }
 
 /// Waits until one of them has something to read, but not past `until`.
 pub(crate) fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>, until: Instant) {
-    let mut children: Vec<_> = children.into_iter().collect();
-    let watch = |fd: Option<i32>, events| libc::pollfd {
-        fd: fd.unwrap_or(-1),
-        events,
-        revents: 0,
-    };
-    let mut watched = Vec::new();
-    for child in &children {
-        watched.push(watch(Some(child.lifeline.as_raw_fd()), libc::POLLIN));
-        watched.push(watch(
-            child.output_open.then(|| child.output.as_raw_fd()),
-            libc::POLLIN,
-        ));
-        watched.push(watch(
-            child
-                .input
-                .as_ref()
-                .filter(|_| !child.unsent.is_empty())
-                .map(|input| input.as_raw_fd()),
-            libc::POLLOUT,
-        ));
-    }
-    let millis = until
-        .saturating_duration_since(Instant::now())
-        .as_micros()
-        .div_ceil(1000)
-        .min(1000);
-    // SAFETY: the pointer and the length are the vector's.
-    unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, millis as i32) };
-    for (child, watched) in children.iter_mut().zip(watched.chunks(3)) {
-        child.has_ended |= watched[0].revents != 0;
-    }
-}
+    let mut children: Vec<&mut Child> = children.into_iter().collect();
+    // The lifelines come first, in the children's order.
+    let mut watched: Vec<PollFd> = children
+        .iter()
+        .map(|child| PollFd::new(&child.lifeline, PollFlags::IN))
+        .collect();
+    watched.extend(children.iter().flat_map(|child| child.pipes()));
 
-/// What a short-lived child left.
-pub(crate) struct Finished {
-    /// An error if it could not be started.
-    pub ending: io::Result<Ending>,
-    pub output: String,
-    /// Each frame's kind and text.
-    pub frames: Vec<(String, String)>,
-}
+    let left = until.saturating_duration_since(Instant::now());
+    let timeout = Timespec::try_from(left.min(LONGEST_WAIT)).unwrap_or_default();
+    // A signal ends the wait early, which every caller allows for.
+    let _ = rustix::event::poll(&mut watched, Some(&timeout));
 
-impl Finished {
-    pub(crate) fn succeeded(&self) -> bool {
-        matches!(self.ending, Ok(Ending::SUCCESS))
-    }
-
-    pub(crate) fn frames<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a str> {
-        self.frames
-            .iter()
-            .filter(move |(own, _)| own == kind)
-            .map(|(_, text)| text.as_str())
-    }
-
-    pub(crate) fn how(&self) -> String {
-        self.ending.as_ref().map_or_else(
-            |why| format!("it could not be started: {why}"),
-            Ending::to_string,
-        )
-    }
-}
-
-/// Runs one child for at most `limit`, showing each line of its output to `see`.
-pub(crate) fn run_to_end(
-    invocation: &Invocation,
-    token: &str,
-    limit: Duration,
-    see: &mut dyn FnMut(&str),
-) -> Finished {
-    let (mut output, mut frames, deadline) =
-        (Capture::default(), Vec::new(), Instant::now() + limit);
-    let mut take = |piece: Piece| match piece {
-        Piece::Text(text) => {
-            see(text);
-            output.push(text);
+    let ready: Vec<bool> = watched.iter().map(|fd| !fd.revents().is_empty()).collect();
+    for (child, has_exited) in children.iter_mut().zip(ready) {
+        if has_exited && child.state == State::Running {
+            child.state = State::Exited;
         }
-        Piece::Frame { kind, text, .. } => frames.push((kind.to_owned(), text.to_owned())),
-    };
-    let ending = Child::start(invocation, token, false).map(|mut child| {
-        loop {
-            let until = if child.is_stopping() {
-                Instant::now() + PATIENCE
-            } else {
-                deadline
-            };
-            wait_for_any([&mut child], until);
-            match child.read(&mut take) {
-                Some(ending) => return ending,
-                None if Instant::now() >= deadline => child.stop(Ending::TimedOut(limit)),
-                None => {}
-            }
-        }
-    });
-    Finished {
-        ending,
-        output: output.take(),
-        frames,
     }
 }

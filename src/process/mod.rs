@@ -8,6 +8,8 @@
 #[cfg(target_os = "linux")]
 mod child;
 mod ending;
+#[cfg(target_os = "linux")]
+mod finished;
 mod invocation;
 mod piece;
 #[cfg(target_os = "linux")]
@@ -16,7 +18,9 @@ mod stream;
 mod supervisor;
 
 #[cfg(target_os = "linux")]
-pub(crate) use child::{Child, Finished, run_to_end, wait_for_any};
+pub(crate) use child::{Child, path_to, wait_for_any};
 pub(crate) use ending::Ending;
+#[cfg(target_os = "linux")]
+pub(crate) use finished::{Finished, run_to_end};
 pub(crate) use invocation::Invocation;
 pub(crate) use piece::Piece;

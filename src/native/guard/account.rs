@@ -8,18 +8,13 @@ use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::{Arc, Mutex};
 
 use crate::budget::Budget;
-use crate::lookup::Real;
-use crate::{channel, config, lock, os, watch};
+use crate::ledger::Source;
+use crate::real::Real;
+use crate::state::lock;
+use crate::{channel, config, os, watch};
 
 const INVALID_VALUE: i32 = 1;
 const OUT_OF_MEMORY: i32 = 2;
-
-#[derive(Clone, Copy)]
-pub enum Source {
-    /// Pinned or managed memory, which is the host's on every memory model.
-    Host,
-    Device,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Key {

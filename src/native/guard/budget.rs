@@ -1,8 +1,7 @@
 //! Decides whether the host can afford a request.
 
-use crate::account::Source;
 use crate::config::Config;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Source};
 use crate::os::{proc_bytes, size};
 
 /// `MemAvailable` is read again each time this much has been granted.
@@ -101,7 +100,8 @@ impl Budget {
 
 /// The settings, unless such bytes can never come out of host memory here.
 fn counting(source: Source) -> Option<&'static Config> {
-    crate::config().filter(|config| matches!(source, Source::Host) || config.card != u64::MAX)
+    crate::state::config()
+        .filter(|config| matches!(source, Source::Host) || config.card != u64::MAX)
 }
 
 /// `MemAvailable`, less a reserve for everything else on the host.

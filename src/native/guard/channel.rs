@@ -11,7 +11,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::lookup::Real;
+use crate::real::Real;
 use crate::{config, frame, os};
 
 static OUT: OnceLock<Option<File>> = OnceLock::new();
@@ -55,7 +55,7 @@ pub fn send(kind: &str, text: &str) {
             .open(std::env::var_os(config::CHANNEL)?)
             .ok()
     });
-    if let (Some(mut out), Some(config)) = (out.as_ref(), crate::config()) {
+    if let (Some(mut out), Some(config)) = (out.as_ref(), crate::state::config()) {
         // With the runner gone there is nobody to tell.
         let _ = frame::send(&mut out, &config.token, kind, text);
     }

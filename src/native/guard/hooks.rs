@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, c_char};
 
-use crate::account::{self, Key, Source};
+use crate::account::{self, Key};
 use crate::config::{POOLED, RAW, SYNC};
-use crate::lookup::{Hook, Real, replace_proc_address};
+use crate::ledger::Source;
+use crate::real::{Hook, Real};
 use crate::watch;
 
 const NOT_INITIALIZED: i32 = 3;
@@ -146,4 +147,39 @@ fn on_success(status: i32, then: impl FnOnce()) -> i32 {
         then();
     }
     status
+}
+
+/// Swaps the answer of `cuGetProcAddress`, whose callers give a plain name and mean the form that
+/// their CUDA version and stream flags select.
+///
+/// # Safety
+/// The driver has just accepted `name` and filled `function`.
+unsafe fn replace_proc_address(
+    name: *const c_char,
+    function: *mut usize,
+    version: i32,
+    flags: u64,
+) {
+    // SAFETY: as the caller vouches.
+    let (name, function) = unsafe { (CStr::from_ptr(name).to_bytes(), &mut *function) };
+    let second_form_since = match name {
+        b"cuMemAlloc" | b"cuMemAllocPitch" | b"cuMemAllocHost" | b"cuMemFree" => 3020,
+        b"cuCtxDestroy" => 4000,
+        b"cuMemHostRegister" => 6050,
+        b"cuDevicePrimaryCtxRelease" | b"cuDevicePrimaryCtxReset" => 11000,
+        b"cuGetProcAddress" => 12000,
+        b"cuCtxSynchronize" => 13000,
+        _ => i32::MAX,
+    };
+    let suffix: &[u8] = match version >= second_form_since {
+        true => b"_v2",
+        false if flags & 2 != 0 && name.ends_with(b"Async") => b"_ptsz",
+        false => b"",
+    };
+    if let Some(hook) = HOOKS
+        .iter()
+        .find(|hook| hook.real.name.to_bytes().strip_prefix(name) == Some(suffix))
+    {
+        *function = hook.replace(*function);
+    }
 }

@@ -8,10 +8,16 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use crate::account::Source;
 use crate::os;
 
 const ROWS: usize = 1023;
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// Pinned or managed memory, which is the host's on every memory model.
+    Host,
+    Device,
+}
 
 /// A cache line each, so that processes do not slow each other.
 #[repr(C, align(64))]

@@ -18,26 +18,9 @@ mod lookup;
 #[expect(dead_code, reason = "the simulator uses the rest")]
 #[path = "../os.rs"]
 mod os;
+mod real;
+mod state;
 mod watch;
-
-use std::sync::{Mutex, MutexGuard, OnceLock};
-
-use config::Config;
-
-static CONFIG: OnceLock<Option<Config>> = OnceLock::new();
-
-/// Another library's constructor may allocate before ours has run.
-fn config() -> Option<&'static Config> {
-    CONFIG
-        .get_or_init(|| Config::decode(&std::env::var(config::VARIABLE).ok()?))
-        .as_ref()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(|poisoned| poisoned.into_inner())
-}
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -49,7 +32,9 @@ static ON_EXIT: extern "C" fn() = channel::gpu_expect_guard_flush;
 
 extern "C" fn on_load() {
     channel::find_real_functions();
-    let Some(config) = config() else { return };
+    let Some(config) = state::config() else {
+        return;
+    };
     if channel::claim() {
         let problem = ledger::Ledger::open(&config.ledger).err();
         let problem =

@@ -5,8 +5,9 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use crate::lookup::Real;
-use crate::{channel, config, lock};
+use crate::real::Real;
+use crate::state::lock;
+use crate::{channel, config};
 
 /// Each watch takes backtraces for its first calls only: they are slow, and the first tell enough.
 const TRACED_CALLS: usize = 16;

@@ -1,6 +1,9 @@
 //! The simulator: a `libcuda.so` that models a device's memory and runs no kernels.
 //!
 //! Every stream is synchronous. What is not modelled answers `CUDA_ERROR_NOT_SUPPORTED`.
+//!
+//! `api/` holds the entry points. Each works on the one `state::Sim`, whose
+//! `memory` lists the allocations that `model` has admitted.
 #![cfg(target_os = "linux")]
 
 #[expect(dead_code, reason = "the runner uses the rest")]
@@ -17,7 +20,10 @@ mod os;
 /// `via` names the function of `state` that checks the call's preconditions and takes the lock.
 /// Names after `|` are further symbols for the same function.
 macro_rules! api {
-    (via $enter:ident as $sim:ident; $(fn $name:ident $(| $alias:ident)* ($($params:tt)*) $body:block)*) => {
+    (
+        via $enter:ident as $sim:ident;
+        $(fn $name:ident $(| $alias:ident)* ($($params:tt)*) $body:block)*
+    ) => {
         $(api!(@define $enter $sim ($($params)*) $body $name $($alias)*);)*
         pub const EXPORTS: &[(&str, *const ())] = &[$(
             (stringify!($name), $name as *const ()),
@@ -43,5 +49,8 @@ mod api {
     pub mod stream;
     pub mod unmodelled;
 }
+mod attribute;
 mod memory;
+mod model;
 mod state;
+mod status;

@@ -5,23 +5,7 @@ use std::sync::{LazyLock, Mutex};
 
 use crate::config::{self, Card, Config};
 use crate::memory::Memory;
-
-pub type Status<T = ()> = Result<T, i32>;
-
-pub const INVALID_VALUE: i32 = 1;
-pub const OUT_OF_MEMORY: i32 = 2;
-pub const NOT_INITIALIZED: i32 = 3;
-pub const NO_DEVICE: i32 = 100;
-pub const INVALID_DEVICE: i32 = 101;
-pub const INVALID_CONTEXT: i32 = 201;
-pub const NOT_FOUND: i32 = 500;
-pub const NOT_SUPPORTED: i32 = 801;
-
-pub const INTEGRATED: i32 = 18;
-pub const MANAGED_MEMORY: i32 = 83;
-pub const CONCURRENT_MANAGED_ACCESS: i32 = 89;
-pub const READ_ONLY_HOST_REGISTER: i32 = 113;
-pub const MEMORY_POOLS: i32 = 115;
+use crate::status::{INVALID_CONTEXT, INVALID_DEVICE, NOT_INITIALIZED, NOT_SUPPORTED, Status};
 
 /// Contexts are numbered from here, one for each visible card.
 const FIRST_CONTEXT: usize = 0x1000;
@@ -45,14 +29,13 @@ static SIM: LazyLock<Mutex<Sim>> = LazyLock::new(|| {
         Ok(variable) => config.visible(&variable),
         Err(_) => (0..config.cards.len()).collect(),
     };
-    let (memory, retained) = (Memory::new(visible.len()), vec![0; visible.len()]);
     Mutex::new(Sim {
         config,
-        visible,
         initialized: false,
         sticky: 0,
-        retained,
-        memory,
+        retained: vec![0; visible.len()],
+        memory: Memory::new(visible.len()),
+        visible,
     })
 });
 
@@ -67,11 +50,13 @@ pub fn contexts<T>(work: impl FnOnce(&mut Vec<usize>) -> T) -> Status<T> {
         .map_err(|_| INVALID_CONTEXT)
 }
 
+/// Makes a call that needs nothing set up.
 pub fn any_time(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
     let mut sim = SIM.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     call(&mut sim).err().unwrap_or(0)
 }
 
+/// Makes a call that needs `cuInit`.
 pub fn after_init(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
     any_time(|sim| {
         if sim.initialized {
@@ -82,6 +67,7 @@ pub fn after_init(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
     })
 }
 
+/// Makes a call that needs a current context, which no fault has poisoned.
 pub fn in_context(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
     after_init(|sim| match sim.sticky {
         0 => sim.current().and_then(|_| call(sim)),
@@ -119,7 +105,7 @@ impl Sim {
         let count = &mut self.retained[ordinal as usize];
         *count = count.checked_sub(1).ok_or(INVALID_CONTEXT)?;
         if *count == 0 {
-            self.reset(ordinal);
+            self.memory.reset(ordinal);
         }
         Ok(())
     }
@@ -135,23 +121,7 @@ impl Sim {
 
     /// The card of this thread's current context.
     pub fn current(&self) -> Status<i32> {
-        self.ordinal_of(contexts(|stack| stack.last().copied())?.ok_or(INVALID_CONTEXT)?)
+        let context = contexts(|stack| stack.last().copied())?;
+        self.ordinal_of(context.ok_or(INVALID_CONTEXT)?)
     }
-}
-
-/// Writes through an out-parameter.
-///
-/// # Safety
-/// `to` is null or valid for writing.
-pub unsafe fn put<T>(to: *mut T, value: T) -> Status {
-    if to.is_null() {
-        return Err(INVALID_VALUE);
-    }
-    // SAFETY: the caller vouches for a pointer that is not null.
-    unsafe { to.write_unaligned(value) };
-    Ok(())
-}
-
-pub fn require(condition: bool, error: i32) -> Status {
-    if condition { Ok(()) } else { Err(error) }
 }

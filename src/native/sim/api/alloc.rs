@@ -1,9 +1,10 @@
 //! Device, managed and pinned allocations.
 
+use crate::attribute::{CONCURRENT_MANAGED_ACCESS, MANAGED_MEMORY, READ_ONLY_HOST_REGISTER};
 use crate::memory::Kind;
-use crate::state::{
-    CONCURRENT_MANAGED_ACCESS, INVALID_DEVICE, INVALID_VALUE, MANAGED_MEMORY, NOT_SUPPORTED,
-    OUT_OF_MEMORY, READ_ONLY_HOST_REGISTER, Sim, Status, put, require,
+use crate::state::Sim;
+use crate::status::{
+    INVALID_DEVICE, INVALID_VALUE, NOT_SUPPORTED, OUT_OF_MEMORY, Status, put, require,
 };
 
 const ALREADY_REGISTERED: i32 = 712;
@@ -37,7 +38,13 @@ api! {
         allocate(sim, address, Kind::Device, len)
     }
 
-    fn cuMemAllocPitch_v2(address: *mut usize, pitch: *mut usize, width: usize, height: usize, element: u32) {
+    fn cuMemAllocPitch_v2(
+        address: *mut usize,
+        pitch: *mut usize,
+        width: usize,
+        height: usize,
+        element: u32
+    ) {
         require(matches!(element, 4 | 8 | 16), INVALID_VALUE)?;
         let row = width.checked_next_multiple_of(512).ok_or(OUT_OF_MEMORY)?;
         put(pitch, row)?;
@@ -54,7 +61,7 @@ api! {
         if address == 0 {
             return Ok(());
         }
-        sim.free(address, |kind| kind.on_device() || kind == Kind::Managed)
+        sim.memory.free(address, |kind| kind.on_device() || kind == Kind::Managed)
     }
 
     fn cuMemAllocHost_v2(address: *mut usize, len: usize) {
@@ -69,7 +76,7 @@ api! {
         if address == 0 {
             return Ok(());
         }
-        sim.free(address, |kind| kind == Kind::Pinned)
+        sim.memory.free(address, |kind| kind == Kind::Pinned)
     }
 
     fn cuMemHostRegister_v2(address: usize, len: usize, flags: u32) {
@@ -81,7 +88,7 @@ api! {
     }
 
     fn cuMemHostUnregister(address: usize) {
-        sim.free(address, |kind| kind == Kind::Registered).map_err(|_| NOT_REGISTERED)
+        sim.memory.free(address, |kind| kind == Kind::Registered).map_err(|_| NOT_REGISTERED)
     }
 
     fn cuMemHostGetDevicePointer_v2(mapped: *mut usize, address: usize, flags: u32) {

@@ -1,7 +1,8 @@
 //! Copies and fills. An asynchronous form takes one more argument, its stream, which a
 //! synchronous simulator need not read; so one function serves both.
 
-use crate::state::{INVALID_VALUE, Sim, Status, require};
+use crate::state::Sim;
+use crate::status::{INVALID_VALUE, Status, require};
 
 api! {
     via in_context as sim;
@@ -18,7 +19,13 @@ api! {
         copy(sim, Side::Device(to), Side::Device(from), len)
     }
 
-    fn cuMemcpyPeer | cuMemcpyPeerAsync(to: usize, to_context: usize, from: usize, from_context: usize, len: usize) {
+    fn cuMemcpyPeer | cuMemcpyPeerAsync(
+        to: usize,
+        to_context: usize,
+        from: usize,
+        from_context: usize,
+        len: usize
+    ) {
         copy(sim, Side::Device(to), Side::Device(from), len)
     }
 
@@ -78,7 +85,7 @@ unsafe fn copy(sim: &mut Sim, to: Side, from: Side, len: usize) -> Status {
 fn fill<T: Copy + Into<u32>>(sim: &mut Sim, to: usize, value: T, count: usize) -> Status {
     let len = count.checked_mul(size_of::<T>()).ok_or(INVALID_VALUE)?;
     require(to.is_multiple_of(size_of::<T>()), INVALID_VALUE)?;
-    if len == 0 || (value.into() == 0 && sim.zero(to, len)?) {
+    if len == 0 || (value.into() == 0 && sim.memory.zero(to, len)?) {
         return Ok(());
     }
     sim.will_write(to, len)?;

@@ -1,6 +1,7 @@
 //! Devices and their contexts. Each card has one context, however it is asked for.
 
-use crate::state::{INVALID_CONTEXT, INVALID_VALUE, contexts, put, require};
+use crate::state::{Sim, contexts};
+use crate::status::{INVALID_CONTEXT, INVALID_VALUE, Status, put, require};
 
 api! {
     via after_init as sim;
@@ -45,7 +46,7 @@ api! {
 
     fn cuDevicePrimaryCtxReset | cuDevicePrimaryCtxReset_v2(device: i32) {
         sim.card(device)?;
-        sim.reset(device);
+        sim.memory.reset(device);
         Ok(())
     }
 
@@ -100,7 +101,7 @@ api! {
     }
 }
 
-fn create(sim: &mut crate::state::Sim, device: i32) -> crate::state::Status<usize> {
+fn create(sim: &mut Sim, device: i32) -> Status<usize> {
     let context = sim.retain(device)?;
     contexts(|stack| stack.push(context))?;
     Ok(context)

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use super::{alloc, copy, device, pool, stream, unmodelled};
 use crate::codes;
-use crate::state::{INVALID_VALUE, NO_DEVICE, NOT_FOUND, Status, put, require};
+use crate::status::{INVALID_VALUE, NO_DEVICE, NOT_FOUND, Status, put, require};
 
 api! {
     via any_time as sim;
@@ -34,14 +34,20 @@ api! {
         require(found.is_some(), NOT_FOUND)
     }
 
-    fn cuGetProcAddress_v2(name: *const c_char, function: *mut *const (), version: i32, flags: u64, status: *mut i32) {
+    fn cuGetProcAddress_v2(
+        name: *const c_char,
+        function: *mut *const (),
+        version: i32,
+        flags: u64,
+        status: *mut i32
+    ) {
         let found = find(CStr::from_ptr(name), version, flags);
         // The status is optional.
         let _ = put(status, i32::from(found.is_none()));
         put(function, found.unwrap_or(std::ptr::null()))
     }
 
-    // Not CUDA's: makes every later call on a context fail with `error`, as after a faulting kernel.
+    // Not CUDA's: every later call on a context fails with `error`, as after a faulting kernel.
     fn gpu_expect_simulate_fault(error: i32) {
         sim.sticky = error;
         Ok(())

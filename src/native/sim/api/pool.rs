@@ -1,10 +1,10 @@
 //! Stream-ordered allocation. A pool's handle is its index, plus one.
 
 use super::alloc::Location;
+use crate::attribute::MEMORY_POOLS;
 use crate::memory::{Kind, Pool};
-use crate::state::{
-    INVALID_VALUE, MEMORY_POOLS, NOT_SUPPORTED, OUT_OF_MEMORY, Sim, Status, put, require,
-};
+use crate::state::Sim;
+use crate::status::{INVALID_VALUE, NOT_SUPPORTED, OUT_OF_MEMORY, Status, put, require};
 
 /// The start of `CUmemPoolProps`.
 #[repr(C)]
@@ -41,7 +41,12 @@ api! {
         put(address, allocate(sim, handle, len)?)
     }
 
-    fn cuMemAllocFromPoolAsync | cuMemAllocFromPoolAsync_ptsz(address: *mut usize, len: usize, handle: usize, stream: usize) {
+    fn cuMemAllocFromPoolAsync | cuMemAllocFromPoolAsync_ptsz(
+        address: *mut usize,
+        len: usize,
+        handle: usize,
+        stream: usize
+    ) {
         put(address, allocate(sim, handle, len)?)
     }
 
@@ -49,7 +54,7 @@ api! {
         if address == 0 {
             return Ok(());
         }
-        sim.free(address, Kind::on_device)
+        sim.memory.free(address, Kind::on_device)
     }
 
     fn cuMemPoolTrimTo(handle: usize, keep: u64) {

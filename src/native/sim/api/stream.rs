@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::state::put;
+use crate::status::put;
 
 /// Clear of the small values that name the default streams.
 static NEXT_HANDLE: AtomicUsize = AtomicUsize::new(0x10_0000);

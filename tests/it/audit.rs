@@ -129,6 +129,17 @@ fn each_finding_of_an_entry() {
             "{manifest}"
         );
     }
+}
+
+#[test]
+fn a_milestone_must_be_comparable_with_each_deadline() {
+    let until = |until: &str| {
+        entry("a", "all = 'fail'").replace(
+            "permanent = true",
+            &format!("issue = '#1'\nuntil = {until}"),
+        )
+    };
+    let project = Project::new("");
     project
         .command("audit --milestone next")
         .exits(2)
@@ -156,36 +167,6 @@ fn only_a_probed_device_is_evidence() {
         .command("audit --milestone 1 --require unified report.jsonl profile.jsonl")
         .exits(1)
         .says("supply a real device's report for unified memory");
-}
-
-#[test]
-fn the_newest_run_must_be_green_and_whole() {
-    let project = Project::new("");
-    let audit = |reports: &str| project.command(&format!("audit --milestone 1 {reports}"));
-    project
-        .night("1.jsonl", "gb10", &[("a", None), ("b", None)])
-        .exits(0);
-    project
-        .night("2.jsonl", "gb10", &[("a", Some("x")), ("b", None)])
-        .exits(1);
-    project
-        .night("filtered.jsonl", "gb10", &[("b", None)])
-        .with("--partial")
-        .exits(0);
-    project
-        .night("3.jsonl", "gb10", &[("a", None), ("b", None)])
-        .exits(0);
-    audit("2.jsonl 1.jsonl")
-        .exits(1)
-        .says("gpu has 1 red test: a (fail)");
-    audit("1.jsonl 2.jsonl filtered.jsonl").exits(1);
-    audit("3.jsonl 2.jsonl").exits(0);
-    for cut in ["head -n -1", "head -c -5", "head -n 3", "grep -v '\"b\"'"] {
-        project.shell(&format!("{cut} 3.jsonl > cut.jsonl"));
-        audit("1.jsonl cut.jsonl").exits(1).says("is incomplete");
-    }
-    project.mock("pass").on("").exits(3);
-    audit("3.jsonl report.jsonl").exits(1).says("no device");
 }
 
 #[test]
@@ -262,118 +243,4 @@ fn it_shows_how_often_a_flaky_test_failed_and_warns_of_mixed_commits() {
         .command("audit --milestone 1 nights/3.jsonl")
         .exits(0)
         .lacks("warning");
-}
-
-#[test]
-fn parts_of_a_checked_run_hide_no_failure() {
-    let project = Project::new("[run]\nmin-passed = { gpu = 1 }");
-    let audit = |args: &str| project.command(&format!("audit --milestone 1 {args}"));
-    project
-        .night("1.jsonl", "gb10", &[("a", Some("x"))])
-        .exits(1);
-    project.night("2.jsonl", "gb10", &[("b", None)]).exits(0);
-    audit("1.jsonl 2.jsonl")
-        .exits(0)
-        .says("warning: a failed in an older run");
-    audit("--strict 1.jsonl 2.jsonl").exits(1);
-
-    for filter in ["", "--partial"] {
-        let shard = |index: u8, tests| {
-            project
-                .night(&format!("{index}.jsonl"), "gb10", tests)
-                .with(&format!("{filter} --shard {index}/3"))
-        };
-        shard(1, &[("a", Some("x"))]).exits(1);
-        shard(2, &[("b", None)]).exits(0);
-        shard(3, &[]).exits(0);
-        audit("1.jsonl 2.jsonl 3.jsonl")
-            .exits(1)
-            .says("1 red test: a");
-        audit("2.jsonl 3.jsonl")
-            .exits(1)
-            .says("lacks the shard 1/3");
-        shard(1, &[("a", None)]).exits(0);
-        let ran = audit("--strict 1.jsonl 2.jsonl 3.jsonl").exits(i32::from(!filter.is_empty()));
-        ran.says(if filter.is_empty() {
-            "full 2 0 0 0"
-        } else {
-            "gpu has no full run"
-        });
-    }
-    project
-        .night("none.jsonl", "gb10", &[])
-        .with("--partial")
-        .exits(1)
-        .says("hold no test");
-}
-
-#[test]
-fn a_later_run_that_shows_nothing_replaces_nothing() {
-    let project = Project::new("");
-    let spark = project.probed("gb10");
-    let audit = || project.command("audit --milestone 1 reports");
-    project
-        .night("reports/1.jsonl", &spark, &[("a", Some("x")), ("b", None)])
-        .exits(1);
-    project.write(
-        "gpu.xml",
-        "<testsuite><testcase name='a'><skipped/></testcase></testsuite>",
-    );
-    project
-        .command(&format!(
-            "check --device {spark} --partial --report reports/2.jsonl gpu.xml"
-        ))
-        .exits(0);
-    audit().exits(1).says("1 red test: a");
-    project
-        .night("reports/3.jsonl", &spark, &[("a", None), ("b", None)])
-        .exits(0);
-    audit().exits(0);
-
-    project
-        .command(&format!(
-            "check --device {spark} --report reports/4.jsonl absent.log"
-        ))
-        .exits(2);
-    audit().exits(1).says("absent.log");
-    project.write(
-        "simulated.json",
-        project.read(&spark).replace("\"probe\"", "\"simulator\""),
-    );
-    project
-        .night("reports/5.jsonl", "simulated.json", &[("a", None)])
-        .exits(0);
-    audit().exits(1).says("absent.log");
-    project
-        .night("reports/6.jsonl", &spark, &[("a", None), ("b", None)])
-        .exits(0);
-    audit().exits(0);
-}
-
-#[test]
-fn each_cuda_version_that_tests_the_newest_commit_is_a_device() {
-    let project = Project::new("");
-    let mut facts: serde_json::Value =
-        serde_json::from_str(&project.read(&project.probed("h100"))).unwrap();
-    facts["cuda"] = "11.8".into();
-    project.write("old.json", facts.to_string());
-    project.commit();
-    project
-        .night("reports/1.jsonl", "old.json", &[("a", Some("x"))])
-        .exits(1);
-    project
-        .night("reports/2.jsonl", "h100.json", &[("a", None)])
-        .exits(0);
-    project
-        .command("audit --milestone 1 reports")
-        .exits(1)
-        .says("with CUDA 11.8: gpu has 1 red test");
-    project.commit();
-    project
-        .night("reports/3.jsonl", "h100.json", &[("a", None)])
-        .exits(0);
-    project
-        .command("audit --milestone 1 reports")
-        .exits(0)
-        .lacks("with CUDA");
 }

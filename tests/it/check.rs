@@ -11,27 +11,55 @@ fn check(project: &Project, content: impl AsRef<[u8]>) -> Call {
     project.command("check --device gb10 results.txt")
 }
 
-const GTEST: &str = "Nine.Asserts=fail Nine.First=pass Nine.Fourth=pass Nine.FourthAgain=pass Nine.Skips=skip Ranks.OnlyOneFails=pass Ranks.Pass=pass \
+const GTEST: &str = "Nine.Asserts=fail Nine.First=pass Nine.Fourth=pass \
+                Nine.FourthAgain=pass Nine.Skips=skip Ranks.OnlyOneFails=pass Ranks.Pass=pass \
                      Small/Sized.Fits/0=pass Small/Sized.Fits/1=pass Small/Sized.Fits/2=pass";
 
 /// Each sample, its outcomes, and its one test that fails with "sums differ".
 fn samples() -> [(&'static str, String, &'static str); 9] {
-    let python = "test_gpu::test_fails=fail test_gpu::test_param[a::b]=pass test_gpu::test_param[x[1]]=pass test_gpu::test_teardown=fail test_gpu::test_xfail=skip";
-    let cargo = "fails=fail panics=pass same_name=pass same_name=pass slow=skip src/lib.rs - documented=pass x_aborts=skip y_flaky=skip";
+    let python = "test_gpu::test_fails=fail test_gpu::test_param[a::b]=pass \
+                  test_gpu::test_param[x[1]]=pass test_gpu::test_teardown=fail \
+                  test_gpu::test_xfail=skip";
+    let cargo = "fails=fail panics=pass same_name=pass same_name=pass slow=skip \
+                 src/lib.rs - documented=pass x_aborts=skip y_flaky=skip";
     [
         ("cargo.log", cargo.into(), "fails"),
-        ("libtest.jsonl", "fails=fail panics=pass same_name=pass slow=skip".into(), "fails"),
+        (
+            "libtest.jsonl",
+            "fails=fail panics=pass same_name=pass slow=skip".into(),
+            "fails",
+        ),
         (
             "nextest.xml",
-            "fails=fail panics=pass same_name=pass same_name=pass slow=pass x_aborts=crash y_flaky=fail".into(),
+            "fails=fail panics=pass same_name=pass same_name=pass slow=pass \
+             x_aborts=crash y_flaky=fail"
+                .into(),
             "fails",
         ),
         ("gtest.log", GTEST.into(), "Nine.Asserts"),
-        ("gtest.xml", format!("More.DISABLED_Off=skip {GTEST}"), "Nine.Asserts"),
-        ("ctest.xml", "absent=missing fails=fail passes=pass skips=skip".into(), "fails"),
-        ("ctest.log", "absent=missing fails=fail passes=pass skips=skip".into(), ""),
+        (
+            "gtest.xml",
+            format!("More.DISABLED_Off=skip {GTEST}"),
+            "Nine.Asserts",
+        ),
+        (
+            "ctest.xml",
+            "absent=missing fails=fail passes=pass skips=skip".into(),
+            "fails",
+        ),
+        (
+            "ctest.log",
+            "absent=missing fails=fail passes=pass skips=skip".into(),
+            "",
+        ),
         ("pytest.xml", python.into(), "test_gpu::test_fails"),
-        ("go.jsonl", "TestParent/sub=fail TestParent=fail TestPass=pass TestSkip=skip".into(), "TestParent/sub"),
+        (
+            "go.jsonl",
+            "TestParent/sub=fail TestParent=fail TestPass=pass \
+                      TestSkip=skip"
+                .into(),
+            "TestParent/sub",
+        ),
     ]
 }
 
@@ -102,13 +130,30 @@ fn suites_and_attempts_are_the_same_from_every_source() {
             .len(),
         2
     );
+}
+
+#[test]
+fn results_may_come_on_standard_input() {
+    let project = Project::new(&entry("fails", "suite = 'my-crate'\nall = 'fail'"));
     project.shell(&format!(
         "{COMMAND} check --device h100 --suite my_crate < \"$FIXTURES/results/libtest.jsonl\""
     ));
+}
+
+#[test]
+fn a_file_that_is_not_in_the_named_format_is_refused() {
+    let project = Project::new("");
+    project.write("results.txt", sample("nextest.xml"));
     project
         .command("check --device gb10 --format go results.txt")
         .exits(2)
         .says("no test results in the format");
+}
+
+#[test]
+fn the_report_does_not_overwrite_the_results() {
+    let project = Project::new("");
+    project.write("results.txt", sample("nextest.xml"));
     project
         .command("check --device gb10 --report results.txt results.txt")
         .exits(2)
@@ -124,12 +169,15 @@ fn go_junit_report_names_tests_as_go_does() {
     ));
     let suite = |cases: &str| {
         format!(
-            r#"<testsuites><testsuite name="example.com/gpu" id="0">{cases}</testsuite></testsuites>"#
+            r#"<testsuites>
+            <testsuite name="example.com/gpu" id="0">{cases}</testsuite></testsuites>"#
         )
     };
-    let case = r#"<testcase name="TestA/sub" classname="example.com/gpu"><failure message="Failed"><![CDATA[a_test.go:4: differ]]></failure></testcase>"#;
+    let case = r#"<testcase name="TestA/sub" classname="example.com/gpu">
+        <failure message="Failed"><![CDATA[a_test.go:4: differ]]></failure></testcase>"#;
     check(&project, suite(case)).exits(0);
-    let broken = r#"<testcase name="[build failed]" classname="example.com/gpu"><error message="Build error"/></testcase>"#;
+    let broken = r#"<testcase name="[build failed]" classname="example.com/gpu">
+        <error message="Build error"/></testcase>"#;
     check(&project, suite(&[case, broken].concat()))
         .exits(1)
         .says("a step that is no test failed");
@@ -148,44 +196,76 @@ fn a_crash_inside_a_ctest_log_shows_what_never_reported() {
     );
 }
 
+/// A project in which no outcome of a test is red.
+fn lenient() -> Project {
+    Project::new(&entry("*", "all = ['pass', 'fail', 'crash']"))
+}
+
 #[test]
-fn files_that_do_not_show_every_test_are_never_green() {
-    let project = Project::new(&entry("*", "all = ['pass', 'fail', 'crash']"));
+fn tests_behind_an_abort_never_reported() {
+    let project = lenient();
     check(&project, sample("cargo-abort.log"))
         .exits(1)
         .says("1 of 3 tests never reported");
     assert_eq!(project.each("outcome"), "same_name=pass x_aborts=crash");
-    check(&project, sample("cargo-quiet.log"))
+}
+
+#[test]
+fn a_quiet_log_names_no_test() {
+    check(&lenient(), sample("cargo-quiet.log"))
         .exits(1)
         .says("its totals show 4 tests, and it names 0");
-    check(&project, sample("go-panic.jsonl"))
+}
+
+#[test]
+fn tests_behind_a_go_panic_never_ran() {
+    check(&lenient(), sample("go-panic.jsonl"))
         .exits(1)
         .says("its later tests never ran");
-    check(
-        &project,
-        "<testsuite name='s' tests='6'><testcase name='a'/></testsuite>",
-    )
-    .exits(1)
-    .says("its totals show 6 tests, and it names 1");
-    check(
-        &project,
-        "<testsuite name='s' failures='1'><testcase name='a'/></testsuite>",
-    )
-    .exits(1)
-    .says("show a failure that no test");
-    check(&project, "<testsuites/>")
+}
+
+#[test]
+fn totals_that_show_more_tests_are_red() {
+    let xml = "<testsuite name='s' tests='6'><testcase name='a'/></testsuite>";
+    check(&lenient(), xml)
+        .exits(1)
+        .says("its totals show 6 tests, and it names 1");
+}
+
+#[test]
+fn totals_that_show_more_failures_are_red() {
+    let xml = "<testsuite name='s' failures='1'><testcase name='a'/></testsuite>";
+    check(&lenient(), xml)
+        .exits(1)
+        .says("show a failure that no test");
+}
+
+#[test]
+fn junit_with_no_test_is_red() {
+    check(&lenient(), "<testsuites/>")
         .exits(1)
         .says("no test was executed");
-    check(&project, " \n").exits(2).says("it is empty");
-    check(&project, "all good!")
-        .exits(2)
-        .says("its format is unknown");
-    check(&project, "<html></html>")
-        .exits(2)
-        .says("not JUnit XML");
-    check(&project, " Nextest run ID 1 with nextest profile")
-        .exits(2)
-        .says("give its JUnit file");
+}
+
+#[test]
+fn what_holds_no_results_is_refused_with_the_cause() {
+    let project = lenient();
+    for (content, cause) in [
+        (" \n", "it is empty"),
+        ("all good!", "its format is unknown"),
+        ("<html></html>", "not JUnit XML"),
+        (
+            " Nextest run ID 1 with nextest profile",
+            "give its JUnit file",
+        ),
+    ] {
+        check(&project, content).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn a_test_that_ran_despite_a_skip_is_red() {
+    let project = lenient();
     check(&project, sample("libtest.jsonl")).exits(0);
     project.manifest(&entry("panics", "all = 'skip'"));
     check(&project, sample("libtest.jsonl"))

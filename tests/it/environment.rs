@@ -19,6 +19,11 @@ fn the_probe_says_why_each_device_has_its_model() {
             .says("(SIMULATED)")
             .says("(assumed)");
     }
+}
+
+#[test]
+fn the_probe_records_what_a_real_driver_says() {
+    let project = Project::new("").with_fake_driver();
     let file = project
         .command("probe --json")
         .env("FAKE", "unified")
@@ -40,6 +45,11 @@ fn the_probe_says_why_each_device_has_its_model() {
             "GPU-11111111-1111-1111-1111-111111111111"
         ]
     );
+}
+
+#[test]
+fn the_probe_lists_every_card() {
+    let project = Project::new("");
     assert_eq!(
         project
             .command("probe --json --simulate h100,h100")
@@ -73,6 +83,12 @@ fn each_driver_fault_is_one_message_and_never_a_fallback() {
                 .lacks("panicked");
         }
     }
+    assert!(project.started().is_empty());
+}
+
+#[test]
+fn a_card_that_is_in_use_blames_no_test() {
+    let project = Project::new("[run]\nno-device = 'simulate:gb10'").with_fake_driver();
     project
         .mock("pass")
         .on("")
@@ -81,6 +97,11 @@ fn each_driver_fault_is_one_message_and_never_a_fallback() {
         .says("before any test began")
         .says("CUDA_ERROR_DEVICE_UNAVAILABLE");
     assert!(project.started().is_empty() && project.records("result").is_empty());
+}
+
+#[test]
+fn a_driver_with_no_card_allows_the_fallback() {
+    let project = Project::new("[run]\nno-device = 'simulate:gb10'").with_fake_driver();
     project
         .mock("pass")
         .on("")
@@ -114,16 +135,32 @@ fn a_launcher_that_dies_silently_blames_no_test() {
         .says("output: none")
         .lacks("hunter2");
     assert!(project.records("result").is_empty());
+}
+
+#[test]
+fn doctor_finds_a_launcher_that_dies() {
+    let project = Project::new("");
+    project.script("dies", "exit 1");
     project
         .command("doctor --launcher ./dies")
         .on("h100")
         .exits(3)
         .says("without the launcher: it works");
+}
+
+#[test]
+fn doctor_finds_a_launcher_that_does_not_exist() {
+    let project = Project::new("");
     project
         .command("doctor --launcher no-such-launcher")
         .on("h100")
         .exits(3)
         .says("launcher: not found");
+}
+
+#[test]
+fn doctor_describes_a_healthy_machine() {
+    let project = Project::new("");
     project
         .command("doctor --launcher env")
         .on("gb10")
@@ -132,16 +169,22 @@ fn a_launcher_that_dies_silently_blames_no_test() {
         .says("launcher: 1 rank");
 }
 
-#[test]
-fn a_launcher_that_starts_the_canary_but_kills_every_test_blames_none() {
+/// Adds the launcher `picky`, which starts only the probe, and three tests.
+fn with_picky_launcher() -> Project {
     let project = Project::new("");
     project.script(
         "picky",
         "case \"$2\" in --gpu-expect-probe) exec \"$@\";; *) exit 137;; esac",
     );
-    ["a", "b", "c"]
-        .iter()
-        .for_each(|name| project.script(name, "true"));
+    for name in ["a", "b", "c"] {
+        project.script(name, "true");
+    }
+    project
+}
+
+#[test]
+fn a_launcher_that_kills_every_executable_blames_none() {
+    let project = with_picky_launcher();
     project
         .command("run --launcher ./picky --kind exe -- ./a ./b ./c")
         .on("h100")
@@ -150,6 +193,11 @@ fn a_launcher_that_starts_the_canary_but_kills_every_test_blames_none() {
         .says("SIGKILL")
         .says("it works");
     assert!(project.records("result").is_empty());
+}
+
+#[test]
+fn a_launcher_that_kills_every_worker_blames_no_test() {
+    let project = with_picky_launcher();
     project
         .mock("pass")
         .env("GPU_EXPECT_LAUNCHER", "./picky")
@@ -157,7 +205,11 @@ fn a_launcher_that_starts_the_canary_but_kills_every_test_blames_none() {
         .says("ended before any test began")
         .says("listing its tests works");
     assert!(project.records("result").is_empty());
-    project
+}
+
+#[test]
+fn the_users_own_canary_must_pass() {
+    with_picky_launcher()
         .command("run --launcher ./picky --canary ./a --kind exe -- ./b")
         .on("h100")
         .exits(3)
@@ -209,30 +261,37 @@ fn several_ranks_are_each_judged() {
 }
 
 #[test]
-fn a_report_that_cannot_be_written_is_exit_3() {
+fn a_report_that_cannot_be_written_is_exit_3_before_any_test() {
     let project = Project::new("");
-    project
-        .mock("pass")
-        .env("GPU_EXPECT_REPORT", "/dev/full")
-        .exits(3)
-        .says("cannot be written: No space left");
-    project
-        .mock("pass")
-        .env("GPU_EXPECT_REPORT", "/proc/report.jsonl")
-        .exits(3)
-        .says("cannot be written");
+    let report = |path| project.mock("pass").env("GPU_EXPECT_REPORT", path).exits(3);
+    report("/dev/full").says("cannot be written: No space left");
+    report("/proc/report.jsonl").says("cannot be written");
+    assert!(project.started().is_empty());
+}
+
+#[test]
+fn a_lock_folder_that_cannot_be_made_is_exit_3_before_any_test() {
+    let project = Project::new("");
     project
         .mock("pass")
         .env("GPU_EXPECT_LOCK_DIR", "/proc/locks")
         .exits(3)
         .says("--lock-dir");
     assert!(project.started().is_empty());
-    project
+}
+
+#[test]
+fn junit_that_cannot_be_written_is_exit_3() {
+    Project::new("")
         .mock("pass")
         .env("GPU_EXPECT_JUNIT", "/dev/full")
         .exits(3)
         .says("cannot be written");
-    project
+}
+
+#[test]
+fn output_that_cannot_be_written_is_exit_3() {
+    Project::new("")
         .shell(&format!("{COMMAND} schema > /dev/full; test $? = 3"))
         .says("cannot be written");
 }

@@ -2,13 +2,12 @@
 
 use crate::support::*;
 
-/// The client is linked against the fake driver, and finds the simulator in its place.
+/// The client is linked against the fake driver, and finds the simulator in
+/// its place.
 fn with_client(manifest: &str) -> Project {
-    let project = Project::new(manifest).with_fake_driver();
-    project.shell(
+    Project::new(manifest).with_linked(
         "cc -g -I\"$ROOT/include\" \"$FIXTURES/client.c\" -Lfake -lcuda -ldl -lpthread -o client",
-    );
-    project
+    )
 }
 
 fn client(project: &Project, scenario: &str) -> Call {
@@ -35,7 +34,11 @@ fn it_sees_every_way_of_reaching_the_driver() {
             .exits(0)
             .says("test client ... guarded (the guard refused cuMem");
     }
-    // Without the guard the simulator grants the same request.
+}
+
+#[test]
+fn without_the_guard_the_simulator_grants_the_same_request() {
+    let project = with_client("");
     client(&project, "link")
         .env("GPU_EXPECT_MEMORY_LIMIT", "off")
         .exits(1);
@@ -56,6 +59,12 @@ fn a_refusal_is_shown_and_never_a_pass() {
         "alloc-100=fail alloc-2=pass allocs-3=pass pass=pass refused-100=guarded"
     );
     assert!(text(&project.result("alloc-100")["refusals"][0]).contains("100.0 GiB"));
+}
+
+#[test]
+fn a_result_holds_its_allocations_and_peak() {
+    let project = Project::new("");
+    project.mock("alloc-2 allocs-3 pass").exits(0);
     let usage =
         |name| ["allocations", "peak_bytes"].map(|key| project.result(name)[key].as_u64().unwrap());
     assert_eq!(
@@ -64,18 +73,32 @@ fn a_refusal_is_shown_and_never_a_pass() {
     );
 }
 
+const BUDGET: &str = "[run]\nmemory-limit = '4GiB'";
+
 #[test]
-fn it_counts_what_comes_out_of_host_memory_on_each_model() {
-    let project = with_client("[run]\nmemory-limit = '4GiB'");
-    project.mock("alloc-50").on("h100").exits(0);
-    client(&project, "pinned")
+fn a_discrete_cards_own_memory_is_not_counted() {
+    Project::new(BUDGET).mock("alloc-50").on("h100").exits(0);
+}
+
+#[test]
+fn pinned_memory_is_counted_on_a_discrete_card() {
+    client(&with_client(BUDGET), "pinned")
         .on("h100")
         .exits(0)
         .says("guarded");
-    client(&project, "managed")
+}
+
+#[test]
+fn managed_memory_is_counted_on_a_coherent_card() {
+    client(&with_client(BUDGET), "managed")
         .on("gh200")
         .exits(0)
         .says("guarded");
+}
+
+#[test]
+fn under_wsl_what_spills_over_the_card_is_counted() {
+    let project = Project::new(BUDGET);
     // The card has 22.5 GiB.
     project.mock("alloc-25 refused-27").on("rtx-wsl").exits(0);
     assert_eq!(project.each("outcome"), "alloc-25=pass refused-27=guarded");
@@ -95,18 +118,24 @@ fn the_count_holds_across_requests_threads_and_processes() {
     }
 }
 
+/// The client on the fake driver, which logs each allocation that reaches it.
+fn real_client(project: &Project, scenario: &str) -> Call {
+    client(project, scenario)
+        .on("")
+        .env("FAKE", "unified")
+        .env("FAKE_LOG", "driver.log")
+}
+
 #[test]
-fn real_runs_share_one_ledger_and_a_refused_request_never_reaches_the_driver() {
+fn a_refused_request_never_reaches_the_driver() {
     let project = with_client("[run]\nmemory-limit = '100MiB'");
-    let real = |scenario, report| {
-        client(&project, scenario)
-            .on("")
-            .env("FAKE", "unified")
-            .env("FAKE_LOG", "driver.log")
-            .env("GPU_EXPECT_REPORT", report)
-    };
-    real("link", "report.jsonl").exits(0).says("guarded");
-    // Whatever the budget, the host must have the memory.
+    real_client(&project, "link").exits(0).says("guarded");
+    assert_eq!(project.read("driver.log"), "");
+}
+
+#[test]
+fn whatever_the_budget_the_host_must_have_the_memory() {
+    let project = Project::new("").with_fake_driver();
     project
         .mock("refused-100000")
         .on("")
@@ -116,37 +145,51 @@ fn real_runs_share_one_ledger_and_a_refused_request_never_reaches_the_driver() {
         .exits(0)
         .says("to spare");
     assert_eq!(project.read("driver.log"), "");
-
-    project.manifest("[run]\nmemory-limit = '100MiB'\nslots = 2");
-    let mut holder = real("hold", "holder.jsonl").spawn();
-    wait_until("the first run holds its memory", || {
-        project.path("holding").exists()
-    });
-    real("share", "report.jsonl")
-        .exits(1)
-        .says("with 60.0 MiB in use");
-    client(&project, "share").exits(0);
-    holder.kill().unwrap();
-    holder.wait().unwrap();
-    wait_until("the dead run's memory is free again", || {
-        real("share", "report.jsonl").ran().code == Some(0)
-    });
 }
 
 #[test]
+fn real_runs_share_one_ledger() {
+    let project = with_client("[run]\nmemory-limit = '100MiB'\nslots = 2");
+    let mut holder = real_client(&project, "hold")
+        .env("GPU_EXPECT_REPORT", "holder.jsonl")
+        .spawn();
+    wait_until("the first run holds its memory", || {
+        project.path("holding").exists()
+    });
+    real_client(&project, "share")
+        .exits(1)
+        .says("with 60.0 MiB in use");
+    // A simulated run has a ledger of its own.
+    client(&project, "share").exits(0);
+
+    holder.kill().unwrap();
+    holder.wait().unwrap();
+    wait_until("the dead run's memory is free again", || {
+        real_client(&project, "share").ran().code == Some(0)
+    });
+}
+
+const INTERPOSER: &str = "cc -shared -fPIC \"$FIXTURES/interposer.c\" -ldl -o interposer.so";
+
+#[test]
 fn it_keeps_the_users_own_preload_working() {
-    let project = with_client("");
-    project.shell("cc -shared -fPIC \"$FIXTURES/interposer.c\" -ldl -o interposer.so");
+    let project = with_client("").with_compiled(INTERPOSER);
     client(&project, "dlsym")
         .env("LD_PRELOAD", project.path("interposer.so"))
         .exits(0)
         .says("guarded");
     assert!(project.path("interposed").exists());
+}
 
+#[test]
+fn an_unoptimised_guard_keeps_it_working_in_either_order() {
+    let project = with_client("").with_compiled(INTERPOSER);
     // Without optimisation, only a real tail call keeps RTLD_NEXT right.
-    project.shell("rustc --edition 2024 --crate-type cdylib -Copt-level=0 -Clink-arg=-Wl,-Bsymbolic \"$ROOT/src/native/guard/lib.rs\" -o debug.so");
+    project.shell(
+        "rustc --edition 2024 --crate-type cdylib -Copt-level=0 \
+                   -Clink-arg=-Wl,-Bsymbolic \"$ROOT/src/native/guard/lib.rs\" -o debug.so",
+    );
     for order in ["./debug.so:./interposer.so", "./interposer.so:./debug.so"] {
-        std::fs::remove_file(project.path("interposed")).unwrap();
         let guard = format!(
             "token 1000 0 false false {}",
             project.path("ledger").display()
@@ -158,39 +201,34 @@ fn it_keeps_the_users_own_preload_working() {
             .env("GPU_EXPECT_GUARD", guard)
             .exits(0);
         assert!(project.path("interposed").exists(), "{order}");
+        std::fs::remove_file(project.path("interposed")).unwrap();
     }
 }
 
+/// Adds `static`, a program that takes no preload, and makes the file `ran`.
+fn with_static(manifest: &str) -> Project {
+    let source =
+        "int creat(const char *, int); int main(void) { return creat(\"ran\", 0600) < 0; }";
+    let recipe = format!("echo '{source}' | cc -static -x c - -o static");
+    Project::new(manifest).with_compiled(&recipe)
+}
+
 #[test]
-fn where_it_is_needed_and_cannot_attach_no_test_starts() {
-    let project = Project::new("");
-    project.shell("echo 'int creat(const char *, int); int main(void) { return creat(\"ran\", 0600) < 0; }' | cc -static -x c - -o static");
+fn a_static_program_is_not_started_where_the_guard_is_needed() {
+    let project = with_static("");
     for device in ["gb10", "rtx-wsl"] {
         project
             .command("run --kind exe -- ./static")
             .on(device)
             .exits(3)
             .says("it is linked statically");
-        project
-            .mock("pass")
-            .on(device)
-            .env("GPU_EXPECT_LAUNCHER", "env -u LD_PRELOAD")
-            .exits(3)
-            .says("the guard is not attached");
     }
-    project.manifest("[[needs]]\ntest = '*'\nmax-allocs = 0");
-    project
-        .command("run --kind exe -- ./static")
-        .on("h100")
-        .exits(3);
-    project
-        .mock("pass")
-        .on("h100")
-        .env("GPU_EXPECT_MEMORY_LIMIT", "off")
-        .exits(3)
-        .says("memory-limit is off");
-    assert!(!project.path("ran").exists() && project.started().is_empty());
-    project.manifest("");
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_static_program_runs_where_the_guard_is_not_needed() {
+    let project = with_static("");
     project
         .command("run --kind exe -- ./static")
         .on("h100")
@@ -202,11 +240,42 @@ fn where_it_is_needed_and_cannot_attach_no_test_starts() {
 }
 
 #[test]
-fn max_allocs_is_charged_to_the_right_test() {
-    let project = Project::new(
-        &("[[needs]]\ntest = '*'\nmax-allocs = 2".to_owned()
-            + &entry("allocs-9", "all = 'fail'\nmessage = 'max-allocs'")),
-    );
+fn no_test_starts_behind_a_launcher_that_drops_the_guard() {
+    let project = Project::new("");
+    for device in ["gb10", "rtx-wsl"] {
+        project
+            .mock("pass")
+            .on(device)
+            .env("GPU_EXPECT_LAUNCHER", "env -u LD_PRELOAD")
+            .exits(3)
+            .says("the guard is not attached");
+    }
+    assert!(project.started().is_empty());
+}
+
+#[test]
+fn max_allocs_needs_the_guard_on_any_device() {
+    let project = with_static("[[needs]]\ntest = '*'\nmax-allocs = 0");
+    project
+        .command("run --kind exe -- ./static")
+        .on("h100")
+        .exits(3);
+    project
+        .mock("pass")
+        .on("h100")
+        .env("GPU_EXPECT_MEMORY_LIMIT", "off")
+        .exits(3)
+        .says("memory-limit is off");
+    assert!(!project.path("ran").exists());
+    assert!(project.started().is_empty());
+}
+
+const MAX_ALLOCS: &str = "[[needs]]\ntest = '*'\nmax-allocs = 2";
+
+#[test]
+fn max_allocs_is_charged_to_the_right_test_of_the_harness() {
+    let known = entry("allocs-9", "all = 'fail'\nmessage = 'max-allocs'");
+    let project = Project::new(&format!("{MAX_ALLOCS}{known}"));
     project
         .mock("allocs-2 allocs-3 allocs-0 allocs-9")
         .exits(101)
@@ -215,23 +284,30 @@ fn max_allocs_is_charged_to_the_right_test() {
         project.each("verdict"),
         "allocs-0=pass allocs-2=pass allocs-3=unexpected-failure allocs-9=expected-divergence"
     );
+}
 
-    let project = project.with_fake_driver();
-    let mut source =
-        "#[link(name = \"cuda\")] extern \"C\" { fn cuMemAlloc_v2(to: &mut u64, len: usize) -> i32; }".to_owned();
-    source.extend((0..200).map(|test| {
-        format!("#[test] fn t{test}() {{ for _ in 0..{} {{ unsafe {{ cuMemAlloc_v2(&mut 0, 8) }}; }} }}", test % 4)
-    }));
+#[test]
+fn max_allocs_is_charged_to_the_right_test_of_libtest() {
+    let mut source = r#"
+        #[link(name = "cuda")]
+        extern "C" { fn cuMemAlloc_v2(to: &mut u64, len: usize) -> i32; }
+        fn allocate(times: u32) { for _ in 0..times { unsafe { cuMemAlloc_v2(&mut 0, 8) }; } }
+    "#
+    .to_owned();
+    for test in 0..200 {
+        source += &format!("#[test] fn t{test}() {{ allocate({test} % 4) }}");
+    }
+    let project = Project::new(MAX_ALLOCS).with_fake_driver();
     project.write("many.rs", source);
     project.shell("rustc --test -Lfake many.rs");
+
     project.command("run -- ./many").exits(1);
-    for result in project.records("result") {
+    let results = project.records("result");
+    assert_eq!(results.len(), 200);
+    for result in results {
         let wanted = text(&result["name"])[1..].parse::<u64>().unwrap() % 4;
-        assert_eq!(
-            (&result["allocations"], result["outcome"] == "fail"),
-            (&wanted.into(), wanted == 3),
-            "{result}"
-        );
+        assert_eq!(result["allocations"], wanted, "{result}");
+        assert_eq!(result["outcome"] == "fail", wanted == 3, "{result}");
     }
 }
 
@@ -247,6 +323,11 @@ fn a_watch_sees_any_thread_and_what_it_is_asked_to() {
         project.each("outcome"),
         "watch-count=pass watch-nopool=fail watch-pool=pass watch-sync=fail watch-thread=fail"
     );
+}
+
+#[test]
+fn a_watch_needs_the_guard() {
+    let project = Project::new("");
     project
         .mock("watch-pool")
         .env("GPU_EXPECT_MEMORY_LIMIT", "off")
@@ -262,6 +343,11 @@ fn the_header_marks_a_region_in_c() {
         .exits(1)
         .says("forbidden driver call: cuMemAlloc_v2 of 4096 bytes")
         .says("stray_helper");
+}
+
+#[test]
+fn the_header_does_nothing_without_the_guard() {
+    let project = with_client("");
     project
         .program(project.path("client"))
         .env("CLIENT", "stray")

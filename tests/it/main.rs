@@ -4,11 +4,17 @@
 #![cfg(all(target_os = "linux", feature = "cli"))]
 
 mod audit;
+mod audit_runs;
 mod builtin;
+mod cargo;
 mod check;
+mod diff;
 mod environment;
+mod gtest;
 mod guard;
 mod harness;
+mod harness_flags;
+mod layout;
 mod manifest;
 mod released;
 mod review;

@@ -5,8 +5,10 @@ use crate::support::*;
 #[test]
 fn errors_come_all_at_once_with_their_places() {
     let project = Project::new(
-        "labels = ['asan']\n[run]\ntimeuot = '5m'\n\n[[expect]]\ntest = 'a'\nunified = 'fial'\nreason = 'TODO'\n\
-         [[expect]]\ntest = 'b'\nall = 'fail'\nwhen = { memroy = '> 1GB', label = 'asna', os = 'linx' }\nreason = 'r'\nuntil = 'soon'\n",
+        "labels = ['asan']\n[run]\ntimeuot = '5m'\n\n[[expect]]\ntest = 'a'\nunified = \
+         'fial'\nreason = 'TODO'\n\
+         [[expect]]\ntest = 'b'\nall = 'fail'\nwhen = { memroy = '> 1GB', label = \
+         'asna', os = 'linx' }\nreason = 'r'\nuntil = 'soon'\n",
     );
     let ran = project.command("lint").exits(2);
     ran.says("unknown key `timeuot`; did you mean `timeout`?\n --> expectations.toml:4:1")
@@ -25,7 +27,8 @@ fn errors_come_all_at_once_with_their_places() {
 
 #[test]
 fn line_ends_a_byte_order_mark_and_letter_case_change_nothing() {
-    let clean = "version = 1\n[[expect]]\ntest = 'a'\nunified = 'fail'\nmessage = '''\none\ntwo'''\nreason = 'r'\n";
+    let clean = "version = 1\n[[expect]]\ntest = 'a'\nunified = 'fail'\nmessage = '''\n\
+                 one\ntwo'''\nreason = 'r'\n";
     let project = Project::new("");
     let explained = |saved: String| {
         project.write("expectations.toml", saved);
@@ -43,7 +46,7 @@ fn line_ends_a_byte_order_mark_and_letter_case_change_nothing() {
 }
 
 #[test]
-fn what_cannot_be_read_is_refused_with_its_cause() {
+fn a_later_version_is_refused_before_its_keys_are() {
     let project = Project::new("");
     project.write("expectations.toml", "version = 2\nfuture = true");
     project
@@ -51,14 +54,28 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
         .exits(2)
         .says("upgrade")
         .lacks("future");
+}
+
+#[test]
+fn a_manifest_in_utf_16_is_refused_with_the_cause() {
+    let project = Project::new("");
     project.write("expectations.toml", b"\xff\xfev\0");
     project.command("lint").exits(2).says("save it as UTF-8");
+}
+
+#[test]
+fn a_manifest_past_the_limit_is_refused() {
+    let project = Project::new("");
     project.shell("truncate -s 1G expectations.toml");
     project
         .command("lint")
         .exits(2)
         .says("larger than the limit of 32.0 MiB");
-    project
+}
+
+#[test]
+fn an_absent_manifest_is_named() {
+    Project::new("")
         .shell(&format!("cd / && {COMMAND} lint; test $? = 2"))
         .says("no expectations.toml");
 }
@@ -74,7 +91,11 @@ fn it_is_found_upwards() {
 #[test]
 fn a_fact_that_a_device_file_lacks_is_an_error() {
     let project = Project::new(&entry("a", "all = 'fail'\nwhen = { memory-pools = false }"));
-    project.write("bare.json", "\u{feff}{\"version\": 1, \"devices\": [{\"name\": \"X\", \"memory_model\": \"unified\", \"memory_bytes\": 99}]}\r\n");
+    project.write(
+        "bare.json",
+        "\u{feff}{\"version\": 1, \"devices\": [{\"name\": \"X\", \
+                    \"memory_model\": \"unified\", \"memory_bytes\": 99}]}\r\n",
+    );
     project
         .command("explain a --device bare.json")
         .exits(2)
@@ -84,6 +105,11 @@ fn a_fact_that_a_device_file_lacks_is_an_error() {
         .on("bare.json")
         .exits(2)
         .says("do not say `memory-pools`");
+}
+
+#[test]
+fn a_device_file_of_a_later_version_is_refused() {
+    let project = Project::new("");
     project.write("later.json", "{\"version\": 2}");
     project
         .command("explain a --device later.json")
@@ -105,15 +131,25 @@ fn labels_switch_entries_on() {
 }
 
 #[test]
-fn init_writes_a_clean_manifest_and_overwrites_none() {
+fn init_overwrites_no_manifest() {
     let project = Project::new("# mine");
     project.command("init").exits(2);
     assert!(project.read("expectations.toml").contains("# mine"));
+}
+
+#[test]
+fn init_writes_a_clean_manifest() {
+    let project = Project::new("");
     project.command("init --manifest new.toml").exits(0);
     project
         .command("lint --deny-warnings --manifest new.toml")
         .exits(0);
-    // Its examples are right too.
+}
+
+#[test]
+fn the_examples_that_init_writes_are_right() {
+    let project = Project::new("");
+    project.command("init --manifest new.toml").exits(0);
     let is_example = |line: &str| {
         line.starts_with("[[")
             || line
@@ -138,7 +174,7 @@ fn init_writes_a_clean_manifest_and_overwrites_none() {
 }
 
 #[test]
-fn the_schema_and_completions_know_every_key() {
+fn the_schema_knows_every_key() {
     let project = Project::new("");
     let schema = project.command("schema").exits(0).json();
     let entry = &schema["properties"]["expect"]["items"];
@@ -151,6 +187,11 @@ fn the_schema_and_completions_know_every_key() {
         entry["properties"]["when"]["properties"]["memory-pools"]["type"],
         "boolean"
     );
+}
+
+#[test]
+fn completions_know_the_flags() {
+    let project = Project::new("");
     project
         .command("completions bash")
         .exits(0)

@@ -3,13 +3,11 @@
 use crate::support::*;
 
 fn with_plain(manifest: &str) -> Project {
-    let project = Project::new(manifest);
-    project.shell("rustc --edition 2021 --test \"$FIXTURES/plain.rs\" -o plain");
-    project
+    Project::new(manifest).with_libtest()
 }
 
+/// Runs `plain` with these arguments, on a simulated GB10.
 fn run(project: &Project, args: &str) -> Call {
-    let _ = std::fs::remove_file(project.path("starts.log"));
     project
         .command(&format!("run -- ./plain {args}"))
         .on("gb10")
@@ -19,7 +17,8 @@ fn run(project: &Project, args: &str) -> Call {
 fn after_a_crash_it_names_the_culprit_and_goes_on() {
     let project = with_plain("[[needs]]\ntest = '*hang'\ntimeout = '300ms'");
     let ran = run(&project, "bad:: good::").exits(1);
-    let outcomes = "bad::a_panic=fail bad::b_segv=crash bad::c_exit=crash bad::d_hang=timeout bad::e_lie=fail bad::f_pass=pass \
+    let outcomes = "bad::a_panic=fail bad::b_segv=crash bad::c_exit=crash \
+                    bad::d_hang=timeout bad::e_lie=fail bad::f_pass=pass \
                     good::alloc=pass good::alloc_more=pass good::panics=pass good::slow=skip";
     assert_eq!(project.each("outcome"), outcomes);
     assert_eq!(
@@ -38,7 +37,8 @@ fn a_sticky_error_spoils_no_other_test() {
     run(&project, "sticky::")
         .exits(1)
         .says("`sticky::e_victim` met a sticky CUDA error, and passes alone");
-    let outcomes = "sticky::a_pass=pass sticky::b_faults=fail sticky::c_victim=pass sticky::d_faults_unseen=pass sticky::e_victim=pass sticky::f_victim=pass";
+    let outcomes = "sticky::a_pass=pass sticky::b_faults=fail sticky::c_victim=pass \
+                    sticky::d_faults_unseen=pass sticky::e_victim=pass sticky::f_victim=pass";
     assert_eq!(project.each("outcome"), outcomes);
     assert_eq!(
         project.result("sticky::e_victim")["attempts"][0]["set_aside"],
@@ -55,71 +55,97 @@ fn a_sticky_error_spoils_no_other_test() {
 }
 
 #[test]
-fn nothing_that_is_withheld_ever_starts() {
-    let skips = entry("good::alloc", "unified = 'skip'") + &entry("good::slow", "unified = 'skip'");
-    let project =
-        with_plain(&(skips + &entry("odd::flaky", "all = ['pass', 'fail']\nattempts = 3")));
+fn asking_for_a_withheld_test_does_not_start_it() {
+    let project = with_plain(&entry("good::alloc", "unified = 'skip'"));
     run(&project, "--exact good::alloc").exits(0);
     assert!(project.started().is_empty());
+}
+
+#[test]
+fn neither_a_filter_nor_a_retry_starts_a_withheld_test() {
+    let manifest = entry("good::alloc", "unified = 'skip'")
+        + &entry("good::slow", "unified = 'skip'")
+        + &entry("odd::flaky", "all = ['pass', 'fail']\nattempts = 3");
+    let project = with_plain(&manifest);
     run(&project, "--include-ignored alloc slow flaky").exits(0);
     assert_eq!(
         project.started(),
         ["good::alloc_more", "odd::flaky", "odd::flaky", "odd::flaky"]
     );
-    assert_eq!(
-        project.result("odd::flaky")["attempts"]
-            .as_array()
-            .unwrap()
-            .len(),
-        3
-    );
+    assert_eq!(project.attempts("odd::flaky"), 3);
+}
 
-    project.manifest(&entry("good::alloc_more", "unified = 'skip'"));
+#[test]
+fn a_name_does_not_start_the_withheld_test_that_it_is_part_of() {
+    let project = with_plain(&entry("good::alloc_more", "unified = 'skip'"));
     run(&project, "alloc").exits(0);
     assert_eq!(project.started(), ["good::alloc"]);
-    let ran = project
+}
+
+#[test]
+fn a_dry_run_shows_the_plan_and_starts_nothing() {
+    let project = with_plain(&entry("good::alloc_more", "unified = 'skip'"));
+    project
         .command("run --dry-run -- ./plain good::")
         .on("gb10,h100")
-        .exits(0);
-    ran.says("run good::alloc_more (1 GPU, of cards 1; expects pass)")
+        .exits(0)
+        .says("run good::alloc_more (1 GPU, of cards 1; expects pass)")
         .says("skip good::slow (too slow)");
     project
         .command("run --dry-run -- ./plain")
         .on("gb10")
         .exits(0)
         .says("withhold good::alloc_more (expectations.toml:3: Known.)");
-    assert_eq!(project.started(), ["good::alloc"]);
+    assert!(project.started().is_empty());
 }
 
 #[test]
-fn runs_that_only_look_green_are_not() {
-    let project = with_plain(
-        &("[run]\nskip-output = 'CUDA not available'".to_owned()
-            + &entry("odd::killed", "all = ['pass', 'crash']\nattempts = 5")),
-    );
-    run(&project, "no_such_test")
+fn a_filter_that_selects_nothing_is_red() {
+    let project = with_plain("");
+    for shard in ["", "1/2"] {
+        run(&project, "no_such_test")
+            .env("GPU_EXPECT_SHARD", shard)
+            .exits(1)
+            .says("no test was selected");
+    }
+}
+
+#[test]
+fn a_filter_that_selects_only_ignored_tests_is_red() {
+    run(&with_plain(""), "good::slow")
         .exits(1)
         .says("no test was selected");
-    run(&project, "no_such_test")
-        .env("GPU_EXPECT_SHARD", "1/2")
-        .exits(1)
-        .says("no test was selected");
-    run(&project, "good::slow")
-        .exits(1)
-        .says("no test was selected");
-    run(&project, "teardown good::")
+}
+
+#[test]
+fn a_crash_after_the_last_test_is_red() {
+    run(&with_plain(""), "teardown good::")
         .exits(1)
         .says("after its last test: SIGABRT");
+}
+
+#[test]
+fn a_test_that_something_else_killed_is_not_retried() {
+    let project = with_plain(&entry(
+        "odd::killed",
+        "all = ['pass', 'crash']\nattempts = 5",
+    ));
     run(&project, "killed").exits(1).says("SIGKILL");
-    assert_eq!(
-        project.started().len(),
-        1,
-        "what something else killed is not retried"
-    );
-    run(&project, "no_cuda")
+    assert_eq!(project.started().len(), 1);
+}
+
+const SKIP_OUTPUT: &str = "[run]\nskip-output = 'CUDA not available'";
+
+#[test]
+fn a_pass_that_prints_skip_output_is_a_skip() {
+    run(&with_plain(SKIP_OUTPUT), "no_cuda")
         .exits(0)
         .says("ignored, it printed \"CUDA not available\"");
-    let project = project.with_fake_driver();
+}
+
+#[test]
+fn under_require_a_pass_that_prints_skip_output_fails() {
+    let project = with_plain(SKIP_OUTPUT).with_fake_driver();
     run(&project, "no_cuda")
         .on("")
         .env("GPU_EXPECT_REQUIRE", "any")
@@ -129,34 +155,43 @@ fn runs_that_only_look_green_are_not() {
 
 #[test]
 fn executables_are_one_test_each() {
-    let project = Project::new(
-        &("[[needs]]\ntest = 'hangs'\ntimeout = '1s'".to_owned()
-            + &entry("fails", "all = 'fail'\nmessage = 'no pool'")),
-    );
-    for (name, body) in [
-        ("passes", "true"),
-        ("fails", "echo no pool; exit 4"),
-        ("skips", "echo no peer; exit 77"),
-        ("crashes", "exit 139"),
-    ] {
-        project.script(name, body);
-    }
-    project.script(
-        "hangs",
-        "trap '' TERM; setsid sleep 600 & echo -n $! > orphan.pid; wait",
-    );
+    let project = Project::new(&entry("fails", "all = 'fail'\nmessage = 'no pool'"));
+    project.script("passes", "true");
+    project.script("fails", "echo no pool; exit 4");
+    project.script("skips", "echo no peer; exit 77");
+    project.script("crashes", "exit 139");
     project
-        .command("run --launcher env --kind exe -- passes fails skips crashes hangs")
+        .command("run --launcher env --kind exe -- passes fails skips crashes")
         .on("h100")
         .exits(1)
         .says("crash, SIGSEGV")
         .says("ignored, no peer");
     assert_eq!(
         project.each("outcome"),
-        "crashes=crash fails=fail hangs=timeout passes=pass skips=skip"
+        "crashes=crash fails=fail passes=pass skips=skip"
     );
     assert_eq!(project.result("fails")["verdict"], "expected-divergence");
+}
+
+#[test]
+fn an_executable_that_hangs_is_ended_with_its_children() {
+    let project = Project::new("[[needs]]\ntest = 'hangs'\ntimeout = '1s'");
+    project.script(
+        "hangs",
+        "trap '' TERM; setsid sleep 600 & echo -n $! > orphan.pid; wait",
+    );
+    project
+        .command("run --launcher env --kind exe -- hangs")
+        .on("h100")
+        .exits(1);
+    assert_eq!(project.each("outcome"), "hangs=timeout");
     assert!(!is_alive(&project.read("orphan.pid")));
+}
+
+#[test]
+fn an_executable_that_cannot_start_is_missing() {
+    let project = Project::new("");
+    project.script("passes", "true");
     project.shell("echo '#!/no/such/shell' > broken && chmod +x broken");
     project
         .command("run --kind exe -- broken passes")
@@ -164,12 +199,22 @@ fn executables_are_one_test_each() {
         .exits(1)
         .says("could not be started");
     assert_eq!(project.each("outcome"), "broken=missing passes=pass");
+}
+
+#[test]
+fn a_program_of_no_known_kind_is_refused() {
+    let project = Project::new("");
+    project.script("passes", "true");
     project
         .command("run -- ./passes")
         .on("h100")
         .exits(2)
         .says("--kind");
-    project
+}
+
+#[test]
+fn a_program_that_does_not_exist_is_refused() {
+    Project::new("")
         .command("run --kind exe -- ./absent")
         .on("h100")
         .exits(2)
@@ -194,72 +239,6 @@ fn our_own_harness_works_under_it() {
 }
 
 #[test]
-fn cargo_keeps_its_arguments_runner_folder_and_environment() {
-    let project = Project::new(&entry("same", "suite = 'my-crate'\nall = 'skip'"));
-    project.write(
-        "Cargo.toml",
-        "[workspace]\nmembers = ['inner']\nresolver = '2'",
-    );
-    project.write("inner/Cargo.toml", "[package]\nname = 'my-crate'\nedition = '2021'\n[features]\ncuda = []\n[[test]]\nname = 'own'\nharness = false");
-    project.write("inner/src/lib.rs", "#[test] fn same() { panic!() }");
-    project.write("inner/tests/own.rs", "fn main() {}");
-    let checks = r#"#[test] fn same() {}
-        #[test] #[cfg(feature = "cuda")] fn placed() {
-            assert!(std::env::current_dir().unwrap().ends_with("inner"));
-            assert_eq!(["CARGO_PKG_NAME", "VIA"].map(|name| std::env::var(name).unwrap()), ["my-crate", "runner"]);
-        }"#;
-    project.write("inner/tests/second.rs", checks);
-    project.write("inner/examples/started.rs", "fn main() {}");
-    project.write(
-        ".cargo/config.toml",
-        "[target.'cfg(unix)']\nrunner = ['env', 'VIA=runner']",
-    );
-    let cargo = |args: &str| {
-        project
-            .command(&format!("run -- cargo test --offline {args}"))
-            .on("gb10")
-    };
-    let ran = cargo("--features cuda").exits(0);
-    ran.says("doc tests are left out")
-        .says("own has a harness of its own")
-        .says("test my_crate same ... expected-divergence");
-    assert_eq!(
-        project.each("outcome"),
-        "own=pass placed=pass same=pass same=withheld"
-    );
-    assert!(
-        project.path("target/debug/examples/started").exists(),
-        "a test may start an example"
-    );
-    cargo("no_such_test").exits(1).says("no test was selected");
-
-    let host = project.shell("rustc -vV | sed -n 's/host: //p'").out;
-    project.write(
-        ".cargo/config.toml",
-        format!("[target.{}]\nrunner = ['env', 'VIA=other']", host.trim()),
-    );
-    cargo("--features cuda --test second plac")
-        .exits(1)
-        .lacks("doc tests")
-        .says("rerun: gpu-expect run -- cargo test --offline --features cuda --test second -- --exact placed");
-    let variable = format!(
-        "CARGO_TARGET_{}_RUNNER",
-        host.trim().replace('-', "_").to_uppercase()
-    );
-    cargo("--features cuda --test second -- --exact placed")
-        .env(&variable, "env VIA=runner")
-        .exits(0)
-        .says("1 passed");
-
-    project.write("inner/src/lib.rs", "does not compile");
-    cargo("").exits(2).says("the build failed");
-    project
-        .command("audit --milestone 1 report.jsonl")
-        .exits(1)
-        .says("the build failed");
-}
-
-#[test]
 fn a_known_failure_excuses_no_other_tests_process() {
     let project = with_plain(&entry("bad::a_panic", "all = 'fail'"));
     run(&project, "a_panic good::alloc").exits(0);
@@ -279,19 +258,15 @@ fn a_report_overwrites_no_input() {
     let project = Project::new("");
     project.script("test", "true");
     let device = project.probed("h100");
-    let before = ["expectations.toml", "test", &device].map(|file| project.read(file));
-    for file in ["expectations.toml", "./test", &device] {
+    let inputs = ["expectations.toml", "./test", &device];
+    let before = inputs.map(|file| project.read(file));
+    for file in inputs {
         for flag in ["--report", "--junit"] {
-            project
-                .command(&format!(
-                    "run --device {device} {flag} {file} --kind exe -- test"
-                ))
-                .exits(2)
-                .says("input");
-            project
-                .command(&format!("check --device {device} {flag} {file} test"))
-                .exits(2)
-                .says("input");
+            let options = format!("--device {device} {flag} {file}");
+            let run = project.command(&format!("run {options} --kind exe -- test"));
+            run.exits(2).says("input");
+            let check = project.command(&format!("check {options} test"));
+            check.exits(2).says("input");
         }
     }
     project
@@ -299,14 +274,17 @@ fn a_report_overwrites_no_input() {
         .env("GPU_EXPECT_REPORT", "expectations.toml")
         .exits(2)
         .says("input");
+    assert_eq!(inputs.map(|file| project.read(file)), before);
+}
+
+#[test]
+fn the_report_and_junit_need_a_file_each() {
+    let project = Project::new("");
+    project.script("test", "true");
     project
         .command("run --report a --junit a --kind exe -- test")
         .exits(2)
         .says("a file each");
-    assert_eq!(
-        ["expectations.toml", "test", &device].map(|file| project.read(file)),
-        before
-    );
 }
 
 #[test]
@@ -336,13 +314,12 @@ fn a_skip_that_names_part_of_the_device_stops_the_run() {
         .command("lint")
         .exits(0)
         .says("only a part of the name `NVIDIA GB10`");
-    project.manifest(&entry("pass", "all = 'skip'\nwhen = { name = '*gb10' }"));
+}
+
+#[test]
+fn a_skip_matches_the_devices_name_in_any_letter_case() {
+    let project = Project::new(&entry("pass", "all = 'skip'\nwhen = { name = '*gb10' }"));
     project.mock("pass skip").ran();
-    assert_eq!(
-        (
-            project.result("pass")["outcome"].as_str(),
-            project.started()
-        ),
-        (Some("withheld"), vec!["skip".into()])
-    );
+    assert_eq!(project.result("pass")["outcome"], "withheld");
+    assert_eq!(project.started(), ["skip"]);
 }

@@ -1,6 +1,8 @@
 //! Cards shared between tests and between runs, and suites shared between machines.
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
+use std::process::Child;
 
 use serde_json::Value;
 
@@ -72,6 +74,10 @@ fn slots_and_threads_put_several_tests_on_a_card() {
         project.mock("sleep-10*12").on("h100").with(args).exits(0);
         assert_eq!(project.processes(), workers, "{manifest} {args}");
     }
+}
+
+#[test]
+fn booked_memory_limits_the_tests_on_a_card() {
     let project = Project::new("[run]\nslots = 8\n[[needs]]\ntest = '*'\nmemory = '30GB'");
     project.mock("sleep-10*12").on("h100").exits(0);
     assert_eq!(project.processes(), 2);
@@ -101,25 +107,38 @@ fn an_exclusive_test_overlaps_nothing_on_its_card_also_between_runs() {
     assert!(others.into_iter().any(shares), "the others do share");
 }
 
-#[test]
-fn waiting_is_announced_has_a_limit_and_ends_when_the_holder_is_killed() {
-    let project = Project::new("");
-    let mut holder = project
+/// Starts a run whose one test hangs, and waits until it holds the card.
+fn hold_the_card(project: &Project) -> Child {
+    let holder = project
         .mock("hang")
         .env("GPU_EXPECT_REPORT", "holder.jsonl")
         .spawn();
     wait_until("the first run holds the card", || {
         project.started() == ["hang"]
     });
-    project
+    holder
+}
+
+#[test]
+fn waiting_for_a_card_is_announced_and_has_a_limit() {
+    let project = Project::new("");
+    let mut holder = hold_the_card(&project);
+    let waiter = project
         .mock("pass")
         .env("GPU_EXPECT_LOCK_TIMEOUT", "100ms")
-        .exits(3)
-        .says("waiting for GPU-")
-        .says("raise --lock-timeout");
+        .ran();
+    holder.kill().unwrap();
+    holder.wait().unwrap();
+    assert_eq!(waiter.code, Some(3));
+    waiter.says("waiting for GPU-").says("raise --lock-timeout");
+}
 
+#[test]
+fn waiting_ends_when_the_holder_is_killed() {
+    let project = Project::new("");
+    let mut holder = hold_the_card(&project);
     let mut waiter = project.mock("pass").env("GPU_EXPECT_TIMEOUT", "1s").spawn();
-    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(waiter.stdout.take().unwrap()));
+    let mut lines = BufReader::new(waiter.stdout.take().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap().starts_with("waiting for")));
     // Longer than the test's own limit, which waiting must not use up.
     std::thread::sleep(std::time::Duration::from_millis(1200));
@@ -151,7 +170,8 @@ fn a_large_request_is_not_starved_by_another_runs_small_ones() {
 #[test]
 fn needs_are_met_or_the_test_is_skipped_with_the_reason() {
     let project = Project::new(
-        "[[needs]]\ntest = 'cards-2'\ngpus = 2\n[[needs]]\ntest = 'cards-3'\ngpus = 3\n[[needs]]\ntest = 'device-H200'\nmemory = '100GB'",
+        "[[needs]]\ntest = 'cards-2'\ngpus = 2\n[[needs]]\ntest = 'cards-3'\ngpus = 3\n\
+         [[needs]]\ntest = 'device-H200'\nmemory = '100GB'",
     );
     project
         .mock("cards-1 cards-2 cards-3 device-H200")
@@ -204,11 +224,20 @@ fn a_faulty_card_is_taken_out() {
             .all(|result| (result["cards"][0] == 0) == (result["name"] == "sticky-214"))
     );
     assert_eq!(project.records("result").len(), 13);
+}
+
+#[test]
+fn a_run_whose_last_card_is_taken_out_is_exit_3() {
+    let project = Project::new("");
     project
         .mock("sticky-220 pass")
         .exits(3)
         .says("1 test could not run");
-    let project = project.with_fake_driver();
+}
+
+#[test]
+fn a_card_that_is_faulty_at_the_start_gets_no_test() {
+    let project = Project::new("").with_fake_driver();
     project
         .mock("last")
         .on("")
@@ -218,45 +247,65 @@ fn a_faulty_card_is_taken_out() {
     assert!(project.starts().last().unwrap()[2].starts_with("GPU-2222"));
 }
 
+/// Runs one of three shards into `shards/`, and returns the names in it.
+fn shard(project: &Project, tests: &str, index: u8) -> BTreeSet<String> {
+    let report = format!("shards/{index}.jsonl");
+    project
+        .mock(tests)
+        .env("GPU_EXPECT_SHARD", format!("{index}/3"))
+        .env("GPU_EXPECT_REPORT", &report)
+        .exits(0);
+    let results = project.records_in(&report, "result");
+    results.iter().map(|result| text(&result["name"])).collect()
+}
+
+fn all_shards(project: &Project, tests: &str) -> [BTreeSet<String>; 3] {
+    [1, 2, 3].map(|index| shard(project, tests, index))
+}
+
 #[test]
-fn shards_cover_each_test_once_and_merge_in_an_audit() {
+fn shards_cover_each_test_once() {
+    let project = Project::new("");
+    all_shards(&project, "pass*39");
+    let started = project.started();
+    assert_eq!(started.len(), 39);
+    assert_eq!(BTreeSet::from_iter(started).len(), 39);
+}
+
+#[test]
+fn adding_a_test_moves_no_other_to_another_shard() {
+    let project = Project::new("");
+    let before = all_shards(&project, "pass*39");
+    let after = all_shards(&project, "added pass*39");
+    for (before, after) in before.iter().zip(&after) {
+        assert!(!before.is_empty() && before.is_subset(after));
+    }
+}
+
+#[test]
+fn an_audit_holds_the_sum_of_the_shards_to_min_passed() {
     let project = Project::new("[run]\nmin-passed = { mock = 40 }");
-    let shard = |tests, index| {
-        project
-            .mock(tests)
-            .env("GPU_EXPECT_SHARD", format!("{index}/3"))
-            .env("GPU_EXPECT_REPORT", format!("shards/{index}.jsonl"))
-            .exits(0);
-        project
-            .records_in(&format!("shards/{index}.jsonl"), "result")
-            .iter()
-            .map(|result| text(&result["name"]))
-            .collect::<BTreeSet<_>>()
-    };
-    let before = [1, 2, 3].map(|index| shard("pass*39", index));
-    assert_eq!(
-        (
-            project.started().len(),
-            project.started().iter().collect::<BTreeSet<_>>().len()
-        ),
-        (39, 39)
-    );
+    all_shards(&project, "pass*39");
     project
         .command("audit --milestone 1 shards")
         .exits(1)
         .says("39 tests of `mock` passed, and min-passed asks for 40");
-    let after = [1, 2, 3].map(|index| shard("added pass*39", index));
-    assert!(
-        before
-            .iter()
-            .zip(&after)
-            .all(|(before, after)| !before.is_empty() && before.is_subset(after)),
-        "adding a test moves no other"
-    );
+    all_shards(&project, "added pass*39");
     project.command("audit --milestone 1 shards").exits(0);
+}
+
+#[test]
+fn an_audit_misses_an_absent_shard() {
+    let project = Project::new("");
+    all_shards(&project, "pass*39");
     project
         .command("audit --milestone 1 shards/1.jsonl shards/3.jsonl")
         .exits(1)
         .says("lacks the shard 2/3");
+}
+
+#[test]
+fn shards_count_from_one() {
+    let project = Project::new("");
     project.mock("pass").env("GPU_EXPECT_SHARD", "0/3").exits(2);
 }

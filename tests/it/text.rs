@@ -5,7 +5,8 @@ use crate::support::*;
 pub const NASTY: &str =
     "<script>alert(1)</script>|`x`]]>\u{1}\x1b[2J\"%0A\n::error::pwned ##[error]x /*DATA*/";
 
-/// A project whose names, reasons and failures all hold it, with `r.jsonl` red and an entry that is due.
+/// A project whose names, reasons and failures all hold it, with `r.jsonl` red
+/// and an entry that is due.
 pub fn nasty_project() -> Project {
     let project = Project::new("");
     project.commit();
@@ -38,42 +39,46 @@ pub fn nasty_project() -> Project {
     project
 }
 
-#[test]
-fn in_toml_junit_markdown_and_html() {
-    let project = nasty_project();
-    let audit = |format: &str| {
-        project
-            .command(&format!("audit --milestone 1 r.jsonl --format {format}"))
-            .exits(1)
-    };
-    assert_eq!(audit("json").json()["entries"][0]["reason"], NASTY);
+fn audit(format: &str) -> Ran {
+    nasty_project()
+        .command(&format!("audit --milestone 1 r.jsonl --format {format}"))
+        .exits(1)
+}
 
+#[test]
+fn in_toml_and_json() {
+    assert_eq!(audit("json").json()["entries"][0]["reason"], NASTY);
+}
+
+#[test]
+fn in_junit() {
+    let project = nasty_project();
     let junit = project.read("junit.xml");
-    assert!(
-        !junit.contains("<script") && !junit.contains("]]>") && !junit.contains(['\u{1}', '\x1b']),
-        "{junit}"
-    );
+    for raw in ["<script", "]]>", "\u{1}", "\x1b"] {
+        assert!(!junit.contains(raw), "{raw:?} is in {junit}");
+    }
     project
         .command("check --device h100 junit.xml")
         .exits(1)
         .says("checking 3 tests")
         .lacks("damaged");
+}
 
-    let markdown = audit("markdown");
-    markdown
+#[test]
+fn in_markdown() {
+    audit("markdown")
         .says("&lt;script&gt;alert(1)&lt;/script&gt;\\|\\`x\\`\\]\\]&gt;")
         .says("<https://example.com/7>")
         .lacks("<javascript")
         .lacks("<script")
         .lacks("\x1b");
+}
+
+#[test]
+fn in_html() {
     let html = audit("html").out;
-    assert_eq!(
-        (
-            html.matches("<script").count(),
-            html.matches("</script").count()
-        ),
-        (2, 2)
-    );
+    assert_eq!(html.matches("<script").count(), 2);
+    assert_eq!(html.matches("</script").count(), 2);
 }
 
 #[test]

@@ -1,77 +1,9 @@
-//! With real tools that `cargo test` alone may not have. `.ci/run` installs them.
+//! Launchers, nextest and a browser: real tools that `cargo test` alone may
+//! not have. `.ci/run` installs them.
 
 use crate::support::*;
 
-const MPIRUN: &str = "--launcher 'mpirun --allow-run-as-root --oversubscribe -np 3'";
-
-fn with_gtest(manifest: &str) -> Project {
-    let project = Project::new(manifest);
-    project.shell("c++ \"$FIXTURES/nine.cc\" -lgtest -lgtest_main -o nine && c++ -DMORE \"$FIXTURES/nine.cc\" -lgtest -lgtest_main -o more");
-    project
-}
-
-#[test]
-#[ignore = "needs GoogleTest and Open MPI"]
-fn googletest() {
-    let project = with_gtest("");
-    let run = |args: &str| project.command(&format!("run {args}")).on("gb10");
-    run("--kind gtest -- ./nine")
-        .env("GTEST_BRIEF", "1")
-        .exits(1)
-        .says("ignored, not today")
-        .says("./nine '--gtest_filter=Nine.Asserts'");
-    let outcomes = "Nine.Asserts=fail Nine.First=pass Nine.Fourth=pass Nine.FourthAgain=pass Nine.Segfaults=crash Nine.Skips=skip \
-                    Small/Sized.Fits/0=pass Small/Sized.Fits/1=pass Small/Sized.Fits/2=pass";
-    assert_eq!(
-        (
-            project.each("outcome").as_str(),
-            project.records("error").len()
-        ),
-        (outcomes, 0)
-    );
-
-    project.manifest(&entry("Nine.Fourth", "unified = 'skip'"));
-    run("-- ./more --gtest_filter=*Fourth*:More.*:Bad*:Ranks.Pass").exits(1);
-    assert_eq!(
-        project.each("outcome"),
-        "BadSetUp.Only=crash More.DISABLED_Off=skip Nine.Fourth=withheld Nine.FourthAgain=pass Ranks.Pass=pass"
-    );
-
-    run(&format!(
-        "{MPIRUN} -- ./more --gtest_filter=Ranks.*:Nine.First:Nine.Segfaults"
-    ))
-    .exits(1);
-    assert_eq!(
-        project.each("outcome"),
-        "Nine.First=pass Nine.Segfaults=crash Ranks.OnlyOneFails=fail Ranks.Pass=pass"
-    );
-    project.shell("echo '#include \"gpu_expect.h\"\nint main() { gpu_expect::Forbid region; }' | c++ -Wall -Werror -I\"$ROOT/include\" -x c++ - -o header && ./header");
-}
-
-#[test]
-#[ignore = "needs GoogleTest"]
-fn googletest_with_a_main_of_its_own() {
-    let project = Project::new(&entry("Nine.Asserts", "all = 'fail'"));
-    project.shell(
-        "c++ -DOWN_MAIN \"$FIXTURES/nine.cc\" -lgtest -o own && ! ./own --gtest_filter=*First:*Asserts > own.log",
-    );
-    project
-        .command("run -- ./own --gtest_filter=*First:*Asserts")
-        .on("gb10")
-        .exits(1)
-        .says("the pool leaked");
-    project
-        .command("check --device gb10 own.log")
-        .exits(1)
-        .says("a global test environment failed");
-    project.manifest(&entry("Nine.Fourth", "unified = 'skip'"));
-    project
-        .command("run -- ./own")
-        .env("OWN_FILTER", "1")
-        .on("gb10")
-        .exits(2)
-        .says("replaces --gtest_filter");
-}
+pub const MPIRUN: &str = "--launcher 'mpirun --allow-run-as-root --oversubscribe -np 3'";
 
 #[test]
 #[ignore = "needs Open MPI"]

@@ -5,16 +5,24 @@ use crate::support::*;
 const WHY: &str = "--reason 'No pools yet.' --issue '#7' --until 0.68";
 const TAIL: &str = "reason = \"No pools yet.\"\nissue = \"#7\"\nuntil = \"0.68\"\n";
 
-#[test]
-fn it_adds_entries_for_the_observed_model_grouped_by_message() {
+const FAILURES: &[(&str, Option<&str>)] = &[
+    ("a", Some("no pool at 0x7f00")),
+    ("b", Some("no pool at 0x1234")),
+    ("c", Some("other")),
+    ("d", None),
+];
+
+/// A project whose `r.jsonl` has three new failures.
+fn with_failures() -> Project {
     let project = Project::new("# keep me\n");
-    let tests = [
-        ("a", Some("no pool at 0x7f00")),
-        ("b", Some("no pool at 0x1234")),
-        ("c", Some("other")),
-        ("d", None),
-    ];
-    project.night("r.jsonl", "gb10", &tests).exits(1);
+    project.night("r.jsonl", "gb10", FAILURES).exits(1);
+    project
+}
+
+#[test]
+fn new_entries_need_a_real_reason_and_tracking() {
+    let project = with_failures();
+    let before = project.read("expectations.toml");
     for refused in [
         "",
         "--reason TODO --permanent",
@@ -26,6 +34,12 @@ fn it_adds_entries_for_the_observed_model_grouped_by_message() {
             .command(&format!("update {refused} r.jsonl"))
             .exits(2);
     }
+    assert_eq!(project.read("expectations.toml"), before);
+}
+
+#[test]
+fn a_dry_run_prints_the_difference_and_writes_nothing() {
+    let project = with_failures();
     project
         .command(&format!("update {WHY} --dry-run r.jsonl"))
         .exits(0)
@@ -34,13 +48,26 @@ fn it_adds_entries_for_the_observed_model_grouped_by_message() {
         project.read("expectations.toml"),
         "version = 1\n# keep me\n"
     );
+}
+
+#[test]
+fn it_adds_entries_for_the_observed_model_grouped_by_message() {
+    let project = with_failures();
     project.command(&format!("update {WHY} r.jsonl")).exits(0);
     let wanted = format!(
-        "version = 1\n# keep me\n\n[[expect]]\ntest = [\n    \"a\",\n    \"b\",\n]\nunified = \"fail\"\nmessage = \"no pool at\"\n{TAIL}\
-         \n[[expect]]\ntest = \"c\"\nunified = \"fail\"\nmessage = \"other\"\n{TAIL}"
+        "version = 1\n# keep me\n\
+             \n[[expect]]\ntest = [\n    \"a\",\n    \"b\",\n]\n\
+             unified = \"fail\"\nmessage = \"no pool at\"\n{TAIL}\
+             \n[[expect]]\ntest = \"c\"\nunified = \"fail\"\nmessage = \"other\"\n{TAIL}"
     );
     assert_eq!(project.read("expectations.toml"), wanted);
-    project.night("r.jsonl", "gb10", &tests).exits(0);
+}
+
+#[test]
+fn after_it_the_same_run_is_green_and_calls_for_no_edit() {
+    let project = with_failures();
+    project.command(&format!("update {WHY} r.jsonl")).exits(0);
+    project.night("r.jsonl", "gb10", FAILURES).exits(0);
     project
         .command("update r.jsonl")
         .exits(0)
@@ -77,7 +104,8 @@ fn it_narrows_by_when_where_devices_disagree_and_marks_flakes_where_nights_do() 
 fn it_removes_fixed_names_and_touches_nothing_else() {
     let entries = |first: &str, second: &str, rest: &str| {
         let text = format!(
-            "version = 1\n\n# one\n[[expect]]\ntest = [\n{first}  'kept', # why\n]\nunified = 'fail'\nreason = 'r'\n\n[[expect]]\n{second}reason   = 'r'\n{rest}"
+            "version = 1\n\n# one\n[[expect]]\ntest = [\n{first}  'kept', # why\n]\n\
+             unified = 'fail'\nreason = 'r'\n\n[[expect]]\n{second}reason   = 'r'\n{rest}"
         );
         format!("\u{feff}{text}").replace('\n', "\r\n")
     };
@@ -140,6 +168,15 @@ fn it_lists_what_it_cannot_safely_edit() {
         .says("a skip is never removed")
         .says("covers it with the pattern")
         .says("mixed: it passes in some");
+    assert_eq!(
+        project.read("expectations.toml"),
+        format!("version = 1\n{before}")
+    );
+}
+
+#[test]
+fn it_lists_a_red_that_has_no_test() {
+    let project = Project::new("");
     project
         .command("check --device gb10 --report 3.jsonl")
         .args([fixture("results/ctest-nine.log")])
@@ -148,6 +185,11 @@ fn it_lists_what_it_cannot_safely_edit() {
         .command(&format!("update {WHY} --dry-run 3.jsonl"))
         .exits(1)
         .says("no entry can accept this: 6 of 9");
+}
+
+#[test]
+fn it_lists_a_missing_test() {
+    let project = Project::new("");
     project
         .command("check --device gb10 --report 3.jsonl")
         .args([fixture("results/ctest.xml")])
@@ -156,10 +198,7 @@ fn it_lists_what_it_cannot_safely_edit() {
         .command(&format!("update {WHY} --dry-run 3.jsonl"))
         .exits(1)
         .says("absent: it is missing");
-    assert_eq!(
-        project.read("expectations.toml"),
-        format!("version = 1\n{before}")
-    );
+    assert_eq!(project.read("expectations.toml"), "version = 1\n");
 }
 
 #[test]
@@ -194,8 +233,9 @@ fn it_removes_an_entry_that_the_removal_of_another_uncovers() {
 }
 
 #[test]
-fn it_cuts_no_neighbour_and_moves_no_deadline() {
-    let inline = "expect = [\n{ test = 'a', unified = 'fail', reason = 'r' }, { test = 'b', all = 'skip', reason = 'r' },\n]\n";
+fn it_cuts_no_neighbour_of_an_inline_entry() {
+    let inline = "expect = [\n{ test = 'a', unified = 'fail', reason = 'r' }, { test = \
+                  'b', all = 'skip', reason = 'r' },\n]\n";
     let project = Project::new(inline);
     project.night("r.jsonl", "gb10", &[("a", None)]).exits(1);
     project
@@ -206,9 +246,12 @@ fn it_cuts_no_neighbour_and_moves_no_deadline() {
         project.read("expectations.toml"),
         format!("version = 1\n{inline}")
     );
+}
 
+#[test]
+fn it_leaves_a_new_message_under_a_pattern_to_the_user() {
     let wide = entry("a*", "unified = 'fail'\nmessage = 'known'");
-    project.manifest(&wide);
+    let project = Project::new(&wide);
     project
         .night("1.jsonl", "gb10", &[("a", Some("known"))])
         .exits(0);

@@ -8,8 +8,7 @@ fn run(project: &Project, args: &str) -> Call {
 }
 
 fn libtest(name: &str, manifest: &str, args: &str) {
-    let project = Project::new(manifest);
-    project.shell("rustc --edition 2021 --test \"$FIXTURES/plain.rs\" -o plain");
+    let project = Project::new(manifest).with_libtest();
     Transcript::new(&project)
         .judging(run(&project, args))
         .matches(name);
@@ -65,8 +64,7 @@ fn cargo() {
 #[test]
 #[ignore = "needs GoogleTest"]
 fn googletest() {
-    let project = Project::new(&entry("Nine.Fourth", "unified = 'skip'"));
-    project.shell("c++ \"$FIXTURES/nine.cc\" -lgtest -lgtest_main -o nine");
+    let project = Project::new(&entry("Nine.Fourth", "unified = 'skip'")).with_gtest();
     Transcript::new(&project)
         .judging(run(&project, "-- ./nine"))
         .matches("run_gtest");

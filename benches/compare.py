@@ -1,8 +1,11 @@
 #!/usr/bin/env python3
 """Measures gpu-expect beside its peers, and prints the table in docs/benchmarks.md.
 
-Usage: benches/compare.py [GROUP...]   where a group is harness, run, gtest, lookup, scale, guard or cards.
-It needs GoogleTest and a C++ compiler, and installs cargo-nextest and deqp-runner if they are absent.
+Usage: benches/compare.py [GROUP...]
+
+A group is harness, run, gtest, lookup, scale, guard or cards.
+It needs GoogleTest and a C++ compiler, and installs cargo-nextest and deqp-runner
+if they are absent.
 """
 
 import os
@@ -23,7 +26,11 @@ WORK = ROOT / "target" / "bench"
 COMMAND = ROOT / "target/release/gpu-expect"
 MOCK = ROOT / "target/debug/examples/mock"
 ENV = {
-    **{name: value for name, value in os.environ.items() if not name.startswith(("GPU_EXPECT", "RUST_", "CARGO_TARGET"))},
+    **{
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("GPU_EXPECT", "RUST_", "CARGO_TARGET"))
+    },
     "PATH": f"{os.environ['PATH']}:{WORK}/peers/bin",
     "GPU_EXPECT_LOCK_DIR": str(WORK / "locks"),
     "GPU_EXPECT_REPORT": str(WORK / "report.jsonl"),
@@ -40,7 +47,9 @@ class Cost(NamedTuple):
 def once(line: str) -> Cost:
     """Runs a shell line that must succeed. Its output is read through a pipe, as in CI."""
     start = time.perf_counter()
-    child = subprocess.Popen(line, shell=True, cwd=WORK, env=ENV, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    child = subprocess.Popen(
+        line, shell=True, cwd=WORK, env=ENV, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
     assert child.stdout
     output = child.stdout.read()
     _, status, usage = os.wait4(child.pid, 0)
@@ -79,22 +88,50 @@ def harness() -> None:
     build_libtest()
     mock = f"MOCK_START_MS={START_MS} MOCK_TESTS='pass*{{}}' {MOCK}"
     ours, libtest = medians(mock.format(TESTS), "./plain --test-threads=1", rounds=21)
-    row(f"harness, {TESTS:,} tests, debug build", f"{ours:.3f} s", f"libtest {libtest:.3f} s", f"{ours / libtest:.2f} times", "at most 1.0", ours <= libtest)
+    row(
+        f"harness, {TESTS:,} tests, debug build",
+        f"{ours:.3f} s",
+        f"libtest {libtest:.3f} s",
+        f"{ours / libtest:.2f} times",
+        "at most 1.0",
+        ours <= libtest,
+    )
 
     install("cargo-nextest", "cargo-nextest")
     write("hundred/Cargo.toml", '[workspace]\n[package]\nname = "hundred"\nedition = "2021"\n')
     write("hundred/src/lib.rs", workloads.libtest_source(100))
     once("cd hundred && cargo test --no-run")
     [ours], nextest = medians(mock.format(100)), once("cd hundred && cargo nextest run -j1").seconds
-    row("harness, 100 tests", f"{ours:.3f} s", f"nextest `-j1` {nextest:.1f} s", f"{nextest / ours:.0f} times as fast", "at least 70", nextest / ours >= 70)
+    row(
+        "harness, 100 tests",
+        f"{ours:.3f} s",
+        f"nextest `-j1` {nextest:.1f} s",
+        f"{nextest / ours:.0f} times as fast",
+        "at least 70",
+        nextest / ours >= 70,
+    )
 
 
 def run() -> None:
     build_libtest()
     ours, bare = medians(f"{COMMAND} run -- ./plain", "./plain --test-threads=1", rounds=21)
-    row("`run` on a libtest binary", f"{ours:.3f} s", f"bare {bare:.3f} s", f"{ours / bare:.2f} times", "at most 1.25", ours / bare <= 1.25)
+    row(
+        "`run` on a libtest binary",
+        f"{ours:.3f} s",
+        f"bare {bare:.3f} s",
+        f"{ours / bare:.2f} times",
+        "at most 1.25",
+        ours / bare <= 1.25,
+    )
     probe, planned = medians(f"{COMMAND} probe", f"{COMMAND} run --dry-run -- ./plain")
-    row("of that: the probe on the simulator; listing and planning", f"{probe * 1e3:.0f} ms; {(planned - probe) * 1e3:.0f} ms", "", "", "", None)
+    row(
+        "of that: the probe on the simulator; listing and planning",
+        f"{probe * 1e3:.0f} ms; {(planned - probe) * 1e3:.0f} ms",
+        "",
+        "",
+        "",
+        None,
+    )
 
 
 def gtest() -> None:
@@ -105,17 +142,35 @@ def gtest() -> None:
     tuned = f"{peer} --tests-per-group {TESTS}"
     ours, theirs, best, bare = medians(f"{COMMAND} run -- ./suite", peer, tuned, "./suite")
     peers = f"`gtest-runner` {theirs:.3f} s, tuned {best:.3f} s; bare {bare:.3f} s"
-    row("`run` on GoogleTest", f"{ours:.3f} s", peers, f"{best / ours:.2f} times as fast as tuned", "faster", ours < best)
+    row(
+        "`run` on GoogleTest",
+        f"{ours:.3f} s",
+        peers,
+        f"{best / ours:.2f} times as fast as tuned",
+        "faster",
+        ours < best,
+    )
 
     write("crashes.toml", workloads.manifest(workloads.crashing(), "crash"))
     write("crashes.csv", "".join(f"{name},Crash\n" for name in workloads.crashing()))
     crashing = f"CRASH=1 {COMMAND} run --manifest crashes.toml -- ./suite"
     once(f"rm starts; {crashing}")
     starts = len((WORK / "starts").read_text())
-    ours, theirs, best = medians(crashing, *(f"export CRASH=1; {line} --baseline crashes.csv" for line in (peer, tuned)), rounds=3)
+    ours, theirs, best = medians(
+        crashing,
+        *(f"export CRASH=1; {line} --baseline crashes.csv" for line in (peer, tuned)),
+        rounds=3,
+    )
     result = f"{theirs / ours:.2f} times as fast; {best / ours:.2f} times tuned"
     peers = f"`gtest-runner` {theirs:.2f} s, tuned {best:.2f} s"
-    row("the same, 10 expected crashes", f"{ours:.2f} s, {starts} start-ups", peers, result, "11 start-ups, 1.2 times", starts == 11 and theirs / ours >= 1.2)
+    row(
+        "the same, 10 expected crashes",
+        f"{ours:.2f} s, {starts} start-ups",
+        peers,
+        result,
+        "11 start-ups, 1.2 times",
+        starts == 11 and theirs / ours >= 1.2,
+    )
 
 
 def lookup() -> None:
@@ -124,9 +179,21 @@ def lookup() -> None:
     workloads.write_junit(WORK / "names.xml", dict.fromkeys(names, False))
     workloads.write_junit(WORK / "one.xml", {names[0]: False})
     check = f"{COMMAND} check --device h100 --partial --report /dev/null"
-    with_patterns, without, loading = medians(f"{check} --manifest patterns.toml names.xml", f"{check} names.xml", f"{check} --manifest patterns.toml one.xml", rounds=7)
+    with_patterns, without, loading = medians(
+        f"{check} --manifest patterns.toml names.xml",
+        f"{check} names.xml",
+        f"{check} --manifest patterns.toml one.xml",
+        rounds=7,
+    )
     micros = (with_patterns - without - loading) / len(set(names)) * 1e6
-    row("finding an expectation among 3,328 patterns", f"{micros:.1f} µs a name", "", "", "at most 3 µs", micros <= 3)
+    row(
+        "finding an expectation among 3,328 patterns",
+        f"{micros:.1f} µs a name",
+        "",
+        "",
+        "at most 3 µs",
+        micros <= 3,
+    )
 
 
 def scale() -> None:
@@ -141,40 +208,76 @@ def scale() -> None:
     once(f"{sys.executable} {__file__} --peak '{check.format('large')}' > peak")
     megabytes = float((WORK / "peak").read_text())
     met = large <= 5 and megabytes <= 500 and large / tenth <= 12
-    row("`check`, 1,000,000 results, 50,000 entries", f"{large:.2f} s, {megabytes:.0f} MB", "", f"{large / tenth:.1f} times a tenth of it", "5 s, 500 MB, 12 times", met)
+    row(
+        "`check`, 1,000,000 results, 50,000 entries",
+        f"{large:.2f} s, {megabytes:.0f} MB",
+        "",
+        f"{large / tenth:.1f} times a tenth of it",
+        "5 s, 500 MB, 12 times",
+        met,
+    )
 
     [lint] = medians(f"{COMMAND} lint --manifest large.toml", rounds=3)
     row("`lint`, 50,000 entries", f"{lint:.2f} s", "", "", "at most 5 s", lint <= 5)
-    facts = subprocess.check_output([COMMAND, "probe", "--json"], env=ENV, text=True).replace('"simulator"', '"probe"')
+    facts = subprocess.check_output([COMMAND, "probe", "--json"], env=ENV, text=True).replace(
+        '"simulator"', '"probe"'
+    )
     for card in range(20):
         write("card.json", facts.replace("H100", f"Card {card}"))
-        once(f"{COMMAND} check --device card.json --manifest tenth.toml --report reports/{card}.jsonl tenth.xml")
+        options = "--device card.json --manifest tenth.toml"
+        once(f"{COMMAND} check {options} --report reports/{card}.jsonl tenth.xml")
     [audit] = medians(f"{COMMAND} audit --milestone 1 --manifest tenth.toml reports", rounds=3)
-    row("`audit`, 20 devices' reports of 100,000 tests", f"{audit:.2f} s", "", "", "at most 5 s", audit <= 5)
+    row(
+        "`audit`, 20 devices' reports of 100,000 tests",
+        f"{audit:.2f} s",
+        "",
+        "",
+        "at most 5 s",
+        audit <= 5,
+    )
 
 
 def guard() -> None:
-    once(f"mkdir -p fake && cc -O2 -shared -fPIC -Wl,-soname,libcuda.so.1 -o fake/libcuda.so.1 {ROOT}/tests/fixtures/driver.c")
-    once(f"ln -sf libcuda.so.1 fake/libcuda.so && cc -O2 {ROOT}/benches/guard.c -Lfake -lcuda -o loop")
+    shared = "cc -O2 -shared -fPIC -Wl,-soname,libcuda.so.1"
+    once(f"mkdir -p fake && {shared} -o fake/libcuda.so.1 {ROOT}/tests/fixtures/driver.c")
+    once("ln -sf libcuda.so.1 fake/libcuda.so")
+    once(f"cc -O2 {ROOT}/benches/guard.c -Lfake -lcuda -o loop")
 
     def nanoseconds(limit: str) -> list[float]:
-        once(f"FAKE=unified LD_LIBRARY_PATH=fake GPU_EXPECT_SIMULATE= {COMMAND} run --memory-limit {limit} --kind exe -- ./loop")
+        on_fake_driver = "FAKE=unified LD_LIBRARY_PATH=fake GPU_EXPECT_SIMULATE="
+        once(f"{on_fake_driver} {COMMAND} run --memory-limit {limit} --kind exe -- ./loop")
         return [float(word) for word in (WORK / "guard.txt").read_text().split()]
 
     pair, other = (on - off for on, off in zip(nanoseconds("75%"), nanoseconds("off")))
-    row("the guard: an allocation and free; another call", f"{pair:+.0f} ns; {other:+.1f} ns", "", "", "under 200 ns; nothing", pair < 200 and other < 0.5)
+    row(
+        "the guard: an allocation and free; another call",
+        f"{pair:+.0f} ns; {other:+.1f} ns",
+        "",
+        "",
+        "under 200 ns; nothing",
+        pair < 200 and other < 0.5,
+    )
 
 
 def cards() -> None:
     sleeping = f"MOCK_TESTS='sleep-50*200' GPU_EXPECT_SIMULATE={{}} {MOCK}"
     one, four = medians(sleeping.format("h100"), sleeping.format("h100,h100,h100,h100"), rounds=1)
-    row("200 tests of 50 ms on four simulated cards", f"{four:.2f} s", f"one card {one:.2f} s", f"{one / four:.2f} times as fast", "at least 3.7", one / four >= 3.7)
+    row(
+        "200 tests of 50 ms on four simulated cards",
+        f"{four:.2f} s",
+        f"one card {one:.2f} s",
+        f"{one / four:.2f} times as fast",
+        "at least 3.7",
+        one / four >= 3.7,
+    )
 
 
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--peak"]:
         return print(once(arguments[1]).megabytes)
-    groups: dict[str, Callable[[], None]] = {group.__name__: group for group in (harness, run, gtest, lookup, scale, guard, cards)}
+    groups: dict[str, Callable[[], None]] = {
+        group.__name__: group for group in (harness, run, gtest, lookup, scale, guard, cards)
+    }
     if not set(arguments) <= set(groups):
         sys.exit(__doc__)
     write("expectations.toml", "version = 1\n")

@@ -1,4 +1,5 @@
-/* Writes to guard.txt the nanoseconds that an allocation and free take, and those of another driver call. */
+/* Writes to guard.txt the nanoseconds that an allocation and free take,
+ * and those of another driver call. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -41,7 +41,8 @@ pub fn prefetch(gpu: &Gpu) -> TestResult {
     type Prefetch = unsafe extern "C" fn(u64, usize, i32, sys::CUstream) -> sys::CUresult;
     let block = Block::managed(MIB)?;
     block.write(0, &pattern(MIB))?;
-    // SAFETY: this is the call's first form, which every driver has, though CUDA 13's header drops it.
+    // SAFETY: this is the call's first form, which every driver has, though
+    // CUDA 13's header drops it.
     unsafe {
         sys::culib().get::<Prefetch>(b"cuMemPrefetchAsync")?(
             block.address,

@@ -14,8 +14,9 @@ pub struct Block {
 impl Block {
     pub fn device(len: usize) -> Result<Self, DriverError> {
         // SAFETY: the memory is only reached through this type.
+        let address = unsafe { result::malloc_sync(len) }?;
         Ok(Self {
-            address: unsafe { result::malloc_sync(len) }?,
+            address,
             len,
             pinned: false,
         })

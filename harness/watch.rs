@@ -1,5 +1,6 @@
 //! A case from cuDF, rebuilt. An aggregation took its memory from a pool, but for one call that
-//! went to the driver and stalled the device each time. Its results were right, so its tests passed.
+//! went to the driver and stalled the device each time. Its results were right,
+//! so its tests passed.
 
 use std::sync::Arc;
 

@@ -22,7 +22,9 @@ pub(crate) enum Error {
 pub(crate) enum Exit {
     Green = 0,
     Red = 1,
+    /// The arguments or an input file are at fault.
     BadInput = 2,
+    /// The machine is at fault.
     Broken = 3,
 }
 

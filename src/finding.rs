@@ -1,9 +1,10 @@
-//! Problems in a manifest, and how they are shown: file, line, column and the source line.
+//! Problems in a manifest, and how they are shown: with the file, the line and
+//! column, and the line's text.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Renderer, Snippet};
 
 use crate::text::{self, words};
 
@@ -24,9 +25,8 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn new(path: PathBuf, saved: &str) -> Self {
         let text = saved.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let line_starts = std::iter::once(0)
-            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
-            .collect();
+        let after_newlines = text.match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts = std::iter::once(0).chain(after_newlines).collect();
         Self {
             path,
             text,
@@ -41,10 +41,10 @@ impl Source {
 
     /// The whole lines that `span` touches, with the last one's newline.
     pub(crate) fn lines(&self, span: &Span) -> Span {
-        let after = self
-            .line_starts
-            .get(self.line(span.end.saturating_sub(1).max(span.start)));
-        self.line_starts[self.line(span.start) - 1]..after.copied().unwrap_or(self.text.len())
+        let last_byte = span.end.saturating_sub(1).max(span.start);
+        let start = self.line_starts[self.line(span.start) - 1];
+        let next_start = self.line_starts.get(self.line(last_byte));
+        start..next_start.copied().unwrap_or(self.text.len())
     }
 
     /// `expectations.toml:12`.
@@ -60,6 +60,7 @@ words! {
     }
 }
 
+/// One problem, at a place in the manifest.
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
     pub level: Level,
@@ -88,6 +89,7 @@ impl Finding {
         }
     }
 
+    /// Adds the other place that is part of the problem.
     pub(crate) fn and(self, other: &Span) -> Self {
         Self {
             other: Some(other.clone()),
@@ -95,14 +97,23 @@ impl Finding {
         }
     }
 
+    /// Adds advice on what to do.
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self {
             help: Some(help.into()),
             ..self
         }
     }
+
+    /// Whether both tell of one problem. Two places clash only once, though the
+    /// message may name any of the tests that they share.
+    fn repeats(&self, other: &Self) -> bool {
+        let same_places = self.span == other.span && self.other == other.other;
+        same_places && (self.other.is_some() || self.message == other.message)
+    }
 }
 
+/// The problems of one manifest.
 #[derive(Debug)]
 pub(crate) struct Findings {
     pub source: Arc<Source>,
@@ -110,61 +121,57 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    /// Errors first, and then in the file's order. Of those at the same places, the first is kept.
+    /// Puts errors first, then follows the file's order, and drops repeats.
     pub(crate) fn new(source: &Arc<Source>, mut list: Vec<Finding>) -> Self {
         list.sort_by_key(|finding| {
-            (
-                finding.level,
-                finding.span.start,
-                finding.other.as_ref().map(|span| span.start),
-            )
+            let other_start = finding.other.as_ref().map(|span| span.start);
+            (finding.level, finding.span.start, other_start)
         });
-        list.dedup_by(|a, b| {
-            a.span == b.span && a.other == b.other && (a.other.is_some() || a.message == b.message)
-        });
+        list.dedup_by(|later, earlier| later.repeats(earlier));
         Self {
             source: source.clone(),
             list,
         }
     }
 
+    /// Draws the findings as a compiler does.
     pub(crate) fn render(&self, colour: bool) -> String {
         let renderer = if colour {
             Renderer::styled()
         } else {
             Renderer::plain()
         };
-        let path = self.source.path.display().to_string();
-        let snippet = |span: &Span| {
-            // Only the lines at fault are handed over, so the cost does not grow with the file.
-            let lines = self.source.lines(span);
-            let within = span.start - lines.start..span.end.min(lines.end) - lines.start;
-            let snippet =
-                Snippet::source(&self.source.text[lines]).line_start(self.source.line(span.start));
-            snippet
-                .path(&path)
-                .annotation(AnnotationKind::Primary.span(within))
-        };
         let mut drawn = Vec::new();
         for finding in self.list.iter().take(MOST_DRAWN) {
-            let level = match finding.level {
-                Level::Error => annotate_snippets::Level::ERROR,
-                Level::Warning => annotate_snippets::Level::WARNING,
-            };
-            let help = finding
-                .help
-                .iter()
-                .map(|help| annotate_snippets::Level::HELP.message(text::one_line(help)));
-            let title = level.primary_title(text::one_line(&finding.message));
-            let group = title
-                .element(snippet(&finding.span))
-                .elements(finding.other.iter().map(snippet))
-                .elements(help);
-            drawn.push(renderer.render(&[group]));
+            drawn.push(renderer.render(&[self.group(finding)]));
         }
         if self.list.len() > MOST_DRAWN {
             drawn.push(format!("... and {} more", self.list.len() - MOST_DRAWN));
         }
         drawn.join("\n\n")
+    }
+
+    fn group<'a>(&'a self, finding: &'a Finding) -> Group<'a> {
+        let level = match finding.level {
+            Level::Error => annotate_snippets::Level::ERROR,
+            Level::Warning => annotate_snippets::Level::WARNING,
+        };
+        let help = finding.help.as_deref().map(text::one_line);
+        level
+            .primary_title(text::one_line(&finding.message))
+            .element(self.snippet(&finding.span))
+            .elements(finding.other.as_ref().map(|span| self.snippet(span)))
+            .elements(help.map(|help| annotate_snippets::Level::HELP.message(help)))
+    }
+
+    /// The lines at fault. Only they are handed over, so that the cost does not
+    /// grow with the file.
+    fn snippet(&self, span: &Span) -> Snippet<'_, Annotation<'_>> {
+        let lines = self.source.lines(span);
+        let within = span.start - lines.start..span.end.min(lines.end) - lines.start;
+        Snippet::source(&self.source.text[lines])
+            .line_start(self.source.line(span.start))
+            .path(self.source.path.to_string_lossy())
+            .annotation(AnnotationKind::Primary.span(within))
     }
 }

@@ -21,16 +21,21 @@ pub(crate) trait Named {
     }
 }
 
-/// A name with no other spelling.
-impl Named for str {
-    fn name(&self) -> &str {
-        self
-    }
+/// Makes plain text a name with no other spelling.
+macro_rules! plain_name {
+    ($($text:ty),+) => {$(
+        impl Named for $text {
+            fn name(&self) -> &str {
+                self
+            }
 
-    fn aliases(&self) -> &[String] {
-        &[]
-    }
+            fn aliases(&self) -> &[String] {
+                &[]
+            }
+        }
+    )+};
 }
+plain_name!(str, String, Box<str>);
 
 impl<T: Named + ?Sized> Named for &T {
     fn name(&self) -> &str {

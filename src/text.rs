@@ -1,45 +1,43 @@
-//! Small things done to text: suggesting, shortening, and making users' text safe to print.
+//! Small things done to text: suggesting, shortening, and making users' text
+//! safe to print.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 /// The candidate that is most like `word`.
 pub(crate) fn nearest<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    // Edit distance is too slow for 100,000 long names, so it only ranks those that begin and end alike.
+    // Edit distance is too slow for 100,000 long names, so it ranks only those
+    // that begin and end most like the word.
     const SHORTLIST: usize = 64;
-    let shared = |name: &str| {
-        let front = word
-            .bytes()
-            .zip(name.bytes())
-            .take_while(|(a, b)| a == b)
-            .count();
-        front
-            + word
-                .bytes()
-                .rev()
-                .zip(name.bytes().rev())
-                .take_while(|(a, b)| a == b)
-                .count()
-    };
-    let mut ranked: Vec<_> = candidates
+    const MOST_CHARS: usize = 300;
+    let mut shortlist: Vec<_> = candidates
         .into_iter()
-        .map(|name| (std::cmp::Reverse(shared(name)), name))
+        .map(|name| (Reverse(shared_ends(word, name)), name))
         .collect();
-    if ranked.len() > SHORTLIST {
-        ranked.select_nth_unstable(SHORTLIST);
-        ranked.truncate(SHORTLIST);
+    if shortlist.len() > SHORTLIST {
+        shortlist.select_nth_unstable(SHORTLIST);
+        shortlist.truncate(SHORTLIST);
     }
-    let word = clip(word, 300).to_lowercase();
-    let likeness = |name: &str| {
-        (strsim::normalized_damerau_levenshtein(&word, &clip(name, 300).to_lowercase()) * 1e6)
-            as u32
+
+    let comparable = |text| clip(text, MOST_CHARS).to_lowercase();
+    let word = comparable(word);
+    let likeness = |name| {
+        let share = strsim::normalized_damerau_levenshtein(&word, &comparable(name));
+        (share * 1e6) as u32
     };
-    ranked
-        .into_iter()
-        .max_by_key(|(_, name)| (likeness(name), std::cmp::Reverse(*name)))
-        .map(|(_, name)| name)
+    let names = shortlist.into_iter().map(|(_, name)| name);
+    names.max_by_key(|name| (likeness(name), Reverse(*name)))
+}
+
+/// How many bytes two texts share at their starts and at their ends.
+fn shared_ends(one: &str, other: &str) -> usize {
+    let same = |(a, b): &(u8, u8)| a == b;
+    let starts = one.bytes().zip(other.bytes());
+    let ends = one.bytes().rev().zip(other.bytes().rev());
+    starts.take_while(same).count() + ends.take_while(same).count()
 }
 
 /// "unknown `what` `word`; did you mean ...?"
@@ -48,10 +46,11 @@ pub(crate) fn unknown<'a>(
     word: &str,
     known: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    let hint = nearest(word, known)
-        .map(|near| format!("; did you mean `{near}`?"))
-        .unwrap_or_default();
-    format!("unknown {what} `{}`{hint}", clip(word, 100))
+    let mut message = format!("unknown {what} `{}`", clip(word, 100));
+    if let Some(near) = nearest(word, known) {
+        message += &format!("; did you mean `{near}`?");
+    }
+    message
 }
 
 /// At most `chars` characters, then `...`.
@@ -74,8 +73,8 @@ pub(crate) fn without_colour(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// One line that cannot move a terminal's cursor: line breaks become spaces, and other control
-/// characters are spelled out.
+/// One line that cannot move a terminal's cursor: line breaks become spaces, and
+/// other control characters are spelled out.
 pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return text.into();
@@ -91,17 +90,18 @@ pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
     line.into()
 }
 
-/// Every line of `text` behind a bar, so that none can pass for a line of ours or a CI command.
+/// Every line of `text` behind a bar, so that none can pass for a line of ours
+/// or for a CI command.
 pub(crate) fn quoted(text: &str) -> String {
-    let line = |line: &str| {
-        format!("  | {}", one_line(&without_colour(line)))
-            .trim_end()
-            .to_owned()
-            + "\n"
-    };
-    text.trim_matches('\n').lines().map(line).collect()
+    let mut quoted = String::new();
+    for line in text.trim_matches('\n').lines() {
+        quoted += format!("  | {}", one_line(&without_colour(line))).trim_end();
+        quoted.push('\n');
+    }
+    quoted
 }
 
+/// "1.5 GiB".
 pub(crate) fn size(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().iec().to_string()
 }
@@ -139,7 +139,8 @@ pub(crate) fn toml_string(text: &str) -> String {
 
 /// A hash that is the same in every release and on every machine: shards depend on it.
 pub(crate) fn stable_hash(text: &str) -> u64 {
-    // FNV-1a, then SplitMix64's finish, since FNV's low bits follow the last letter too closely.
+    // FNV-1a, then SplitMix64's finish, since FNV's low bits follow the last
+    // letter too closely.
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     for byte in text.as_bytes() {
         hash = (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
@@ -149,11 +150,26 @@ pub(crate) fn stable_hash(text: &str) -> u64 {
     hash ^ hash >> 31
 }
 
-/// Defines an enum whose variants are written as fixed words, in files and on the console.
+/// Defines an enum whose variants are written as fixed words, in files and on
+/// the console. Each word is given once, for serde, `Display` and [`Word`].
+///
+/// ```text
+/// words! {
+///     enum Level as "level" {
+///         Error = "error",
+///     }
+/// }
+/// ```
 macro_rules! words {
-    ($(#[$meta:meta])* $vis:vis enum $name:ident as $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+    (
+        $(#[$meta:meta])*
+        $vis:vis enum $name:ident as $what:literal {
+            $($(#[$doc:meta])* $variant:ident = $word:literal,)+
+        }
+    ) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         $vis enum $name {
             $($(#[$doc])* #[serde(rename = $word)] $variant,)+
         }
@@ -178,19 +194,19 @@ macro_rules! words {
 }
 pub(crate) use words;
 
+/// An enum that [`words!`] defined.
 pub(crate) trait Word: Copy + 'static {
+    /// What its words are called in an error, such as "outcome".
     const WHAT: &'static str;
+    /// Every variant, in the order of their definition.
     const ALL: &'static [Self];
 
     fn word(self) -> &'static str;
 
-    /// Reads the word as a person types it.
+    /// Reads the word as a person types it, in any letter case.
     fn from_word(text: &str) -> Result<Self, String> {
-        let found = Self::ALL
-            .iter()
-            .find(|known| known.word().eq_ignore_ascii_case(text.trim()));
-        found
-            .copied()
-            .ok_or_else(|| unknown(Self::WHAT, text, Self::ALL.iter().map(|known| known.word())))
+        let all = || Self::ALL.iter().copied();
+        let found = all().find(|known| known.word().eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| unknown(Self::WHAT, text, all().map(Self::word)))
     }
 }

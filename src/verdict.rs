@@ -1,4 +1,7 @@
-//! Expectation and outcomes in, verdict out. Every way into the product judges with [`judge`].
+//! Expectation and outcomes in, verdict out. Every way into the product judges
+//! with [`judge`].
+
+use std::cmp::Reverse;
 
 use crate::manifest::Expectation;
 use crate::outcome::{Attempt, Outcome};
@@ -21,68 +24,71 @@ impl Verdict {
     }
 }
 
-/// The verdict, and the index of the attempt that earned it.
+/// Gives the verdict, and the index of the attempt that earned it.
+///
+/// The worst attempt stands. With none to judge, the verdict is red.
 pub(crate) fn judge(expected: &Expectation, attempts: &[Attempt]) -> (Verdict, usize) {
-    let mut worst = None;
-    for (index, attempt) in attempts
-        .iter()
-        .enumerate()
-        .filter(|(_, attempt)| !attempt.set_aside)
-    {
-        let verdict = judge_one(expected, attempt);
-        if worst.is_none_or(|(so_far, _)| verdict > so_far) {
-            worst = Some((verdict, index));
-        }
-    }
+    let verdicts = judged(attempts).map(|(index, attempt)| (judge_one(expected, attempt), index));
+    // Of equally bad attempts, the first is the one to show.
+    let worst = verdicts.max_by_key(|(verdict, index)| (*verdict, Reverse(*index)));
     match worst {
-        Some((Verdict::ExpectedDivergence, index))
-            if expected.attempts().is_some() && !one_passed(attempts) =>
-        {
+        None => (Verdict::UnexpectedFailure, 0),
+        Some((Verdict::ExpectedDivergence, index)) if still_owes_a_pass(expected, attempts) => {
             (Verdict::UnexpectedFailure, index)
         }
         Some(worst) => worst,
-        None => (Verdict::UnexpectedFailure, 0),
     }
 }
 
-fn judge_one(expected: &Expectation, attempt: &Attempt) -> Verdict {
-    let outcome = attempt.outcome;
-    match outcome {
-        Outcome::Withheld | Outcome::Skip if expected.withholds() => Verdict::ExpectedDivergence,
-        _ if expected.withholds() => Verdict::UnexpectedFailure,
-        Outcome::Skip | Outcome::Guarded => Verdict::Skipped,
-        Outcome::Pass if expected.outcomes.has(outcome) => Verdict::Pass,
-        Outcome::Pass => Verdict::UnexpectedPass,
-        _ if outcome.is_failure()
-            && expected.outcomes.has(outcome)
-            && expected.accepts(&attempt.message) =>
-        {
-            Verdict::ExpectedDivergence
-        }
-        _ => Verdict::UnexpectedFailure,
-    }
-}
-
-/// Whether some attempt passed, and failed on none of its ranks.
-fn one_passed(attempts: &[Attempt]) -> bool {
-    attempts.chunk_by(|_, next| next.rank > 0).any(|ranks| {
-        ranks
-            .iter()
-            .any(|rank| rank.outcome == Outcome::Pass && !rank.set_aside)
-            && !ranks.iter().any(|rank| rank.outcome.is_failure())
-    })
-}
-
-/// Whether `attempts` allows another try, and one could still turn the test green.
+/// Whether the entry's `attempts` allows another try, and one could still turn
+/// the test green.
 pub(crate) fn deserves_retry(expected: &Expectation, attempts: &[Attempt]) -> bool {
     let Some(allowed) = expected.attempts() else {
         return false;
     };
-    let judged = || attempts.iter().filter(|attempt| !attempt.set_aside);
-    judged().filter(|attempt| attempt.rank == 0).count() < allowed as usize
-        && judged().map(|attempt| judge_one(expected, attempt)).max()
-            == Some(Verdict::ExpectedDivergence)
-        && !one_passed(attempts)
+    let verdicts = judged(attempts).map(|(_, attempt)| judge_one(expected, attempt));
+    tries(attempts) < allowed as usize
+        && verdicts.max() == Some(Verdict::ExpectedDivergence)
+        && still_owes_a_pass(expected, attempts)
+}
+
+/// How many times the test was tried. The ranks of one MPI job are one try.
+pub(crate) fn tries(attempts: &[Attempt]) -> usize {
+    let first_ranks = judged(attempts).filter(|(_, attempt)| attempt.rank == 0);
+    first_ranks.count()
+}
+
+/// The attempts that were not set aside, each with its index.
+fn judged(attempts: &[Attempt]) -> impl Iterator<Item = (usize, &Attempt)> {
+    let all = attempts.iter().enumerate();
+    all.filter(|(_, attempt)| !attempt.set_aside)
+}
+
+/// The table of verdicts in `docs/manifest.md`, row by row.
+fn judge_one(expected: &Expectation, attempt: &Attempt) -> Verdict {
+    let outcome = attempt.outcome;
+    let is_listed = expected.outcomes.has(outcome);
+    match outcome {
+        Outcome::Withheld | Outcome::Skip if expected.withholds() => Verdict::ExpectedDivergence,
+        _ if expected.withholds() => Verdict::UnexpectedFailure,
+        Outcome::Skip | Outcome::Guarded => Verdict::Skipped,
+        Outcome::Pass if is_listed => Verdict::Pass,
+        Outcome::Pass => Verdict::UnexpectedPass,
+        _ if is_listed && expected.accepts(&attempt.message) => Verdict::ExpectedDivergence,
+        _ => Verdict::UnexpectedFailure,
+    }
+}
+
+/// Whether one attempt must pass, and none has yet.
+fn still_owes_a_pass(expected: &Expectation, attempts: &[Attempt]) -> bool {
+    let mut jobs = attempts.chunk_by(|_, next| next.rank > 0);
+    expected.attempts().is_some() && !jobs.any(passed)
+}
+
+/// Whether one try passed, and failed on none of its ranks.
+fn passed(ranks: &[Attempt]) -> bool {
+    let some_passed = judged(ranks).any(|(_, rank)| rank.outcome == Outcome::Pass);
+    some_passed && !ranks.iter().any(|rank| rank.outcome.is_failure())
 }
 
 #[cfg(test)]

@@ -1,12 +1,14 @@
-//! Writes a new entry: the one that a red verdict offers, and those that `update` adds.
+//! Writes a new entry: the one that a red verdict offers, and those that
+//! commands add to the manifest.
 
 use std::collections::BTreeSet;
 
-use super::entry::Outcomes;
+use super::outcomes::Outcomes;
 use crate::device::MemoryModel;
 use crate::text::{Word, toml_string};
 
-/// Everything but the tests and the reason, so that tests which fail alike share an entry.
+/// An entry without its tests and its reason, so that tests which fail alike
+/// can share it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Draft {
     /// `None` for a run with no device.
@@ -19,81 +21,90 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
+    /// The entry's text for these tests, to which a reason must be added.
     pub(crate) fn to_toml(&self, tests: &[&str]) -> String {
-        let mut text = format!(
-            "[[expect]]\ntest = {}\n",
-            one_or_list(tests.iter().copied())
-        );
+        let mut text = String::from("[[expect]]\n");
+        let mut set = |key: &str, value: String| text += &format!("{key} = {value}\n");
+        set("test", one_or_list(tests));
         if let Some(suite) = &self.suite {
-            text += &format!("suite = {}\n", toml_string(suite));
+            set("suite", toml_string(suite));
         }
-        text += &format!(
-            "{} = {}\n",
+        set(
             self.model.map_or("all", Word::word),
-            self.outcomes.to_toml()
+            self.outcomes.to_toml(),
         );
-        if let Some(when) = self
-            .when
-            .as_deref()
-            .or(self.model.is_none().then_some("gpus = \"= 0\""))
-        {
-            text += &format!("when = {{ {when} }}\n");
+        let no_device = self.model.is_none().then_some("gpus = \"= 0\"");
+        if let Some(when) = self.when.as_deref().or(no_device) {
+            set("when", format!("{{ {when} }}"));
         }
         if !self.messages.is_empty() {
-            text += &format!(
-                "message = {}\n",
-                one_or_list(self.messages.iter().map(String::as_str))
-            );
+            set("message", one_or_list(&self.messages));
         }
         text
     }
 }
 
-fn one_or_list<'a>(items: impl Iterator<Item = &'a str>) -> String {
-    match &items.map(toml_string).collect::<Vec<_>>()[..] {
+/// One string, or a list with a string on each line.
+fn one_or_list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let strings = items.into_iter().map(|item| toml_string(item.as_ref()));
+    match &Vec::from_iter(strings)[..] {
         [one] => one.clone(),
         many => format!("[\n    {},\n]", many.join(",\n    ")),
     }
 }
 
-/// A piece of a failure's text that should be the same the next time that it fails in this way.
+/// A piece of a failure's text that should be the same the next time that the
+/// test fails in this way.
 pub(crate) fn signature(failure: &str) -> Option<&str> {
-    const MOST_BYTES: usize = 160;
-    let failure = failure.trim();
-    // Some lines only introduce the next: every `assert_eq!` and GoogleTest's `FAIL()` begin alike.
-    let introduces =
-        |text: &str| text.ends_with(':') || text.ends_with(" right` failed") || text == "Failed";
-    let end = failure
-        .match_indices('\n')
-        .map(|(at, _)| at)
-        .find(|at| !introduces(failure[..*at].trim_end()));
-    let opening =
-        &failure[..failure.floor_char_boundary(end.unwrap_or(failure.len()).min(MOST_BYTES))];
-    // Addresses, sizes, process ids and line numbers change from run to run.
-    let changes = |word: &str| {
-        word.contains("0x")
-            || word.bytes().filter(u8::is_ascii_digit).count() > 4
-            || word
-                .split(':')
-                .skip(1)
-                .any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
-    };
-    let (mut longest, mut start, mut at) = ("", 0, 0);
-    for word in opening.split_inclusive(char::is_whitespace) {
-        at += word.len();
-        if changes(word) {
-            start = at;
-        } else if opening[start..at].trim().len() > longest.len() {
-            longest = opening[start..at].trim();
-        }
-    }
+    let opening = opening(failure.trim());
+    let steady = longest_steady_run(opening);
     // One word, such as `error`, would accept any failure.
-    Some(if longest.contains(char::is_whitespace) {
-        longest
+    let piece = if steady.contains(char::is_whitespace) {
+        steady
     } else {
         opening.trim()
-    })
-    .filter(|piece| !piece.is_empty())
+    };
+    (!piece.is_empty()).then_some(piece)
+}
+
+/// The failure up to the end of its first line that says something.
+fn opening(failure: &str) -> &str {
+    const MOST_BYTES: usize = 160;
+    let mut line_ends = failure.match_indices('\n').map(|(at, _)| at);
+    let end = line_ends.find(|end| !only_introduces(failure[..*end].trim_end()));
+    let end = end.unwrap_or(failure.len()).min(MOST_BYTES);
+    &failure[..failure.floor_char_boundary(end)]
+}
+
+/// Whether the text only leads to the next line. Every `assert_eq!` and every
+/// `FAIL()` of GoogleTest begins alike.
+fn only_introduces(text: &str) -> bool {
+    text.ends_with(':') || text.ends_with(" right` failed") || text == "Failed"
+}
+
+/// The longest run of words in which none varies from run to run.
+fn longest_steady_run(text: &str) -> &str {
+    let mut longest = "";
+    let (mut start, mut end) = (0, 0);
+    for word in text.split_inclusive(char::is_whitespace) {
+        end += word.len();
+        if varies(word) {
+            start = end;
+        }
+        let run = text[start..end].trim();
+        if run.len() > longest.len() {
+            longest = run;
+        }
+    }
+    longest
+}
+
+/// Whether a word holds an address, a size, a process id or a line number.
+fn varies(word: &str) -> bool {
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    let mut after_colons = word.split(':').skip(1);
+    let has_line_number = after_colons.any(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+    word.contains("0x") || digits > 4 || has_line_number
 }
 
 #[cfg(test)]

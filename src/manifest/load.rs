@@ -1,51 +1,25 @@
-//! Finding, reading and checking a manifest.
+//! Finds and reads a manifest, and gives its settings.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
-
+use super::document::{Document, check_label};
 use super::entry::Entry;
-use super::pattern::{Pattern, PatternSet};
-use super::settings::{MemoryLimit, Need, Needs, NoDevice, Run, TimeLimit};
-use super::table::{At, FromToml, Number, Toml, table};
-use crate::device::MemoryModel;
+use super::index::{EntryIndex, PatternId};
+use super::needs::Need;
+use super::pattern::Pattern;
+use super::pattern_set::PatternSet;
+use super::settings::{NoDevice, Run, Slots};
+use super::units::{MemoryLimit, TimeLimit};
+use super::value::At;
 use crate::error::{Error, Result};
-use crate::finding::Span;
 use crate::finding::{Finding, Findings, Source};
-use crate::names::Named;
-use crate::text::{self, Word};
 
 pub(crate) const FILE_NAME: &str = "expectations.toml";
-const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 32 << 20;
 
-table! {
-    /// What each test should do on each GPU memory model.
-    struct Document {
-        required {
-            /// The format's version: write version = 1 at the top.
-            "version" _version: Number<1, 1>,
-        }
-        optional {
-            /// The words that `when.label` and --label may use.
-            "labels" labels: Vec<At<String>>,
-            /// The project's own machines, as profile names or device files. Review commands reason about these.
-            "devices" devices: Vec<At<String>>,
-            /// Settings for every run.
-            "run" run: Run,
-            /// Known divergences.
-            "expect" expect: Vec<At<Entry>>,
-            /// What tests need in order to run.
-            "needs" needs: Vec<At<Need>>,
-        }
-    }
-}
-
-/// A table's index, and that of one of its patterns.
-type Filed = (usize, usize);
-
+/// A manifest that has no errors.
 #[derive(Debug)]
 pub(crate) struct Manifest {
     pub source: Arc<Source>,
@@ -54,30 +28,34 @@ pub(crate) struct Manifest {
     pub labels: Vec<String>,
     pub devices: Vec<At<String>>,
     pub run: Option<Run>,
-    pub(super) entry_index: PatternSet<Filed>,
-    pub(super) need_index: PatternSet<Filed>,
+    pub(super) entry_index: EntryIndex,
+    pub(super) need_index: PatternSet<PatternId>,
 }
 
 impl Manifest {
-    /// The named file, or else the nearest one from the working directory upwards.
+    /// The named file, or else the nearest one from the working directory up.
     pub(crate) fn locate(named: Option<&Path>) -> Result<PathBuf> {
         if let Some(path) = named {
             return Ok(path.to_owned());
         }
         let here = std::env::current_dir()
             .map_err(|why| Error::Input(format!("the working directory: {why}")))?;
-        let depth = here.ancestors().position(|folder| folder.join(FILE_NAME).exists()).ok_or_else(|| {
-            Error::Input(format!(
-                "no {FILE_NAME} in {} or above it.\nWrite one with `gpu-expect init` (the line `version = 1` is enough), \
-                 or name one with --manifest or GPU_EXPECT_MANIFEST.",
-                here.display()
-            ))
-        })?;
-        Ok(std::iter::repeat_n("..", depth)
-            .chain([FILE_NAME])
-            .collect())
+        let mut way_up = PathBuf::new();
+        for folder in here.ancestors() {
+            if folder.join(FILE_NAME).exists() {
+                return Ok(way_up.join(FILE_NAME));
+            }
+            way_up.push("..");
+        }
+        Err(Error::Input(format!(
+            "no {FILE_NAME} in {} or above it.\n\
+             Write one with `gpu-expect init` (the line `version = 1` is enough), \
+             or name one with --manifest or GPU_EXPECT_MANIFEST.",
+            here.display()
+        )))
     }
 
+    /// Locates, reads and parses it.
     pub(crate) fn load(named: Option<&Path>) -> Result<Self> {
         let path = Self::locate(named)?;
         Self::parse(&path, &Self::read(&path)?)
@@ -90,46 +68,14 @@ impl Manifest {
 
     pub(crate) fn parse(path: &Path, saved: &str) -> Result<Self> {
         let source = Arc::new(Source::new(path.to_owned(), saved));
-        let mut errors = Vec::new();
-        let Some(document) = read_document(&source.text, &mut errors) else {
-            return Err(Error::Manifest(Findings::new(&source, errors)));
-        };
-        fn values<T>(list: Option<At<Vec<At<T>>>>) -> Vec<T> {
-            list.into_iter()
-                .flat_map(|list| list.value)
-                .map(|item| item.value)
-                .collect()
-        }
-        let (entries, needs, labels) = (
-            values(document.expect),
-            values(document.needs),
-            values(document.labels),
-        );
-        for entry in &entries {
-            entry.check(&mut errors);
-            if let Some(label) = entry.when.as_ref().and_then(|when| when.label.as_ref()) {
-                let help = "every label is declared at the top, as in labels = [\"sanitizer\"]";
-                errors.extend(
-                    check_label(&labels, label)
-                        .err()
-                        .map(|why| Finding::error(&label.span, why).help(help)),
-                );
-            }
-        }
-        if !errors.is_empty() {
-            return Err(Error::Manifest(Findings::new(&source, errors)));
-        }
-        let index = |lists: Vec<&[At<Pattern>]>| {
-            let filed = lists.into_iter().enumerate().flat_map(|(table, list)| {
-                list.iter()
-                    .enumerate()
-                    .map(move |(place, pattern)| (&pattern.value, (table, place)))
-            });
-            PatternSet::new(filed).map_err(|why| Error::in_file(path, why))
-        };
+        let document = Document::parse(&source)
+            .map_err(|errors| Error::Manifest(Findings::new(&source, errors)))?;
+        let labels = document.declared_labels();
+        let entries = without_places(document.expect);
+        let needs = without_places(document.needs);
         Ok(Self {
-            entry_index: index(entries.iter().map(|entry| &entry.test.0[..]).collect())?,
-            need_index: index(needs.iter().map(|need| &need.test.0[..]).collect())?,
+            entry_index: EntryIndex::new(&entries),
+            need_index: PatternSet::new(need_patterns(&needs).map(|(at, id)| (&at.value, id))),
             devices: document.devices.map(|list| list.value).unwrap_or_default(),
             run: document.run.map(|run| run.value),
             source,
@@ -139,204 +85,100 @@ impl Manifest {
         })
     }
 
+    /// The JSON Schema for editors.
     pub(crate) fn schema() -> serde_json::Value {
-        let mut schema = Document::schema();
-        schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
-        schema["title"] = FILE_NAME.into();
-        let keys = MemoryModel::ALL
-            .iter()
-            .map(|model| model.word())
-            .chain(["all"]);
-        schema["properties"]["expect"]["items"]["anyOf"] = keys
-            .map(|key| serde_json::json!({"required": [key]}))
-            .collect();
-        schema
+        Document::json_schema(FILE_NAME)
     }
 
-    /// Paths in the manifest start here.
+    /// The folder from which paths in the manifest start.
     pub(crate) fn folder(&self) -> &Path {
-        self.source
-            .path
-            .parent()
-            .filter(|folder| *folder != Path::new(""))
-            .unwrap_or(Path::new("."))
+        match self.source.path.parent() {
+            Some(folder) if folder != Path::new("") => folder,
+            _ => Path::new("."),
+        }
     }
 
+    /// An error that shows these findings at their lines.
     pub(crate) fn error(&self, findings: impl IntoIterator<Item = Finding>) -> Error {
         Error::Manifest(Findings::new(&self.source, findings.into_iter().collect()))
     }
 
+    /// The line on which the entry begins.
     pub(crate) fn line(&self, entry: &Entry) -> usize {
         self.source.line(entry.extent.start)
     }
 
-    pub(crate) fn check_labels(&self, labels: &[String]) -> Result<()> {
-        labels
-            .iter()
-            .try_for_each(|label| check_label(&self.labels, label))
-            .map_err(|why| {
-                Error::Input(format!(
-                    "{why}\nA run's labels must be among `labels` in {}.",
-                    self.source.path.display()
-                ))
-            })
-    }
-
-    pub(crate) fn needs_of(&self, name: &(impl Named + ?Sized)) -> Result<Needs, Finding> {
-        let found = name
-            .spellings()
-            .flat_map(|name| self.need_index.matching(name))
-            .map(|(need, place)| (&self.needs[*need].test.0[*place], &self.needs[*need]));
-        Needs::gather(&found.collect::<Vec<_>>(), name.name())
-    }
-
-    /// The patterns in `[[needs]]` that match none of these names.
-    pub(crate) fn unmatched_needs<'n>(
-        &self,
-        names: impl Iterator<Item = &'n str>,
-    ) -> Vec<&At<Pattern>> {
-        let matched: std::collections::HashSet<_> = names
-            .flat_map(|name| self.need_index.matching(name))
-            .collect();
-        let all = self
-            .needs
-            .iter()
-            .enumerate()
-            .flat_map(|(need, table)| (0..table.test.0.len()).map(move |place| (need, place)));
-        all.filter(|filed| !matched.contains(filed))
-            .map(|(need, place)| &self.needs[need].test.0[place])
-            .collect()
-    }
-
-    /// The entry's place and its reason.
+    /// The entry's place and its reason: `expectations.toml:12: No pools here.`
     pub(crate) fn cite(&self, entry: &Entry) -> String {
-        format!(
-            "{}: {}",
-            self.source.place(entry.extent.start),
-            entry.reason.0
-        )
+        let place = self.source.place(entry.extent.start);
+        format!("{place}: {}", entry.reason.0)
     }
 
+    /// Checks that a run's labels are all declared.
+    pub(crate) fn check_labels(&self, labels: &[String]) -> Result<()> {
+        let path = self.source.path.display();
+        for label in labels {
+            if let Err(why) = check_label(&self.labels, label) {
+                return Err(Error::Input(format!(
+                    "{why}\nA run's labels must be among `labels` in {path}."
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether any entry says `skip`, on any device.
     pub(crate) fn has_skip(&self) -> bool {
         self.entries.iter().any(Entry::has_skip)
     }
 
-    pub(crate) fn no_device(&self) -> NoDevice {
-        self.run
-            .as_ref()
-            .and_then(|run| run.no_device.as_deref().cloned())
-            .unwrap_or_default()
+    /// The value of a key in `[run]`, if it is set.
+    fn setting<T>(&self, key: fn(&Run) -> &Option<At<T>>) -> Option<&T> {
+        key(self.run.as_ref()?).as_deref()
     }
 
-    pub(crate) fn timeout(&self) -> std::time::Duration {
-        self.run
-            .as_ref()
-            .and_then(|run| run.timeout.as_deref())
-            .map_or(TimeLimit::DEFAULT, |limit| limit.0)
+    pub(crate) fn no_device(&self) -> NoDevice {
+        let choice = self.setting(|run| &run.no_device);
+        choice.cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        let limit = self.setting(|run| &run.timeout);
+        limit.map_or(TimeLimit::DEFAULT, |limit| limit.0)
     }
 
     pub(crate) fn memory_limit(&self) -> MemoryLimit {
-        self.run
-            .as_ref()
-            .and_then(|run| run.memory_limit.as_deref().copied())
-            .unwrap_or(MemoryLimit::DEFAULT)
+        let limit = self.setting(|run| &run.memory_limit);
+        limit.copied().unwrap_or(MemoryLimit::DEFAULT)
+    }
+
+    pub(crate) fn slots(&self) -> Option<&Slots> {
+        self.setting(|run| &run.slots)
     }
 
     pub(crate) fn skip_output(&self) -> Vec<&str> {
-        self.run
-            .iter()
-            .flat_map(|run| &run.skip_output)
-            .flat_map(|list| list.values())
-            .map(String::as_str)
-            .collect()
+        let signs = self.setting(|run| &run.skip_output).into_iter();
+        let signs = signs.flat_map(|list| list.values());
+        signs.map(String::as_str).collect()
     }
 
+    /// Each pattern for suites in `min-passed`, with the passes that it asks for.
     pub(crate) fn min_passed(&self) -> impl Iterator<Item = (&At<Pattern>, usize)> {
-        let pairs = self
-            .run
-            .iter()
-            .flat_map(|run| &run.min_passed)
-            .flat_map(|table| &table.0);
+        let table = self.setting(|run| &run.min_passed).into_iter();
+        let pairs = table.flat_map(|table| &table.0);
         pairs.map(|(suites, least)| (suites, least.0 as usize))
     }
-
-    /// The `min-passed` gates that these full runs of suites, each with its passes, fall short of.
-    pub(crate) fn shortfalls(&self, passes: &[(impl Named, usize)]) -> Vec<String> {
-        let shortfall = |(suites, least): (&At<Pattern>, usize)| {
-            let counts = passes
-                .iter()
-                .filter(|(suite, _)| suites.matches_suite(suite))
-                .map(|(_, passed)| *passed);
-            let passed = counts
-                .reduce(|a, b| a + b)
-                .filter(|passed| *passed < least)?;
-            let (tests, place) = (
-                text::count(passed, "test"),
-                self.source.place(suites.span.start),
-            );
-            Some(format!(
-                "{tests} of `{}` passed, and min-passed asks for {least} ({place})",
-                suites.value
-            ))
-        };
-        self.min_passed().filter_map(shortfall).collect()
-    }
 }
 
-fn read_document(text: &str, errors: &mut Vec<Finding>) -> Option<Document> {
-    let (root, broken) = DeTable::parse_recoverable(text);
-    // The version comes first: a later format may hold anything.
-    let version = root
-        .get_ref()
-        .get("version")
-        .and_then(|value| Some((value.get_ref().as_integer()?, value.span())));
-    if let Some((number, span)) = version.filter(|(number, _)| {
-        number
-            .as_str()
-            .parse()
-            .is_ok_and(|n: u64| n > VERSION.into())
-    }) {
-        let message = format!(
-            "this manifest is version {number}, and this gpu-expect reads version {VERSION}; upgrade gpu-expect"
-        );
-        errors.push(Finding::error(&span, message));
-        return None;
-    }
-    // What follows a syntax error on its line is mostly its echo.
-    let mut line_end = None;
-    let mut broken: Vec<_> = broken
-        .iter()
-        .map(|why| (why.span().unwrap_or(0..0), why.message()))
-        .collect();
-    broken.sort_by_key(|(span, _)| span.start);
-    for (span, message) in broken {
-        if line_end.is_none_or(|end| span.start > end) {
-            line_end = Some(
-                text[span.start..]
-                    .find('\n')
-                    .map_or(text.len(), |at| span.start + at),
-            );
-            errors.push(Finding::error(&span, message));
-        }
-    }
-    let root: Toml = Spanned::new(0..0, DeValue::Table(root.into_inner()));
-    if errors.is_empty() {
-        Document::read(&root, errors)
-    } else {
-        None
-    }
+/// Every `test` pattern of these tables.
+pub(super) fn need_patterns(needs: &[Need]) -> impl Iterator<Item = (&At<Pattern>, PatternId)> {
+    needs.iter().enumerate().flat_map(|(table, need)| {
+        let patterns = need.test.iter().enumerate();
+        patterns.map(move |(pattern, test)| (test, PatternId { table, pattern }))
+    })
 }
 
-fn check_label(declared: &[String], label: &str) -> Result<(), String> {
-    match declared
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(label))
-    {
-        true => Ok(()),
-        false => Err(text::unknown(
-            "label",
-            label,
-            declared.iter().map(String::as_str),
-        )),
-    }
+fn without_places<T>(list: Option<At<Vec<At<T>>>>) -> Vec<T> {
+    let items = list.into_iter().flat_map(|list| list.value);
+    items.map(|item| item.value).collect()
 }

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 use toml::value::{Date, Datetime};
 
-use super::table::{FromToml, Toml, checked, wrong_type};
+use super::value::{FromToml, Toml, checked, wrong_type};
 use crate::finding::Finding;
 
-/// A version as people type it. `0.68`, `v0.68.0` and `0.68.0-rc1` are the same milestone.
+/// A version as people type it. `0.68`, `v0.68.0` and `0.68.0-rc1` are the same
+/// milestone.
 #[derive(Clone, Debug)]
 pub(crate) struct Milestone {
     /// Without trailing zeros.
@@ -17,34 +18,42 @@ pub(crate) struct Milestone {
 impl Milestone {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let bare = text.strip_prefix(['v', 'V']).unwrap_or(text);
-        let (version, suffix) = bare.split_at(
-            bare.find(|c: char| !c.is_ascii_digit() && c != '.')
-                .unwrap_or(bare.len()),
-        );
-        let suffix = suffix.to_ascii_lowercase();
-        // `2026-03` and `2026-Q1` are periods, not version 2026.
-        let pre_release = (suffix.starts_with(['-', '+']) && version.contains('.'))
-            || ["rc", "alpha", "beta"]
-                .iter()
-                .any(|word| suffix.trim_start_matches('-').starts_with(word));
-        match version
-            .split('.')
-            .map(str::parse)
-            .collect::<Result<Vec<u64>, _>>()
-        {
-            Ok(mut numbers) if suffix.is_empty() || pre_release => {
-                while numbers.pop_if(|last| *last == 0).is_some() {}
-                Ok(Self {
-                    numbers,
-                    text: text.to_owned(),
-                })
-            }
-            _ => Err(format!(
-                "`{text}` cannot be compared as a version; write one such as 0.68.0"
-            )),
-        }
+        let numbers = version_numbers(text).ok_or_else(|| {
+            format!("`{text}` cannot be compared as a version; write one such as 0.68.0")
+        })?;
+        Ok(Self {
+            numbers,
+            text: text.to_owned(),
+        })
     }
+
+    fn begins_with_a_year(&self) -> bool {
+        self.numbers.first().is_some_and(|first| *first >= 1900)
+    }
+}
+
+/// The numbers of a version, without trailing zeros.
+fn version_numbers(text: &str) -> Option<Vec<u64>> {
+    let bare = text.strip_prefix(['v', 'V']).unwrap_or(text);
+    let suffix = bare.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let version = &bare[..bare.len() - suffix.len()];
+    if !suffix.is_empty() && !is_pre_release(version, suffix) {
+        return None;
+    }
+    let parts = version.split('.').map(|part| part.parse().ok());
+    let mut numbers: Vec<u64> = parts.collect::<Option<_>>()?;
+    while numbers.last() == Some(&0) {
+        numbers.pop();
+    }
+    Some(numbers)
+}
+
+fn is_pre_release(version: &str, suffix: &str) -> bool {
+    let word = suffix.trim_start_matches('-').to_ascii_lowercase();
+    let stages = ["rc", "alpha", "beta"];
+    // `2026-03` and `2026-Q1` are periods, not version 2026.
+    let is_semver = suffix.starts_with(['-', '+']) && version.contains('.');
+    is_semver || stages.iter().any(|stage| word.starts_with(stage))
 }
 
 impl std::fmt::Display for Milestone {
@@ -53,6 +62,7 @@ impl std::fmt::Display for Milestone {
     }
 }
 
+/// An entry's `until`.
 #[derive(Clone, Debug)]
 pub(crate) enum Deadline {
     Milestone(Milestone),
@@ -79,18 +89,14 @@ impl Deadline {
         }
     }
 
-    /// As `2027.03` is beside `0.68`: it would never come due.
+    /// Whether it is a year beside a version, as `2027.03` is beside `0.68`. It
+    /// would never come due.
     pub(crate) fn is_a_year_beside(&self, cut: &Milestone) -> bool {
-        let is_year = |milestone: &Milestone| {
-            milestone
-                .numbers
-                .first()
-                .is_some_and(|first| *first >= 1900)
-        };
-        matches!(self, Self::Milestone(own) if is_year(own) && !is_year(cut))
+        let is_year = matches!(self, Self::Milestone(own) if own.begins_with_a_year());
+        is_year && !cut.begins_with_a_year()
     }
 
-    /// `None` between a milestone and a date.
+    /// Which is the earlier. A milestone and a date have no order.
     pub(crate) fn compare(&self, other: &Self) -> Option<std::cmp::Ordering> {
         match (self, other) {
             (Self::Milestone(a), Self::Milestone(b)) => Some(a.numbers.cmp(&b.numbers)),
@@ -111,18 +117,15 @@ impl std::fmt::Display for Deadline {
 
 impl FromToml for Deadline {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
-        match (
-            toml.get_ref().as_str(),
-            toml.get_ref().as_datetime().and_then(|when| when.date),
-        ) {
-            (Some(text), _) => checked(Self::parse(text), toml.span(), errors),
-            (_, Some(date)) => Some(Self::Date(date)),
-            _ => wrong_type(
-                toml,
-                "a milestone in quotes, such as \"0.68.0\", or a date",
-                errors,
-            ),
+        let value = toml.get_ref();
+        if let Some(text) = value.as_str() {
+            return checked(Self::parse(text), toml.span(), errors);
         }
+        if let Some(date) = value.as_datetime().and_then(|time| time.date) {
+            return Some(Self::Date(date));
+        }
+        let wanted = "a milestone in quotes, such as \"0.68.0\", or a date";
+        wrong_type(toml, wanted, errors)
     }
 
     fn schema() -> Value {
@@ -130,7 +133,7 @@ impl FromToml for Deadline {
     }
 }
 
-/// In UTC.
+/// Today's date, in UTC.
 pub(crate) fn today() -> Date {
     let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
     now.parse::<Datetime>()
@@ -143,31 +146,36 @@ pub(crate) fn today() -> Date {
 mod tests {
     use super::*;
 
+    fn is_due(until: &str, cut: &str) -> bool {
+        let cut = Milestone::parse(cut).unwrap();
+        Deadline::parse(until).unwrap().is_due(Some(&cut), today())
+    }
+
     #[test]
-    fn milestones_compare_as_people_type_them() {
-        let due = |until, cut| {
-            Deadline::parse(until)
-                .unwrap()
-                .is_due(Some(&Milestone::parse(cut).unwrap()), today())
-        };
-        assert!(
-            due("0.68", "v0.68.0")
-                && due("V0.68.0", "0.68")
-                && due("0.9", "0.10")
-                && due("0.68.0", "0.68.0-rc.1")
-        );
-        assert!(due("1.2.0rc1", "1.2") && due("2001-01-01", "0.1"));
-        assert!(!due("0.10", "0.9") && !due("0.68.1", "0.68") && !due("2999-01-01", "99"));
-        for bad in [
-            "next",
-            "0.68.x",
-            "",
-            "1..2",
-            "2026-03",
-            "2026-Q1",
-            "1.2 or so",
+    fn a_deadline_is_due_however_its_version_is_typed() {
+        for (until, cut) in [
+            ("0.68", "v0.68.0"),
+            ("V0.68.0", "0.68"),
+            ("0.9", "0.10"),
+            ("0.68.0", "0.68.0-rc.1"),
+            ("1.2.0rc1", "1.2"),
+            ("2001-01-01", "0.1"),
         ] {
-            assert!(Deadline::parse(bad).is_err(), "{bad}");
+            assert!(is_due(until, cut), "{until} at {cut}");
+        }
+    }
+
+    #[test]
+    fn a_later_version_or_date_is_not_due() {
+        for (until, cut) in [("0.10", "0.9"), ("0.68.1", "0.68"), ("2999-01-01", "99")] {
+            assert!(!is_due(until, cut), "{until} at {cut}");
+        }
+    }
+
+    #[test]
+    fn what_is_neither_a_version_nor_a_date_is_refused() {
+        for text in ["next", "0.68.x", "", "1..2", "2026-03", "2026-Q1", "1 or 2"] {
+            assert!(Deadline::parse(text).is_err(), "{text}");
         }
     }
 }

@@ -1,21 +1,52 @@
-//! `expectations.toml`: text to checked entries, and (test, device) to an expectation.
+//! `expectations.toml`: text to checked entries, and (test, device) to an
+//! expectation.
+//!
+//! Reading goes from the small parts to the whole:
+//!
+//! - `value` and `table` read TOML into checked types that keep their places.
+//! - `pattern`, `units`, `range`, `outcomes` and `milestone` are such types.
+//! - `entry` with `when`, `needs` and `settings` are the manifest's tables.
+//! - `document` reads and checks the text, and `load` makes a [`Manifest`] of it.
+//!
+//! Asking goes from a name to an answer:
+//!
+//! - `lookup` finds the entries that match a test, through `pattern_set` and
+//!   `index`.
+//! - `resolve` says which of them decide on one device, as an [`Expectation`].
+//!
+//! `draft` goes the other way: it writes the text of a new entry.
 
+mod document;
 mod draft;
 mod entry;
+mod expectation;
+mod index;
 mod load;
+mod lookup;
 mod milestone;
+mod needs;
+mod outcomes;
 mod pattern;
+mod pattern_set;
+mod range;
 mod resolve;
 mod settings;
 mod table;
+mod units;
+mod value;
 mod when;
 
 pub(crate) use draft::{Draft, signature};
-pub(crate) use entry::{Entry, Outcomes, Reason};
+pub(crate) use entry::{Entry, OutcomeKey, Reason};
+pub(crate) use expectation::{Expectation, Match};
 pub(crate) use load::{FILE_NAME, Manifest};
 pub(crate) use milestone::{Deadline, Milestone, today};
+pub(crate) use needs::Needs;
+pub(crate) use outcomes::Outcomes;
 pub(crate) use pattern::Pattern;
-pub(crate) use resolve::{Expectation, Match, Resolver};
-pub(crate) use settings::{MemoryLimit, Needs, NoDevice, Size, TimeLimit};
-pub(crate) use table::{At, Parse};
-pub(crate) use when::Target;
+pub(crate) use pattern_set::SuiteSet;
+pub(crate) use resolve::Resolver;
+pub(crate) use settings::NoDevice;
+pub(crate) use units::{MemoryLimit, Size, TimeLimit};
+pub(crate) use value::{At, Parse};
+pub(crate) use when::{Meaning, Target, When};

@@ -1,13 +1,12 @@
-//! `[run]` and `[[needs]]`: how tests are run, as opposed to what they should do.
-
-use std::time::Duration;
+//! `[run]`: how tests are run, as opposed to what they should do.
 
 use serde_json::{Value, json};
 
-use super::pattern::Pattern;
-use super::table::{At, ByPattern, FromToml, Number, OneOrMore, Parse, Toml, table};
+use super::pattern::{Pattern, keep_narrowest};
+use super::table::table;
+use super::units::{MemoryLimit, TimeLimit};
+use super::value::{At, FromToml, Number, OneOrMore, Parse, Toml, checked, wrong_type};
 use crate::finding::Finding;
-use crate::finding::Span;
 use crate::text;
 
 table! {
@@ -31,98 +30,7 @@ table! {
     }
 }
 
-table! {
-    /// What some tests need. Each key comes from the narrowest pattern that sets it.
-    struct Need {
-        required {
-            /// A test's whole name, or a pattern in which `*` matches any characters; or a list of them.
-            "test" test: OneOrMore<Pattern>,
-        }
-        optional {
-            /// At least this many cards.
-            "gpus" gpus: Number<1, 64>,
-            /// This many slots, over all of its cards.
-            "slots" slots: Number<1, 16384>,
-            /// Only cards that have one of these numbers of slots.
-            "card-sizes" card_sizes: OneOrMore<Number<1, 256>>,
-            /// This much memory on each of its cards.
-            "memory" memory: Size,
-            /// No other test may use its cards meanwhile.
-            "exclusive" exclusive: bool,
-            /// A process of its own.
-            "fresh-process" fresh_process: bool,
-            /// Its time limit, in place of the run's.
-            "timeout" timeout: TimeLimit,
-            /// It fails if it makes more driver allocations than this.
-            "max-allocs" max_allocs: Number<0>,
-        }
-    }
-}
-
-/// One test's needs, gathered from every `[[needs]]` that matches it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Needs {
-    pub gpus: Option<u32>,
-    pub slots: Option<u32>,
-    pub card_sizes: Vec<u32>,
-    pub memory: u64,
-    pub exclusive: bool,
-    pub fresh_process: bool,
-    pub timeout: Option<Duration>,
-    pub max_allocs: Option<u32>,
-}
-
-impl Needs {
-    pub(super) fn gather(matches: &[(&At<Pattern>, &Need)], name: &str) -> Result<Self, Finding> {
-        macro_rules! narrowest {
-            ($key:literal, $field:ident, $value:expr) => {{
-                let set = matches.iter().filter_map(|(pattern, need)| Some((*pattern, need.$field.as_ref()?)));
-                narrowest(set.collect(), $value).map_err(|(a, b)| {
-                    Finding::error(&a, format!("two [[needs]] disagree on `{}` for `{name}`", $key))
-                        .and(&b)
-                        .help("neither pattern is narrower than the other; add one that is narrower than both")
-                })?
-            }};
-        }
-        if matches.is_empty() {
-            return Ok(Self::default());
-        }
-        Ok(Self {
-            gpus: narrowest!("gpus", gpus, |gpus| gpus.0),
-            slots: narrowest!("slots", slots, |slots| slots.0),
-            card_sizes: narrowest!("card-sizes", card_sizes, |sizes| {
-                sizes
-                    .values()
-                    .map(|size| size.0)
-                    .collect::<std::collections::BTreeSet<_>>()
-            })
-            .map_or_else(Vec::new, Vec::from_iter),
-            memory: narrowest!("memory", memory, |size| size.0).unwrap_or(0),
-            exclusive: narrowest!("exclusive", exclusive, |on| *on).unwrap_or(false),
-            fresh_process: narrowest!("fresh-process", fresh_process, |on| *on).unwrap_or(false),
-            timeout: narrowest!("timeout", timeout, |limit| limit.0),
-            max_allocs: narrowest!("max-allocs", max_allocs, |most| most.0),
-        })
-    }
-}
-
-/// The value under the narrowest pattern, or the places of two that tie and differ.
-fn narrowest<T, V: PartialEq>(
-    set: Vec<(&At<Pattern>, &At<T>)>,
-    value: impl Fn(&T) -> V,
-) -> Result<Option<V>, (Span, Span)> {
-    let mut left = set
-        .iter()
-        .filter(|(pattern, _)| !set.iter().any(|(other, _)| other.is_narrower_than(pattern)));
-    let Some((_, first)) = left.next() else {
-        return Ok(None);
-    };
-    match left.find(|(_, other)| value(other) != value(first)) {
-        Some((_, other)) => Err((first.span.clone(), other.span.clone())),
-        None => Ok(Some(value(first))),
-    }
-}
-
+/// What a run does on a machine with no GPU.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum NoDevice {
     #[default]
@@ -162,135 +70,70 @@ impl std::fmt::Display for NoDevice {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct TimeLimit(pub Duration);
+/// A table whose keys are patterns.
+#[derive(Clone, Debug)]
+pub(crate) struct ByPattern<T>(pub Vec<(At<Pattern>, T)>);
 
-impl TimeLimit {
-    pub(crate) const DEFAULT: Duration = Duration::from_secs(5 * 60);
-    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-}
-
-impl Parse for TimeLimit {
-    const EXAMPLE: &'static str = "\"90s\"";
-
-    fn parse(text: &str) -> Result<Self, String> {
-        match humantime::parse_duration(&text.trim().to_ascii_lowercase()) {
-            Ok(limit) if !limit.is_zero() && limit <= Self::LONGEST => Ok(Self(limit)),
-            _ => Err(format!(
-                "`{text}` is not a time limit; write one such as 500ms, 90s, 5m or 1h, up to a year"
-            )),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Size(pub u64);
-
-impl Parse for Size {
-    const EXAMPLE: &'static str = "\"8GiB\"";
-
-    fn parse(text: &str) -> Result<Self, String> {
-        match text.trim().parse::<bytesize::ByteSize>() {
-            Ok(size) if text.contains(char::is_alphabetic) => Ok(Self(size.0)),
-            _ => Err(format!(
-                "`{text}` is not a size; write a number and a unit, such as 100GB or 512MiB"
-            )),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum MemoryLimit {
-    Percent(f64),
-    Bytes(u64),
-    Off,
-}
-
-impl MemoryLimit {
-    pub(crate) const DEFAULT: Self = Self::Percent(75.0);
-
-    /// `None` when the guard is off.
-    pub(crate) fn bytes(self, host_bytes: u64) -> Option<u64> {
-        match self {
-            Self::Percent(percent) => Some((host_bytes as f64 * percent / 100.0) as u64),
-            Self::Bytes(bytes) => Some(bytes),
-            Self::Off => None,
-        }
-    }
-}
-
-impl Parse for MemoryLimit {
-    const EXAMPLE: &'static str = "\"75%\"";
-
-    fn parse(text: &str) -> Result<Self, String> {
-        let limit = match text.trim().strip_suffix('%') {
-            Some(share) => share
-                .trim()
-                .parse()
-                .ok()
-                .filter(|share| *share > 0.0 && *share <= 100.0)
-                .map(Self::Percent),
-            None if text.trim().eq_ignore_ascii_case("off") => Some(Self::Off),
-            None => Size::parse(text).ok().map(|size| Self::Bytes(size.0)),
+impl<T: FromToml> FromToml for ByPattern<T> {
+    fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
+        let Some(table) = toml.get_ref().as_table() else {
+            return wrong_type(toml, "a table such as { name = 1 }", errors);
         };
-        limit.ok_or_else(|| {
-            format!("`{text}` is not a memory limit; write a share up to 100%, a size such as 64GiB, or off")
-        })
+        let pairs = table.iter().filter_map(|(key, value)| {
+            let pattern = At {
+                value: checked(Pattern::parse(key.get_ref()), key.span(), errors)?,
+                span: key.span(),
+            };
+            Some((pattern, T::read(value, errors)?))
+        });
+        Some(Self(pairs.collect()))
     }
-}
 
-impl std::fmt::Display for MemoryLimit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Percent(percent) => write!(f, "{percent}%"),
-            Self::Bytes(bytes) => f.write_str(&text::size(*bytes)),
-            Self::Off => f.write_str("off"),
-        }
+    fn schema() -> Value {
+        json!({"type": "object", "additionalProperties": T::schema()})
     }
 }
 
 type SlotCount = Number<1, 256>;
 
+/// How many tests may share a GPU, by patterns for the device's name.
 #[derive(Debug)]
-pub(crate) struct Slots(pub Vec<(At<Pattern>, At<u32>)>);
+pub(crate) struct Slots(ByPattern<SlotCount>);
 
 impl Slots {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&At<Pattern>, u32)> {
+        let ByPattern(pairs) = &self.0;
+        pairs.iter().map(|(name, Number(slots))| (name, *slots))
+    }
+
+    /// The slots of the device with this name, by the narrowest pattern.
     pub(crate) fn of(&self, device: &str) -> Result<u32, Finding> {
-        let set = self
-            .0
-            .iter()
-            .filter(|(pattern, _)| pattern.matches_device(device))
-            .map(|(pattern, slots)| (pattern, slots));
-        let slots = narrowest(set.collect(), |slots| *slots);
-        slots.map(|slots| slots.unwrap_or(1)).map_err(|(a, b)| {
-            Finding::error(&a, format!("two patterns give {device} different slots")).and(&b)
-        })
+        let mut given: Vec<_> = self.iter().collect();
+        given.retain(|(name, _)| name.matches_device(device));
+        keep_narrowest(&mut given, |(name, _)| &name.value);
+
+        let Some(&(first, slots)) = given.first() else {
+            return Ok(1);
+        };
+        let Some((other, _)) = given.iter().find(|(_, other)| *other != slots) else {
+            return Ok(slots);
+        };
+        let message = format!("two patterns give {device} different slots");
+        Err(Finding::error(&first.span, message).and(&other.span))
     }
 }
 
 impl FromToml for Slots {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
-        let by_name = match toml.get_ref().is_table() {
-            true => ByPattern::<SlotCount>::read(toml, errors)?.0,
-            false => vec![(
-                At {
-                    value: Pattern::parse("*").ok()?,
-                    span: toml.span(),
-                },
-                SlotCount::read(toml, errors)?,
-            )],
+        if toml.get_ref().is_table() {
+            return ByPattern::read(toml, errors).map(Self);
+        }
+        let every_device = At {
+            value: Pattern::everything(),
+            span: toml.span(),
         };
-        let placed = |(pattern, slots): (At<Pattern>, SlotCount)| {
-            let span = pattern.span.clone();
-            (
-                pattern,
-                At {
-                    value: slots.0,
-                    span,
-                },
-            )
-        };
-        Some(Self(by_name.into_iter().map(placed).collect()))
+        let slots = SlotCount::read(toml, errors)?;
+        Some(Self(ByPattern(vec![(every_device, slots)])))
     }
 
     fn schema() -> Value {

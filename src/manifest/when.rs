@@ -1,13 +1,14 @@
 //! `when`: conditions on the device, the host and the run.
 
-use std::marker::PhantomData;
+use std::collections::BTreeSet;
 
 use super::pattern::Pattern;
-use super::settings::Size;
-use super::table::{At, FromToml, OneOrMore, Parse, Toml, checked, table, wrong_type};
+use super::range::{Bounds, Range};
+use super::table::table;
+use super::units::Size;
+use super::value::{At, FromToml, OneOrMore, Toml};
 use crate::device::{Attribute, Device, Machine, MemoryModel, Origin, Os, Version};
-use crate::finding::Finding;
-use crate::finding::Span;
+use crate::finding::{Finding, Span};
 use crate::text::{Word, words};
 
 table! {
@@ -21,7 +22,8 @@ table! {
             "memory" memory: Range<Size>,
             /// The compute capability, such as "< 9.0".
             "compute" compute: Range<Version>,
-            /// The CUDA version that the driver reports, such as ">= 12.4, < 13". "= 12" covers 12.x.
+            /// The CUDA version that the driver reports, such as ">= 12.4, < 13".
+            /// "= 12" covers 12.x.
             "cuda" cuda: Range<Version>,
             /// The number of GPUs that the run can see, such as "= 2".
             "gpus" gpus: Range<u32>,
@@ -61,7 +63,19 @@ words! {
     }
 }
 
-/// What conditions are held against: one card of a machine, or a machine with none.
+/// A `when` is large and mostly absent, so an entry holds it in a box.
+impl FromToml for Box<When> {
+    fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
+        When::read(toml, errors).map(Box::new)
+    }
+
+    fn schema() -> serde_json::Value {
+        When::schema()
+    }
+}
+
+/// What conditions are held against: one card of a machine, or a machine with
+/// none.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
     pub machine: &'a Machine,
@@ -75,303 +89,211 @@ impl Target<'_> {
     }
 }
 
-/// One key of a `when`.
-struct Condition<'a> {
-    key: &'static str,
-    span: &'a Span,
-    /// The same for values that mean the same.
-    meaning: &'a dyn std::fmt::Debug,
-    /// `None` if the machine's facts do not say.
-    holds: &'a dyn Fn(&Target) -> Option<bool>,
+/// What one key asks for. Values that differ only in how they are written give
+/// equal conditions.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Condition {
+    Name(BTreeSet<Pattern>),
+    Memory(Bounds),
+    Compute(Bounds),
+    Cuda(Bounds),
+    Gpus(Bounds),
+    Os(BTreeSet<Os>),
+    Arch(BTreeSet<Arch>),
+    Attribute(Attribute, bool),
+    Simulated(bool),
+    Label(String),
 }
 
+impl Condition {
+    /// Whether it holds. `None` if the machine's facts do not say.
+    fn holds(&self, target: &Target) -> Option<bool> {
+        let (machine, labels) = (target.machine, target.labels);
+        Some(match (self, target.device) {
+            (Self::Gpus(bounds), _) => bounds.contains(machine.devices.len() as u64),
+            (Self::Os(systems), _) => systems.contains(&machine.host.os?),
+            (Self::Arch(architectures), _) => {
+                let own = machine.host.arch.as_ref()?;
+                architectures.iter().any(|arch| arch.word() == own)
+            }
+            (Self::Simulated(wanted), _) => (machine.origin == Origin::Simulator) == *wanted,
+            (Self::Label(label), _) => labels.iter().any(|on| on.eq_ignore_ascii_case(label)),
+
+            // The rest are statements about a device. With none, they are false.
+            (_, None) => false,
+            (Self::Name(names), Some(device)) => {
+                names.iter().any(|name| name.matches_device(device.name()))
+            }
+            (Self::Memory(bounds), Some(device)) => bounds.contains(device.memory_bytes()),
+            (Self::Compute(bounds), Some(device)) => bounds.contains(device.compute?.number()),
+            (Self::Cuda(bounds), Some(_)) => bounds.contains(machine.cuda?.number()),
+            (Self::Attribute(attribute, wanted), Some(device)) => {
+                device.attribute(*attribute)? == *wanted
+            }
+        })
+    }
+
+    /// Whether it compares in a way that no value meets.
+    fn is_unmeetable(&self) -> bool {
+        match self {
+            Self::Memory(bounds)
+            | Self::Compute(bounds)
+            | Self::Cuda(bounds)
+            | Self::Gpus(bounds) => bounds.is_empty(),
+            _ => false,
+        }
+    }
+}
+
+/// One key of a `when`, as it was written.
+pub(crate) struct Key<'w> {
+    pub name: &'static str,
+    /// The place of its value.
+    pub span: &'w Span,
+    condition: Condition,
+}
+
+/// The keys that a `when` sets.
+#[derive(Default)]
+struct Keys<'w>(Vec<Key<'w>>);
+
+impl<'w> Keys<'w> {
+    fn add<T>(
+        &mut self,
+        name: &'static str,
+        field: &'w Option<At<T>>,
+        condition: impl Fn(&T) -> Condition,
+    ) {
+        self.0.extend(field.as_ref().map(|value| Key {
+            name,
+            span: &value.span,
+            condition: condition(value),
+        }));
+    }
+}
+
+/// All that a `when` asks for, to compare it with another. The default is that
+/// of an entry with no conditions.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Meaning(Vec<Condition>);
+
 impl When {
-    /// Shows each key that is set to `visit`.
-    fn each(&self, mut visit: impl FnMut(Condition)) {
-        // With no device, no statement about one holds.
-        fn of_device(target: &Target, holds: impl Fn(&Device) -> Option<bool>) -> Option<bool> {
-            target.device.map_or(Some(false), holds)
+    fn keys(&self) -> Vec<Key<'_>> {
+        use Attribute::*;
+        use Condition::{Arch, Compute, Cuda, Gpus, Label, Memory, Name, Os, Simulated};
+
+        fn set<T: Clone + Ord>(list: &OneOrMore<T>) -> BTreeSet<T> {
+            list.values().cloned().collect()
         }
-        macro_rules! condition {
-            ($key:expr, $field:expr, |$value:ident, $target:ident| $holds:expr) => {
-                if let Some($value) = &$field {
-                    visit(Condition {
-                        key: $key,
-                        span: &$value.span,
-                        meaning: &$value.value,
-                        holds: &|$target| $holds,
-                    });
-                }
-            };
-        }
-        condition!("name", self.name, |names, t| of_device(t, |d| Some(
-            names.values().any(|name| name.matches_device(d.name()))
-        )));
-        condition!("memory", self.memory, |range, t| of_device(t, |d| Some(
-            range.has(d.memory_bytes())
-        )));
-        condition!("compute", self.compute, |range, t| of_device(t, |d| Some(
-            range.has(d.compute?.number())
-        )));
-        condition!("cuda", self.cuda, |range, t| of_device(t, |_| Some(
-            range.has(t.machine.cuda?.number())
-        )));
-        condition!("gpus", self.gpus, |range, t| Some(
-            range.has(t.machine.devices.len() as u64)
-        ));
-        condition!("os", self.os, |list, t| t
-            .machine
-            .host
-            .os
-            .map(|own| list.values().any(|os| *os == own)));
-        condition!("arch", self.arch, |list, t| t
-            .machine
-            .host
-            .arch
-            .as_ref()
-            .map(|own| list.values().any(|arch| arch.word() == own)));
-        for (key, field, attribute) in [
-            (
-                "managed-memory",
-                &self.managed_memory,
-                Attribute::ManagedMemory,
-            ),
-            (
-                "concurrent-managed-access",
-                &self.concurrent_managed_access,
-                Attribute::ConcurrentManagedAccess,
-            ),
-            (
-                "pageable-memory-access",
-                &self.pageable_memory_access,
-                Attribute::PageableMemoryAccess,
-            ),
-            (
-                "host-page-tables",
-                &self.host_page_tables,
-                Attribute::HostPageTables,
-            ),
-            (
-                "host-native-atomics",
-                &self.host_native_atomics,
-                Attribute::HostNativeAtomics,
-            ),
-            ("memory-pools", &self.memory_pools, Attribute::MemoryPools),
-        ] {
-            condition!(key, field, |wanted, t| of_device(t, |d| Some(
-                d.attribute(attribute)? == wanted.value
-            )));
-        }
-        condition!("simulated", self.simulated, |wanted, t| Some(
-            (t.machine.origin == Origin::Simulator) == wanted.value
-        ));
-        condition!("label", self.label, |label, t| Some(
-            t.labels.iter().any(|on| on.eq_ignore_ascii_case(label))
-        ));
+
+        let mut keys = Keys::default();
+        keys.add("name", &self.name, |names| Name(set(names)));
+        keys.add("memory", &self.memory, |range| Memory(range.bounds));
+        keys.add("compute", &self.compute, |range| Compute(range.bounds));
+        keys.add("cuda", &self.cuda, |range| Cuda(range.bounds));
+        keys.add("gpus", &self.gpus, |range| Gpus(range.bounds));
+        keys.add("os", &self.os, |list| Os(set(list)));
+        keys.add("arch", &self.arch, |list| Arch(set(list)));
+        let has = |attribute| move |wanted: &bool| Condition::Attribute(attribute, *wanted);
+        keys.add("managed-memory", &self.managed_memory, has(ManagedMemory));
+        keys.add(
+            "concurrent-managed-access",
+            &self.concurrent_managed_access,
+            has(ConcurrentManagedAccess),
+        );
+        keys.add(
+            "pageable-memory-access",
+            &self.pageable_memory_access,
+            has(PageableMemoryAccess),
+        );
+        keys.add(
+            "host-page-tables",
+            &self.host_page_tables,
+            has(HostPageTables),
+        );
+        keys.add(
+            "host-native-atomics",
+            &self.host_native_atomics,
+            has(HostNativeAtomics),
+        );
+        keys.add("memory-pools", &self.memory_pools, has(MemoryPools));
+        keys.add("simulated", &self.simulated, |wanted| Simulated(*wanted));
+        keys.add("label", &self.label, |label| Label(label.clone()));
+        keys.0
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        let mut empty = true;
-        self.each(|_| empty = false);
-        empty
+        self.keys().is_empty()
     }
 
-    /// The first key that does not hold, and its value's place. It is an error if the answer rests
-    /// on a fact that the device file lacks: that must never read as "does not apply".
-    pub(crate) fn unmet(&self, target: &Target) -> Result<Option<(&'static str, Span)>, Finding> {
-        let (mut unmet, mut unknown) = (None, None);
-        self.each(|condition| match (condition.holds)(target) {
-            Some(true) => {}
-            Some(false) => _ = unmet.get_or_insert((condition.key, condition.span.clone())),
-            None => _ = unknown.get_or_insert((condition.key, condition.span.clone())),
-        });
-        match (unmet, unknown) {
-            (None, Some((key, span))) => {
-                let message = format!(
-                    "the facts given for {} do not say `{key}`",
-                    target.machine.title()
-                );
-                Err(Finding::error(&span, message)
-                    .help("write the device file again with `gpu-expect probe --json`"))
+    pub(crate) fn meaning(&self) -> Meaning {
+        Meaning(self.keys().into_iter().map(|key| key.condition).collect())
+    }
+
+    /// The first key that does not hold, if any.
+    ///
+    /// It is an error if the answer rests on a fact that the device file lacks:
+    /// that must never read as "does not apply".
+    pub(crate) fn unmet(&self, target: &Target) -> Result<Option<Key<'_>>, Finding> {
+        let mut unknown = None;
+        for key in self.keys() {
+            match key.condition.holds(target) {
+                Some(true) => {}
+                Some(false) => return Ok(Some(key)),
+                None => unknown = unknown.or(Some(key)),
             }
-            (unmet, _) => Ok(unmet),
         }
+        let Some(Key { name, span, .. }) = unknown else {
+            return Ok(None);
+        };
+        let machine = target.machine.title();
+        let message = format!("the facts given for {machine} do not say `{name}`");
+        let help = "write the device file again with `gpu-expect probe --json`";
+        Err(Finding::error(span, message).help(help))
     }
 
-    /// A `name` that was surely meant for this device, and misses it for want of a `*`.
+    /// Finds a `name` that was surely meant for this device, and misses it for
+    /// want of a `*`. `finding` makes it an error or a warning.
     pub(crate) fn partial_name(
         &self,
         device: &Device,
         finding: fn(&Span, String) -> Finding,
     ) -> Option<Finding> {
-        let names = self.name.as_ref().filter(|names| {
-            !names
-                .values()
-                .any(|name| name.matches_device(device.name()))
-        })?;
-        let part = names
-            .0
-            .iter()
-            .find(|name| name.is_inside_device(device.name()))?;
-        let message = format!(
-            "`{}` is only a part of the name `{}`, so it does not match",
-            part.value,
-            device.name()
-        );
-        Some(finding(&part.span, message).help(format!(
-            "write \"*{}*\"",
-            part.as_str().trim_end_matches('*')
-        )))
-    }
-
-    /// Text that is equal for conditions that differ only in how they are written.
-    pub(crate) fn meaning(&self) -> String {
-        let mut text = String::new();
-        self.each(|condition| text += &format!("{}={:?};", condition.key, condition.meaning));
-        text
+        let (names, whole) = (self.name.as_ref()?, device.name());
+        if names.values().any(|name| name.matches_device(whole)) {
+            return None;
+        }
+        let At { value: part, span } = names.iter().find(|name| name.is_inside_device(whole))?;
+        let message =
+            format!("`{part}` is only a part of the name `{whole}`, so it does not match");
+        let stem = part.as_str().trim_end_matches('*');
+        Some(finding(span, message).help(format!("write \"*{stem}*\"")))
     }
 
     /// Why these conditions can hold on no device of `model`, or of any model.
     pub(crate) fn contradiction(&self, model: Option<MemoryModel>) -> Option<&'static str> {
-        let is = |field: &Option<At<bool>>, value| field.as_deref() == Some(&value);
-        let ranges = [
-            self.memory.as_deref().map(Range::ends),
-            self.compute.as_deref().map(Range::ends),
-            self.cuda.as_deref().map(Range::ends),
-            self.gpus.as_deref().map(Range::ends),
-        ];
+        let asks = |field: &Option<At<bool>>, value| field.as_deref() == Some(&value);
         let (pageable, tables) = (&self.pageable_memory_access, &self.host_page_tables);
-        [
-            (ranges.into_iter().flatten().any(|(min, max)| min > max), "no value meets that comparison"),
-            (
-                is(&self.managed_memory, false) && is(&self.concurrent_managed_access, true),
-                "concurrent managed access needs managed memory",
-            ),
-            (
-                model.is_some() && self.gpus.as_ref().is_some_and(|gpus| gpus.max == 0),
-                "a run with no GPU has no memory model",
-            ),
-            (
-                model == Some(MemoryModel::Discrete) && is(pageable, true) && is(tables, true),
-                "a device with pageable access through the host's page tables is coherent, not discrete",
-            ),
-            (
-                model == Some(MemoryModel::Coherent) && (is(pageable, false) || is(tables, false)),
-                "every coherent device has pageable access through the host's page tables",
-            ),
-        ]
-        .into_iter()
-        .find_map(|(applies, why)| applies.then_some(why))
-    }
-}
+        let gpus = self.gpus.as_ref().map(|range| range.bounds);
 
-/// Comparisons joined by commas, reduced to the values that meet them all.
-pub(crate) struct Range<T> {
-    min: i128,
-    max: i128,
-    unit: PhantomData<T>,
-}
-
-pub(crate) trait Measure {
-    const EXAMPLE: &'static str;
-    /// The first and last value that `text` stands for.
-    fn ends(text: &str) -> Result<(u64, u64), String>;
-}
-
-impl Measure for Size {
-    const EXAMPLE: &'static str = "\">= 100GB\"";
-
-    fn ends(text: &str) -> Result<(u64, u64), String> {
-        Size::parse(text).map(|size| (size.0, size.0))
-    }
-}
-
-impl Measure for u32 {
-    const EXAMPLE: &'static str = "\">= 2\"";
-
-    fn ends(text: &str) -> Result<(u64, u64), String> {
-        text.parse()
-            .map(|number| (number, number))
-            .map_err(|_| format!("`{text}` is not a whole number"))
-    }
-}
-
-impl Measure for Version {
-    const EXAMPLE: &'static str = "\">= 12.4, < 13\"";
-
-    fn ends(text: &str) -> Result<(u64, u64), String> {
-        let first: Version = text.parse()?;
-        let last = if text.contains('.') {
-            first
-        } else {
-            Version {
-                minor: Version::MAX_MINOR,
-                ..first
-            }
-        };
-        Ok((first.number(), last.number()))
-    }
-}
-
-impl<T: Measure> Range<T> {
-    fn parse(text: &str) -> Result<Self, String> {
-        let (mut min, mut max) = (0, i128::from(u64::MAX));
-        for comparison in text.split(',').map(str::trim) {
-            let value = comparison.trim_start_matches(['<', '>', '=', '!', '~', '^']);
-            let (first, last) =
-                T::ends(value.trim()).map(|(first, last)| (i128::from(first), i128::from(last)))?;
-            match &comparison[..comparison.len() - value.len()] {
-                ">" => min = min.max(last + 1),
-                ">=" => min = min.max(first),
-                "<" => max = max.min(first - 1),
-                "<=" => max = max.min(last),
-                "" | "=" | "==" => (min, max) = (min.max(first), max.min(last)),
-                other => {
-                    return Err(format!(
-                        "unknown comparison `{other}`; use <, <=, =, >= or >"
-                    ));
-                }
-            }
+        if self.keys().iter().any(|key| key.condition.is_unmeetable()) {
+            return Some("no value meets that comparison");
         }
-        Ok(Self {
-            min,
-            max,
-            unit: PhantomData,
-        })
-    }
-
-    fn has(&self, value: u64) -> bool {
-        (self.min..=self.max).contains(&value.into())
-    }
-
-    fn ends(&self) -> (i128, i128) {
-        (self.min, self.max)
-    }
-}
-
-impl<T> std::fmt::Debug for Range<T> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}..={}", self.min, self.max)
-    }
-}
-
-impl<T: Measure> FromToml for Range<T> {
-    fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
-        match toml
-            .get_ref()
-            .as_str()
-            .or(toml.get_ref().as_integer().map(|number| number.as_str()))
-        {
-            Some(text) => checked(Self::parse(text), toml.span(), errors),
-            None => wrong_type(
-                toml,
-                &format!("a comparison such as {}", T::EXAMPLE),
-                errors,
-            ),
+        if asks(&self.managed_memory, false) && asks(&self.concurrent_managed_access, true) {
+            return Some("concurrent managed access needs managed memory");
         }
-    }
-
-    fn schema() -> serde_json::Value {
-        serde_json::json!({"type": ["string", "integer"]})
+        match model? {
+            _ if gpus.is_some_and(Bounds::is_only_zero) => {
+                Some("a run with no GPU has no memory model")
+            }
+            MemoryModel::Discrete if asks(pageable, true) && asks(tables, true) => Some(
+                "a device with pageable access through the host's page tables is coherent, \
+                 not discrete",
+            ),
+            MemoryModel::Coherent if asks(pageable, false) || asks(tables, false) => {
+                Some("every coherent device has pageable access through the host's page tables")
+            }
+            _ => None,
+        }
     }
 }

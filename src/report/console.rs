@@ -1,9 +1,11 @@
 //! The console's view of a run: libtest's lines, with one more kind of verdict.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use anstyle::AnsiColor::{Cyan, Green, Red, Yellow};
 
+use super::github;
 use super::record::TestRecord;
 use crate::error::Error;
 use crate::manifest::Expectation;
@@ -11,6 +13,16 @@ use crate::outcome::Outcome;
 use crate::text::{clip, one_line};
 use crate::verdict::Verdict;
 
+/// As many as libtest prints.
+const DOTS_PER_LINE: usize = 88;
+/// Output is written once this much of it is waiting.
+const MOST_PENDING_BYTES: usize = 1 << 16;
+
+const CLEAR_LINE: &str = "\r\x1b[2K";
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
+
+/// Which tests get a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {
     /// A line for each test.
@@ -23,6 +35,7 @@ pub(crate) enum Style {
     Progress,
 }
 
+/// The user's choices for the console.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Look {
     pub style: Style,
@@ -32,30 +45,38 @@ pub(crate) struct Look {
     pub show_output: bool,
 }
 
+/// What the terminal's current line holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CurrentLine {
+    Empty,
+    /// Dots, or a test's output with no newline yet.
+    Unfinished,
+    /// The line of progress, which is erased before anything else is written.
+    Progress,
+}
+
+/// Standard output, buffered until [`Console::flush`].
 pub(crate) struct Console {
     pub look: Look,
     colour: bool,
     pending: String,
-    /// The last line is unfinished.
-    mid_line: bool,
+    current_line: CurrentLine,
     dots: usize,
-    progress_drawn: bool,
     in_actions: bool,
 }
 
+/// Tells why a command could not give its answer, on standard error.
 pub(crate) fn print_error(error: &Error) {
-    let text = match error {
+    let mut text = match error {
         Error::Manifest(findings) => {
-            super::github::annotate_findings(findings);
+            github::annotate_findings(findings);
             findings.render(true)
         }
         other => format!("error: {other}"),
     };
-    let text = if super::github::is_active() {
-        super::github::defused(&text)
-    } else {
-        text
-    };
+    if github::is_active() {
+        text = github::defused(&text);
+    }
     // With standard error closed there is nobody to tell.
     let _ = writeln!(anstream::stderr(), "{text}");
 }
@@ -68,13 +89,13 @@ impl Console {
             colour: look.colour.unwrap_or_else(by_terminal),
             look,
             pending: String::new(),
-            mid_line: false,
+            current_line: CurrentLine::Empty,
             dots: 0,
-            progress_drawn: false,
-            in_actions: super::github::is_active(),
+            in_actions: github::is_active(),
         }
     }
 
+    /// A console with a line for each test.
     pub(crate) fn plain() -> Self {
         Self::new(Look {
             style: Style::Lines,
@@ -96,46 +117,51 @@ impl Console {
         }
     }
 
-    /// Text as it is, such as what a test prints under `--nocapture`.
+    /// Writes text as it is, such as what a test prints under `--nocapture`.
     pub(crate) fn raw(&mut self, text: &str) {
-        if std::mem::take(&mut self.progress_drawn) {
-            self.pending += "\r\x1b[2K";
+        if self.current_line == CurrentLine::Progress {
+            self.pending += CLEAR_LINE;
         }
         self.pending += text;
-        self.mid_line = !text.ends_with('\n');
-        if self.pending.len() > 1 << 16 {
+        self.current_line = if text.ends_with('\n') {
+            CurrentLine::Empty
+        } else {
+            CurrentLine::Unfinished
+        };
+        if self.pending.len() > MOST_PENDING_BYTES {
             self.flush();
         }
     }
 
+    /// Writes text on lines of its own, which CI cannot take for commands.
     pub(crate) fn line(&mut self, text: &str) {
-        if self.mid_line {
+        if self.current_line == CurrentLine::Unfinished {
             self.raw("\n");
         }
-        match self.in_actions {
-            true => self.raw(&super::github::defused(text)),
-            false => self.raw(text),
+        if self.in_actions {
+            self.raw(&github::defused(text));
+        } else {
+            self.raw(text);
         }
         self.raw("\n");
     }
 
     pub(crate) fn warn(&mut self, text: &str) {
-        self.line(&format!(
-            "{}: {}",
-            self.paint(Yellow, "warning"),
-            one_line(text)
-        ));
+        let warning = self.paint(Yellow, "warning");
+        self.line(&format!("{warning}: {}", one_line(text)));
     }
 
+    /// Draws the line of progress again.
     pub(super) fn progress(&mut self, text: &str) {
-        if self.look.style == Style::Progress && !self.mid_line {
-            // Wrapping is off meanwhile, so that one carriage return undoes the line.
-            self.pending += &format!("\r\x1b[2K\x1b[?7l{}\x1b[?7h", one_line(text));
-            self.progress_drawn = true;
+        if self.look.style == Style::Progress && self.current_line != CurrentLine::Unfinished {
+            // The line must not wrap, so that one carriage return undoes it.
+            self.pending += &format!("{CLEAR_LINE}{WRAP_OFF}{}{WRAP_ON}", one_line(text));
+            self.current_line = CurrentLine::Progress;
         }
     }
 
-    /// A closed pipe does not stop a run: the report and the exit code still count.
+    /// Writes what is waiting. A closed pipe does not stop a run: the report and
+    /// the exit code still count.
     pub(crate) fn flush(&mut self) {
         if !self.pending.is_empty() {
             let mut out = std::io::stdout().lock();
@@ -146,6 +172,7 @@ impl Console {
         }
     }
 
+    /// Shows a test's result, in the way that the style asks for.
     pub(super) fn test(&mut self, label: &str, test: &TestRecord, expected: &Expectation) {
         let (word, dot, colour) = match (test.verdict, test.outcome) {
             (Verdict::Pass, _) => ("ok", ".", Green),
@@ -154,32 +181,28 @@ impl Console {
             (Verdict::ExpectedDivergence, _) => ("expected-divergence", "d", Cyan),
             (Verdict::UnexpectedPass | Verdict::UnexpectedFailure, _) => ("FAILED", "F", Red),
         };
-        let notable = test.verdict.is_red() || !test.measures.refusals.is_empty();
-        match self.look.style {
-            Style::Dots if !notable => {
-                self.dots += 1;
-                let end = if self.dots.is_multiple_of(88) {
-                    "\n"
-                } else {
-                    ""
-                };
-                self.raw(&(self.paint(colour, dot) + end));
+        let needs_attention = test.verdict.is_red() || !test.measures.refusals.is_empty();
+        let gets_a_line = match self.look.style {
+            Style::Lines => true,
+            Style::Dots => needs_attention,
+            Style::Notable | Style::Progress => {
+                needs_attention || test.verdict == Verdict::ExpectedDivergence
             }
-            Style::Notable | Style::Progress
-                if !notable && test.verdict != Verdict::ExpectedDivergence => {}
-            _ => {
-                let word = self.paint(colour, word);
-                self.line(
-                    &[
-                        "test ",
-                        &one_line(label),
-                        " ... ",
-                        &word,
-                        &one_line(&detail(test, expected)),
-                    ]
-                    .concat(),
-                );
-            }
+        };
+        if gets_a_line {
+            let (label, word) = (one_line(label), self.paint(colour, word));
+            let detail = detail(test, expected);
+            self.line(&format!("test {label} ... {word}{}", one_line(&detail)));
+        } else if self.look.style == Style::Dots {
+            self.dot(&self.paint(colour, dot));
+        }
+    }
+
+    fn dot(&mut self, dot: &str) {
+        self.raw(dot);
+        self.dots += 1;
+        if self.dots.is_multiple_of(DOTS_PER_LINE) {
+            self.raw("\n");
         }
     }
 }
@@ -192,37 +215,31 @@ impl Drop for Console {
 
 /// What follows the verdict on a test's line.
 fn detail(test: &TestRecord, expected: &Expectation) -> String {
-    let first_line =
-        |text: &str| clip(text.trim().lines().next().unwrap_or_default(), 100).into_owned();
-    let reason = || {
-        expected
-            .entry()
-            .map(|entry| first_line(&entry.reason.0))
-            .unwrap_or_default()
+    let reason = first_line(expected.entry().map_or("", |entry| &entry.reason.0));
+    let message = match test.message.as_str() {
+        "" => String::new(),
+        message => format!(", {}", first_line(message)),
     };
     let mut detail = match (test.verdict, test.outcome) {
         (Verdict::Pass, _) | (Verdict::Skipped, Outcome::Guarded) => String::new(),
-        (Verdict::Skipped, _) if test.message.is_empty() => String::new(),
-        (Verdict::Skipped, _) => format!(", {}", first_line(&test.message)),
+        (Verdict::Skipped, _) => message,
         (Verdict::ExpectedDivergence, Outcome::Withheld | Outcome::Skip) => {
-            format!(" (not run: {})", reason())
+            format!(" (not run: {reason})")
         }
-        (Verdict::ExpectedDivergence, outcome) => format!(" ({outcome}: {})", reason()),
+        (Verdict::ExpectedDivergence, outcome) => format!(" ({outcome}: {reason})"),
         (Verdict::UnexpectedPass, _) => {
             format!(" (unexpected pass: expected {})", expected.outcomes)
         }
-        (Verdict::UnexpectedFailure, outcome) if test.message.is_empty() => {
-            format!(" (unexpected failure: {outcome})")
-        }
         (Verdict::UnexpectedFailure, outcome) => {
-            format!(
-                " (unexpected failure: {outcome}, {})",
-                first_line(&test.message)
-            )
+            format!(" (unexpected failure: {outcome}{message})")
         }
     };
     for refusal in &test.measures.refusals {
         detail += &format!(" (the guard refused {refusal})");
     }
     detail
+}
+
+fn first_line(text: &str) -> Cow<'_, str> {
+    clip(text.trim().lines().next().unwrap_or_default(), 100)
 }

@@ -4,19 +4,23 @@ use super::record::TestRecord;
 use crate::device::MemoryModel;
 use crate::manifest::{Draft, Expectation, Manifest, signature};
 use crate::text::{count, one_line, quoted};
-use crate::verdict::Verdict;
+use crate::verdict::{self, Verdict};
 
 /// A red verdict, kept for the end of the run.
 pub(super) struct Red {
+    /// The test, as the console names it.
     pub label: String,
+    /// The line of the entry that decided.
     pub line: Option<usize>,
-    /// One line.
+    /// What was expected and what happened, on one line.
     pub headline: String,
+    /// The failure's text.
     pub message: String,
-    /// For the console.
+    /// The whole explanation, for the console.
     pub text: String,
 }
 
+/// Explains a red test. `rerun` is the command that runs it again.
 pub(super) fn explain(
     manifest: &Manifest,
     label: &str,
@@ -24,23 +28,18 @@ pub(super) fn explain(
     (expected, model): (&Expectation, Option<MemoryModel>),
     rerun: Option<String>,
 ) -> Red {
-    let decided = expected
-        .entry()
-        .map_or("no entry applies".into(), |entry| manifest.cite(entry));
-    let tries = test
-        .attempts
-        .iter()
-        .filter(|attempt| attempt.rank == 0 && !attempt.set_aside)
-        .count();
-    let happened = match tries {
-        0 | 1 => test.outcome.to_string(),
-        _ => format!("{}, the worst of {}", test.outcome, count(tries, "attempt")),
+    let decided_by = match expected.entry() {
+        Some(entry) => manifest.cite(entry),
+        None => "no entry applies".into(),
     };
+    let happened = match verdict::tries(&test.attempts) {
+        0 | 1 => test.outcome.to_string(),
+        tries => format!("{}, the worst of {}", test.outcome, count(tries, "attempt")),
+    };
+
     let mut text = format!("---- {} ----\n", one_line(label));
-    text += &format!(
-        "expected: {}\nhappened: {happened}\n",
-        one_line(&format!("{expected} ({decided})"))
-    );
+    text += &one_line(&format!("expected: {expected} ({decided_by})"));
+    text += &format!("\nhappened: {happened}\n");
     text += &quoted(&test.message);
     if !test.message.contains(test.output().trim()) {
         text += &format!("output:\n{}", quoted(test.output()));
@@ -49,58 +48,61 @@ pub(super) fn explain(
         text += &format!("rerun: {}\n", one_line(&rerun));
     }
     text += &remedy(test, expected, model);
-    let headline = format!("expected {expected}, but the outcome was {happened}");
+    text.push('\n');
+
     Red {
         label: label.to_owned(),
         line: test.line,
-        headline,
+        headline: format!("expected {expected}, but the outcome was {happened}"),
         message: test.message.clone(),
         text,
     }
 }
 
+/// What the user can do about it.
 fn remedy(test: &TestRecord, expected: &Expectation, model: Option<MemoryModel>) -> String {
-    if test.verdict == Verdict::UnexpectedPass {
-        return "If it is fixed, take it out of that entry; `gpu-expect update REPORT` does so.\n"
-            .into();
-    }
-    if expected.withholds() {
-        return "It ran, though the manifest says that it must never start here. `gpu-expect run` withholds it.\n"
-            .into();
-    }
-    if !test.outcome.is_failure() {
-        return "No entry can accept a test that never reported.\n".into();
-    }
+    let advice = if test.verdict == Verdict::UnexpectedPass {
+        "If it is fixed, take it out of that entry; `gpu-expect update REPORT` does so."
+    } else if expected.withholds() {
+        "It ran, though the manifest says that it must never start here. \
+         `gpu-expect run` withholds it."
+    } else if !test.outcome.is_failure() {
+        "No entry can accept a test that never reported."
+    } else {
+        return offer_entry(test, expected, model);
+    };
+    advice.into()
+}
+
+/// Shows the entry that would accept this failure.
+fn offer_entry(test: &TestRecord, expected: &Expectation, model: Option<MemoryModel>) -> String {
     let judged = || test.attempts.iter().filter(|attempt| !attempt.set_aside);
-    let failures = judged().filter(|attempt| attempt.outcome.is_failure());
+    let outcomes = judged()
+        .map(|attempt| attempt.outcome)
+        .filter(|outcome| outcome.is_pass_or_failure());
+    let messages = judged()
+        .filter(|attempt| attempt.outcome.is_failure())
+        .filter_map(|attempt| signature(&attempt.message));
     let draft = Draft {
         model,
-        outcomes: judged()
-            .map(|attempt| attempt.outcome)
-            .filter(|outcome| outcome.is_pass_or_failure())
-            .collect(),
+        outcomes: outcomes.collect(),
         suite: None,
         when: None,
-        messages: failures
-            .filter_map(|attempt| signature(&attempt.message))
-            .map(String::from)
-            .collect(),
+        messages: messages.map(String::from).collect(),
     };
-    let verb = if expected
-        .deciders
-        .iter()
-        .any(|decider| decider.pattern.is_exact())
-    {
+
+    let mut patterns = expected.deciders.iter().map(|decider| decider.pattern);
+    let verb = if patterns.any(|pattern| pattern.is_exact()) {
         "change its entry to"
     } else {
         "add"
     };
-    let entry: String = draft
-        .to_toml(&[&test.name])
-        .lines()
-        .map(|line| format!("    {}\n", one_line(line)))
-        .collect();
-    format!(
-        "To accept it, {verb} this, with a `reason`, and `issue` and `until` or `permanent = true`:\n{entry}"
-    )
+    let mut text = format!(
+        "To accept it, {verb} this, with a `reason`, \
+         and `issue` and `until` or `permanent = true`:"
+    );
+    for line in draft.to_toml(&[&test.name]).lines() {
+        text += &format!("\n    {}", one_line(line));
+    }
+    text
 }

@@ -21,14 +21,13 @@ pub(crate) fn text(text: &str) -> String {
     escaped
 }
 
+/// Whether the text is an http or https address that is safe to link to as it is.
 pub(crate) fn is_web_address(text: &str) -> bool {
-    let scheme = text
-        .split_once("://")
-        .map(|(scheme, _)| scheme.to_ascii_lowercase());
-    matches!(scheme.as_deref(), Some("http" | "https"))
-        && text
-            .chars()
-            .all(|c| c.is_ascii_graphic() && !"<>|\\`\"".contains(c))
+    let Some((scheme, _)) = text.split_once("://") else {
+        return false;
+    };
+    let is_plain = |c: char| c.is_ascii_graphic() && !"<>|\\`\"".contains(c);
+    matches!(&*scheme.to_ascii_lowercase(), "http" | "https") && text.chars().all(is_plain)
 }
 
 /// A link if it is an http or https address, and else text.
@@ -40,13 +39,12 @@ pub(crate) fn issue(issue: &str) -> String {
     }
 }
 
-/// The cells are Markdown already.
+/// A table of cells that are Markdown already.
 pub(crate) fn table(head: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let top = format!(
-        "| {} |\n|{}\n",
-        head.join(" | "),
-        " --- |".repeat(head.len())
-    );
-    rows.into_iter()
-        .fold(top, |table, row| table + "| " + &row.join(" | ") + " |\n")
+    let mut table = format!("| {} |\n", head.join(" | "));
+    table += &format!("|{}\n", " --- |".repeat(head.len()));
+    for row in rows {
+        table += &format!("| {} |\n", row.join(" | "));
+    }
+    table
 }

@@ -1,12 +1,15 @@
 //! `explain`: what is expected of one test, where, and which line says so.
 
+use std::collections::HashSet;
+
 use super::page::Page;
-use super::targets::{self, Setup};
-use crate::device::Machine;
+use super::targets::{self, ANY_OTHER_SUITE, NamedMachine, Setup};
 use crate::error::{Exit, Result};
-use crate::manifest::{Manifest, Match, Resolver};
+use crate::finding::Finding;
+use crate::manifest::{Expectation, Manifest, Match, Resolver};
 use crate::text;
 
+/// What the user asked. With no suite or no device, each one is explained.
 pub(crate) struct Question<'a> {
     pub test: &'a str,
     pub suite: Option<&'a str>,
@@ -14,148 +17,142 @@ pub(crate) struct Question<'a> {
     pub labels: &'a [String],
 }
 
-/// Red if entries conflict.
+/// Writes a table of devices for each suite, and then the entries that match.
+/// The exit is red if entries conflict.
 pub(crate) fn explain(manifest: &Manifest, question: &Question, page: &mut Page) -> Result<Exit> {
     manifest.check_labels(question.labels)?;
     let machines = match question.device {
-        Some(device) => vec![(device.to_owned(), Machine::load(device)?)],
+        Some(device) => vec![NamedMachine::load(device)?],
         None => targets::machines(manifest)?,
     };
-    let setups: Vec<Setup> = machines
-        .iter()
-        .flat_map(|(name, machine)| Setup::all_of(name, machine, question.labels))
-        .collect();
-    let (resolvers, matches) = (
-        targets::resolvers(manifest, &setups)?,
-        manifest.matching(question.test),
-    );
-    let mut conflicts = false;
-    for suite in question
-        .suite
-        .map_or_else(|| targets::suites(&matches), |suite| [suite].into())
-    {
-        page.heading(&format!(
-            "Test {}{}",
-            question.test,
-            if suite.is_empty() {
-                String::new()
-            } else {
-                format!(", in the suite {suite}")
-            }
-        ));
-        let row = |(setup, resolver): (&Setup, &Resolver)| {
-            let decided = resolver.decide(&matches, suite, question.test);
-            conflicts |= decided.is_err();
-            let deciders = decided
-                .as_ref()
-                .map_or(&[][..], |expected| &expected.deciders);
-            let lines = text::some_of(
-                deciders
-                    .iter()
-                    .map(|found| format!("line {}", manifest.line(found.entry))),
-                5,
-            );
-            let others = matches
-                .iter()
-                .filter(|found| deciders.iter().all(|decider| decider.index != found.index));
-            let others = others.map(|found| {
-                format!(
-                    "line {}: {}",
-                    manifest.line(found.entry),
-                    why_not(found, &matches, suite, setup, resolver)
-                )
-            });
-            [
-                setup.name.clone(),
-                resolver
-                    .model
-                    .map_or("none".into(), |model| model.to_string()),
-                decided.as_ref().map_or_else(
-                    |conflict| format!("error: {}", conflict.message),
-                    ToString::to_string,
-                ),
-                if lines.is_empty() {
-                    "no entry".into()
-                } else {
-                    lines
-                },
-                others.collect::<Vec<_>>().join("; "),
-            ]
-        };
-        page.table(
-            [
-                "device",
-                "memory",
-                "expected",
-                "decided by",
-                "other entries",
-            ],
-            setups.iter().zip(&resolvers).map(row).collect::<Vec<_>>(),
-        );
-    }
-    let entry = |found: &Match| {
-        let (entry, line) = (found.entry, manifest.line(found.entry).to_string());
-        [
-            line,
-            found.pattern.to_string(),
-            entry.deadline(),
-            entry.issue.as_deref().cloned().unwrap_or_default(),
-            entry.reason.0.clone(),
-        ]
+    let setups = Setup::of_machines(&machines, question.labels);
+    let resolvers = targets::resolvers(manifest, &setups)?;
+    let test = question.test;
+    let matches = manifest.matching(test);
+    let suites = match question.suite {
+        Some(suite) => [suite].into(),
+        None => targets::suites(&matches),
     };
-    page.table(
-        ["line", "pattern", "until", "issue", "reason"],
-        matches.iter().map(entry),
-    );
-    if matches.is_empty() {
-        let patterns = manifest
-            .entries
-            .iter()
-            .flat_map(|entry| entry.test.values())
-            .map(|pattern| pattern.as_str());
-        let near = text::nearest(question.test, patterns)
-            .map(|near| format!(" The nearest pattern is {near}."))
-            .unwrap_or_default();
-        page.sentence(&format!("No entry matches this name.{near}"));
+
+    let mut has_conflict = false;
+    for suite in suites {
+        page.heading(&match suite {
+            ANY_OTHER_SUITE => format!("Test {test}"),
+            suite => format!("Test {test}, in the suite {suite}"),
+        });
+        let mut rows = Vec::new();
+        for (setup, resolver) in setups.iter().zip(&resolvers) {
+            let answer = Answer {
+                setup,
+                resolver,
+                suite,
+                matches: &matches,
+                unbeaten: resolver.unbeaten(&matches, suite),
+                decided: resolver.decide(&matches, suite, test),
+            };
+            has_conflict |= answer.decided.is_err();
+            rows.push(answer.row());
+        }
+        page.table(Answer::HEAD, rows);
     }
-    Ok(Exit::red_if(conflicts))
+
+    if matches.is_empty() {
+        page.sentence(&no_entry(manifest, test));
+    }
+    let head = ["line", "pattern", "until", "issue", "reason"];
+    page.table(head, matches.iter().map(|found| entry_row(manifest, found)));
+    Ok(Exit::red_if(has_conflict))
 }
 
-fn why_not<'m>(
-    found: &Match<'m>,
-    matches: &[Match<'m>],
-    suite: &str,
-    setup: &Setup,
-    resolver: &Resolver<'m>,
-) -> String {
-    let (entry, source) = (found.entry, &resolver.manifest.source);
-    if entry.on(resolver.model).is_none() {
-        return format!(
-            "it is for {} memory",
-            entry
-                .outcomes()
-                .map(|(key, _)| key)
-                .collect::<Vec<_>>()
-                .join(" and ")
-        );
+fn entry_row(manifest: &Manifest, found: &Match) -> [String; 5] {
+    let entry = found.entry;
+    [
+        manifest.line(entry).to_string(),
+        found.pattern.to_string(),
+        entry.deadline(),
+        entry.issue.as_deref().cloned().unwrap_or_default(),
+        entry.reason.0.clone(),
+    ]
+}
+
+fn no_entry(manifest: &Manifest, test: &str) -> String {
+    let entries = manifest.entries.iter();
+    let patterns = entries.flat_map(|entry| entry.test.values());
+    let mut sentence = String::from("No entry matches this name.");
+    if let Some(near) = text::nearest(test, patterns.map(|pattern| pattern.as_str())) {
+        sentence += &format!(" The nearest pattern is {near}.");
     }
-    if let Some(Ok(Some((key, span)))) = entry.conditions().map(|when| when.unmet(&setup.target()))
-    {
-        return format!("{key} = {} does not hold", &source.text[span]);
+    sentence
+}
+
+/// The answer for one suite on one device.
+struct Answer<'a, 'm> {
+    setup: &'a Setup,
+    resolver: &'a Resolver<'m>,
+    suite: &'a str,
+    matches: &'a [Match<'m>],
+    unbeaten: Vec<Match<'m>>,
+    decided: Result<Expectation<'m>, Finding>,
+}
+
+impl Answer<'_, '_> {
+    const HEAD: [&'static str; 5] = [
+        "device",
+        "memory",
+        "expected",
+        "decided by",
+        "other entries",
+    ];
+
+    fn row(&self) -> [String; 5] {
+        let (expected, deciders) = match &self.decided {
+            Ok(expected) => (expected.to_string(), &expected.deciders[..]),
+            Err(conflict) => (format!("error: {}", conflict.message), &[][..]),
+        };
+        let decided_by = match deciders {
+            [] => "no entry".into(),
+            _ => text::some_of(deciders.iter().map(|found| self.line(found)), 5),
+        };
+        let deciding: HashSet<usize> = deciders.iter().map(|found| found.index).collect();
+        let others: Vec<String> = (self.matches.iter())
+            .filter(|found| !deciding.contains(&found.index))
+            .map(|found| format!("{}: {}", self.line(found), self.why_not(found)))
+            .collect();
+        let model = self.resolver.model;
+        [
+            self.setup.name.clone(),
+            model.map_or("none".into(), |model| model.to_string()),
+            expected,
+            decided_by,
+            others.join("; "),
+        ]
     }
-    if let Some(own) = entry.suite.as_ref().filter(|_| !entry.in_suite(suite)) {
-        return format!("it is for the suite {}", own.value);
+
+    fn line(&self, found: &Match) -> String {
+        format!("line {}", self.resolver.manifest.line(found.entry))
     }
-    let beaten = |other: &Match| {
-        Some(format!(
-            "it loses to line {}, as {}",
-            resolver.manifest.line(other.entry),
-            resolver.beats(other, found)?
-        ))
-    };
-    matches
-        .iter()
-        .filter(|other| resolver.applies_to(other, suite))
-        .find_map(beaten)
-        .unwrap_or_else(|| "it ties".into())
+
+    /// Why an entry that matches the test does not decide.
+    fn why_not(&self, found: &Match) -> String {
+        let entry = found.entry;
+        if entry.on(self.resolver.model).is_none() {
+            let models: Vec<_> = entry.outcomes().map(|(key, _)| key.to_string()).collect();
+            return format!("it is for {} memory", models.join(" and "));
+        }
+        if let Some(when) = entry.conditions()
+            && let Ok(Some(key)) = when.unmet(&self.setup.target())
+        {
+            let value = &self.resolver.manifest.source.text[key.span.clone()];
+            return format!("{} = {value} does not hold", key.name);
+        }
+        if !entry.in_suite(self.suite) {
+            return format!("it is for the suite {}", targets::suite_of(entry));
+        }
+        for winner in &self.unbeaten {
+            if let Some(rule) = self.resolver.beats(winner, found) {
+                return format!("it loses to {}, as {rule}", self.line(winner));
+            }
+        }
+        "it ties".into()
+    }
 }

@@ -1,11 +1,52 @@
-//! The devices that review reasons about, each with the labels and modes that entries ask after.
+//! The devices and suites that `lint`, `explain` and `diff` reason about.
+//!
+//! They have no run to look at, so they try each case that the manifest tells
+//! apart.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::device::{Machine, Origin, profiles};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::manifest::{Manifest, Match, Resolver, Target};
+use crate::manifest::{Entry, Manifest, Match, Resolver, Target, When};
+
+/// A machine, under the name by which the user knows it.
+#[derive(Clone)]
+pub(super) struct NamedMachine {
+    pub name: String,
+    pub machine: Machine,
+}
+
+impl NamedMachine {
+    /// Loads a profile or a device file.
+    pub(super) fn load(name: &str) -> Result<Self> {
+        Ok(Self {
+            name: name.to_owned(),
+            machine: Machine::load(name)?,
+        })
+    }
+
+    fn with_twice_the_cards(&self) -> Self {
+        let mut varied = self.clone();
+        varied.name += " x2";
+        varied.machine.devices.extend_from_within(..);
+        varied
+    }
+
+    fn without_cards(&self) -> Self {
+        let mut varied = self.clone();
+        varied.name = "no device".into();
+        varied.machine.devices.clear();
+        varied
+    }
+
+    fn simulated(&self) -> Self {
+        let mut varied = self.clone();
+        varied.name += " simulated";
+        varied.machine.origin = Origin::Simulator;
+        varied
+    }
+}
 
 /// One card of a machine, in a run with these labels.
 pub(super) struct Setup {
@@ -24,111 +65,99 @@ impl Setup {
         }
     }
 
-    /// One for each kind of card in the machine.
+    /// One setup for each kind of card in the machine, or one for its having none.
     pub(super) fn all_of(name: &str, machine: &Machine, labels: &[String]) -> Vec<Self> {
         let facts = |card: usize| machine.devices.get(card).map(ToString::to_string);
-        let kinds: Vec<usize> = (0..machine.devices.len().max(1))
-            .filter(|card| (0..*card).all(|other| facts(other) != facts(*card)))
-            .collect();
-        let with: String = labels.iter().map(|label| format!(" +{label}")).collect();
-        let setup = |card: &usize| Self {
-            name: if kinds.len() > 1 {
-                format!("{name} card {card}{with}")
-            } else {
-                format!("{name}{with}")
+        let mut seen = HashSet::new();
+        let mut cards = Vec::from_iter(0..machine.devices.len().max(1));
+        cards.retain(|card| seen.insert(facts(*card)));
+
+        let with_labels: String = labels.iter().map(|label| format!(" +{label}")).collect();
+        let setup = |&card: &usize| Self {
+            name: match cards.len() {
+                1 => format!("{name}{with_labels}"),
+                _ => format!("{name} card {card}{with_labels}"),
             },
             machine: machine.clone(),
-            card: *card,
+            card,
             labels: labels.to_vec(),
         };
-        kinds.iter().map(setup).collect()
+        cards.iter().map(setup).collect()
+    }
+
+    /// The setups of all of these machines.
+    pub(super) fn of_machines(machines: &[NamedMachine], labels: &[String]) -> Vec<Self> {
+        let of_one = |named: &NamedMachine| Self::all_of(&named.name, &named.machine, labels);
+        machines.iter().flat_map(of_one).collect()
     }
 }
 
 /// The manifest's `devices`, or else every profile.
-pub(super) fn machines(manifest: &Manifest) -> Result<Vec<(String, Machine)>> {
+pub(super) fn machines(manifest: &Manifest) -> Result<Vec<NamedMachine>> {
     if manifest.devices.is_empty() {
-        return profiles::names()
-            .map(|name| Ok((name.to_owned(), Machine::load(name)?)))
-            .collect();
+        return profiles::names().map(NamedMachine::load).collect();
     }
-    let load = |device: &crate::manifest::At<String>| match Machine::load_from(
-        device,
-        manifest.folder(),
-    ) {
-        Ok(machine) => Ok((device.value.clone(), machine)),
-        Err(why) => Err(manifest.error([Finding::error(&device.span, why.to_string())])),
-    };
-    manifest.devices.iter().map(load).collect()
+    let mut machines = Vec::new();
+    for device in &manifest.devices {
+        let machine = Machine::load_from(device, manifest.folder())
+            .map_err(|why| manifest.error([Finding::error(&device.span, why.to_string())]))?;
+        machines.push(NamedMachine {
+            name: device.value.clone(),
+            machine,
+        });
+    }
+    Ok(machines)
 }
 
-/// The machines as they are, and varied in each way that an entry of these manifests depends on.
-pub(super) fn setups(mut machines: Vec<(String, Machine)>, manifests: &[&Manifest]) -> Vec<Setup> {
-    let conditions = || {
-        manifests
-            .iter()
-            .flat_map(|manifest| &manifest.entries)
-            .filter_map(|entry| entry.conditions())
-    };
-    let plain = machines.clone();
-    let varied = |suffix: &'static str, vary: fn(&mut Machine)| {
-        plain.iter().cloned().map(move |(name, mut machine)| {
-            vary(&mut machine);
-            (name + suffix, machine)
-        })
-    };
-    if conditions().any(|when| when.gpus.is_some()) {
+/// The machines as they are, and varied in each way that an entry of these
+/// manifests depends on.
+pub(super) fn setups(machines: &[NamedMachine], manifests: &[&Manifest]) -> Vec<Setup> {
+    let entries = manifests.iter().flat_map(|manifest| &manifest.entries);
+    let conditions: Vec<&When> = entries.filter_map(Entry::conditions).collect();
+
+    let mut varied = machines.to_vec();
+    if conditions.iter().any(|when| when.gpus.is_some()) {
+        // A profile has one card, but a project's own machines are as they are.
         if manifests.iter().all(|manifest| manifest.devices.is_empty()) {
-            machines.extend(varied(" x2", |machine| {
-                machine.devices.extend(machine.devices.clone())
-            }));
+            varied.extend(machines.iter().map(NamedMachine::with_twice_the_cards));
         }
-        machines.extend(plain.first().map(|(_, machine)| {
-            (
-                "no device".into(),
-                Machine {
-                    devices: Vec::new(),
-                    ..machine.clone()
-                },
-            )
-        }));
+        varied.extend(machines.first().map(NamedMachine::without_cards));
     }
-    if conditions().any(|when| when.simulated.is_some()) {
-        machines.extend(varied(" simulated", |machine| {
-            machine.origin = Origin::Simulator
-        }));
+    if conditions.iter().any(|when| when.simulated.is_some()) {
+        varied.extend(machines.iter().map(NamedMachine::simulated));
     }
-    let labels: BTreeSet<String> = conditions()
-        .filter_map(|when| Some(when.label.as_ref()?.to_lowercase()))
-        .collect();
-    let label_sets =
-        || std::iter::once(Vec::new()).chain(labels.iter().map(|label| vec![label.clone()]));
-    label_sets()
-        .flat_map(|labels| {
-            machines
-                .iter()
-                .flat_map(|(name, machine)| Setup::all_of(name, machine, &labels))
-                .collect::<Vec<_>>()
-        })
-        .collect()
-}
 
-pub(super) fn resolvers<'m>(manifest: &'m Manifest, setups: &[Setup]) -> Result<Vec<Resolver<'m>>> {
+    let labels = conditions.iter().filter_map(|when| when.label.as_ref());
+    let labels: BTreeSet<String> = labels.map(|label| label.to_lowercase()).collect();
+    let mut setups = Setup::of_machines(&varied, &[]);
+    for label in labels {
+        setups.extend(Setup::of_machines(&varied, &[label]));
+    }
     setups
-        .iter()
-        .map(|setup| manifest.on(&setup.target()))
-        .collect()
 }
 
-/// A suite's name for each case that these matches tell apart. The empty name stands for any other suite.
+/// The manifest as it applies to each setup.
+pub(super) fn resolvers<'m>(manifest: &'m Manifest, setups: &[Setup]) -> Result<Vec<Resolver<'m>>> {
+    let targets = setups.iter().map(Setup::target);
+    targets.map(|target| manifest.on(&target)).collect()
+}
+
+/// Stands for each suite that no entry names.
+pub(super) const ANY_OTHER_SUITE: &str = "";
+
+/// A suite's name for each case that these matches tell apart.
 ///
-/// A pattern's own text serves as a name: it is matched by just the patterns that cover it.
+/// A pattern's own text serves as a name: it is matched by just the patterns
+/// that cover it.
 pub(super) fn suites<'a, 'm: 'a>(
     matches: impl IntoIterator<Item = &'a Match<'m>>,
 ) -> BTreeSet<&'m str> {
-    matches
-        .into_iter()
-        .filter_map(|found| Some(found.entry.suite.as_ref()?.as_str()))
-        .chain([""])
-        .collect()
+    let named = matches.into_iter().map(|found| suite_of(found.entry));
+    named.chain([ANY_OTHER_SUITE]).collect()
+}
+
+/// The name of a suite that the entry concerns.
+pub(super) fn suite_of(entry: &Entry) -> &str {
+    let pattern = entry.suite.as_ref();
+    pattern.map_or(ANY_OTHER_SUITE, |pattern| pattern.as_str())
 }

@@ -1,126 +1,121 @@
 //! How two expectations for one test on one device differ.
 
 use std::cmp::Ordering;
+use std::collections::{HashMap, HashSet};
 
-use super::Kind;
+use super::change::{Difference, Kind};
 use crate::finding::Finding;
 use crate::manifest::{Entry, Expectation, Outcomes};
 
-/// A kind of change, and the words for before and after.
-pub(super) type Difference = (Kind, String, String);
+/// An expectation, or the conflict between entries that prevents one.
+type Decided<'m> = Result<Expectation<'m>, Finding>;
 
-/// An error is a conflict between entries.
-pub(super) fn differences(
-    before: Result<Expectation, Finding>,
-    after: Result<Expectation, Finding>,
-) -> impl Iterator<Item = Difference> + use<> {
-    let words = |side: &Result<Expectation, Finding>| {
-        side.as_ref()
-            .map_or("a conflict".into(), ToString::to_string)
-    };
-    let all = match (&before, &after) {
-        (Ok(before), Ok(after)) => [
-            outcome(before, after),
-            deadline(before, after),
-            optional(before, after),
-        ],
-        _ => [
-            (before.is_ok() != after.is_ok()).then(|| (Kind::Other, words(&before), words(&after))),
-            None,
-            None,
-        ],
-    };
-    all.into_iter().flatten()
+pub(super) fn differences([before, after]: [Decided; 2]) -> Vec<Difference> {
+    const CONFLICT: &str = "a conflict";
+    match (&before, &after) {
+        (Ok(before), Ok(after)) => {
+            let aspects = [outcome, deadline, optional];
+            let found = aspects.iter().filter_map(|aspect| aspect(before, after));
+            found.collect()
+        }
+        (Ok(before), Err(_)) => vec![Difference::new(Kind::Other, before, CONFLICT)],
+        (Err(_), Ok(after)) => vec![Difference::new(Kind::Other, CONFLICT, after)],
+        (Err(_), Err(_)) => Vec::new(),
+    }
 }
 
+/// The change in what is accepted: outcomes, messages and attempts.
 fn outcome(before: &Expectation, after: &Expectation) -> Option<Difference> {
-    let accepts_more = |a: &Expectation, b: &Expectation| match b.messages().next() {
-        None => a.messages().next().is_some() && b.outcomes.has_failure(),
-        Some(_) => b.messages().any(|message| !a.accepts(message)),
-    };
+    let kind = kind_of_outcome_change(before, after)?;
+    let mut words = after.to_string();
+    if before.withholds() {
+        words += " (no longer withheld: it will start)";
+    } else if let (Kind::StopsGating, Some(entry)) = (kind, after.entry()) {
+        words += &format!(" ({}: {})", entry.deadline(), entry.reason.0);
+    }
+    Some(Difference::new(kind, before, words))
+}
+
+/// The gravest kind that fits.
+fn kind_of_outcome_change(before: &Expectation, after: &Expectation) -> Option<Kind> {
     // With no `attempts`, a flaky test need never pass.
     let tries = |side: &Expectation| side.attempts().unwrap_or(u32::MAX);
-    let kind = match (before.outcomes, after.outcomes) {
+    Some(match (before.outcomes, after.outcomes) {
         (Outcomes::PASS, Outcomes::PASS) => return None,
         (Outcomes::PASS, _) => Kind::StopsGating,
-        _ if before.withholds() && !after.withholds() => {
-            return Some((
-                Kind::StartsGating,
-                before.to_string(),
-                format!("{after} (no longer withheld: it will start)"),
-            ));
-        }
         (_, Outcomes::PASS) => Kind::StartsGating,
+        _ if before.withholds() && !after.withholds() => Kind::StartsGating,
         _ if after.withholds() && !before.withholds() => Kind::StopsGating,
         (old, new) if new.iter().any(|outcome| !old.has(outcome)) => Kind::OutcomeChanged,
-        _ if accepts_more(before, after) => Kind::MessageLoosened,
+        _ if accepts_more(after, before) => Kind::MessageLoosened,
         (_, new) if new.is_flaky() && tries(after) > tries(before) => Kind::GateWeakened,
-        (old, new) if old != new || accepts_more(after, before) || tries(after) < tries(before) => {
-            Kind::Tightened
-        }
+        (old, new) if old != new => Kind::Tightened,
+        _ if accepts_more(before, after) || tries(after) < tries(before) => Kind::Tightened,
         _ => return None,
-    };
-    let promise = after
-        .entry()
-        .filter(|_| kind == Kind::StopsGating)
-        .map(|entry| format!(" ({}: {})", entry.deadline(), entry.reason.0));
-    Some((
-        kind,
-        before.to_string(),
-        after.to_string() + &promise.unwrap_or_default(),
-    ))
+    })
 }
 
-/// Several entries may decide, each for its own messages. The one that is due first for a message counts.
+/// Whether `one` accepts the text of some failure that `other` refuses.
+fn accepts_more(one: &Expectation, other: &Expectation) -> bool {
+    let others: HashSet<&str> = other.messages().collect();
+    if one.messages().next().is_none() {
+        return one.outcomes.has_failure() && !others.is_empty();
+    }
+    let mut own = one.messages().filter(|message| !others.contains(message));
+    own.any(|message| !other.accepts(message))
+}
+
+/// The gravest change in when a divergence is due.
 fn deadline(before: &Expectation, after: &Expectation) -> Option<Difference> {
-    fn order(a: &Entry, b: &Entry) -> Option<Ordering> {
-        match (&a.until, &b.until) {
-            (Some(a), Some(b)) => a.compare(b),
-            // An audit stops at an untracked entry, and never at a permanent one.
-            _ => Some(
-                (a.until.is_none(), a.is_permanent()).cmp(&(b.until.is_none(), b.is_permanent())),
-            ),
-        }
-    }
-    fn soonest<'m>(side: &Expectation<'m>, message: Option<&str>) -> Option<&'m Entry> {
-        let entries = side
-            .deciders
-            .iter()
-            .map(|found| found.entry)
-            .filter(|_| side.outcomes != Outcomes::PASS);
-        let entries = entries.filter(|entry| {
-            message.is_none_or(|message| entry.messages().any(|own| own == message))
-        });
-        entries.min_by(|a, b| order(a, b).unwrap_or_else(|| a.deadline().cmp(&b.deadline())))
-    }
-    let difference = |message| {
-        let (old, new) = (soonest(before, message)?, soonest(after, message)?);
-        let kind = match order(new, old) {
+    let (before, after) = (due_first(before), due_first(after));
+    let changes = after.iter().filter_map(|(message, new)| {
+        let old = before.get(message)?;
+        let kind = match due_order(new, old) {
             Some(Ordering::Equal) => return None,
             Some(Ordering::Less) => Kind::Tightened,
             Some(Ordering::Greater) | None => Kind::DeadlinePushedBack,
         };
-        Some((kind, old.deadline(), new.deadline()))
-    };
-    after
-        .messages()
-        .map(Some)
-        .chain([None])
-        .filter_map(difference)
-        .min()
+        Some(Difference::new(kind, old.deadline(), new.deadline()))
+    });
+    changes.min()
 }
 
-/// An optional entry no longer notices that its test is gone.
+/// Several entries may decide, each for its own messages. This gives the one
+/// that is due first for each message, and under `None`, for any.
+fn due_first<'m>(side: &Expectation<'m>) -> HashMap<Option<&'m str>, &'m Entry> {
+    let mut first = HashMap::new();
+    if side.outcomes == Outcomes::PASS {
+        return first;
+    }
+    for entry in side.deciders.iter().map(|found| found.entry) {
+        let messages = entry.messages().filter(|_| side.outcomes.has_failure());
+        for message in messages.map(Some).chain([None]) {
+            let so_far = first.entry(message).or_insert(entry);
+            let by_text = || entry.deadline().cmp(&so_far.deadline());
+            if due_order(entry, so_far).unwrap_or_else(by_text).is_lt() {
+                *so_far = entry;
+            }
+        }
+    }
+    first
+}
+
+/// Which of two entries is due first. `None` between a milestone and a date.
+fn due_order(one: &Entry, other: &Entry) -> Option<Ordering> {
+    if let (Some(one), Some(other)) = (&one.until, &other.until) {
+        return one.compare(other);
+    }
+    // An audit stops at an untracked entry, and never at a permanent one.
+    let lateness = |entry: &Entry| (entry.until.is_none(), entry.is_permanent());
+    Some(lateness(one).cmp(&lateness(other)))
+}
+
+/// An entry that became optional no longer notices that its test is gone.
 fn optional(before: &Expectation, after: &Expectation) -> Option<Difference> {
-    let all_optional = |side: &Expectation| {
-        side.entry()
-            .map(|_| side.deciders.iter().all(|found| found.entry.is_optional()))
+    let is_required = |side: &Expectation| {
+        let mut entries = side.deciders.iter().map(|found| found.entry);
+        entries.any(|entry| !entry.is_optional())
     };
-    (!all_optional(before)? && all_optional(after)?).then(|| {
-        (
-            Kind::GateWeakened,
-            "the test must exist".into(),
-            "optional".into(),
-        )
-    })
+    let became_optional = is_required(before) && after.entry().is_some() && !is_required(after);
+    became_optional.then(|| Difference::new(Kind::GateWeakened, "the test must exist", "optional"))
 }

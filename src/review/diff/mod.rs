@@ -1,6 +1,14 @@
 //! `diff`: what a change to the manifest means, as opposed to which lines moved.
+//!
+//! `base` gets the earlier manifest from git. `entries` asks both manifests
+//! about each pattern on each of the `places`, and `meaning` says how the two
+//! answers differ. `settings` compares `[run]` and `[[needs]]`. Each gives a
+//! list of `change`s, which this file sorts and writes.
+//!
+//! An array of two is always before, then after.
 
 mod base;
+mod change;
 mod entries;
 mod meaning;
 mod places;
@@ -9,78 +17,13 @@ mod settings;
 use serde::Serialize;
 
 pub(crate) use base::manifest_at;
+use change::Change;
 
 use super::page::Page;
 use crate::error::Result;
 use crate::manifest::Manifest;
 use crate::report::read::Report;
-use crate::text::{Word, count, words};
-
-words! {
-    pub(crate) enum Kind as "kind of change" {
-        StopsGating = "stops-gating",
-        MessageLoosened = "message-loosened",
-        OutcomeChanged = "outcome-changed",
-        DeadlinePushedBack = "deadline-pushed-back",
-        GateWeakened = "gate-weakened",
-        StartsGating = "starts-gating",
-        Tightened = "tightened",
-        Other = "other",
-    }
-}
-
-impl Kind {
-    fn title(self) -> &'static str {
-        match self {
-            Self::StopsGating => "Stops gating",
-            Self::MessageLoosened => "Message loosened",
-            Self::OutcomeChanged => "Another outcome is accepted",
-            Self::DeadlinePushedBack => "Deadline pushed back",
-            Self::GateWeakened => "Gate weakened",
-            Self::StartsGating => "Starts gating",
-            Self::Tightened => "Tightened",
-            Self::Other => "Other changes",
-        }
-    }
-
-    fn weakens(self) -> bool {
-        self < Self::StartsGating
-    }
-}
-
-#[derive(Serialize)]
-pub(crate) struct Change {
-    kind: Kind,
-    /// A test's name or pattern, or a setting.
-    subject: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    suite: String,
-    /// Empty for a setting.
-    devices: Vec<String>,
-    before: String,
-    after: String,
-    /// With reports: how many real tests it concerns.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tests: Option<usize>,
-    /// The devices in a few words.
-    #[serde(skip)]
-    place: String,
-}
-
-impl Change {
-    fn of_setting(kind: Kind, subject: String, before: String, after: String) -> Self {
-        Self {
-            kind,
-            subject,
-            suite: String::new(),
-            devices: Vec::new(),
-            before,
-            after,
-            tests: None,
-            place: String::new(),
-        }
-    }
-}
+use crate::text::count;
 
 #[derive(Serialize)]
 pub(crate) struct Diff {
@@ -88,13 +31,15 @@ pub(crate) struct Diff {
     base: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
+    /// Sorted by kind.
     changes: Vec<Change>,
 }
 
+/// Compares the manifests. With reports, it also counts the tests concerned.
 pub(crate) fn diff(base: base::Base, after: &Manifest, reports: &[Report]) -> Result<Diff> {
-    let before = &base.manifest;
-    let mut changes = entries::changes(before, after, reports)?;
-    changes.extend(settings::changes(before, after));
+    let sides = [&base.manifest, after];
+    let mut changes = entries::changes(sides, reports)?;
+    changes.extend(settings::changes(sides));
     changes.sort_by(|a, b| (a.kind, &a.subject, &a.suite).cmp(&(b.kind, &b.subject, &b.suite)));
     Ok(Diff {
         version: 1,
@@ -105,50 +50,43 @@ pub(crate) fn diff(base: base::Base, after: &Manifest, reports: &[Report]) -> Re
 }
 
 impl Diff {
+    /// Writes a table for each kind of change, and a summary.
     pub(crate) fn write(&self, page: &mut Page) {
-        self.note.iter().for_each(|note| page.sentence(note));
-        for kind in Kind::ALL
-            .iter()
-            .filter(|kind| self.changes.iter().any(|change| change.kind == **kind))
-        {
-            let row = |change: &Change| {
-                let suite = if change.suite.is_empty() {
-                    String::new()
-                } else {
-                    format!(" in {}", change.suite)
-                };
-                let tests = change
-                    .tests
-                    .map(|tests| format!(" ({})", count(tests, "test")))
-                    .unwrap_or_default();
-                [
-                    format!("{}{suite}{tests}", change.subject),
-                    change.place.clone(),
-                    change.before.clone(),
-                    change.after.clone(),
-                ]
-            };
-            page.heading(kind.title());
-            page.table(
-                ["what", "where", "before", "after"],
-                self.changes
-                    .iter()
-                    .filter(|change| change.kind == *kind)
-                    .map(row),
-            );
+        if let Some(note) = &self.note {
+            page.sentence(note);
         }
-        let weaker = self
-            .changes
-            .iter()
-            .filter(|change| change.kind.weakens())
-            .count();
-        page.sentence(&match self.changes.len() {
-            0 => format!("No change in what gates since {}.", self.base),
-            all => format!(
-                "Since {}: {}, of which {weaker} let more through.",
-                self.base,
-                count(all, "change")
-            ),
-        });
+        for of_kind in self.changes.chunk_by(|a, b| a.kind == b.kind) {
+            let head = ["what", "where", "before", "after"];
+            page.heading(of_kind[0].kind.title());
+            page.table(head, of_kind.iter().map(row));
+        }
+        page.sentence(&self.summary());
     }
+
+    fn summary(&self) -> String {
+        let base = &self.base;
+        if self.changes.is_empty() {
+            return format!("No change in what gates since {base}.");
+        }
+        let all = count(self.changes.len(), "change");
+        let kinds = self.changes.iter().map(|change| change.kind);
+        let weaker = kinds.filter(|kind| kind.weakens()).count();
+        format!("Since {base}: {all}, of which {weaker} let more through.")
+    }
+}
+
+fn row(change: &Change) -> [String; 4] {
+    let mut what = change.subject.clone();
+    if !change.suite.is_empty() {
+        what += &format!(" in {}", change.suite);
+    }
+    if let Some(tests) = change.tests {
+        what += &format!(" ({})", count(tests, "test"));
+    }
+    [
+        what,
+        change.place.clone(),
+        change.before.clone(),
+        change.after.clone(),
+    ]
 }

@@ -1,152 +1,162 @@
 //! The devices on which two manifests are compared.
+//!
+//! Besides the known devices there are imagined ones, since an entry that
+//! applies to no known device still applies somewhere.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::meaning::{Difference, differences};
+use super::change::Difference;
+use super::meaning::differences;
 use crate::device::MemoryModel;
 use crate::error::Result;
-use crate::manifest::{Manifest, Match, Resolver};
-use crate::review::targets;
+use crate::manifest::{Entry, Manifest, Match, Resolver, When};
+use crate::review::targets::{self, NamedMachine};
 use crate::text::{Word, some_of};
 
-/// Some entries of the manifest before, and some of the one after.
-type Entries = [BTreeSet<usize>; 2];
+/// Each difference, with the numbers of the places that have it, in order.
+pub(super) type Differences = BTreeMap<Difference, Vec<usize>>;
 
 struct Place<'m> {
     name: String,
-    /// Before and after.
     resolvers: [Resolver<'m>; 2],
-    /// For an imagined device: the entries for whose sake it is imagined.
-    imagined_for: Option<Entries>,
 }
 
-/// The known devices come first.
-pub(super) struct Places<'m>(Vec<Place<'m>>);
+pub(super) struct Places<'m> {
+    sides: [&'m Manifest; 2],
+    /// The known devices, and then the imagined.
+    all: Vec<Place<'m>>,
+    known: usize,
+    /// On each side, by an entry's index: the places imagined for its sake.
+    imagined_for: [HashMap<usize, Vec<usize>>; 2],
+}
 
 impl<'m> Places<'m> {
-    pub(super) fn new(before: &'m Manifest, after: &'m Manifest) -> Result<Self> {
-        let mut machines = targets::machines(after)?;
-        // Taking a machine off `devices` must not hide what changes on it. Its file may be gone, though.
-        for (name, machine) in targets::machines(before)
-            .into_iter()
-            .flatten()
-            .filter(|_| !before.devices.is_empty())
-        {
-            if machines.iter().all(|(known, _)| *known != name) {
-                machines.push((name, machine));
-            }
-        }
-        let mut places = Vec::new();
-        for setup in targets::setups(machines, &[before, after]) {
+    pub(super) fn new(sides: [&'m Manifest; 2]) -> Result<Self> {
+        let [before, after] = sides;
+        let mut all = Vec::new();
+        for setup in targets::setups(&machines(sides)?, &sides) {
             let resolvers = [before.on(&setup.target())?, after.on(&setup.target())?];
-            places.push(Place {
+            all.push(Place {
                 name: setup.name,
                 resolvers,
-                imagined_for: None,
             });
         }
+        let mut places = Self {
+            sides,
+            known: all.len(),
+            all,
+            imagined_for: Default::default(),
+        };
+        places.imagine_the_rest();
+        Ok(places)
+    }
 
-        // An entry that applies to no known device still applies somewhere.
-        let mut imagined: BTreeMap<(String, MemoryModel), (String, Entries)> = BTreeMap::new();
-        for (side, manifest) in [before, after].into_iter().enumerate() {
-            let is_known = |index: usize| {
-                places
-                    .iter()
-                    .any(|place| place.resolvers[side].applies(index))
-            };
-            for (index, entry) in manifest
-                .entries
-                .iter()
-                .enumerate()
-                .filter(|(index, _)| !is_known(*index))
-            {
-                let (meaning, written) = entry.conditions().map_or_else(Default::default, |when| {
-                    (
-                        when.meaning(),
-                        format!(" where {}", &manifest.source.text[when.extent.clone()]),
-                    )
-                });
-                for model in MemoryModel::ALL
-                    .iter()
-                    .filter(|model| entry.on(Some(**model)).is_some())
-                {
-                    let new = || {
-                        (
-                            format!("other {model} devices{written}"),
-                            Default::default(),
-                        )
-                    };
-                    imagined
-                        .entry((meaning.clone(), *model))
-                        .or_insert_with(new)
-                        .1[side]
-                        .insert(index);
+    /// Adds a place for each memory model and `when` that no known device has.
+    fn imagine_the_rest(&mut self) {
+        let mut imagined = HashMap::new();
+        for (side, manifest) in self.sides.into_iter().enumerate() {
+            for (index, entry) in manifest.entries.iter().enumerate() {
+                let mut known = self.all[..self.known].iter();
+                if known.any(|place| place.resolvers[side].applies(index)) {
+                    continue;
+                }
+                let models = MemoryModel::ALL.iter().copied();
+                for model in models.filter(|model| entry.on(Some(*model)).is_some()) {
+                    let place = *imagined
+                        .entry((entry.meaning(), model))
+                        .or_insert_with(|| self.imagine(manifest, entry, model));
+                    let places = self.imagined_for[side].entry(index).or_default();
+                    places.push(place);
                 }
             }
         }
-        for ((meaning, model), (name, entries)) in imagined {
-            let resolvers = [before, after].map(|side| side.supposing(model, &meaning));
-            places.push(Place {
-                name,
-                resolvers,
-                imagined_for: Some(entries),
-            });
-        }
-        Ok(Self(places))
     }
 
-    /// Each difference for one name, with the places that have it. `matches` are from before and after.
-    pub(super) fn differences(
-        &self,
-        matches: &[Vec<Match<'m>>; 2],
-        suite: &str,
-        name: &str,
-    ) -> BTreeMap<Difference, Vec<usize>> {
-        let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (index, place) in self.0.iter().enumerate() {
-            let concerns = |entries: &Entries| {
-                matches.iter().zip(entries).any(|(matches, entries)| {
-                    matches.iter().any(|found| entries.contains(&found.index))
-                })
-            };
-            if place.imagined_for.as_ref().is_none_or(concerns) {
-                let [before, after] =
-                    [0, 1].map(|side| place.resolvers[side].decide(&matches[side], suite, name));
-                differences(before, after)
-                    .for_each(|difference| found.entry(difference).or_default().push(index));
+    /// Adds a place on which the entry applies, and gives its number.
+    fn imagine(&mut self, manifest: &Manifest, entry: &Entry, model: MemoryModel) -> usize {
+        let mut name = format!("other {model} devices");
+        if let Some(when) = entry.conditions() {
+            name += &format!(" where {}", as_written(manifest, when));
+        }
+        let meaning = entry.meaning();
+        let resolvers = self.sides.map(|side| side.supposing(model, &meaning));
+        self.all.push(Place { name, resolvers });
+        self.all.len() - 1
+    }
+
+    /// How the two manifests differ about one test.
+    pub(super) fn differences(&self, suite: &str, test: &str) -> Differences {
+        let matches = self.sides.map(|side| side.matching_in(suite, test));
+        let mut found = Differences::new();
+        for place in self.concerned_by(&matches) {
+            let resolvers = &self.all[place].resolvers;
+            let decided = [0, 1].map(|side| resolvers[side].decide(&matches[side], suite, test));
+            for difference in differences(decided) {
+                found.entry(difference).or_default().push(place);
             }
         }
         found
     }
 
-    pub(super) fn names(&self, places: &[usize]) -> Vec<String> {
+    /// The known places, and those that were imagined for one of these matches.
+    fn concerned_by(&self, matches: &[Vec<Match>; 2]) -> BTreeSet<usize> {
+        let mut places = BTreeSet::from_iter(0..self.known);
+        for (matches, imagined_for) in matches.iter().zip(&self.imagined_for) {
+            let entries = matches.iter().map(|found| &found.index);
+            places.extend(
+                entries
+                    .filter_map(|index| imagined_for.get(index))
+                    .flatten(),
+            );
+        }
         places
-            .iter()
-            .map(|place| self.0[*place].name.clone())
-            .collect()
     }
 
-    /// `unified memory (gb10, thor, orin), rtx4090`.
+    pub(super) fn names(&self, places: &[usize]) -> Vec<String> {
+        let names = places.iter().map(|place| &self.all[*place].name);
+        names.cloned().collect()
+    }
+
+    /// The places in a few words: `unified memory (gb10, thor, orin), rtx4090`.
     pub(super) fn summary(&self, places: &[usize]) -> String {
-        let known = 0..self.0.partition_point(|place| place.imagined_for.is_none());
-        if known.len() > 1 && known.clone().all(|place| places.contains(&place)) {
+        if self.known > 1 && (0..self.known).all(|place| places.contains(&place)) {
             return "every device".into();
         }
-        let (mut words, mut left) = (Vec::new(), places.to_vec());
+        let mut words = Vec::new();
+        let mut unnamed = places.to_vec();
         for model in MemoryModel::ALL {
-            let of_model: Vec<usize> = known
-                .clone()
-                .filter(|place| self.0[*place].resolvers[1].model == Some(*model))
-                .collect();
+            let of_model = self.known_with(*model);
             if !of_model.is_empty() && of_model.iter().all(|place| places.contains(place)) {
-                words.push(format!(
-                    "{model} memory ({})",
-                    some_of(self.names(&of_model), 5)
-                ));
-                left.retain(|place| !of_model.contains(place));
+                let names = some_of(self.names(&of_model), 5);
+                words.push(format!("{model} memory ({names})"));
+                unnamed.retain(|place| !of_model.contains(place));
             }
         }
-        words.extend(self.names(&left));
+        words.extend(self.names(&unnamed));
         words.join(", ")
     }
+
+    fn known_with(&self, model: MemoryModel) -> Vec<usize> {
+        let has_model = |place: &usize| self.all[*place].resolvers[0].model == Some(model);
+        (0..self.known).filter(has_model).collect()
+    }
+}
+
+/// Today's machines, and those that were taken off `devices`. Taking one off
+/// must not hide what changes on it.
+fn machines([before, after]: [&Manifest; 2]) -> Result<Vec<NamedMachine>> {
+    let mut machines = targets::machines(after)?;
+    if !before.devices.is_empty() {
+        // Their files may be gone, which is no error.
+        for earlier in targets::machines(before).unwrap_or_default() {
+            if machines.iter().all(|known| known.name != earlier.name) {
+                machines.push(earlier);
+            }
+        }
+    }
+    Ok(machines)
+}
+
+pub(super) fn as_written<'m>(manifest: &'m Manifest, when: &When) -> &'m str {
+    &manifest.source.text[when.extent.clone()]
 }

@@ -1,179 +1,186 @@
 //! Changes in `[run]` and `[[needs]]`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use super::{Change, Kind};
-use crate::manifest::{Manifest, MemoryLimit, NoDevice};
+use super::change::{Change, Difference, Kind};
+use crate::manifest::{Manifest, MemoryLimit, NoDevice, Pattern};
 use crate::text::size;
 
-#[derive(Default)]
-struct Changes(Vec<Change>);
+pub(super) fn changes(sides: [&Manifest; 2]) -> Vec<Change> {
+    let mut changes = of_run(sides);
+    changes.extend(of_min_passed(sides));
+    let needs = sides.iter().flat_map(|side| &side.needs);
+    let patterns: BTreeSet<&Pattern> = needs.flat_map(|need| need.test.values()).collect();
+    for pattern in patterns {
+        changes.extend(of_needs(sides, pattern));
+    }
+    changes
+}
 
-impl Changes {
-    fn add<T: PartialEq>(
-        &mut self,
-        subject: &str,
-        [before, after]: [T; 2],
-        weaker: impl Fn(&T, &T) -> bool,
-        words: impl Fn(&T) -> String,
-    ) {
-        if before != after {
-            let kind = if weaker(&before, &after) {
-                Kind::GateWeakened
-            } else {
-                Kind::Tightened
-            };
-            self.0.push(Change::of_setting(
-                kind,
-                subject.to_owned(),
-                words(&before),
-                words(&after),
-            ));
+fn of_run(sides: [&Manifest; 2]) -> Vec<Change> {
+    let no_device = sides.map(Manifest::no_device);
+    let timeout = sides.map(Manifest::timeout);
+    let limit = sides.map(Manifest::memory_limit);
+    let signs = sides.map(|side| BTreeSet::from_iter(side.skip_output()));
+    let drops_a_sign = |old: &BTreeSet<_>, new: &BTreeSet<_>| !new.is_superset(old);
+    let keys = [
+        (
+            "no-device",
+            gate(no_device, tests_less, NoDevice::to_string),
+        ),
+        ("timeout", gate(timeout, |old, new| new > old, time)),
+        (
+            "memory-limit",
+            gate(limit, allows_more, MemoryLimit::to_string),
+        ),
+        (
+            "skip-output",
+            gate(signs, drops_a_sign, |signs| list(signs)),
+        ),
+        ("slots", neutral(sides.map(slots))),
+    ];
+    changed(keys, |key| format!("[run] {key}"))
+}
+
+fn of_min_passed(sides: [&Manifest; 2]) -> Vec<Change> {
+    let mut gates: BTreeMap<&str, [Option<usize>; 2]> = BTreeMap::new();
+    for (side, manifest) in sides.iter().enumerate() {
+        for (suites, least) in manifest.min_passed() {
+            gates.entry(suites.as_str()).or_default()[side].get_or_insert(least);
         }
     }
+    let keys = gates
+        .into_iter()
+        .map(|(suites, least)| (suites, gate(least, |old, new| new < old, or_none)));
+    changed(keys, |suites| format!("[run] min-passed of {suites}"))
+}
 
-    /// For a setting that is neither weaker nor stronger.
-    fn add_other(&mut self, subject: &str, [before, after]: [String; 2]) {
-        self.0.extend(
-            (before != after)
-                .then(|| Change::of_setting(Kind::Other, subject.to_owned(), before, after)),
-        );
+fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
+    let needs = sides.map(|side| side.needs_of(pattern.as_str()).unwrap_or_default());
+    let needs = needs.each_ref();
+
+    let max_allocs = needs.map(|needs| needs.max_allocs);
+    let timeout = needs.map(|needs| needs.timeout);
+    let waits_longer = |old: &Option<Duration>, new: &Option<Duration>| {
+        new.unwrap_or(sides[1].timeout()) > old.unwrap_or(sides[0].timeout())
+    };
+    let time_or_none = |limit: &Option<Duration>| or_none(&limit.as_ref().map(time));
+
+    // A test is skipped on each machine that cannot meet its needs, so to ask
+    // for more is to test less.
+    let gpus = needs.map(|needs| needs.gpus);
+    let slots = needs.map(|needs| needs.slots);
+    let memory = needs.map(|needs| needs.memory);
+    let sizes = needs.map(|needs| &needs.card_sizes[..]);
+
+    let keys = [
+        ("max-allocs", gate(max_allocs, raises_limit, or_none)),
+        ("timeout", gate(timeout, waits_longer, time_or_none)),
+        ("exclusive", neutral(needs.map(|needs| needs.exclusive))),
+        (
+            "fresh-process",
+            neutral(needs.map(|needs| needs.fresh_process)),
+        ),
+        ("gpus", gate(gpus, |old, new| new > old, or_none)),
+        ("slots", gate(slots, |old, new| new > old, or_none)),
+        (
+            "memory",
+            gate(memory, |old, new| new > old, |bytes| size(*bytes)),
+        ),
+        (
+            "card-sizes",
+            gate(sizes, drops_a_card_size, |sizes| list(*sizes)),
+        ),
+    ];
+    changed(keys, |key| format!("[[needs]] {key} of {pattern}"))
+}
+
+/// A change for each key that differs.
+fn changed<'k>(
+    keys: impl IntoIterator<Item = (&'k str, Option<Difference>)>,
+    subject: impl Fn(&str) -> String,
+) -> Vec<Change> {
+    keys.into_iter()
+        .filter_map(|(key, difference)| Some(Change::new(&subject(key), difference?)))
+        .collect()
+}
+
+/// Compares a setting that gates. `weakens` is asked about the old and the new.
+fn gate<T: PartialEq>(
+    [old, new]: [T; 2],
+    weakens: impl Fn(&T, &T) -> bool,
+    words: impl Fn(&T) -> String,
+) -> Option<Difference> {
+    if old == new {
+        return None;
     }
+    let kind = if weakens(&old, &new) {
+        Kind::GateWeakened
+    } else {
+        Kind::Tightened
+    };
+    Some(Difference::new(kind, words(&old), words(&new)))
+}
+
+/// Compares a setting that is neither weaker nor stronger.
+fn neutral<T: PartialEq + ToString>([old, new]: [T; 2]) -> Option<Difference> {
+    (old != new).then(|| Difference::new(Kind::Other, old, new))
+}
+
+/// Whether a machine with no GPU may show less. One simulated device in place
+/// of another may.
+fn tests_less(old: &NoDevice, new: &NoDevice) -> bool {
+    let leniency = |choice: &NoDevice| match choice {
+        NoDevice::Fail => 0,
+        NoDevice::Simulate(_) => 1,
+        NoDevice::Run => 2,
+        NoDevice::Skip => 3,
+    };
+    leniency(new) >= leniency(old)
+}
+
+/// Whether the budget grows on a small host or on a large one. A share and a
+/// size compare differently on each.
+fn allows_more(old: &MemoryLimit, new: &MemoryLimit) -> bool {
+    const HOSTS: [u64; 2] = [8 << 30, 1 << 40];
+    let grows_on = |host| raises_limit(&old.bytes(host), &new.bytes(host));
+    HOSTS.into_iter().any(grows_on)
+}
+
+/// `None` is no limit at all.
+fn raises_limit<T: Ord>(old: &Option<T>, new: &Option<T>) -> bool {
+    match (old, new) {
+        (None, _) => false,
+        (Some(_), None) => true,
+        (Some(old), Some(new)) => new > old,
+    }
+}
+
+/// An empty list allows every size.
+fn drops_a_card_size(old: &&[u32], new: &&[u32]) -> bool {
+    !new.is_empty() && (old.is_empty() || old.iter().any(|size| !new.contains(size)))
+}
+
+fn slots(manifest: &Manifest) -> String {
+    let by_name = manifest.slots().into_iter().flat_map(|slots| slots.iter());
+    let words = by_name.map(|(name, slots)| format!("{slots} on {}", name.value));
+    let words = BTreeSet::from_iter(words);
+    if words.is_empty() {
+        return "1 on *".into();
+    }
+    Vec::from_iter(words).join(", ")
+}
+
+fn time(limit: &Duration) -> String {
+    humantime::format_duration(*limit).to_string()
 }
 
 fn or_none(value: &Option<impl ToString>) -> String {
     value.as_ref().map_or("none".into(), ToString::to_string)
 }
 
-pub(super) fn changes(before: &Manifest, after: &Manifest) -> Vec<Change> {
-    let (sides, mut changes) = ([before, after], Changes::default());
-    let time = |limit: &std::time::Duration| humantime::format_duration(*limit).to_string();
-    let tests_less = |choice: &NoDevice| {
-        [NoDevice::Fail, NoDevice::Run, NoDevice::Skip]
-            .iter()
-            .position(|own| own == choice)
-            .map_or(1, |rank| rank * 2)
-    };
-    changes.add(
-        "[run] no-device",
-        sides.map(Manifest::no_device),
-        |a, b| tests_less(b) >= tests_less(a),
-        ToString::to_string,
-    );
-    changes.add(
-        "[run] timeout",
-        sides.map(Manifest::timeout),
-        |a, b| b > a,
-        time,
-    );
-    // A share and a size compare differently on different hosts.
-    let allows_more = |a: &MemoryLimit, b: &MemoryLimit| {
-        [8 << 30, 1 << 40]
-            .iter()
-            .any(|host| b.bytes(*host).unwrap_or(u64::MAX) > a.bytes(*host).unwrap_or(u64::MAX))
-    };
-    changes.add(
-        "[run] memory-limit",
-        sides.map(Manifest::memory_limit),
-        allows_more,
-        ToString::to_string,
-    );
-    let signs = sides.map(|side| side.skip_output().into_iter().collect::<BTreeSet<_>>());
-    changes.add(
-        "[run] skip-output",
-        signs,
-        |a, b| !b.is_superset(a),
-        |signs| format!("{:?}", Vec::from_iter(signs)),
-    );
-    let slots = |side: &Manifest| {
-        let by_name = side
-            .run
-            .iter()
-            .flat_map(|run| &run.slots)
-            .flat_map(|slots| &slots.0);
-        let words: BTreeSet<_> = by_name
-            .map(|(name, slots)| format!("{} on {}", slots.value, name.value))
-            .collect();
-        if words.is_empty() {
-            "1 on *".into()
-        } else {
-            Vec::from_iter(words).join(", ")
-        }
-    };
-    changes.add_other("[run] slots", sides.map(slots));
-    for suites in sides
-        .iter()
-        .flat_map(|side| side.min_passed())
-        .map(|(suites, _)| &suites.value)
-        .collect::<BTreeSet<_>>()
-    {
-        let least = sides.map(|side| {
-            side.min_passed()
-                .find(|(own, _)| own.value == *suites)
-                .map(|(_, least)| least)
-        });
-        changes.add(
-            &format!("[run] min-passed of {suites}"),
-            least,
-            |a, b| b < a,
-            or_none,
-        );
-    }
-    for pattern in sides
-        .iter()
-        .flat_map(|side| &side.needs)
-        .flat_map(|need| need.test.values())
-        .collect::<BTreeSet<_>>()
-    {
-        let needs = sides.map(|side| side.needs_of(pattern.as_str()).unwrap_or_default());
-        let (needs, subject) = (needs.each_ref(), |key: &str| {
-            format!("[[needs]] {key} of {pattern}")
-        });
-        changes.add(
-            &subject("max-allocs"),
-            needs.map(|needs| needs.max_allocs),
-            |a, b| b.unwrap_or(u32::MAX) > a.unwrap_or(u32::MAX),
-            or_none,
-        );
-        changes.add(
-            &subject("timeout"),
-            needs.map(|needs| needs.timeout),
-            |a, b| b.unwrap_or(after.timeout()) > a.unwrap_or(before.timeout()),
-            |limit| or_none(&limit.as_ref().map(time)),
-        );
-        changes.add_other(
-            &subject("exclusive"),
-            needs.map(|needs| needs.exclusive.to_string()),
-        );
-        changes.add_other(
-            &subject("fresh-process"),
-            needs.map(|needs| needs.fresh_process.to_string()),
-        );
-        // A test is skipped on each machine that cannot meet its needs.
-        changes.add(
-            &subject("gpus"),
-            needs.map(|needs| needs.gpus),
-            |a, b| b > a,
-            or_none,
-        );
-        changes.add(
-            &subject("slots"),
-            needs.map(|needs| needs.slots),
-            |a, b| b > a,
-            or_none,
-        );
-        changes.add(
-            &subject("memory"),
-            needs.map(|needs| needs.memory),
-            |a, b| b > a,
-            |bytes| size(*bytes),
-        );
-        changes.add(
-            &subject("card-sizes"),
-            needs.map(|needs| &needs.card_sizes),
-            |a, b| !b.is_empty() && (a.is_empty() || a.iter().any(|size| !b.contains(size))),
-            |sizes| format!("{sizes:?}"),
-        );
-    }
-    changes.0
+/// `["a", "b"]`, or `[1, 2]`.
+fn list(items: impl IntoIterator<Item = impl std::fmt::Debug>) -> String {
+    format!("{:?}", Vec::from_iter(items))
 }

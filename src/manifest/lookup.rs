@@ -1,0 +1,124 @@
+//! What the manifest says about names, whatever the device.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::expectation::Match;
+use super::index::PatternId;
+use super::load::{Manifest, need_patterns};
+use super::needs::{MatchingNeeds, Needs};
+use super::pattern::Pattern;
+use super::pattern_set::SuiteSet;
+use super::value::At;
+use crate::finding::Finding;
+use crate::names::Named;
+use crate::text;
+
+impl Manifest {
+    /// The entries' patterns that match the test in any suite, in the file's
+    /// order. Where the suite is known, [`Self::matching_in`] does less work.
+    pub(crate) fn matching(&self, test: &(impl Named + ?Sized)) -> Vec<Match<'_>> {
+        self.matches_at(self.entry_index.in_any_suite(test))
+    }
+
+    /// The entries' patterns that match the test in this suite, in the file's
+    /// order.
+    pub(crate) fn matching_in(
+        &self,
+        suite: &(impl Named + ?Sized),
+        test: &(impl Named + ?Sized),
+    ) -> Vec<Match<'_>> {
+        self.matches_at(self.entry_index.in_suite(suite, test))
+    }
+
+    fn matches_at(&self, mut ids: Vec<PatternId>) -> Vec<Match<'_>> {
+        ids.sort_unstable();
+        let to_match = |id: PatternId| {
+            let entry = &self.entries[id.table];
+            Match {
+                index: id.table,
+                entry,
+                pattern: &entry.test.0[id.pattern],
+            }
+        };
+        ids.into_iter().map(to_match).collect()
+    }
+
+    /// The patterns that concern one of `suites`, but match none of `tests`,
+    /// which are each a suite and a name. `optional` entries are left out.
+    pub(crate) fn unmatched(
+        &self,
+        suites: &[impl Named],
+        tests: impl IntoIterator<Item = (impl Named, impl Named)>,
+    ) -> Vec<Match<'_>> {
+        let mut matched = HashSet::new();
+        for (suite, test) in tests {
+            matched.extend(self.entry_index.in_suite(&suite, &test));
+        }
+        let mut unmatched = Vec::new();
+        for table in self.entry_index.entries_of(suites) {
+            let entry = &self.entries[table];
+            if !entry.is_optional() {
+                let ids = (0..entry.test.0.len()).map(|pattern| PatternId { table, pattern });
+                unmatched.extend(ids.filter(|id| !matched.contains(id)));
+            }
+        }
+        self.matches_at(unmatched)
+    }
+
+    /// What the test needs. It is an error if two `[[needs]]` tie and differ.
+    pub(crate) fn needs_of(&self, test: &(impl Named + ?Sized)) -> Result<Needs, Finding> {
+        let table_of = |id: &PatternId| {
+            let need = &self.needs[id.table];
+            (&need.test.0[id.pattern].value, need)
+        };
+        let matching = MatchingNeeds {
+            test: test.name(),
+            tables: self.need_index.matching(test).map(table_of).collect(),
+        };
+        matching.gather()
+    }
+
+    /// The patterns in `[[needs]]` that match none of these tests.
+    pub(crate) fn unmatched_needs(
+        &self,
+        tests: impl Iterator<Item = impl Named>,
+    ) -> Vec<&At<Pattern>> {
+        let mut matched: HashSet<PatternId> = HashSet::new();
+        for test in tests {
+            matched.extend(self.need_index.matching(&test));
+        }
+        need_patterns(&self.needs)
+            .filter(|(_, id)| !matched.contains(id))
+            .map(|(pattern, _)| pattern)
+            .collect()
+    }
+
+    /// A sentence for each `min-passed` gate that is not met. `passes` holds the
+    /// suites that ran in full, each with its number of passes.
+    pub(crate) fn shortfalls(&self, passes: &[(impl Named, usize)]) -> Vec<String> {
+        let gates: Vec<_> = self.min_passed().collect();
+        let patterns = gates.iter().map(|(suites, _)| &suites.value);
+        let gates_of = SuiteSet::new(patterns.zip(0..gates.len()));
+
+        // A gate that matches none of the suites has no total, and does not apply.
+        let mut totals: BTreeMap<usize, usize> = BTreeMap::new();
+        for (suite, passed) in passes {
+            for gate in gates_of.matching(suite) {
+                *totals.entry(gate).or_default() += passed;
+            }
+        }
+
+        let mut shortfalls = Vec::new();
+        for (gate, passed) in totals {
+            let (At { value, span }, least) = gates[gate];
+            if passed < least {
+                let tests = text::count(passed, "test");
+                let place = self.source.place(span.start);
+                shortfalls.push(format!(
+                    "{tests} of `{value}` passed, and min-passed asks for {least} ({place})"
+                ));
+            }
+        }
+        shortfalls
+    }
+}

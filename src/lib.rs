@@ -46,6 +46,7 @@
     allow(dead_code, unused_imports)
 )]
 
+mod batch;
 mod capture;
 #[cfg(feature = "cli")]
 mod cli;
@@ -54,6 +55,7 @@ mod device;
 mod environment;
 mod error;
 mod finding;
+mod frameworks;
 #[cfg(target_os = "linux")]
 mod harness;
 mod input;
@@ -66,7 +68,7 @@ mod outcome;
 mod pool;
 mod process;
 mod report;
-mod results;
+
 #[cfg(feature = "cli")]
 mod review;
 #[cfg(target_os = "linux")]

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use crate::device::Machine;
 use crate::error::{Error, Exit, Result};
+use crate::frameworks::reading::{self, Gathered};
+use crate::frameworks::{self, Framework};
 use crate::manifest::Manifest;
+use crate::names::SuiteId;
 use crate::options::{Judging, Shard};
 use crate::report::{
     self, Console, Look, Measures, Recorder, RunRecord, Style, SuiteRecord, TestRecord,
 };
-use crate::results::{self, Format, Gathered};
 
 #[derive(clap::Args)]
 pub(super) struct Check {
@@ -18,8 +20,8 @@ pub(super) struct Check {
     #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
     device: String,
     /// The files' format [default: told from each file]
-    #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Format>,
+    #[arg(long, value_parser = frameworks::ALL.format_parser(), ignore_case = true)]
+    format: Option<&'static Framework>,
     /// The suite of tests whose file names none [default: the file's name, without its extension]
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
@@ -92,40 +94,41 @@ impl Check {
             show_output: false,
         });
         let mut recorder = Recorder::begin(&manifest, &self.judging, &title, run, console)?;
-        let sizes = suites.iter().map(|(name, suite)| SuiteRecord {
-            suite: name.clone(),
-            size: (!suite.partial && !self.partial && self.shard.is_none())
-                .then_some(suite.tests.len()),
-            selected: suite.tests.len(),
+        let ids: Vec<SuiteId> = suites.keys().map(SuiteId::new).collect();
+        let is_part_of_a_run = self.partial || self.shard.is_some();
+        let sizes = ids.iter().zip(suites.values()).map(|(id, suite)| {
+            let tests = suite.tests.len();
+            SuiteRecord::new(
+                id,
+                (!suite.partial && !is_part_of_a_run).then_some(tests),
+                tests,
+            )
         });
         recorder.announce("checking", &sizes.collect::<Vec<_>>())?;
         warnings
             .iter()
             .for_each(|warning| recorder.console.warn(warning));
-        for (suite, results) in &mut suites {
+        for (suite, results) in ids.iter().zip(suites.values_mut()) {
             for (name, attempts) in &mut results.tests {
-                let expected = resolver
-                    .expectation(suite, name)
-                    .map_err(|why| manifest.error([why]))?;
-                let test = TestRecord::judged(
-                    &manifest,
-                    (suite, name),
-                    &expected,
-                    std::mem::take(attempts),
-                    Measures::default(),
-                );
-                recorder.result(test, &expected, || None)?;
+                let name = name.as_str();
+                let expected = resolver.expectation(suite, name);
+                let expected = expected.map_err(|why| manifest.error([why]))?;
+                let (attempts, measures) = (std::mem::take(attempts), Measures::default());
+                let test =
+                    TestRecord::judged(&manifest, (suite, name), &expected, attempts, measures);
+                recorder.result(suite, test, &expected, || None)?;
             }
         }
-        errors
-            .into_iter()
-            .try_for_each(|error| recorder.error(error))?;
-        recorder.finish(suites.iter().flat_map(|(suite, results)| {
-            results
-                .tests
-                .keys()
-                .map(move |name| (suite.as_str(), name.as_str()))
-        }))
+        for error in errors {
+            recorder.error(error)?;
+        }
+        let tests = ids
+            .iter()
+            .zip(suites.values())
+            .flat_map(|(suite, results)| {
+                results.tests.keys().map(move |name| (suite, name.as_str()))
+            });
+        recorder.finish(tests)
     }
 
     fn gather<'m>(&self, manifest: &'m Manifest, machine: &Machine) -> Result<Gathered<'m>> {
@@ -167,13 +170,14 @@ impl Check {
                 .to_string_lossy()
                 .into_owned()
         });
+        let formats = frameworks::ALL.formats(self.format);
         let read = match is_input {
-            true => results::read(std::io::stdin().lock(), None, self.format, into),
+            true => reading::read(std::io::stdin().lock(), None, &formats, into),
             false => File::open(path)
                 .map_err(|why| why.to_string())
                 .and_then(|file| {
                     let length = file.metadata().ok().map(|facts| facts.len());
-                    results::read(file, length, self.format, into)
+                    reading::read(file, length, &formats, into)
                 }),
         };
         read.map_err(|why| Error::in_file(path, why))

@@ -1,6 +1,8 @@
 //! The command: arguments in, exit code out.
 
 mod check;
+#[cfg(target_os = "linux")]
+mod device;
 mod output;
 mod review;
 #[cfg(target_os = "linux")]
@@ -10,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use self::output::{print, say};
+use self::output::print;
 use crate::error::Exit;
 use crate::options::ignoring_empty_variables;
 use crate::report::print_error;
@@ -30,10 +32,10 @@ enum Command {
     Check(check::Check),
     /// Show each device's facts, and why it has its memory model
     #[cfg(target_os = "linux")]
-    Probe(run::Probe),
+    Probe(device::Probe),
     /// Check that tests could run here, without running any
     #[cfg(target_os = "linux")]
-    Doctor(Box<run::Doctor>),
+    Doctor(Box<device::Doctor>),
     /// Write a commented starting manifest
     Init(review::Init),
     /// Find errors and weak spots in the manifest

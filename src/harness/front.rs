@@ -4,35 +4,38 @@ use std::collections::HashSet;
 use std::process::ExitCode;
 
 use clap::{Args, FromArgMatches};
-use libtest_mimic::{Arguments, FormatSetting};
+use libtest_mimic::FormatSetting;
 use serde_json::json;
 
 use super::Registered;
 use crate::error::{Error, Exit, Result};
+use crate::frameworks::libtest::arguments::{Arguments, trial_of};
+use crate::frameworks::running::{ListedProgram, Listing, Program, Test};
+use crate::frameworks::worker::{LISTING_KEY, Worker};
 use crate::manifest::Manifest;
+use crate::names::{SuiteId, program_name};
 use crate::options::{Options, ignoring_empty_variables};
 use crate::process::Invocation;
 use crate::report::{self, Console, Style};
-use crate::run::kinds::worker::{LISTING_KEY, Worker};
-use crate::run::{Order, Selection, Suite, Test, conduct};
+use crate::run::{self, RunConfig};
 
 /// libtest's exit code for a failed test.
 const RED: u8 = 101;
 
 pub(super) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
     let program = std::env::current_exe().unwrap_or_default();
-    let suite = Suite::name_of(&program);
-    let selection = match Selection::from_args(&suite, args.into_iter().map(Into::into)) {
-        Ok(selection) => selection,
+    let suite = program_name(&program.to_string_lossy()).to_owned();
+    let arguments = match Arguments::parse_for(&suite, args.into_iter().map(Into::into)) {
+        Ok(arguments) => arguments,
         Err(usage) => {
             // With standard error closed there is nobody to tell.
             let _ = usage.print();
             return ExitCode::from(usage.exit_code() as u8);
         }
     };
-    let judged = tests_of(registered).and_then(|tests| match selection.mimic.list {
-        true => Ok(list(tests, &selection)),
-        false => run(tests, &selection, suite, Invocation::of(program)),
+    let judged = tests_of(registered).and_then(|tests| match arguments.mimic.list {
+        true => Ok(list(tests, &arguments)),
+        false => run(tests, &arguments, suite, Invocation::of(program)),
     });
     match judged {
         Ok(Exit::Red) => ExitCode::from(RED),
@@ -55,21 +58,24 @@ fn tests_of(registered: &[Registered]) -> Result<Vec<Test>> {
         () if !seen.insert(name.clone()) => {
             Err(Error::Input(format!("two tests are named `{name}`")))
         }
-        () => Ok(Test::listed(name.clone(), ignored.clone())),
+        () => Ok(Test {
+            ignored: ignored.clone(),
+            ..Test::new(name)
+        }),
     };
     registered.iter().map(&mut test).collect()
 }
 
 /// Neither the device nor the manifest has a say here, so every machine lists the same tests.
-fn list(mut tests: Vec<Test>, selection: &Selection) -> Exit {
+fn list(mut tests: Vec<Test>, arguments: &Arguments) -> Exit {
     let reasons: Vec<_> = tests.iter().map(|test| test.ignored.clone()).collect();
-    selection.apply(&mut tests);
+    arguments.select(&mut tests);
     let listed = tests.iter().zip(reasons).filter(|(test, _)| test.selected);
-    if selection.mimic.format == Some(FormatSetting::Json) {
+    if arguments.mimic.format == Some(FormatSetting::Json) {
         let mut console = Console::plain();
         for (test, reason) in listed {
             let (name, ignore, reason) = (
-                json!(test.name),
+                json!(test.name.name),
                 reason.is_some(),
                 json!(reason.unwrap_or_default()),
             );
@@ -82,11 +88,11 @@ fn list(mut tests: Vec<Test>, selection: &Selection) -> Exit {
         // libtest-mimic would panic on a closed pipe, as in `--list | head`.
         // SAFETY: it only restores the signal's default action.
         unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-        let arguments = Arguments {
+        let listing = libtest_mimic::Arguments {
             list: true,
-            ..Arguments::default()
+            ..Default::default()
         };
-        let _ = libtest_mimic::run(&arguments, listed.map(|(test, _)| test.trial()).collect());
+        let _ = libtest_mimic::run(&listing, listed.map(|(test, _)| trial_of(test)).collect());
     }
     Exit::Green
 }
@@ -121,11 +127,14 @@ fn options_from_variables() -> Result<Options> {
 
 fn run(
     mut tests: Vec<Test>,
-    selection: &Selection,
+    arguments: &Arguments,
     name: String,
     mut invocation: Invocation,
 ) -> Result<Exit> {
-    let (options, manner) = (options_from_variables()?, selection.manner(Style::Lines)?);
+    let (options, preferences) = (
+        options_from_variables()?,
+        arguments.preferences(Style::Lines)?,
+    );
     let variable = |name| std::env::var(name).ok();
     let run_id = variable("NEXTEST_RUN_ID");
     if run_id.is_none() {
@@ -133,7 +142,7 @@ fn run(
     }
     let manifest = Manifest::load(options.judging.file.manifest.as_deref())?;
     let first_to_run = tests.iter().position(|test| test.ignored.is_none());
-    selection.apply(&mut tests);
+    arguments.select(&mut tests);
     // nextest starts no process for an ignored test. One process records them all, so that the
     // reports together cover the suite.
     if run_id.is_some() && first_to_run.is_some_and(|first| tests[first].selected) {
@@ -167,12 +176,13 @@ fn run(
             shell_words::quote(&std::env::var(&name).ok()?)
         ))
     };
-    let order = Order {
+    let suite = SuiteId::new(name);
+    let config = RunConfig {
         manifest: &manifest,
         options: &options,
-        manner,
-        title: name.clone(),
-        like: invocation.clone(),
+        preferences,
+        suites: vec![suite.clone()],
+        probe_like: invocation.clone(),
         run_id,
         must_select: false,
         rerun_prefix: shaping
@@ -180,13 +190,11 @@ fn run(
             .filter_map(|name| assignment(format!("GPU_EXPECT_{name}")))
             .collect(),
     };
-    conduct(&order, |_| {
-        Ok(vec![Suite {
-            name,
-            invocation,
-            adapter: Box::new(Worker),
-            tests,
-            rerun,
-        }])
-    })
+    let program = Program {
+        suite,
+        invocation,
+        rerun,
+    };
+    let listed = ListedProgram::new(program, Box::new(Worker), tests);
+    run::run(&config, |_| Ok(Listing::of(vec![listed])))
 }

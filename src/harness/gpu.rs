@@ -10,7 +10,7 @@ use super::result::{Skipped, Stop, TestError, TestResult};
 use super::watch::{Call, Watch};
 use crate::device::driver::Driver;
 use crate::device::{Device, faults};
-use crate::run::kinds::worker::Context;
+use crate::frameworks::worker::Context;
 
 /// The device that a test runs on.
 ///

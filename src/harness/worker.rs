@@ -12,10 +12,10 @@ use super::registered::{Ended, Registered, record_other_panics};
 use crate::capture::Capture;
 use crate::device::driver::{Driver, preloaded};
 use crate::device::faults;
+pub(super) use crate::frameworks::worker::ARGUMENT;
+use crate::frameworks::worker::{Context, END, FINISHED, SPENT, START};
 use crate::native::frame;
 use crate::outcome::Outcome;
-pub(super) use crate::run::kinds::worker::ARGUMENT;
-use crate::run::kinds::worker::{Context, END, FINISHED, SPENT, START};
 use crate::text::Word;
 
 /// Runs the tests in `names`, or with no names, those that come on standard input.

@@ -11,6 +11,7 @@ pub enum Reach {
     Card,
 }
 
+#[derive(Debug)]
 pub struct Code {
     pub number: i32,
     /// The driver's name for it.

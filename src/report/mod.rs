@@ -3,6 +3,7 @@
 mod console;
 mod explain;
 mod file;
+mod gates;
 pub(crate) mod github;
 mod junit;
 pub(crate) mod markdown;
@@ -10,6 +11,7 @@ pub(crate) mod markdown;
 pub(crate) mod read;
 mod record;
 mod recorder;
+mod tally;
 
 pub(crate) use console::{Console, Look, Style, print_error};
 pub(crate) use file::{forget_earlier, output_folder};

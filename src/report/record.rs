@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::Machine;
 use crate::manifest::{Expectation, Manifest};
+use crate::names::{Named, SuiteId};
 use crate::options::Shard;
 use crate::outcome::{Attempt, Outcome, is_default};
 use crate::verdict::{self, Verdict};
@@ -20,10 +21,17 @@ pub(super) const VERSION: u32 = 1;
 pub(super) enum Record<'a> {
     Run(&'a RunRecord),
     Suite(&'a SuiteRecord),
-    Start { suite: &'a str, name: &'a str },
+    Start {
+        suite: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        package: Option<&'a str>,
+        name: &'a str,
+    },
     Result(&'a TestRecord),
     Error(&'a ErrorRecord),
-    End { exit: u8 },
+    End {
+        exit: u8,
+    },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -82,16 +90,46 @@ impl RunRecord {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SuiteRecord {
     pub suite: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    /// The suite's other spellings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     /// All of its tests, selected or not. `None` if the source does not say.
     pub size: Option<usize>,
     #[serde(default)]
     pub selected: usize,
 }
 
+impl SuiteRecord {
+    pub(crate) fn new(suite: &SuiteId, size: Option<usize>, selected: usize) -> Self {
+        Self {
+            suite: suite.name.clone(),
+            package: suite.package.clone(),
+            aliases: suite.aliases.clone(),
+            size,
+            selected,
+        }
+    }
+
+    pub(crate) fn id(&self) -> SuiteId {
+        SuiteId {
+            name: self.suite.clone(),
+            package: self.package.clone(),
+            aliases: self.aliases.clone(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct TestRecord {
     pub suite: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     pub name: String,
+    /// The test's other spellings.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     pub outcome: Outcome,
     pub verdict: Verdict,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -135,7 +173,7 @@ impl TestRecord {
     /// There is at least one attempt.
     pub(crate) fn judged(
         manifest: &Manifest,
-        (suite, name): (&str, &str),
+        (suite, test): (&SuiteId, &(impl Named + ?Sized)),
         expected: &Expectation,
         attempts: Vec<Attempt>,
         measures: Measures,
@@ -143,8 +181,10 @@ impl TestRecord {
         let (verdict, decisive) = verdict::judge(expected, &attempts);
 
         Self {
-            suite: suite.to_owned(),
-            name: name.to_owned(),
+            suite: suite.name.clone(),
+            package: suite.package.clone(),
+            name: test.name().to_owned(),
+            aliases: test.aliases().to_vec(),
             outcome: attempts[decisive].outcome,
             verdict,
             message: attempts[decisive].message.clone(),
@@ -171,6 +211,8 @@ impl TestRecord {
 pub(crate) struct ErrorRecord {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub suite: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     pub message: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
@@ -185,7 +227,19 @@ impl ErrorRecord {
             suite: suite.to_owned(),
             message: message.into(),
             output: output.into(),
+            package: None,
             gate: false,
+        }
+    }
+
+    pub(crate) fn of(
+        suite: &SuiteId,
+        message: impl Into<String>,
+        output: impl Into<String>,
+    ) -> Self {
+        Self {
+            package: suite.package.clone(),
+            ..Self::new(&suite.name, message, output)
         }
     }
 }

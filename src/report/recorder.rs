@@ -6,17 +6,20 @@ use std::time::Instant;
 
 use anstyle::AnsiColor;
 
-use super::console::Console;
+use super::console::{Console, Style};
 use super::explain::{Red, explain};
 use super::file::{self, ReportFile};
+use super::gates::{Gates, SuiteTally};
 use super::junit::Junit;
 use super::record::{ErrorRecord, Record, RunRecord, SuiteRecord, TestRecord};
+use super::tally::Tally;
 use super::{github, markdown};
 use crate::error::{Error, Exit, Result};
 use crate::finding::Level;
 use crate::manifest::{Expectation, Manifest};
+use crate::names::{Named, SuiteId};
 use crate::options::Judging;
-use crate::outcome::Outcome;
+
 use crate::text::{self, clip, one_line, quoted};
 use crate::verdict::Verdict;
 
@@ -30,28 +33,10 @@ pub(crate) struct Recorder<'m> {
     pub console: Console,
     junit: Option<(PathBuf, Junit)>,
     began: Instant,
-    suites: BTreeMap<String, SuiteTally>,
+    suites: BTreeMap<SuiteId, SuiteTally>,
     tally: Tally,
     reds: Vec<Red>,
     errors: Vec<ErrorRecord>,
-}
-
-#[derive(Default)]
-struct SuiteTally {
-    passed: usize,
-    partial: bool,
-}
-
-#[derive(Default)]
-struct Tally {
-    selected: usize,
-    filtered_out: usize,
-    executed: usize,
-    passed: usize,
-    failed: usize,
-    ignored: usize,
-    guarded: usize,
-    diverged: usize,
 }
 
 impl<'m> Recorder<'m> {
@@ -96,8 +81,8 @@ impl<'m> Recorder<'m> {
     pub(crate) fn announce(&mut self, verb: &str, suites: &[SuiteRecord]) -> Result<()> {
         for suite in suites {
             self.file.write(&Record::Suite(suite))?;
-            self.suites.entry(suite.suite.clone()).or_default().partial |=
-                suite.size != Some(suite.selected);
+            let is_partial = suite.size != Some(suite.selected) || self.run.shard.is_some();
+            self.suites.entry(suite.id()).or_default().is_partial |= is_partial;
             self.tally.selected += suite.selected;
             self.tally.filtered_out += suite.size.unwrap_or(0).saturating_sub(suite.selected);
         }
@@ -111,13 +96,18 @@ impl<'m> Recorder<'m> {
         Ok(())
     }
 
-    pub(crate) fn start(&mut self, suite: &str, name: &str) -> Result<()> {
-        self.file.write(&Record::Start { suite, name })
+    pub(crate) fn start(&mut self, suite: &SuiteId, name: &str) -> Result<()> {
+        self.file.write(&Record::Start {
+            suite: &suite.name,
+            package: suite.package.as_deref(),
+            name,
+        })
     }
 
     /// `rerun` gives the command that runs this one test again, if there is one.
     pub(crate) fn result(
         &mut self,
+        suite: &SuiteId,
         mut test: TestRecord,
         expected: &Expectation,
         rerun: impl FnOnce() -> Option<String>,
@@ -150,15 +140,8 @@ impl<'m> Recorder<'m> {
         if let Some((_, junit)) = &mut self.junit {
             junit.test(&test, expected);
         }
-        *match test.verdict {
-            Verdict::Pass => &mut self.tally.passed,
-            Verdict::Skipped if test.outcome == Outcome::Guarded => &mut self.tally.guarded,
-            Verdict::Skipped => &mut self.tally.ignored,
-            Verdict::ExpectedDivergence => &mut self.tally.diverged,
-            Verdict::UnexpectedPass | Verdict::UnexpectedFailure => &mut self.tally.failed,
-        } += 1;
-        self.tally.executed += usize::from(test.outcome.was_executed());
-        if let (Verdict::Pass, Some(suite)) = (test.verdict, self.suites.get_mut(&test.suite)) {
+        self.tally.add(test.verdict, test.outcome);
+        if let (Verdict::Pass, Some(suite)) = (test.verdict, self.suites.get_mut(suite)) {
             suite.passed += 1;
             test.attempts
                 .iter_mut()
@@ -177,27 +160,20 @@ impl<'m> Recorder<'m> {
         Ok(())
     }
 
-    pub(crate) fn is_red(&self) -> bool {
-        self.tally.failed > 0 || !self.errors.is_empty()
+    /// The red verdicts so far, and the reds with no test to blame.
+    pub(crate) fn reds(&self) -> usize {
+        self.tally.failed + self.errors.len()
     }
 
-    fn done(&self) -> usize {
-        self.tally.passed
-            + self.tally.failed
-            + self.tally.ignored
-            + self.tally.guarded
-            + self.tally.diverged
+    fn is_red(&self) -> bool {
+        self.reds() > 0
     }
 
     /// Called before waiting, so that a run killed meanwhile keeps all that it has.
     pub(crate) fn flush(&mut self, running: &str) -> Result<()> {
-        if self.console.look.style == super::Style::Progress {
-            let (
-                done,
-                Tally {
-                    selected, failed, ..
-                },
-            ) = (self.done(), &self.tally);
+        if self.console.look.style == Style::Progress {
+            let (done, selected, failed) =
+                (self.tally.done(), self.tally.selected, self.tally.failed);
             self.console
                 .progress(&format!("[{done}/{selected}] {failed} failed  {running}"));
         }
@@ -244,11 +220,14 @@ impl<'m> Recorder<'m> {
     }
 
     /// `tests` are all of the suites' tests, as suite and name.
-    pub(crate) fn finish<'n>(
+    pub(crate) fn finish<'n, N: Named + ?Sized + 'n>(
         mut self,
-        tests: impl Iterator<Item = (&'n str, &'n str)> + Clone,
+        tests: impl Iterator<Item = (&'n SuiteId, &'n N)> + Clone,
     ) -> Result<Exit> {
-        if !self.run.skipped && self.run.run_id.is_none() && self.done() >= self.tally.selected {
+        if !self.run.skipped
+            && self.run.run_id.is_none()
+            && self.tally.done() >= self.tally.selected
+        {
             self.apply_gates(tests)?;
         }
         let exit = Exit::red_if(self.is_red());
@@ -277,72 +256,36 @@ impl<'m> Recorder<'m> {
         Ok(exit)
     }
 
-    /// What holds only for the suites that ran in full.
-    fn apply_gates<'n>(
+    /// Applies what holds only for the suites that ran in full.
+    fn apply_gates<'n, N: Named + ?Sized + 'n>(
         &mut self,
-        tests: impl Iterator<Item = (&'n str, &'n str)> + Clone,
+        tests: impl Iterator<Item = (&'n SuiteId, &'n N)> + Clone,
     ) -> Result<()> {
-        let full = self
-            .suites
-            .iter()
-            .filter(|(_, tally)| !tally.partial && self.run.shard.is_none());
-        let passes: Vec<(&str, usize)> = full
-            .map(|(suite, tally)| (suite.as_str(), tally.passed))
-            .collect();
-        let names: Vec<&str> = passes.iter().map(|(suite, _)| *suite).collect();
-        let mut shortfalls = self.manifest.shortfalls(&passes);
-        let unfiltered = self.run.filters.is_empty() && self.run.shard.is_none();
-        if unfiltered && self.tally.executed == 0 && self.errors.is_empty() {
+        let gates = Gates {
+            manifest: self.manifest,
+            suites: &self.suites,
+        };
+        let (mut shortfalls, warnings) = (gates.shortfalls(), gates.warnings(tests));
+        let is_unfiltered = self.run.filters.is_empty() && self.run.shard.is_none();
+        if is_unfiltered && self.tally.executed == 0 && self.errors.is_empty() {
             shortfalls.push("no test was executed, so nothing was shown to work".into());
         }
-        let mut warnings = Vec::new();
-        for found in self.manifest.unmatched(&names, tests.clone()) {
-            let near = if warnings.len() < 20 {
-                text::nearest(found.pattern.as_str(), tests.clone().map(|(_, name)| name))
-            } else {
-                None
-            };
-            let hint = near
-                .map(|near| format!("; the nearest is `{near}`"))
-                .unwrap_or_default();
-            let place = self.manifest.source.place(found.pattern.span.start);
-            warnings.push(format!(
-                "{place}: `{}` matches no test of this run{hint}",
-                found.pattern.value
-            ));
+        for warning in warnings.iter().take(MOST_EXPLAINED) {
+            self.console.warn(warning);
         }
-        for (suites, _) in self.manifest.min_passed().filter(|_| !names.is_empty()) {
-            if !self
-                .suites
-                .keys()
-                .any(|suite| suites.matches_suite(suite.as_str()))
-            {
-                let (place, ran) = (
-                    self.manifest.source.place(suites.span.start),
-                    text::some_of(&names, 5),
-                );
-                warnings.push(format!(
-                    "{place}: min-passed names `{}`, and this run has only {ran}",
-                    suites.value
-                ));
-            }
-        }
-        warnings
-            .iter()
-            .take(MOST_EXPLAINED)
-            .for_each(|warning| self.console.warn(warning));
         if warnings.len() > MOST_EXPLAINED {
+            let more = warnings.len() - MOST_EXPLAINED;
             self.console.warn(&format!(
-                "and {} more; `gpu-expect lint REPORT` finds them",
-                warnings.len() - MOST_EXPLAINED
+                "and {more} more; `gpu-expect lint REPORT` finds them"
             ));
         }
-        shortfalls.into_iter().try_for_each(|message| {
+        for message in shortfalls {
             self.error(ErrorRecord {
                 gate: true,
                 ..ErrorRecord::new("", message, "")
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 
     fn explain_reds(&mut self) {
@@ -385,33 +328,7 @@ impl<'m> Recorder<'m> {
     }
 
     fn summary(&self) -> String {
-        let Tally {
-            passed,
-            failed,
-            ignored,
-            filtered_out,
-            diverged,
-            guarded,
-            selected,
-            ..
-        } = self.tally;
-        let mut text = format!(
-            "{passed} passed; {failed} failed; {ignored} ignored; 0 measured; {filtered_out} filtered out; {diverged} expected-divergence; "
-        );
-        let errors = if self.errors.len() == 1 {
-            "error"
-        } else {
-            "errors"
-        };
-        for (number, what) in [
-            (guarded, "guarded"),
-            (selected.saturating_sub(self.done()), "not started"),
-            (self.errors.len(), errors),
-        ] {
-            if number > 0 {
-                text += &format!("{number} {what}; ");
-            }
-        }
+        let text = self.tally.summary(self.errors.len());
         let mark = if self.run.simulated {
             " (SIMULATED)"
         } else if self.run.skipped {

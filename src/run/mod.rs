@@ -1,23 +1,31 @@
-//! Runs suites of any kind: surveys the machine, plans, and drives the one runner.
+//! Runs listed programs of any framework: the plan, the queue and the event loop.
 //!
-//! `environment` learns the device and prepares children for it. `plan` decides what may start. `queue`
-//! and `cards` pick the next tests and their cards, `tracker` follows one process, and `runner`
-//! joins them. A kind of suite is an adapter in `kinds`.
+//! | file | job |
+//! | --- | --- |
+//! | `config`, `context` | what was asked for, and what holds for the whole run |
+//! | `whole` | a run from end to end |
+//! | `plan`, `skips`, `dry_run` | what becomes of each test, before anything starts |
+//! | `job`, `queue`, `order`, `cards` | the tests that wait, and when and where each may start |
+//! | `process`, `facts` | one live process, feeding its `batch` |
+//! | `runner` | the event loop |
+//! | `results` | from attempts to a verdict, or to another try |
 
 mod cards;
-mod conduct;
-pub(crate) mod kinds;
+mod config;
+mod context;
+mod dry_run;
+mod facts;
+mod job;
+mod order;
 mod plan;
+mod process;
 mod queue;
+mod results;
 mod runner;
-mod selection;
-mod settle;
-mod suite;
-mod tracker;
-mod trial;
+mod skips;
+mod whole;
 
+pub(crate) use config::RunConfig;
+pub(crate) use whole::run;
 #[cfg(feature = "cli")]
-pub(crate) use conduct::unprobed;
-pub(crate) use conduct::{Order, conduct};
-pub(crate) use selection::{Manner, Selection};
-pub(crate) use suite::{Suite, Test};
+pub(crate) use whole::unprobed;

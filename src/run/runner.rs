@@ -1,100 +1,81 @@
-//! The one runner: starts processes as cards come free, watches them all, and replaces those that die.
+//! The event loop: starts processes as cards come free, watches them all, and
+//! replaces those that die.
 
 use std::time::{Duration, Instant};
 
 use super::cards::{Cards, Grant, LOOK_AGAIN};
-use super::plan::{Job, Plan, Setting};
+use super::context::RunContext;
+use super::job::{Company, Job};
+use super::order::{Order, Readiness};
+use super::plan::Plan;
+use super::process::{TestProcess, invocation_for};
 use super::queue::Queue;
-use super::settle::Settler;
-use super::suite::Feed;
-use super::tracker::{Note, Tracker};
+use super::results::Results;
+use crate::batch::{Conclusion, Effect, Rerun};
 use crate::device::faults;
+use crate::environment::unguarded;
 use crate::error::{Error, Result};
+use crate::frameworks::running::Feed;
 use crate::native::codes::Code;
+use crate::outcome::{Attempt, Outcome};
 use crate::pool::{CardSet, Request};
-use crate::process::{self, Child, Ending, Invocation};
+use crate::process::{self, Ending, Invocation};
 use crate::report::{ErrorRecord, Recorder};
 use crate::text;
 
-/// After this many processes of a suite in a row give no result, the environment is broken.
-const MOST_BARREN: usize = 3;
-/// A test that has run this long may be about to reboot the host, so its name goes to disk.
+/// After this many processes of a program in a row give no result, the
+/// environment is broken.
+const MOST_FALSE_STARTS: usize = 3;
+/// A test that has run this long may be about to reboot the host, so its name
+/// goes to disk.
 const SYNC_AFTER: Duration = Duration::from_secs(1);
-/// A worker's batches grow while they take less than this. Other runs get the card between them.
-const QUICK_BATCH: Duration = Duration::from_millis(50);
-const LARGEST_BATCH: usize = 1024;
-
-/// One process.
-struct Lane<'a> {
-    child: Child,
-    tracker: Tracker<'a>,
-    invocation: Invocation,
-    suite: usize,
-    cards: CardSet,
-    /// With the time of the batch's start. `None` between batches.
-    grant: Option<(Grant, Instant)>,
-    /// It waits for another batch when this one is done.
-    takes_more: bool,
-    batch_size: usize,
-}
-
-impl Lane<'_> {
-    fn is_idle(&self) -> bool {
-        self.grant.is_none() && self.takes_more
-    }
-
-    fn retire(&mut self) {
-        self.takes_more = false;
-        self.child.close_input();
-        self.tracker.touch();
-    }
-}
+/// What a shell gives for a program that cannot be started.
+const CANNOT_EXECUTE: Ending = Ending::Status(126);
 
 struct Runner<'a, 'r> {
-    setting: &'a Setting<'a>,
-    settler: Settler<'a, 'r>,
+    context: &'a RunContext<'a>,
+    results: Results<'a, 'r>,
     queue: Queue<'a>,
-    lanes: Vec<Lane<'a>>,
+    order: Order<'a>,
+    processes: Vec<TestProcess<'a>>,
     cards: Cards,
-    threads: usize,
-    /// For each suite.
-    barren: Vec<usize>,
+    /// For each program, its processes in a row that gave no result.
+    false_starts: Vec<usize>,
     /// When the first test began that the disk does not know of.
     unsynced: Option<Instant>,
     /// Cards came free, or jobs came back.
-    changed: bool,
+    should_schedule: bool,
 }
 
 pub(super) fn run<'a>(
-    setting: &'a Setting<'a>,
+    context: &'a RunContext<'a>,
     plan: Plan<'a>,
     recorder: &mut Recorder<'a>,
 ) -> Result<()> {
-    let mut settler = Settler::new(setting, recorder);
-    let (jobs, not_to_start): (Vec<_>, Vec<_>) = plan
-        .jobs
-        .into_iter()
-        .partition(|job| job.attempts.is_empty());
-    not_to_start
-        .into_iter()
-        .try_for_each(|job| settler.record(job))?;
-    if jobs.is_empty() {
+    let threads = context.config.preferences.threads.unwrap_or(usize::MAX);
+    let all_jobs = plan.to_start.iter().chain(&plan.not_to_start);
+    let mut order = Order::new(context.programs, all_jobs, threads);
+    let mut results = Results::new(context, recorder);
+    for job in plan.not_to_start {
+        order.finish(&job);
+        results.record(job)?;
+    }
+    if plan.to_start.is_empty() {
         return Ok(());
     }
-    let threads = setting.order.manner.threads.unwrap_or(usize::MAX);
     let mut runner = Runner {
-        setting,
-        settler,
-        queue: Queue::new(jobs, &plan.pool, threads),
-        lanes: Vec::new(),
-        cards: Cards::new(plan.pool, setting.environment.folder_for_leases()?)?,
-        threads,
-        barren: vec![0; setting.suites.len()],
+        context,
+        results,
+        queue: Queue::new(plan.to_start, &plan.pool, threads),
+        order,
+        processes: Vec::new(),
+        cards: Cards::new(plan.pool, context.environment.folder_for_leases()?)?,
+        false_starts: vec![0; context.programs.len()],
         unsynced: None,
-        changed: true,
+        should_schedule: true,
     };
     while runner.step()? {}
-    runner.settler.close()?;
+    runner.results.close()?;
     match runner.queue.len() {
         0 => Ok(()),
         left => Err(Error::Environment(format!(
@@ -107,31 +88,41 @@ pub(super) fn run<'a>(
 impl<'a> Runner<'a, '_> {
     /// False when nothing more can happen.
     fn step(&mut self) -> Result<bool> {
-        if self.setting.order.manner.fail_fast && self.settler.recorder.is_red() {
+        let most_failures = self.context.config.preferences.most_failures;
+        if most_failures.is_some_and(|most| self.results.recorder.reds() >= most) {
             self.queue.groups.clear();
-            self.lanes
-                .iter_mut()
-                .for_each(|lane| lane.child.stop(Ending::Stopped));
+            for process in &mut self.processes {
+                process.child.stop(Ending::Stopped);
+            }
         }
-        if std::mem::take(&mut self.changed) || self.cards.is_queued() {
+        if std::mem::take(&mut self.should_schedule) || self.cards.is_queued() {
             self.schedule()?;
         }
-        if self.lanes.is_empty() && !self.cards.is_queued() {
-            return Ok(false);
+        if self.processes.is_empty() && !self.cards.is_queued() {
+            return Ok(self.should_schedule);
         }
-        let recorder = &mut *self.settler.recorder;
-        let idle = self.lanes.iter().all(|lane| lane.grant.is_none());
-        self.cards.note_wait(
-            idle,
-            self.setting.order.options.lock_timeout.0,
-            &mut recorder.console,
-        )?;
-        recorder.flush(
-            self.lanes
-                .iter()
-                .find_map(|lane| lane.tracker.running())
-                .unwrap_or_default(),
-        )?;
+        self.publish_progress()?;
+        let until = self.next_deadline();
+        process::wait_for_any(self.processes.iter_mut().map(|own| &mut own.child), until);
+        // From the back, as a process that has ended is swapped with the last.
+        for place in (0..self.processes.len()).rev() {
+            self.attend(place)?;
+        }
+        Ok(true)
+    }
+
+    /// Brings the console and the report up to date, before a wait.
+    fn publish_progress(&mut self) -> Result<()> {
+        let recorder = &mut *self.results.recorder;
+        let is_idle = !self.processes.iter().any(TestProcess::is_at_work);
+        let lock_timeout = self.context.config.options.lock_timeout.0;
+        self.cards
+            .note_wait(is_idle, lock_timeout, &mut recorder.console)?;
+        let current = self
+            .processes
+            .iter()
+            .find_map(|process| process.batch.current());
+        recorder.flush(current.unwrap_or_default())?;
         if self
             .unsynced
             .take_if(|since| since.elapsed() >= SYNC_AFTER)
@@ -139,269 +130,280 @@ impl<'a> Runner<'a, '_> {
         {
             recorder.sync()?;
         }
-
-        let timed = self
-            .lanes
-            .iter()
-            .filter(|lane| !lane.is_idle() && !lane.child.is_stopping());
-        let soon = Instant::now()
-            + if self.cards.is_queued() {
-                LOOK_AGAIN
-            } else {
-                SYNC_AFTER
-            };
-        let until = timed
-            .map(|lane| lane.tracker.deadline().0)
-            .chain(self.unsynced.map(|since| since + SYNC_AFTER))
-            .fold(soon, Instant::min);
-        process::wait_for_any(self.lanes.iter_mut().map(|lane| &mut lane.child), until);
-        (0..self.lanes.len())
-            .rev()
-            .try_for_each(|lane| self.attend(lane))?;
-        Ok(true)
+        Ok(())
     }
 
+    fn next_deadline(&self) -> Instant {
+        let pause = if self.cards.is_queued() {
+            LOOK_AGAIN
+        } else {
+            SYNC_AFTER
+        };
+        let of_processes = self.processes.iter().filter_map(TestProcess::deadline);
+        of_processes
+            .map(|(deadline, _)| self.context.clock.instant(deadline))
+            .chain(self.unsynced.map(|since| since + SYNC_AFTER))
+            .fold(Instant::now() + pause, Instant::min)
+    }
+
+    /// Starts every batch that can start now.
     fn schedule(&mut self) -> Result<()> {
         let all = CardSet::first(self.cards.pool.cards().len());
-        let (mut reserved, mut wanted, mut place) = (CardSet::default(), CardSet::default(), 0);
+        // Later groups keep off the cards that an earlier one waits for, so
+        // that it is not starved.
+        let mut reserved = CardSet::default();
+        let mut held_by_other_runs = CardSet::default();
+        let mut place = 0;
         while let Some(group) = self.queue.groups.get(place).filter(|_| reserved != all) {
-            if self
-                .lanes
-                .iter()
-                .filter(|lane| lane.grant.is_some())
-                .count()
-                >= self.threads
-            {
+            let running = self.programs_at_work();
+            if !self.order.has_room(&running) {
                 break;
             }
             let request = Request {
                 allowed: group.request.allowed.without(reserved),
                 ..group.request.clone()
             };
-            match self.cards.grant(&request)? {
-                Some(grant) => self.start(place, grant)?,
-                None => {
-                    // Later groups keep off the cards that this one waits for, so it is not starved.
-                    let held_elsewhere = self.cards.pool.fit(&request);
-                    wanted = wanted.with(held_elsewhere.unwrap_or_default());
-                    reserved = reserved.with(
-                        held_elsewhere
-                            .or_else(|| self.cards.pool.idle().fit(&request))
-                            .unwrap_or_default(),
-                    );
-                    place += 1;
-                }
+            match self.order.readiness(group.program, &running) {
+                Readiness::NotYet => place += 1,
+                Readiness::Never(failed) => self.give_up_group(place, failed)?,
+                Readiness::Ready => match self.cards.grant(&request)? {
+                    Some(grant) => self.start(place, grant)?,
+                    None => {
+                        let free_here = self.cards.pool.fit(&request);
+                        let awaited = free_here.or_else(|| self.cards.pool.idle().fit(&request));
+                        held_by_other_runs = held_by_other_runs.with(free_here.unwrap_or_default());
+                        reserved = reserved.with(awaited.unwrap_or_default());
+                        place += 1;
+                    }
+                },
             }
         }
-        let stuck = wanted.is_empty() && self.lanes.iter().all(|lane| lane.grant.is_none());
-        for lane in self
-            .lanes
+        let is_stuck = held_by_other_runs.is_empty() && self.programs_at_work().is_empty();
+        for process in self
+            .processes
             .iter_mut()
-            .filter(|lane| lane.is_idle() && (stuck || !self.queue.has_suite(lane.suite)))
+            .filter(|process| process.is_idle())
         {
-            lane.retire();
+            if is_stuck || !self.queue.has_program(process.program) {
+                process.retire();
+            }
         }
-        self.cards.queue_for(wanted)
+        self.cards.queue_for(held_by_other_runs)
     }
 
+    fn programs_at_work(&self) -> Vec<usize> {
+        let at_work = self.processes.iter().filter(|process| process.is_at_work());
+        at_work.map(|process| process.program).collect()
+    }
+
+    /// The group's program requires the program `failed`.
+    fn give_up_group(&mut self, place: usize, failed: usize) -> Result<()> {
+        let fixtures = self.context.programs[failed].selected();
+        let names = text::some_of(fixtures.map(|test| &test.name.name), 3);
+        for mut job in self.queue.take_all(place) {
+            let why = format!("it was not started, since its fixture {names} did not pass");
+            job.attempts.push(Attempt::new(Outcome::Missing, why));
+            self.order.finish(&job);
+            self.results.record(job)?;
+        }
+        self.should_schedule = true;
+        Ok(())
+    }
+
+    /// Runs the next batch of a group, in a process that is idle or in a new one.
     fn start(&mut self, place: usize, grant: Grant) -> Result<()> {
-        let (index, cards, alone) = (
-            self.queue.groups[place].suite,
-            grant.cards(),
-            self.queue.next_is_alone(place),
-        );
-        let (suite, environment) = (&self.setting.suites[index], self.setting.environment);
-        let feed = suite.adapter.feed(!suite.invocation.launcher.is_empty());
-        let kept = self.lanes.iter().position(|lane| {
-            !alone && lane.is_idle() && (lane.suite, lane.cards) == (index, cards)
-        });
-        let most = if feed == Feed::Input {
-            kept.map_or(1, |lane| self.lanes[lane].batch_size)
-        } else {
-            usize::MAX
+        let (first, cards) = (self.queue.first_of(place), grant.cards());
+        let (program, listed) = (first.test.program, self.context.program_of(&first.test));
+        let can_serve = |process: &TestProcess| {
+            process.is_idle() && (process.program, process.cards) == (program, cards)
         };
-        let batch: Vec<Job> = self.queue.take(place, feed, most);
-        let names: Vec<&str> = batch.iter().map(|job| job.name).collect();
-
-        if kept.is_none() {
-            let mut invocation = environment.prepare(&suite.invocation, cards);
-            suite
-                .adapter
-                .select(&mut invocation, &names, environment, cards);
-            let child = match Child::start(&invocation, &environment.token, feed == Feed::Input) {
-                Ok(child) => child,
-                Err(why) if feed == Feed::Itself && invocation.launcher.is_empty() => {
-                    self.cards.give_back(grant);
-                    return batch
-                        .into_iter()
-                        .try_for_each(|job| self.settler.unstartable(job, &invocation, &why));
-                }
+        let idle = self
+            .processes
+            .iter()
+            .position(can_serve)
+            .filter(|_| !first.needs_own_process());
+        let most = match (listed.feed(), idle) {
+            (Feed::Input, Some(idle)) => self.processes[idle].batch_size,
+            (Feed::Input, None) => 1,
+            _ => usize::MAX,
+        };
+        let jobs = self.queue.take(place, listed.feed(), most);
+        if idle.is_none() {
+            let names: Vec<&str> = jobs.iter().map(Job::name).collect();
+            let invocation = invocation_for(self.context, listed, &names, cards);
+            match TestProcess::start(self.context, program, (&invocation, &names), cards) {
+                Ok(process) => self.processes.push(process),
                 Err(why) => {
-                    let what = "a test process could not be started.";
-                    return Err(self.broken(index, &invocation, what, &why.to_string(), ""));
+                    self.cards.give_back(grant);
+                    return self.could_not_start(jobs, &invocation, &why);
                 }
-            };
-            let tracker = Tracker::new(self.setting, index, cards);
-            let takes_more = feed == Feed::Input && !alone;
-            self.lanes.push(Lane {
-                child,
-                tracker,
-                invocation,
-                suite: index,
-                cards,
-                grant: None,
-                takes_more,
-                batch_size: 1,
-            });
+            }
         }
-        let place = kept.unwrap_or(self.lanes.len() - 1);
-        let lane = &mut self.lanes[place];
-        lane.grant = Some((grant, Instant::now()));
-        lane.tracker.assign(batch);
-        match feed {
-            Feed::Input => lane.child.send((names.join("\t") + "\n").as_bytes()),
-            Feed::Itself => lane.tracker.begin_first(),
-            Feed::Arguments(_) => {}
-        }
-        self.act_on_notes(place, None)
+        let place = idle.unwrap_or(self.processes.len() - 1);
+        self.processes[place].assign(jobs, grant);
+        self.apply_effects(place, None)
     }
 
-    /// Reads what a process has said, and holds it to its deadline.
-    fn attend(&mut self, place: usize) -> Result<()> {
-        let (lane, now) = (&mut self.lanes[place], Instant::now());
-        let (echo, console) = (
-            self.setting.order.manner.echo,
-            &mut self.settler.recorder.console,
-        );
-        let ending = lane.child.read(&mut |piece| {
-            let printed = lane.tracker.read(piece, now);
-            if echo && !printed.is_empty() {
-                console.raw(printed);
-            }
-        });
-        let (deadline, limit) = lane.tracker.deadline();
-        match ending {
-            Some(ending) => lane.tracker.end(ending),
-            None if now >= deadline && !lane.is_idle() && !lane.child.is_stopping() => {
-                lane.tracker.time_out();
-                lane.child.stop(Ending::TimedOut(limit));
-            }
-            None => {}
+    /// An executable that the system refuses to start is one red test, and the
+    /// others still run.
+    fn could_not_start(
+        &mut self,
+        mut jobs: Vec<Job<'a>>,
+        invocation: &Invocation,
+        why: &std::io::Error,
+    ) -> Result<()> {
+        let mut job = jobs.remove(0);
+        if self.context.program_of(&job.test).feed() != Feed::Itself
+            || !invocation.launcher.is_empty()
+        {
+            let what = "a test process could not be started.";
+            return Err(self.broken(job.test.program, invocation, what, &why.to_string(), ""));
         }
-        self.act_on_notes(place, ending)?;
+        let message = format!("it could not be started: {why}");
+        job.attempts.push(Attempt {
+            output: message.clone(),
+            ..Attempt::new(Outcome::Missing, message)
+        });
+        self.should_schedule = true;
+        self.order.finish(&job);
+        self.results.finish(job, Some((invocation, CANNOT_EXECUTE)))
+    }
 
-        let lane = &mut self.lanes[place];
-        if !lane.tracker.has_work() || !lane.tracker.can_go_on() {
-            // Only a worker that stays lets go of its cards before it has ended.
-            let stays = lane.takes_more && lane.tracker.can_go_on();
-            if !stays && lane.child.takes_input() {
-                lane.retire();
-            }
-            if let Some((grant, began)) = lane.grant.take_if(|_| stays || ending.is_some()) {
-                lane.batch_size = if began.elapsed() < QUICK_BATCH {
-                    LARGEST_BATCH.min(lane.batch_size * 4)
-                } else {
-                    1
-                };
-                self.cards.give_back(grant);
-                self.changed = true;
-            }
+    /// Reads what a process has said, and acts on it.
+    fn attend(&mut self, place: usize) -> Result<()> {
+        let echoes = self.context.config.preferences.echo;
+        let echo = echoes.then_some(&mut self.results.recorder.console);
+        let ending = self.processes[place].attend(echo);
+        self.apply_effects(place, ending)?;
+        if let Some(grant) = self.processes[place].release(ending.is_some()) {
+            self.cards.give_back(grant);
+            self.should_schedule = true;
         }
         if ending.is_some() {
-            self.lanes.swap_remove(place);
-            self.changed = true;
+            self.processes.swap_remove(place);
+            self.should_schedule = true;
         }
         Ok(())
     }
 
-    fn act_on_notes(&mut self, place: usize, ending: Option<Ending>) -> Result<()> {
-        let (index, cards) = (self.lanes[place].suite, self.lanes[place].cards);
-        let suite = &self.setting.suites[index];
-        for note in std::mem::take(&mut self.lanes[place].tracker.notes) {
-            let lane = &mut self.lanes[place];
-            match note {
-                Note::Started(name) => {
+    /// `ending` is the process's, once it is gone.
+    fn apply_effects(&mut self, place: usize, ending: Option<Ending>) -> Result<()> {
+        let (program, cards) = (self.processes[place].program, self.processes[place].cards);
+        let suite = self.context.programs[program].suite();
+        for effect in self.processes[place].batch.take_effects() {
+            let process = &mut self.processes[place];
+            match effect {
+                Effect::Started(test) => {
                     self.unsynced.get_or_insert_with(Instant::now);
-                    self.settler.recorder.start(&suite.name, name)?;
-                }
-                Note::Tried { job, killed } => {
-                    self.barren[index] = 0;
-                    if let Some(job) = self.settler.tried(
-                        job,
-                        killed,
-                        ending.map(|ending| (&lane.invocation, ending)),
-                    )? {
-                        self.queue.put_back(job);
-                        self.changed = true;
-                    }
-                }
-                Note::Unfinished(job) => self.queue.put_back(job),
-                Note::Stop => lane.child.stop(Ending::Stopped),
-                Note::Unguarded(why) => {
-                    return Err(crate::environment::unguarded(&suite.name, &why));
-                }
-                Note::CardFault(code) => self.take_out(cards, code),
-                Note::Error(message, output) => {
-                    self.settler
+                    self.results
                         .recorder
-                        .error(ErrorRecord::new(&suite.name, message, output))?
+                        .start(suite, process.batch.name(test))?;
                 }
-                Note::Doubt(suspects, ending) => self.settler.doubt(index, suspects, ending),
-                Note::Barren(output) => {
-                    self.barren[index] += 1;
-                    if self.barren[index] >= MOST_BARREN {
-                        let what = format!(
-                            "{MOST_BARREN} processes of {} in a row ended before any test began.",
-                            suite.name
-                        );
-                        let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
-                        return Err(self.broken(
-                            index,
-                            &self.lanes[place].invocation,
-                            &what,
-                            &how,
-                            &output,
-                        ));
+                Effect::Concluded(test, conclusion) => {
+                    self.false_starts[program] = 0;
+                    if let Some(job) = process.take_job(test) {
+                        self.conclude(job, *conclusion, place, ending)?;
                     }
+                }
+                Effect::Requeue(test, rerun) => {
+                    if let Some(job) = process.take_job(test) {
+                        self.requeue(job, rerun);
+                    }
+                }
+                Effect::Stop => process.child.stop(Ending::Stopped),
+                Effect::Unguarded(why) => return Err(unguarded(&suite.name, &why)),
+                Effect::CardFault(code) => self.take_out(cards, code),
+                Effect::FaultInText(_) => {}
+                Effect::Error { message, output } => {
+                    self.results
+                        .recorder
+                        .error(ErrorRecord::of(suite, message, output))?;
+                }
+                Effect::Suspects { tests, message } => {
+                    let jobs = tests.iter().filter_map(|test| process.job(*test));
+                    self.results
+                        .suspect(program, jobs.map(Job::name).collect(), message);
+                }
+                Effect::ExitedBeforeAnyTest { output } => {
+                    self.false_start(place, ending, &output)?
                 }
             }
         }
         Ok(())
     }
 
-    fn take_out(&mut self, cards: CardSet, code: &Code) {
-        let uuids: Vec<_> = cards
-            .iter()
-            .map(|card| self.cards.pool.cards()[card].uuid.as_str())
-            .collect();
-        let warning = format!(
-            "{} is taken out: {}",
-            uuids.join(", "),
-            faults::explain("a test's call", code.number)
+    fn conclude(
+        &mut self,
+        mut job: Job<'a>,
+        conclusion: Conclusion,
+        place: usize,
+        ending: Option<Ending>,
+    ) -> Result<()> {
+        let process = &self.processes[place];
+        if self.results.add(&mut job, conclusion, process.cards) {
+            self.queue.put_back(job);
+            self.should_schedule = true;
+            return Ok(());
+        }
+        self.order.finish(&job);
+        self.results
+            .finish(job, ending.map(|ending| (&process.invocation, ending)))
+    }
+
+    fn requeue(&mut self, mut job: Job<'a>, rerun: Rerun) {
+        if let Rerun::Alone(attempts) = rerun {
+            job.company = Company::Alone;
+            job.attempts
+                .extend(attempts.into_iter().map(|attempt| Attempt {
+                    set_aside: true,
+                    ..attempt
+                }));
+        }
+        self.queue.put_back(job);
+    }
+
+    fn false_start(&mut self, place: usize, ending: Option<Ending>, output: &str) -> Result<()> {
+        let process = &self.processes[place];
+        self.false_starts[process.program] += 1;
+        if self.false_starts[process.program] < MOST_FALSE_STARTS {
+            return Ok(());
+        }
+        let suite = &self.context.programs[process.program].suite().name;
+        let what = format!(
+            "{MOST_FALSE_STARTS} processes of {suite} in a row ended before any test began."
         );
-        self.settler.recorder.console.warn(&warning);
+        let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
+        Err(self.broken(process.program, &process.invocation, &what, &how, output))
+    }
+
+    /// No further test gets these cards, and those that have one run again.
+    fn take_out(&mut self, cards: CardSet, code: &Code) {
+        let all = self.cards.pool.cards();
+        let uuids: Vec<&str> = cards.iter().map(|card| all[card].uuid.as_str()).collect();
+        let why = faults::explain("a test's call", code.number);
+        let warning = format!("{} is taken out: {why}", uuids.join(", "));
+        self.results.recorder.console.warn(&warning);
         self.cards.pool.take_out(cards);
-        for lane in self
-            .lanes
-            .iter_mut()
-            .filter(|lane| lane.cards.without(cards) != lane.cards)
-        {
-            lane.tracker.spoil();
-            lane.child.stop(Ending::Stopped);
+        for process in &mut self.processes {
+            if process.cards.without(cards) != process.cards {
+                process.batch.abandon();
+                process.child.stop(Ending::Stopped);
+            }
         }
     }
 
+    /// The error for a process that could not run tests at all.
     fn broken(
         &self,
-        suite: usize,
+        program: usize,
         failed: &Invocation,
         what: &str,
         how: &str,
         output: &str,
     ) -> Error {
-        let (suite, environment) = (&self.setting.suites[suite], self.setting.environment);
-        let mut listing = environment.prepare(&suite.invocation, environment.all_cards());
-        suite.adapter.list_only(&mut listing);
+        let (listed, environment) = (&self.context.programs[program], self.context.environment);
+        let mut listing = environment.prepare(&listed.program.invocation, environment.all_cards());
+        listed.adapter.list_only(&mut listing);
         Error::Environment(environment.diagnose(what, failed, how, output, &listing))
     }
 }

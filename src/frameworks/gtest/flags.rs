@@ -1,0 +1,101 @@
+//! GoogleTest's flags. Each is a variable too, and the flag wins.
+
+use std::ffi::OsString;
+
+use crate::error::{Error, Result};
+use crate::process::Invocation;
+
+/// Flags that would change which tests a process runs, or hide its events.
+const OURS: [&str; 9] = [
+    "filter",
+    "also_run_disabled_tests",
+    "list_tests",
+    "repeat",
+    "brief",
+    "color",
+    "fail_fast",
+    "flagfile",
+    "output",
+];
+
+/// Variables that do the same, and have no flag.
+const OUR_VARIABLES: [&str; 4] = [
+    "GTEST_TOTAL_SHARDS",
+    "GTEST_SHARD_INDEX",
+    "TESTBRIDGE_TEST_ONLY",
+    "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
+];
+
+/// Flags that cannot work across processes, and what to use in their place.
+const REFUSED: [(&str, &str); 3] = [
+    ("output", "--junit"),
+    ("flagfile", "the flags themselves"),
+    ("repeat", "`attempts`, or several runs"),
+];
+
+/// A filter has no way to escape these.
+pub(super) const SPECIAL: [char; 4] = [':', '-', '*', '?'];
+
+/// The narrowest filter that selects this test.
+pub(super) fn filter_for(name: &str) -> String {
+    name.replace(SPECIAL, "?")
+}
+
+/// The value that an argument gives to `--gtest_NAME`.
+fn value_in(arg: &OsString, name: &str) -> Option<String> {
+    let flag = arg.to_str()?.strip_prefix('-')?.trim_start_matches('-');
+    match flag.strip_prefix("gtest")?.get(1..)?.strip_prefix(name)? {
+        "" => Some("1".into()),
+        rest => rest.strip_prefix('=').map(String::from),
+    }
+}
+
+fn variable(name: &str) -> String {
+    format!("GTEST_{}", name.to_uppercase())
+}
+
+pub(super) fn get(invocation: &Invocation, name: &str) -> Option<String> {
+    let by_flag = invocation
+        .args
+        .iter()
+        .rev()
+        .find_map(|arg| value_in(arg, name));
+    by_flag.or_else(|| {
+        Some(
+            invocation
+                .var(&variable(name))?
+                .to_string_lossy()
+                .into_owned(),
+        )
+    })
+}
+
+pub(super) fn is_on(invocation: &Invocation, name: &str) -> bool {
+    get(invocation, name).is_some_and(|value| !value.starts_with(['0', 'f', 'F']))
+}
+
+pub(super) fn set(invocation: &mut Invocation, name: &str, value: &str) {
+    invocation
+        .args
+        .push(format!("--gtest_{name}={value}").into());
+}
+
+/// The user's invocation, less the flags that we set ourselves.
+pub(super) fn without_ours(given: &Invocation) -> Result<Invocation> {
+    for (name, instead) in REFUSED {
+        if given.args.iter().any(|arg| value_in(arg, name).is_some()) {
+            return Err(Error::Input(format!(
+                "--gtest_{name} does not work across processes; use {instead}"
+            )));
+        }
+    }
+    let mut invocation = given.clone();
+    for name in OURS {
+        invocation.args.retain(|arg| value_in(arg, name).is_none());
+        invocation.unset(&variable(name));
+    }
+    for name in OUR_VARIABLES {
+        invocation.unset(name);
+    }
+    Ok(invocation)
+}

@@ -1,0 +1,87 @@
+//! Drives an unmodified GoogleTest binary through its console output.
+
+use super::{console, flags, listing};
+use crate::batch::{Protocol, Sink};
+use crate::error::Result;
+use crate::frameworks::running::{
+    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
+};
+use crate::process::Invocation;
+use crate::report::Style;
+
+pub(super) struct Gtest;
+
+impl ProgramKind for Gtest {
+    fn signs(&self) -> &[&str] {
+        &["MakeAndRegisterTestInfo", "GTEST_SHARD_INDEX"]
+    }
+
+    fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
+        let invocation = &program.invocation;
+        let filter = flags::get(invocation, "filter").filter(|filter| filter != "*");
+        Ok(Preferences {
+            filters: filter.into_iter().collect(),
+            most_failures: flags::is_on(invocation, "fail_fast").then_some(1),
+            dry_run: flags::is_on(invocation, "list_tests"),
+            ..Preferences::new(style)
+        })
+    }
+
+    fn arguments_for_rerun(&self, arguments: &[String]) -> Vec<String> {
+        let kept = arguments
+            .iter()
+            .filter(|arg| !arg.starts_with("--gtest_filter"));
+        kept.cloned().collect()
+    }
+
+    fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
+        let plain = flags::without_ours(&program.invocation)?;
+        let tests = listing::tests(&program.invocation, &plain, lister)?;
+        program.invocation = plain;
+        Ok(ListedProgram::new(program, Box::new(Self), tests))
+    }
+}
+
+impl Adapter for Gtest {
+    fn protocol(&self) -> Protocol {
+        console::PROTOCOL
+    }
+
+    fn feed(&self, _: bool) -> Feed {
+        Feed::ONE_ARGUMENT
+    }
+
+    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
+        let filters: Vec<String> = tests.iter().map(|test| flags::filter_for(test)).collect();
+        flags::set(invocation, "color", "no");
+        flags::set(invocation, "also_run_disabled_tests", "1");
+        flags::set(invocation, "filter", &filters.join(":"));
+    }
+
+    fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
+        Box::new(ConsoleLines)
+    }
+
+    fn end_markers(&self) -> &[&str] {
+        &["[       OK ] ", "[  FAILED  ] ", "[  SKIPPED ] "]
+    }
+
+    fn list_only(&self, invocation: &mut Invocation) {
+        listing::list_only(invocation);
+    }
+
+    fn rerun_arguments(&self, test: &str) -> Vec<String> {
+        vec![format!("--gtest_filter={}", flags::filter_for(test))]
+    }
+}
+
+struct ConsoleLines;
+
+impl Decoder for ConsoleLines {
+    fn text(&mut self, text: &str, sink: &mut dyn Sink) {
+        match console::parse(text) {
+            Some((before, line)) => _ = sink.line(text, before, line.event()),
+            None => sink.output(text),
+        }
+    }
+}

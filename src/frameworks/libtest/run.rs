@@ -1,0 +1,151 @@
+//! Drives an unmodified Rust test binary through libtest's JSON events.
+
+use super::arguments::Arguments;
+use super::json::{self, Line};
+use crate::batch::{Event, Protocol, Sink, TestEnd};
+use crate::error::{Error, Result};
+use crate::frameworks::running::{
+    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
+    Test,
+};
+use crate::frameworks::rust_panic;
+use crate::frameworks::worker::{self, Worker};
+use crate::process::Invocation;
+use crate::report::Style;
+
+pub(super) struct Libtest;
+
+impl ProgramKind for Libtest {
+    fn signs(&self) -> &[&str] {
+        &[
+            "force-run-in-process",
+            "test_main_static",
+            worker::LISTING_KEY,
+        ]
+    }
+
+    fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
+        arguments_of(program)?.preferences(style)
+    }
+
+    fn list(&self, program: Program, lister: &Lister) -> Result<ListedProgram> {
+        let arguments = arguments_of(&program)?;
+        let mut invocation = program.invocation.clone();
+        self.list_only(&mut invocation);
+        let (mut tests, adapter) = lister.run(&invocation, parse_listing)?;
+        arguments.select(&mut tests);
+        Ok(ListedProgram::new(program, adapter, tests))
+    }
+}
+
+fn arguments_of(program: &Program) -> Result<Arguments> {
+    let given = program.invocation.args.iter().cloned();
+    Arguments::parse_for(&program.suite.name, given).map_err(|why| {
+        let why = why.to_string();
+        let why = why.trim_start_matches("error: ").trim_end();
+        Error::Input(format!("the tests' arguments: {why}"))
+    })
+}
+
+/// The tests, and the adapter for the program, which may be our own harness.
+fn parse_listing(lines: &[String]) -> Option<(Vec<Test>, Box<dyn Adapter>)> {
+    let mut tests = Vec::new();
+    for text in lines {
+        match json::parse(text).map(|(_, line)| line) {
+            Some(Line::Discovered(name, ignored)) => tests.push(Test {
+                ignored,
+                ..Test::new(name)
+            }),
+            Some(Line::Listed) if text.contains(worker::LISTING_KEY) => {
+                return Some((tests, Box::new(Worker)));
+            }
+            Some(Line::Listed) => return Some((tests, Box::new(Libtest))),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Replaces the arguments with those for JSON output, and `more`.
+fn ask_for_json(invocation: &mut Invocation, more: &[&str]) {
+    // Any value unlocks libtest's JSON. This one unlocks nothing in a rustc
+    // that a test starts.
+    if invocation.var("RUSTC_BOOTSTRAP").is_none() {
+        invocation.set("RUSTC_BOOTSTRAP", "-1");
+    }
+    let arguments = ["-Zunstable-options", "--format=json"].iter().chain(more);
+    invocation.args = arguments.map(Into::into).collect();
+}
+
+impl Adapter for Libtest {
+    fn protocol(&self) -> Protocol {
+        Protocol {
+            failure_status: Some(101),
+            failure_text: rust_panic::message,
+            ..Protocol::PLAIN
+        }
+    }
+
+    fn feed(&self, launched: bool) -> Feed {
+        if launched {
+            Feed::ONE_ARGUMENT
+        } else {
+            Feed::Arguments(512 << 10)
+        }
+    }
+
+    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
+        assert!(
+            !tests.is_empty(),
+            "--exact with no names would run every test"
+        );
+        // We capture the output ourselves: what libtest holds is lost when a test aborts.
+        let flags = [
+            "--test-threads=1",
+            "--nocapture",
+            "--include-ignored",
+            "--exact",
+        ];
+        ask_for_json(invocation, &flags);
+        invocation.args.extend(tests.iter().map(Into::into));
+    }
+
+    fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
+        Box::new(JsonLines)
+    }
+
+    fn end_markers(&self) -> &[&str] {
+        &[r#"{ "type": "test", "name": ""#]
+    }
+
+    fn list_only(&self, invocation: &mut Invocation) {
+        ask_for_json(invocation, &["--list"]);
+    }
+
+    fn rerun_arguments(&self, test: &str) -> Vec<String> {
+        Worker.rerun_arguments(test)
+    }
+}
+
+struct JsonLines;
+
+impl Decoder for JsonLines {
+    fn text(&mut self, text: &str, sink: &mut dyn Sink) {
+        let Some((before, line)) = json::parse(text) else {
+            return sink.output(text);
+        };
+        let event = match line {
+            Line::Began(tests) => Event::Announced(tests),
+            Line::Started(name) => Event::Start(name),
+            Line::Ended {
+                name,
+                outcome,
+                message,
+                ..
+            } => Event::End(TestEnd::new(name, outcome, message)),
+            Line::Finished(_) => Event::Finished,
+            Line::Discovered(..) | Line::Listed => return sink.output(text),
+        };
+        sink.line(text, before, event);
+    }
+}

@@ -1,0 +1,115 @@
+//! One process, as a log shows it.
+
+use std::time::Duration;
+
+use super::gathered::Gathered;
+use crate::batch::{Batch, Effect, Event, Protocol, Rules, Shortfall, Sink};
+use crate::outcome::{Attempt, Outcome};
+
+/// Takes the events of one process, and hands its results to a suite.
+pub(crate) struct LoggedProcess {
+    suite: String,
+    batch: Batch<'static>,
+    /// Corrects a result, or its name, before it is handed over.
+    refine: fn(&mut String, &mut Attempt),
+    has_failure: bool,
+    has_crash: bool,
+}
+
+impl LoggedProcess {
+    /// `announced` is the number of tests that it says it will run.
+    pub(crate) fn new(suite: &str, protocol: Protocol, announced: usize) -> Self {
+        let mut batch = Batch::new(Rules::of_log(protocol));
+        batch.event(Event::Announced(announced), Duration::ZERO);
+        Self {
+            suite: suite.to_owned(),
+            batch,
+            refine: |_, _| {},
+            has_failure: false,
+            has_crash: false,
+        }
+    }
+
+    pub(crate) fn refining(self, refine: fn(&mut String, &mut Attempt)) -> Self {
+        Self { refine, ..self }
+    }
+
+    pub(crate) fn is_in_a_test(&self) -> bool {
+        self.batch.is_in_a_test()
+    }
+
+    /// The tests that have begun and not ended.
+    pub(crate) fn running(&self) -> Vec<String> {
+        self.batch.running().map(String::from).collect()
+    }
+
+    /// Whether a test that was handed over has failed, in any way.
+    pub(crate) fn has_failure(&self) -> bool {
+        self.has_failure
+    }
+
+    /// Whether a test that was handed over has crashed or timed out.
+    pub(crate) fn has_crash(&self) -> bool {
+        self.has_crash
+    }
+
+    /// Hands over the results that stand so far.
+    pub(crate) fn hand_over(&mut self, into: &mut Gathered) {
+        for effect in self.batch.take_effects() {
+            match effect {
+                Effect::Concluded(test, conclusion) => {
+                    for mut attempt in conclusion.attempts {
+                        let mut name = self.batch.name(test).to_owned();
+                        (self.refine)(&mut name, &mut attempt);
+                        self.has_failure |= attempt.outcome.is_failure();
+                        self.has_crash |=
+                            matches!(attempt.outcome, Outcome::Crash | Outcome::Timeout);
+                        into.add(&self.suite, name, attempt);
+                    }
+                }
+                Effect::Error { message, output } => into.error(&self.suite, message, output),
+                // The others are for whoever can start and stop processes.
+                _ => {}
+            }
+        }
+    }
+
+    /// Hands over all the rest. A test that had not ended gets `death`, or is
+    /// `missing` for the reason given.
+    pub(crate) fn end(
+        &mut self,
+        death: Option<&Attempt>,
+        why_missing: &str,
+        into: &mut Gathered,
+    ) -> Shortfall {
+        let counted = self.batch.end_log(death, why_missing);
+        self.hand_over(into);
+        counted
+    }
+
+    /// As [`Self::end`], for a run that stops before its summary.
+    pub(crate) fn break_off(
+        &mut self,
+        death: Option<&Attempt>,
+        why_missing: &str,
+        into: &mut Gathered,
+    ) {
+        let counted = self.end(death, why_missing, into);
+        into.broke_off(
+            &self.suite,
+            counted.announced,
+            counted.named,
+            counted.crashed,
+        );
+    }
+}
+
+impl Sink for LoggedProcess {
+    fn output(&mut self, text: &str) {
+        self.batch.output(text);
+    }
+
+    fn event(&mut self, event: Event) -> bool {
+        self.batch.event(event, Duration::ZERO)
+    }
+}

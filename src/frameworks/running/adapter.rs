@@ -1,0 +1,86 @@
+//! How the runner starts some of a program's tests, and understands the answer.
+
+use crate::batch::{Protocol, Sink};
+use crate::environment::Environment;
+use crate::pool::CardSet;
+use crate::process::{Ending, Invocation};
+
+/// How a process is given its tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Feed {
+    /// On standard input, in short batches, between which other runs may have
+    /// the cards. The process stays for more until its input is closed.
+    Input,
+    /// One batch, in at most this many bytes of arguments.
+    Arguments(usize),
+    /// The process is the test.
+    Itself,
+}
+
+impl Feed {
+    /// Linux takes 128 KiB in one argument, and a launcher may join them all
+    /// for a shell.
+    pub(crate) const ONE_ARGUMENT: Self = Self::Arguments(100_000);
+}
+
+/// Where a process is about to run.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement<'a> {
+    pub environment: &'a Environment,
+    /// The cards that are leased for it.
+    pub cards: CardSet,
+}
+
+/// Everything that differs between frameworks, for one listed program.
+pub(crate) trait Adapter {
+    fn protocol(&self) -> Protocol;
+
+    /// `launched` says that a launcher starts the program.
+    fn feed(&self, launched: bool) -> Feed;
+
+    /// Makes the invocation run exactly `tests`, which is never empty.
+    fn select(&self, invocation: &mut Invocation, tests: &[&str], placement: Placement);
+
+    /// Under [`Feed::Input`], the bytes that ask for these tests.
+    fn request(&self, _tests: &[&str]) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// Follows one process, whose first batch is `tests`.
+    fn decoder(&self, tests: &[&str]) -> Box<dyn Decoder + '_>;
+
+    /// Text that the program writes when a test has ended. On seeing one, the
+    /// guard asks the driver whether the context is sound.
+    fn end_markers(&self) -> &[&str] {
+        &[]
+    }
+
+    /// Whether tests may count on running one at a time, as through a lock
+    /// inside their process. Then only the manifest can raise `slots`.
+    fn may_assume_one_process(&self) -> bool {
+        true
+    }
+
+    /// Makes the invocation only list the tests, if it can.
+    fn list_only(&self, _invocation: &mut Invocation) {}
+
+    /// What follows `Program::rerun` to select this test.
+    fn rerun_arguments(&self, test: &str) -> Vec<String>;
+}
+
+/// Turns the output of one process into events.
+pub(crate) trait Decoder {
+    /// The process has started.
+    fn begin(&mut self, _sink: &mut dyn Sink) {}
+
+    /// Takes a line with its newline, or a part of a very long one.
+    fn text(&mut self, text: &str, sink: &mut dyn Sink) {
+        sink.output(text);
+    }
+
+    /// Takes a frame that is not the guard's.
+    fn frame(&mut self, _kind: &str, _text: &str, _sink: &mut dyn Sink) {}
+
+    /// The process has ended, and all of its output has been given.
+    fn finish(&mut self, _ending: Ending, _sink: &mut dyn Sink) {}
+}

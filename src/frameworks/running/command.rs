@@ -1,0 +1,88 @@
+//! The user's command, and the programs that it expands into.
+
+use std::ffi::OsString;
+
+use super::kind::{ProgramKind, Recogniser};
+use super::listing::{Lister, Listing};
+use super::preferences::Preferences;
+use super::program::Program;
+use crate::error::Result;
+use crate::manifest::Manifest;
+use crate::names::SuiteId;
+use crate::process::Invocation;
+use crate::report::Style;
+
+/// What follows `--`, and what a framework needs to make sense of it.
+pub(crate) struct UserCommand<'a> {
+    /// Never empty.
+    pub words: &'a [String],
+    /// `--launcher`.
+    pub launcher: Vec<OsString>,
+    /// Our own command line up to `words`, for commands that rerun one test.
+    pub rerun: Vec<String>,
+    pub manifest: &'a Manifest,
+    pub style: Style,
+}
+
+impl UserCommand<'_> {
+    /// An invocation that has only the launcher.
+    pub(crate) fn launched(&self) -> Invocation {
+        Invocation {
+            launcher: self.launcher.clone(),
+            ..Invocation::default()
+        }
+    }
+}
+
+/// A framework whose command stands for any number of programs.
+pub(crate) trait Tool: Sync {
+    /// Whether these words are its command.
+    fn recognises(&self, words: &[String]) -> bool;
+
+    /// Does what needs no device, such as building, and refuses what it cannot
+    /// honour.
+    fn expand(&self, command: &UserCommand, recogniser: Recogniser) -> Result<Expansion>;
+}
+
+type List = Box<dyn FnOnce(&Lister) -> Result<Listing>>;
+
+/// What is known of a command before the device is probed.
+pub(crate) struct Expansion {
+    /// The suites that it is known to run. They name the report.
+    pub suites: Vec<SuiteId>,
+    pub preferences: Preferences,
+    /// What the user should know, such as tests that are left out.
+    pub notes: Vec<String>,
+    /// The launcher, folder and environment that the probe shares with the tests.
+    pub probe_like: Invocation,
+    pub list: List,
+}
+
+impl Expansion {
+    /// For programs that are listed one by one, and run in any order.
+    pub(crate) fn of_programs(
+        command: &UserCommand,
+        programs: Vec<(Program, &'static dyn ProgramKind)>,
+    ) -> Result<Self> {
+        let with_arguments = programs.iter().find(|(_, kind)| kind.takes_arguments());
+        let (preferences, probe_like) = match with_arguments.or(programs.first()) {
+            Some((program, kind)) => (
+                kind.preferences(program, command.style)?,
+                program.invocation.clone(),
+            ),
+            None => (Preferences::new(command.style), command.launched()),
+        };
+        let suites = programs.iter().map(|(program, _)| program.suite.clone());
+        Ok(Self {
+            suites: suites.collect(),
+            preferences,
+            notes: Vec::new(),
+            probe_like,
+            list: Box::new(|lister| {
+                let listed = programs.into_iter();
+                let listed = listed.map(|(program, kind)| kind.list_once(program, lister));
+                Ok(Listing::of(listed.collect::<Result<_>>()?))
+            }),
+        })
+    }
+}

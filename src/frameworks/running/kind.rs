@@ -1,0 +1,73 @@
+//! Kinds of test program, and telling which a file is.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::Path;
+
+use aho_corasick::AhoCorasick;
+
+use super::listing::Lister;
+use super::preferences::Preferences;
+use super::program::{ListedProgram, Program};
+use crate::error::{Error, Result};
+use crate::report::Style;
+
+/// A framework whose tests live in a program that we can start.
+pub(crate) trait ProgramKind: Sync {
+    /// Text of which one is in the bytes of every such program.
+    fn signs(&self) -> &[&str];
+
+    /// False if each word after such a program is another program.
+    fn takes_arguments(&self) -> bool {
+        true
+    }
+
+    /// What the program's arguments ask of the whole run.
+    fn preferences(&self, _program: &Program, style: Style) -> Result<Preferences> {
+        Ok(Preferences::new(style))
+    }
+
+    /// Those of the user's arguments that a command to rerun one test keeps.
+    fn arguments_for_rerun(&self, _arguments: &[String]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Lists the tests, and marks those that the user's arguments select.
+    fn list(&self, program: Program, lister: &Lister) -> Result<ListedProgram>;
+
+    /// As `list`, with each test once: every rank of a launcher lists them all.
+    fn list_once(&self, program: Program, lister: &Lister) -> Result<ListedProgram> {
+        let mut listed = self.list(program, lister)?;
+        let mut seen = HashSet::new();
+        listed
+            .tests
+            .retain(|test| seen.insert(test.name.name.clone()));
+        Ok(listed)
+    }
+}
+
+/// Tells a program's kind from its bytes. Asking the program would run it,
+/// withheld tests and all, if it were of another kind.
+pub(crate) struct Recogniser {
+    signs: AhoCorasick,
+    /// One for each sign.
+    kinds: Vec<&'static dyn ProgramKind>,
+}
+
+impl Recogniser {
+    pub(crate) fn new(kinds: impl Iterator<Item = &'static dyn ProgramKind>) -> Self {
+        let pairs = kinds.flat_map(|kind| kind.signs().iter().map(move |sign| (*sign, kind)));
+        let (signs, kinds): (Vec<_>, Vec<_>) = pairs.unzip();
+        Self {
+            signs: AhoCorasick::new(signs).expect("the signs are few and short"),
+            kinds,
+        }
+    }
+
+    pub(crate) fn kind_of(&self, path: &Path) -> Result<Option<&'static dyn ProgramKind>> {
+        let first_sign = |file| self.signs.stream_find_iter(file).next().transpose();
+        let found = File::open(path).and_then(first_sign);
+        let found = found.map_err(|why| Error::in_file(path, why))?;
+        Ok(found.map(|found| self.kinds[found.pattern().as_usize()]))
+    }
+}

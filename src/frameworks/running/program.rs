@@ -1,0 +1,105 @@
+//! A test program, before and after its tests are listed.
+
+use std::time::Duration;
+
+use super::adapter::{Adapter, Feed};
+use crate::names::{SuiteId, TestName};
+use crate::outcome::Attempt;
+use crate::process::Invocation;
+
+/// A test program with its own arguments, folder and environment.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    /// Several programs may make up one suite.
+    pub suite: SuiteId,
+    /// Without the arguments that we add.
+    pub invocation: Invocation,
+    /// The command that runs one test again, before the adapter's arguments.
+    pub rerun: Vec<String>,
+}
+
+/// A program whose tests are known.
+pub(crate) struct ListedProgram {
+    pub program: Program,
+    pub adapter: Box<dyn Adapter>,
+    /// All of them, selected or not.
+    pub tests: Vec<Test>,
+    pub schedule: Schedule,
+}
+
+impl ListedProgram {
+    pub(crate) fn new(program: Program, adapter: Box<dyn Adapter>, tests: Vec<Test>) -> Self {
+        Self {
+            program,
+            adapter,
+            tests,
+            schedule: Schedule::default(),
+        }
+    }
+
+    pub(crate) fn suite(&self) -> &SuiteId {
+        &self.program.suite
+    }
+
+    pub(crate) fn feed(&self) -> Feed {
+        self.adapter
+            .feed(!self.program.invocation.launcher.is_empty())
+    }
+
+    pub(crate) fn selected(&self) -> impl Iterator<Item = &Test> {
+        self.tests.iter().filter(|test| test.selected)
+    }
+}
+
+/// A test, as its program lists it.
+#[derive(Clone, Debug)]
+pub(crate) struct Test {
+    pub name: TestName,
+    /// Why it is ignored, which may be empty.
+    pub ignored: Option<String>,
+    pub selected: bool,
+    /// The suite's own limit. `[[needs]]` and `--timeout` come before it.
+    pub time_limit: Option<Duration>,
+    /// What is known of it without starting it, as for a module that cannot be
+    /// imported.
+    pub result: Option<Box<Attempt>>,
+}
+
+impl Test {
+    pub(crate) fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: TestName::new(name),
+            ignored: None,
+            selected: true,
+            time_limit: None,
+            result: None,
+        }
+    }
+}
+
+/// What a tool's project says about when a program may run. Other programs are
+/// named by their places in the listing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Schedule {
+    /// It starts once these have ended, however they did.
+    pub after: Vec<usize>,
+    /// It starts once these have ended, and only if none of their tests failed.
+    pub requires: Vec<usize>,
+    /// Programs that share one of these never run at once.
+    pub locks: Vec<String>,
+    /// Nothing else runs beside it.
+    pub serial: bool,
+    /// How many of the run's threads each of its processes takes, if not one.
+    pub threads: Option<usize>,
+    /// The cards that it asks for, where `[[needs]]` does not say.
+    pub gpus: Option<u32>,
+    /// The slots that it asks for, where `[[needs]]` does not say.
+    pub slots: Option<u32>,
+    /// It prepares or cleans up for others, so it is part of every shard.
+    pub is_fixture: bool,
+    /// It starts MPI ranks by itself, and we do not know how many.
+    pub has_own_ranks: bool,
+    /// The tool would give each test a process of its own. So a test that fails
+    /// only in the company of others has not failed.
+    pub isolates_tests: bool,
+}

@@ -1,0 +1,233 @@
+//! One live test process: its output goes through its framework's decoder, and
+//! into its batch.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use super::cards::Grant;
+use super::context::RunContext;
+use super::facts;
+use super::job::Job;
+use crate::batch::{Batch, Event, GuardState, Plan, Planned, Rules, Sink, TestIndex};
+use crate::environment::is_script;
+use crate::frameworks::running::{Decoder, Feed, ListedProgram, Placement};
+use crate::pool::CardSet;
+use crate::process::{Child, Ending, Invocation, Piece};
+use crate::report::Console;
+
+/// Batches on standard input grow while they take less than this. Other runs
+/// get the card between them.
+const QUICK_BATCH: Duration = Duration::from_millis(50);
+const LARGEST_BATCH: usize = 1024;
+
+pub(super) struct TestProcess<'a> {
+    context: &'a RunContext<'a>,
+    /// Its program's place in the listing.
+    pub program: usize,
+    pub cards: CardSet,
+    pub invocation: Invocation,
+    pub child: Child,
+    decoder: Box<dyn Decoder + 'a>,
+    pub batch: Batch<'a>,
+    /// By their indexes in the batch, until they leave it.
+    jobs: Vec<Option<Job<'a>>>,
+    /// With the time of the batch's start. `None` between batches.
+    grant: Option<(Grant, Instant)>,
+    /// It waits for another batch when this one is done.
+    takes_more: bool,
+    /// The most tests for its next batch.
+    pub batch_size: usize,
+}
+
+/// The command that runs `tests` of this program on these cards.
+pub(super) fn invocation_for(
+    context: &RunContext,
+    listed: &ListedProgram,
+    tests: &[&str],
+    cards: CardSet,
+) -> Invocation {
+    let environment = context.environment;
+    let mut invocation = environment.prepare(&listed.program.invocation, cards);
+    listed
+        .adapter
+        .select(&mut invocation, tests, Placement { environment, cards });
+    invocation
+}
+
+impl<'a> TestProcess<'a> {
+    /// Starts `invocation`, which is to run `tests` first.
+    pub(super) fn start(
+        context: &'a RunContext<'a>,
+        program: usize,
+        (invocation, tests): (&Invocation, &[&str]),
+        cards: CardSet,
+    ) -> io::Result<Self> {
+        let (listed, environment) = (&context.programs[program], context.environment);
+        let takes_input = listed.feed() == Feed::Input;
+        let child = Child::start(invocation, &environment.token, takes_input)?;
+        let is_guarded_script =
+            environment.guard.is_some() && is_script(&listed.program.invocation);
+        let rules = Rules {
+            protocol: listed.adapter.protocol(),
+            plan: Plan::Closed,
+            ranks: match listed.feed() {
+                // Its ranks are not told apart.
+                Feed::Itself => Some(1),
+                _ => environment.ranks.filter(|_| !listed.schedule.has_own_ranks),
+            },
+            guard: if is_guarded_script {
+                GuardState::Assumed
+            } else {
+                GuardState::Absent
+            },
+            skip_output: &context.skip_output,
+            device_required: context.config.options.judging.require.is_some(),
+        };
+        Ok(Self {
+            context,
+            program,
+            cards,
+            invocation: invocation.clone(),
+            child,
+            decoder: listed.adapter.decoder(tests),
+            batch: Batch::new(rules),
+            jobs: Vec::new(),
+            grant: None,
+            takes_more: takes_input,
+            batch_size: 1,
+        })
+    }
+
+    /// Gives it a batch, and the lease to run it under.
+    pub(super) fn assign(&mut self, jobs: Vec<Job<'a>>, grant: Grant) {
+        let (listed, now) = (
+            &self.context.programs[self.program],
+            self.context.clock.now(),
+        );
+        let is_first = self.jobs.is_empty();
+        if listed.feed() == Feed::Input {
+            let names: Vec<&str> = jobs.iter().map(Job::name).collect();
+            self.child.send(&listed.adapter.request(&names));
+        }
+        self.takes_more &= !jobs.iter().any(Job::needs_own_process);
+        for job in jobs {
+            self.batch.plan(Planned {
+                name: job.name().into(),
+                limits: job.test.limits,
+            });
+            self.jobs.push(Some(job));
+        }
+        self.grant = Some((grant, Instant::now()));
+        self.batch.expect_event(now);
+        if is_first {
+            self.decoder
+                .begin(&mut LiveSink::new(&mut self.batch, now, None));
+        }
+    }
+
+    pub(super) fn job(&self, test: TestIndex) -> Option<&Job<'a>> {
+        self.jobs[test].as_ref()
+    }
+
+    pub(super) fn take_job(&mut self, test: TestIndex) -> Option<Job<'a>> {
+        self.jobs[test].take()
+    }
+
+    /// Whether it holds a lease.
+    pub(super) fn is_at_work(&self) -> bool {
+        self.grant.is_some()
+    }
+
+    /// Whether it waits for another batch.
+    pub(super) fn is_idle(&self) -> bool {
+        self.grant.is_none() && self.takes_more
+    }
+
+    /// Tells it that no more batches will come.
+    pub(super) fn retire(&mut self) {
+        self.takes_more = false;
+        if self.child.takes_input() {
+            self.child.close_input();
+            self.batch.expect_event(self.context.clock.now());
+        }
+    }
+
+    /// When it must be stopped, and the limit that will then have passed.
+    pub(super) fn deadline(&self) -> Option<(Duration, Duration)> {
+        let is_timed = !self.is_idle() && !self.child.is_stopping();
+        is_timed.then(|| self.batch.deadline(self.context.environment.start_limit))
+    }
+
+    /// Reads what it has said, and holds it to its deadline. Gives its ending
+    /// once it is gone. What tests print is copied to `echo`.
+    pub(super) fn attend(&mut self, echo: Option<&mut Console>) -> Option<Ending> {
+        let now = self.context.clock.now();
+        let (decoder, mut sink) = (&mut self.decoder, LiveSink::new(&mut self.batch, now, echo));
+        let ending = self.child.read(&mut |piece| match piece {
+            Piece::Text(text) => decoder.text(text, &mut sink),
+            Piece::Frame { pid, kind, text } => match facts::in_frame(pid, kind, text) {
+                Some(fact) => sink.batch.fact(fact),
+                None => decoder.frame(kind, text, &mut sink),
+            },
+        });
+        if let Some(ending) = ending {
+            decoder.finish(ending, &mut sink);
+            self.batch.end(ending, now);
+        } else if let Some((_, limit)) = self.deadline().filter(|(deadline, _)| now >= *deadline) {
+            self.batch.time_out();
+            self.child.stop(Ending::TimedOut(limit));
+        }
+        ending
+    }
+
+    /// Gives its lease back, once the batch is done. Only a process that stays
+    /// for another batch lets go of its cards before it has ended.
+    pub(super) fn release(&mut self, has_ended: bool) -> Option<Grant> {
+        if self.batch.has_work() && self.batch.can_continue() {
+            return None;
+        }
+        let stays = self.takes_more && self.batch.can_continue();
+        if !stays {
+            self.retire();
+        }
+        let (grant, began) = self.grant.take_if(|_| stays || has_ended)?;
+        self.batch_size = match began.elapsed() < QUICK_BATCH {
+            true => LARGEST_BATCH.min(self.batch_size * 4),
+            false => 1,
+        };
+        Some(grant)
+    }
+}
+
+/// Passes a decoder's findings to the batch, with the time at which they were read.
+struct LiveSink<'s, 'a> {
+    batch: &'s mut Batch<'a>,
+    now: Duration,
+    echo: Option<&'s mut Console>,
+}
+
+impl<'s, 'a> LiveSink<'s, 'a> {
+    fn new(batch: &'s mut Batch<'a>, now: Duration, echo: Option<&'s mut Console>) -> Self {
+        Self { batch, now, echo }
+    }
+
+    fn echo(&mut self, text: &str) {
+        if let Some(console) = self.echo.as_mut().filter(|_| !text.is_empty()) {
+            console.raw(text);
+        }
+    }
+}
+
+impl Sink for LiveSink<'_, '_> {
+    fn output(&mut self, text: &str) {
+        self.echo(text);
+        self.batch.output(text);
+    }
+
+    fn event(&mut self, event: Event) -> bool {
+        if let Event::OutputOf(_, text) = &event {
+            self.echo(text);
+        }
+        self.batch.event(event, self.now)
+    }
+}

@@ -1,0 +1,205 @@
+//! Turns a job's attempts into a verdict, another try, or a sign that the
+//! environment is broken.
+
+use super::context::RunContext;
+use super::job::Job;
+use crate::batch::Conclusion;
+use crate::error::{Error, Result};
+use crate::frameworks::running::Feed;
+use crate::outcome::Outcome;
+use crate::pool::CardSet;
+use crate::process::{Ending, Invocation};
+use crate::report::{ErrorRecord, Recorder, TestRecord};
+use crate::text;
+use crate::verdict::{self, Verdict};
+
+/// If this many executables ran and all failed, the fault is not theirs.
+const TOO_MANY_FAILURES: usize = 3;
+
+/// Whether the run has shown that this machine can run a test at all.
+enum Confidence<'a> {
+    /// So far only executables have run, and each has failed. Their results
+    /// wait, as the environment may be to blame.
+    Unproven {
+        failed: Vec<Job<'a>>,
+        /// How the first of them was started, and how it ended.
+        first: Option<(Invocation, Ending)>,
+    },
+    Proven,
+}
+
+/// Harm that one of several tests did, and that none has yet repeated alone.
+struct Suspicion<'a> {
+    program: usize,
+    tests: Vec<&'a str>,
+    message: String,
+}
+
+pub(super) struct Results<'a, 'r> {
+    context: &'a RunContext<'a>,
+    pub recorder: &'r mut Recorder<'a>,
+    confidence: Confidence<'a>,
+    suspicions: Vec<Suspicion<'a>>,
+}
+
+impl<'a, 'r> Results<'a, 'r> {
+    pub(super) fn new(context: &'a RunContext<'a>, recorder: &'r mut Recorder<'a>) -> Self {
+        Self {
+            context,
+            recorder,
+            confidence: Confidence::Unproven {
+                failed: Vec::new(),
+                first: None,
+            },
+            suspicions: Vec::new(),
+        }
+    }
+
+    /// If none of `tests` does harm when it runs alone, `message` is a red of its own.
+    pub(super) fn suspect(&mut self, program: usize, tests: Vec<&'a str>, message: String) {
+        self.suspicions.push(Suspicion {
+            program,
+            tests,
+            message,
+        });
+    }
+
+    /// Adds what one process made of the job. True if it is to run again.
+    pub(super) fn add(
+        &mut self,
+        job: &mut Job<'a>,
+        conclusion: Conclusion,
+        cards: CardSet,
+    ) -> bool {
+        if conclusion.did_harm {
+            let is_explained = |own: &Suspicion| {
+                own.program == job.test.program && own.tests.contains(&job.name())
+            };
+            self.suspicions.retain(|suspicion| !is_explained(suspicion));
+        }
+        let may_retry = !conclusion.killed;
+        self.measure(job, conclusion, cards);
+        let expected = self.context.expectation(job);
+        let runs_again = may_retry && verdict::deserves_retry(&expected, &job.attempts);
+        // One card judges all of its attempts.
+        if runs_again && !job.measures.cards.is_empty() {
+            job.request.allowed = cards;
+        }
+        runs_again
+    }
+
+    fn measure(&self, job: &mut Job<'a>, mut conclusion: Conclusion, cards: CardSet) {
+        let measures = &mut job.measures;
+        if !self.context.environment.machine.devices.is_empty() {
+            measures.cards = cards.iter().collect();
+        }
+        if let Some((began, duration)) = conclusion.time {
+            measures.started_us = Some(self.context.clock.since_1970(began).as_micros() as u64);
+            measures.duration_us = Some(duration.as_micros() as u64);
+        }
+        measures.allocations = conclusion.usage.map(|usage| usage.allocations);
+        measures.peak_bytes = conclusion.usage.map(|usage| usage.peak_bytes);
+        measures.refusals = conclusion.refusals;
+        job.attempts.append(&mut conclusion.attempts);
+    }
+
+    /// Takes a job that has run for the last time. `process` is known once that has ended.
+    pub(super) fn finish(
+        &mut self,
+        job: Job<'a>,
+        process: Option<(&Invocation, Ending)>,
+    ) -> Result<()> {
+        if matches!(self.confidence, Confidence::Unproven { .. })
+            && !self.may_blame_environment(&job)
+        {
+            self.record_waiting_failures()?;
+        }
+        let Confidence::Unproven { failed, first } = &mut self.confidence else {
+            return self.record(job);
+        };
+        if first.is_none() {
+            *first = process.map(|(invocation, ending)| (invocation.clone(), ending));
+        }
+        failed.push(job);
+        Ok(())
+    }
+
+    /// A plain executable cannot show that it got as far as its test.
+    fn may_blame_environment(&self, job: &Job<'a>) -> bool {
+        let listed = self.context.program_of(&job.test);
+        let expected = self.context.expectation(job);
+        listed.feed() == Feed::Itself
+            && !listed.schedule.isolates_tests
+            && self.context.config.preferences.most_failures.is_none()
+            && verdict::judge(&expected, &job.attempts).0 == Verdict::UnexpectedFailure
+    }
+
+    fn record_waiting_failures(&mut self) -> Result<()> {
+        match std::mem::replace(&mut self.confidence, Confidence::Proven) {
+            Confidence::Unproven { failed, .. } => {
+                failed.into_iter().try_for_each(|job| self.record(job))
+            }
+            Confidence::Proven => Ok(()),
+        }
+    }
+
+    /// Judges the job, and writes its result.
+    pub(super) fn record(&mut self, job: Job<'a>) -> Result<()> {
+        let (config, listed) = (self.context.config, self.context.program_of(&job.test));
+        let (name, expected) = (job.name(), self.context.expectation(&job));
+        let met_sticky_error = job.attempts[0].set_aside && job.attempts[0].outcome.is_failure();
+        let test = TestRecord::judged(
+            config.manifest,
+            (listed.suite(), job.test.name),
+            &expected,
+            job.attempts,
+            job.measures,
+        );
+        if met_sticky_error && test.outcome == Outcome::Pass {
+            self.recorder.console.warn(&format!(
+                "`{name}` met a sticky CUDA error, and passes alone: \
+                 a test before it left the error unseen"
+            ));
+        }
+        let rerun = || {
+            let words = [
+                listed.program.rerun.clone(),
+                listed.adapter.rerun_arguments(name),
+            ];
+            Some(config.rerun_prefix.clone() + &shell_words::join(words.concat()))
+        };
+        self.recorder.result(listed.suite(), test, &expected, rerun)
+    }
+
+    /// No more tests will run.
+    pub(super) fn close(&mut self) -> Result<()> {
+        if let Confidence::Unproven {
+            failed,
+            first: Some((invocation, ending)),
+        } = &self.confidence
+            && failed.len() >= TOO_MANY_FAILURES
+        {
+            let names = text::some_of(failed.iter().map(Job::name), 5);
+            let what = format!(
+                "all {} executables failed ({names}). The first of them:",
+                failed.len()
+            );
+            let output: String = failed[0]
+                .attempts
+                .iter()
+                .map(|own| own.output.as_str())
+                .collect();
+            let environment = self.context.environment;
+            let how = ending.to_string();
+            let diagnosis = environment.diagnose(&what, invocation, &how, &output, invocation);
+            return Err(Error::Environment(diagnosis));
+        }
+        self.record_waiting_failures()?;
+        for suspicion in std::mem::take(&mut self.suspicions) {
+            let suite = self.context.programs[suspicion.program].suite();
+            self.recorder
+                .error(ErrorRecord::of(suite, suspicion.message, ""))?;
+        }
+        Ok(())
+    }
+}

@@ -84,7 +84,8 @@ pub(crate) struct Options {
     pub judging: Judging,
     #[command(flatten)]
     pub reaching: Reaching,
-    /// Take the facts from this profile or device file, for a launcher that cannot run the probe
+    /// Take the facts from this profile or device file, for a launcher that
+    /// cannot run the probe. With no launcher it is not used
     #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
     pub device: Option<String>,
     /// A command that must succeed before any test starts, or "off" [default: the probe]

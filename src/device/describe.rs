@@ -45,6 +45,9 @@ impl Machine {
             self.host.os.map(|os| os.to_string()),
             self.host.arch.clone(),
             self.host.memory_bytes.map(text::size),
+            self.host
+                .page_bytes
+                .map(|bytes| format!("pages of {} KiB", bytes >> 10)),
         ];
         let host: Vec<String> = host.into_iter().flatten().collect();
         let mut text = format!("host: {}\n", host.join(", "));
@@ -99,6 +102,9 @@ fn facts_of(device: &Device) -> String {
         facts.push(("uuid", uuid.clone()));
     }
     facts.push(("memory_bytes", device.memory_bytes.to_string()));
+    if device.exclusive_process {
+        facts.push(("exclusive_process", "yes".into()));
+    }
     for (attribute, &supported) in &device.attributes {
         facts.push((attribute, if supported { "yes" } else { "no" }.into()));
     }

@@ -5,9 +5,12 @@
 //! made here, on the library that cudarc will pick, and return plain numbers.
 
 use std::collections::BTreeSet;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 /// The driver library, loaded for the rest of the process's life.
+#[derive(PartialEq)]
 pub(crate) struct Driver(*mut c_void);
 
 impl Driver {
@@ -15,8 +18,31 @@ impl Driver {
     pub(crate) fn open() -> Result<Option<Self>, String> {
         match Self::open_named(c"libcuda.so")? {
             Some(driver) => Ok(Some(driver)),
-            None => Self::open_named(c"libcuda.so.1"),
+            None => Self::open_versioned(),
         }
+    }
+
+    /// As [`Self::open`], but only by the name that linked programs and the CUDA runtime use.
+    pub(crate) fn open_versioned() -> Result<Option<Self>, String> {
+        Self::open_named(c"libcuda.so.1")
+    }
+
+    /// The file that was loaded.
+    pub(crate) fn path(&self) -> Option<PathBuf> {
+        /// The start of the loader's `struct link_map`.
+        #[repr(C)]
+        struct LinkMap {
+            address: usize,
+            name: *const c_char,
+        }
+        let mut map: *const LinkMap = std::ptr::null();
+        // SAFETY: the handle is open, and this request writes one pointer.
+        if unsafe { libc::dlinfo(self.0, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) } != 0 {
+            return None;
+        }
+        // SAFETY: the loader keeps the map and its name while the library is loaded.
+        let name = unsafe { CStr::from_ptr((*map).name) };
+        std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()
     }
 
     fn open_named(name: &CStr) -> Result<Option<Self>, String> {

@@ -101,6 +101,10 @@ pub struct Device {
     /// By name, so that a later release's attributes are read too.
     #[serde(default)]
     pub(crate) attributes: BTreeMap<String, bool>,
+    /// Only one process at a time gets a context: the card is in
+    /// exclusive-process compute mode, and MPS does not share it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) exclusive_process: bool,
     /// For a profile: the facts that no public report shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) assumed: Vec<String>,

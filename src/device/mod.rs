@@ -24,4 +24,4 @@ pub(crate) mod profiles;
 
 pub(crate) use facts::Version;
 pub use facts::{Attribute, Device, MemoryModel};
-pub(crate) use machine::{Machine, Origin, Os};
+pub(crate) use machine::{Host, Machine, Origin, Os};

@@ -1,6 +1,7 @@
 //! The probe's own side: asks the driver, in a child process, and answers in a frame.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cudarc::driver::{DriverError, result, sys};
@@ -23,7 +24,11 @@ pub(crate) const LOADED: &str = "loaded";
 /// Frame: an [`Answer`].
 pub(crate) const ANSWER: &str = "probe";
 
+// Values of `CUresult`.
+const STUB_LIBRARY: i32 = 34;
 const NO_DEVICE: i32 = 100;
+/// `CU_COMPUTEMODE_EXCLUSIVE_PROCESS`.
+pub(crate) const EXCLUSIVE_PROCESS: i32 = 3;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Answer {
@@ -34,6 +39,8 @@ pub(crate) struct Answer {
     pub taken_out: Vec<String>,
     /// The driver is broken in this way.
     pub fault: Option<String>,
+    /// `libcuda.so` is the toolkit's stub, and this other file is `libcuda.so.1`.
+    pub driver_behind_stub: Option<PathBuf>,
     /// `CUDA_VISIBLE_DEVICES`, as it reached the probe.
     pub visible: Option<String>,
 }
@@ -73,11 +80,17 @@ pub(crate) fn main(token: &str) -> ExitCode {
         visible: std::env::var("CUDA_VISIBLE_DEVICES").ok(),
         ..Answer::default()
     };
+    // The stub's soname is `libcuda.so.1` too, so once it is loaded, that name finds it.
+    let versioned = Driver::open_versioned().ok().flatten();
     match Driver::open() {
         Ok(Some(driver)) => {
             // If this is lost, so is the answer, which is checked below.
             let _ = send(LOADED, &loaded_libraries().join("\n"));
             answer.fault = ask(&driver, &mut answer).err();
+            if answer.fault.is_some() && driver.init() == Ok(STUB_LIBRARY) {
+                let other = versioned.filter(|versioned| *versioned != driver);
+                answer.driver_behind_stub = other.and_then(|other| other.path());
+            }
         }
         Ok(None) => answer.absent = "there is no CUDA driver library (libcuda.so.1)".into(),
         Err(fault) => answer.fault = Some(fault),
@@ -91,19 +104,16 @@ pub(crate) fn main(token: &str) -> ExitCode {
 
 /// The computer that this process runs on.
 pub(crate) fn host() -> Host {
-    let kernel =
-        |fact| std::fs::read_to_string(format!("/proc/sys/kernel/{fact}")).unwrap_or_default();
-    let is_wsl = kernel("osrelease")
-        .to_ascii_lowercase()
-        .contains("microsoft");
-    // SAFETY: `sysconf` only reads.
-    let pages = u64::try_from(unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }).ok();
-    let page_bytes = rustix::param::page_size() as u64;
+    let system = rustix::system::uname();
+    let kernel = system.release().to_string_lossy().to_ascii_lowercase();
+    let is_wsl = kernel.contains("microsoft");
+    let memory = rustix::system::sysinfo();
     Host {
-        name: Some(kernel("hostname").trim().to_owned()),
+        name: Some(system.nodename().to_string_lossy().into_owned()),
         os: Some(if is_wsl { Os::Wsl } else { Os::Linux }),
         arch: Some(std::env::consts::ARCH.into()),
-        memory_bytes: pages.map(|pages| pages * page_bytes),
+        memory_bytes: Some(memory.totalram * u64::from(memory.mem_unit)),
+        page_bytes: Some(rustix::param::page_size() as u64),
     }
 }
 
@@ -168,6 +178,7 @@ fn device(driver: &Driver, ordinal: i32) -> Result<Device, FailedCall> {
     let memory_bytes = unsafe { result::device::total_mem(handle) };
     let memory_bytes = checked("cuDeviceTotalMem", memory_bytes)? as u64;
     let uuid = uuid(driver, handle, &name)?;
+    let compute_mode = value_of(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)?;
 
     let mut attributes = BTreeMap::new();
     for &attribute in Attribute::ALL {
@@ -182,8 +193,20 @@ fn device(driver: &Driver, ordinal: i32) -> Result<Device, FailedCall> {
         compute: Some(compute),
         uuid,
         attributes,
+        exclusive_process: compute_mode == EXCLUSIVE_PROCESS && !is_shared_by_mps(driver, handle),
         assumed: Vec::new(),
     })
+}
+
+/// Whether the driver says that MPS shares this card. An older driver cannot say.
+fn is_shared_by_mps(driver: &Driver, handle: sys::CUdevice) -> bool {
+    // cudarc has this attribute for some CUDA versions only.
+    const MPS_ENABLED: i32 = 133;
+    type GetAttribute = extern "C" fn(&mut i32, i32, i32) -> i32;
+    // SAFETY: this is its signature in cuda.h.
+    let get = unsafe { driver.function::<GetAttribute>(c"cuDeviceGetAttribute") };
+    let mut value = 0;
+    get.is_some_and(|get| get(&mut value, MPS_ENABLED, handle) == 0) && value != 0
 }
 
 fn in_cudarc(attribute: Attribute) -> sys::CUdevice_attribute {

@@ -8,6 +8,7 @@ use super::facts::{Attribute, Device, MemoryModel, Version};
 use super::machine::{Host, Machine, Origin, Os};
 use crate::text::Word;
 
+const KIB: u64 = 1 << 10;
 const GIB: u64 = 1 << 30;
 
 /// A value, and how we know it.
@@ -31,6 +32,8 @@ struct Profile {
     arch: &'static str,
     /// `None` where the device's memory is the host's. Always assumed.
     host_bytes: Option<u64>,
+    /// Always assumed: it is a choice of the installed kernel.
+    page_bytes: u64,
     /// Always assumed.
     cuda: Version,
 }
@@ -81,6 +84,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "aarch64",
         host_bytes: None,
+        page_bytes: 4 * KIB,
         cuda: Version::new(13, 0),
     },
     Profile {
@@ -102,6 +106,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "aarch64",
         host_bytes: None,
+        page_bytes: 4 * KIB,
         cuda: Version::new(13, 0),
     },
     Profile {
@@ -123,6 +128,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "aarch64",
         host_bytes: None,
+        page_bytes: 4 * KIB,
         cuda: Version::new(12, 6),
     },
     Profile {
@@ -144,6 +150,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "aarch64",
         host_bytes: Some(480 * GIB),
+        page_bytes: 64 * KIB,
         cuda: Version::new(13, 0),
     },
     Profile {
@@ -155,6 +162,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "x86_64",
         host_bytes: Some(256 * GIB),
+        page_bytes: 4 * KIB,
         cuda: Version::new(13, 0),
     },
     Profile {
@@ -166,6 +174,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "x86_64",
         host_bytes: Some(256 * GIB),
+        page_bytes: 4 * KIB,
         cuda: Version::new(13, 0),
     },
     Profile {
@@ -180,6 +189,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "x86_64",
         host_bytes: Some(64 * GIB),
+        page_bytes: 4 * KIB,
         cuda: Version::new(13, 0),
     },
     Profile {
@@ -197,6 +207,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Linux,
         arch: "x86_64",
         host_bytes: Some(32 * GIB),
+        page_bytes: 4 * KIB,
         cuda: Version::new(13, 0),
     },
     Profile {
@@ -212,6 +223,7 @@ const PROFILES: &[Profile] = &[
         os: Os::Wsl,
         arch: "x86_64",
         host_bytes: Some(32 * GIB),
+        page_bytes: 4 * KIB,
         cuda: Version::new(13, 0),
     },
 ];
@@ -258,6 +270,7 @@ impl Profile {
             os: Some(self.os),
             arch: Some(self.arch.into()),
             memory_bytes: Some(self.host_bytes.unwrap_or(self.memory_bytes.value())),
+            page_bytes: Some(self.page_bytes),
         };
         Machine {
             origin: Origin::Profile,
@@ -280,7 +293,7 @@ impl Profile {
         if let Assumed(_) = self.memory_bytes {
             assumed.push("memory_bytes");
         }
-        assumed.extend(["cuda", "host.memory_bytes"]);
+        assumed.extend(["cuda", "host.memory_bytes", "host.page_bytes"]);
 
         let has = |attribute| Some(self.attributes.get(attribute).value());
         Device {
@@ -290,6 +303,7 @@ impl Profile {
             compute: Some(self.compute),
             uuid: None,
             attributes,
+            exclusive_process: false,
             assumed: assumed.into_iter().map(String::from).collect(),
         }
     }

@@ -28,12 +28,7 @@ impl Folders {
     pub(super) fn lock_dir(&self) -> Result<PathBuf> {
         let (folder, made) = match &self.given_lock_dir {
             Some(folder) => (folder.clone(), std::fs::create_dir_all(folder)),
-            None => {
-                // Not TMPDIR: CI gives each job its own, and the jobs must find each other.
-                let folder = PathBuf::from(format!("/tmp/gpu-expect-{}", user_id()));
-                let made = make_private(&folder);
-                (folder, made)
-            }
+            None => (private_dir(), make_private(&private_dir())),
         };
         made.and_then(|()| std::path::absolute(&folder))
             .map_err(|why| {
@@ -46,7 +41,13 @@ impl Folders {
 
     /// The folders that may hold the guard and the simulator, best first.
     pub(super) fn for_libraries(&self) -> Vec<PathBuf> {
-        let mut places: Vec<PathBuf> = self.lock_dir().into_iter().collect();
+        let mut places = Vec::new();
+        match self.lock_dir() {
+            Ok(folder) if only_we_can_write(&folder) => places.push(folder),
+            // Whoever can write there could put code of their own into our tests.
+            Ok(_shared) if make_private(&private_dir()).is_ok() => places.push(private_dir()),
+            _ => {}
+        }
         places.push(output_folder(&self.project));
         // A launcher may lead to another machine, which shares the build folder but not /tmp.
         if self.has_launcher {
@@ -54,6 +55,18 @@ impl Folders {
         }
         places
     }
+}
+
+/// Not under TMPDIR: CI gives each job its own, and the jobs must find each other.
+fn private_dir() -> PathBuf {
+    format!("/tmp/gpu-expect-{}", user_id()).into()
+}
+
+fn only_we_can_write(folder: &Path) -> bool {
+    const GROUP_AND_OTHERS_WRITE: u32 = 0o022;
+    folder
+        .metadata()
+        .is_ok_and(|facts| facts.uid() == user_id() && facts.mode() & GROUP_AND_OTHERS_WRITE == 0)
 }
 
 fn user_id() -> u32 {

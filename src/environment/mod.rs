@@ -7,18 +7,22 @@
 //! | file | job |
 //! |---|---|
 //! | `folders`, `guarding`, `simulation` | the parts that a child is given |
+//! | `lease`, `visible`, `driver_link` | the cards that it sees, and its way to the driver |
 //! | `state` | the [`Environment`] that holds them, and `prepare` |
 //! | `probing`, `survey` | learning the machine |
 //! | `diagnose`, `doctor` | the environment in words, broken or whole |
 
 mod diagnose;
 mod doctor;
+mod driver_link;
 mod folders;
 mod guarding;
+mod lease;
 mod probing;
 mod simulation;
 mod state;
 mod survey;
+mod visible;
 
 pub(crate) use guarding::{is_script, unguarded};
 pub(crate) use state::Environment;

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::Path;
 
 use super::simulation::Simulation;
 use super::state::Environment;
+use super::{driver_link, visible};
 use crate::device::probe::{self, Answer};
 use crate::device::{Device, Machine, MemoryModel};
 use crate::error::{Error, Result};
@@ -24,6 +26,12 @@ impl Environment {
             .frames(probe::ANSWER)
             .filter_map(|text| serde_json::from_str(text).ok())
             .collect();
+        let hidden_driver = answers
+            .iter()
+            .find_map(|answer| answer.driver_behind_stub.as_deref());
+        if hidden_driver.is_some_and(|driver| self.lead_past_stub(driver)) {
+            return self.probe(like);
+        }
         if let Some(mut fault) = answers.iter().find_map(|answer| answer.fault.clone()) {
             for path in &self.libraries {
                 fault += &format!("\nloaded: {path}");
@@ -38,13 +46,33 @@ impl Environment {
         let is_elsewhere = first.machine.host.name != probe::host().name;
         // A scheduler on this very machine still hands out its own cards.
         let reassigns_cards =
-            first.visible.clone().map(OsString::from) != invocation.var("CUDA_VISIBLE_DEVICES");
+            first.visible.clone().map(OsString::from) != invocation.var(visible::VARIABLE);
         self.launcher_places = answers.len() > 1 || is_elsewhere || reassigns_cards;
         self.ranks = Some(answers.len());
         self.machine = first.machine.clone();
         self.absent = first.absent.clone();
         self.warnings.extend_from_slice(&first.taken_out);
+        if self.machine.is_simulated()
+            && let Some(host) = Simulation::inherited_host()
+        {
+            self.machine.host = host;
+        }
         Ok(())
+    }
+
+    /// Makes children find `driver` as `libcuda.so`. False if that cannot be
+    /// done, or was done and has not helped.
+    fn lead_past_stub(&mut self, driver: &Path) -> bool {
+        if self.driver_link.is_some() {
+            return false;
+        }
+        self.driver_link = driver_link::install(driver, &self.folders.for_libraries());
+        self.warnings.push(format!(
+            "libcuda.so is the CUDA toolkit's stub, so tests are led to {} in its place. \
+             Take the `stubs` folder off LD_LIBRARY_PATH.",
+            driver.display()
+        ));
+        self.driver_link.is_some()
     }
 
     fn probe_failed(&self, probe: &Invocation, finished: &Finished) -> Error {

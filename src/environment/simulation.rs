@@ -3,13 +3,16 @@
 use std::path::PathBuf;
 
 use super::folders::Folders;
-use crate::device::{Attribute, Device, Machine, MemoryModel, Origin, Version, probe};
+use super::visible;
+use crate::device::{Attribute, Device, Host, Machine, MemoryModel, Origin, Version, probe};
 use crate::error::{Error, Result};
 use crate::manifest::Size;
 use crate::native::{install, sim};
 use crate::process::Invocation;
 use crate::text::{Word, stable_hash};
 
+/// Tells a run under a simulated one which host is simulated.
+const HOST_VARIABLE: &str = "GPU_EXPECT_SIMULATED_HOST";
 /// The most bytes that one simulated process may write, unless the user says otherwise.
 const DEFAULT_CAP: u64 = 1 << 30;
 /// For a device file that names no CUDA version.
@@ -31,6 +34,8 @@ pub(super) struct Simulation {
     folder: PathBuf,
     /// An encoded [`sim::Config`].
     config: String,
+    /// The simulated [`Host`], as JSON.
+    host: String,
 }
 
 impl Simulation {
@@ -60,16 +65,17 @@ impl Simulation {
             cards: machine.devices.iter().map(card).collect(),
         };
 
-        let wanted = like.var("CUDA_VISIBLE_DEVICES").unwrap_or_default();
-        let visible = config.visible(&wanted.to_string_lossy());
+        let wanted = like.var(visible::VARIABLE).unwrap_or_default();
+        let shown = config.visible(&wanted.to_string_lossy());
         // A value that names no simulated card was meant for real ones.
-        if !visible.is_empty() {
-            let devices = visible.iter().map(|&card| machine.devices[card].clone());
+        if !shown.is_empty() {
+            let devices = shown.iter().map(|&card| machine.devices[card].clone());
             machine.devices = devices.collect();
         }
         let simulation = Self {
             folder: install::SIMULATOR.install(&folders.for_libraries())?,
             config: config.encode(),
+            host: serde_json::to_string(&machine.host).expect("facts are plain data"),
         };
         Ok((simulation, machine))
     }
@@ -77,6 +83,12 @@ impl Simulation {
     pub(super) fn apply(&self, invocation: &mut Invocation) {
         invocation.surround("LD_LIBRARY_PATH", &self.folder, "");
         invocation.set(sim::VARIABLE, &self.config);
+        invocation.set(HOST_VARIABLE, &self.host);
+    }
+
+    /// The host that an ancestor simulates. The simulator itself knows only the cards.
+    pub(super) fn inherited_host() -> Option<Host> {
+        serde_json::from_str(&std::env::var(HOST_VARIABLE).ok()?).ok()
     }
 }
 
@@ -88,15 +100,20 @@ fn card(device: &Device) -> sim::Card {
         attributes.push((attribute.number(), supported.into()));
     }
     let (major, minor) = device.compute_capability().unwrap_or_default();
+    let compute_mode = if device.exclusive_process {
+        probe::EXCLUSIVE_PROCESS
+    } else {
+        0
+    };
     attributes.extend([
         (COMPUTE_CAPABILITY_MAJOR, major as i32),
         (COMPUTE_CAPABILITY_MINOR, minor as i32),
+        (COMPUTE_MODE, compute_mode),
         // These are the same on every supported card.
         (MAX_THREADS_PER_BLOCK, 1024),
         (MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10),
         (WARP_SIZE, 32),
         (CAN_MAP_HOST_MEMORY, 1),
-        (COMPUTE_MODE, 0),
         (UNIFIED_ADDRESSING, 1),
         (HOST_REGISTER_SUPPORTED, 1),
     ]);

@@ -1,16 +1,19 @@
 //! What is known of the machine, and how a child is prepared for it.
 
+use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::folders::Folders;
 use super::guarding::Guard;
+use super::lease::{self, InheritedLease};
 use super::simulation::Simulation;
+use super::visible;
 use crate::device::{Device, Machine, probe};
 use crate::error::{Error, Result};
 use crate::options::Reaching;
-use crate::pool::CardSet;
+use crate::pool::{Card, CardSet, Pool};
 use crate::process::Invocation;
 
 /// A process gets this long to start, however short its tests' limit is.
@@ -39,6 +42,12 @@ pub(crate) struct Environment {
     pub(super) probe_limit: Duration,
     pub(super) simulation: Option<Simulation>,
     pub(super) folders: Folders,
+    /// A folder whose `libcuda.so` leads past a toolkit stub to the driver.
+    pub(super) driver_link: Option<PathBuf>,
+    /// Set if the machine's cards are those that an ancestor holds.
+    pub(super) inherited_lease: Option<InheritedLease>,
+    /// The `CUDA_VISIBLE_DEVICES` under which the machine's cards were found.
+    users_choice: Option<OsString>,
 }
 
 impl Environment {
@@ -74,6 +83,9 @@ impl Environment {
             probe_limit,
             simulation: None,
             folders: Folders::new(reaching.lock_dir.clone(), project, has_launcher),
+            driver_link: None,
+            inherited_lease: None,
+            users_choice: like.var(visible::VARIABLE),
         }
     }
 
@@ -82,13 +94,26 @@ impl Environment {
     }
 
     /// The invocation, with the environment in which it sees only `cards`, and is guarded.
+    ///
+    /// That goes on top of its own environment, whose `CUDA_VISIBLE_DEVICES`
+    /// chooses among `cards`.
     pub(crate) fn prepare(&self, invocation: &Invocation, cards: CardSet) -> Invocation {
         let mut prepared = invocation.clone();
+        if let Some(folder) = &self.driver_link {
+            prepared.surround("LD_LIBRARY_PATH", folder, "");
+        }
         if let Some(simulation) = &self.simulation {
             simulation.apply(&mut prepared);
         }
-        if let Some(visible) = self.visible_devices(cards) {
-            prepared.set("CUDA_VISIBLE_DEVICES", visible);
+        if let Some(leased) = self.uuids_to_assign(cards) {
+            let shown = match self.own_choice(invocation) {
+                Some(choice) => visible::choose(&choice, &leased),
+                None => leased.clone(),
+            };
+            prepared.set(visible::VARIABLE, shown.join(","));
+            if !self.launcher_places {
+                lease::hand_down(&mut prepared, &leased);
+            }
         }
         if let Some(guard) = &self.guard {
             guard.apply(&mut prepared);
@@ -96,22 +121,61 @@ impl Environment {
         prepared
     }
 
-    /// The `CUDA_VISIBLE_DEVICES` that shows just these cards, unless they are
-    /// not ours to choose.
-    fn visible_devices(&self, cards: CardSet) -> Option<String> {
+    /// The UUIDs of these cards, unless they are not ours to choose.
+    fn uuids_to_assign(&self, cards: CardSet) -> Option<Vec<&str>> {
         let was_probed = !self.libraries.is_empty();
         let ours_to_choose = self.simulation.is_some() || (was_probed && !self.launcher_places);
         if !ours_to_choose || cards.is_empty() {
             return None;
         }
-        let uuid = |card| {
-            self.machine
-                .devices
-                .get(card)
-                .and_then(|device: &Device| device.uuid.as_deref())
-        };
-        let uuids: Vec<&str> = cards.iter().map(uuid).collect::<Option<_>>()?;
-        Some(uuids.join(","))
+        let devices = &self.machine.devices;
+        cards
+            .iter()
+            .map(|card| devices.get(card)?.uuid.as_deref())
+            .collect()
+    }
+
+    /// The `CUDA_VISIBLE_DEVICES` that a test sets for itself. The user's has
+    /// already chosen the machine's cards, and must not choose again.
+    fn own_choice(&self, invocation: &Invocation) -> Option<String> {
+        let choice = invocation.var(visible::VARIABLE)?;
+        let is_users = self.users_choice.as_ref() == Some(&choice);
+        (!is_users).then(|| choice.to_string_lossy().into_owned())
+    }
+
+    /// How many cards a test must lease for its own `CUDA_VISIBLE_DEVICES` to
+    /// find all that it names on this machine. 0 if it sets none.
+    #[expect(dead_code)]
+    pub(crate) fn cards_for_own_choice(&self, invocation: &Invocation) -> u32 {
+        let all = self.uuids_to_assign(self.all_cards()).unwrap_or_default();
+        let choice = self.own_choice(invocation).unwrap_or_default();
+        let chosen = visible::choose(&choice, &all);
+        let last = all.iter().rposition(|uuid| chosen.contains(uuid));
+        last.map_or(0, |last| last as u32 + 1)
+    }
+
+    /// Whether a process can get a context on this card while another has one.
+    pub(crate) fn allows_second_process(&self, card: usize) -> bool {
+        let device = self.machine.devices.get(card);
+        device.is_none_or(|device| !device.exclusive_process)
+    }
+
+    /// A pool of the machine's `cards`, and a warning for each whose slots
+    /// cannot be used side by side.
+    #[expect(dead_code)]
+    pub(crate) fn pool_of(&self, cards: Vec<Card>) -> (Pool, Vec<String>) {
+        let unshared: CardSet = (0..cards.len())
+            .filter(|&card| !self.allows_second_process(card))
+            .collect();
+        let mut warnings = Vec::new();
+        for card in unshared.iter().filter(|&card| cards[card].slots > 1) {
+            warnings.push(format!(
+                "GPU {card} is in exclusive-process compute mode, so it runs one test at a \
+                 time and not {}. Start MPS, or set its mode with `nvidia-smi -c DEFAULT`.",
+                cards[card].slots
+            ));
+        }
+        (Pool::new(cards).never_sharing(unshared), warnings)
     }
 
     /// Where the cards' lock files are, unless the cards are not ours to lease.
@@ -119,7 +183,27 @@ impl Environment {
         if self.launcher_places || self.machine.devices.is_empty() {
             return Ok(None);
         }
-        self.folders.lock_dir().map(Some)
+        match &self.inherited_lease {
+            Some(lease) => Ok(lease.lock_dir.clone()),
+            None => self.folders.lock_dir().map(Some),
+        }
+    }
+
+    /// Narrows the machine to the cards that an ancestor holds, if it has any of them.
+    pub(super) fn inherit_lease(&mut self) {
+        let Some(lease) = InheritedLease::of_this_process() else {
+            return;
+        };
+        let is_leased = |device: &Device| {
+            device
+                .uuid
+                .as_ref()
+                .is_some_and(|uuid| lease.uuids.contains(uuid))
+        };
+        if !self.launcher_places && self.machine.devices.iter().any(is_leased) {
+            self.machine.devices.retain(is_leased);
+            self.inherited_lease = Some(lease);
+        }
     }
 
     /// This program as the probe, started as `like` is.

@@ -25,11 +25,13 @@ impl Environment {
         let mut environment = Self::new(&options.reaching, project, like, test_limit);
 
         environment.find_machine(options, like)?;
+        environment.inherit_lease();
         if let Some(required) = options.judging.require {
             environment.require(required)?;
         }
         if environment.machine.devices.is_empty() {
             environment.go_without_device(manifest, options, like)?;
+            environment.inherit_lease();
         }
         if environment.skipped.is_some() {
             return Ok(environment);
@@ -47,17 +49,29 @@ impl Environment {
     }
 
     fn find_machine(&mut self, options: &Options, like: &Invocation) -> Result<()> {
+        // A launcher may lead to a machine that cannot run the probe. This one
+        // can, and a file may describe another: its skips would be the wrong ones.
+        let given = options
+            .device
+            .as_ref()
+            .filter(|_| !like.launcher.is_empty());
         let reaching = &options.reaching;
-        match (&reaching.simulate, &options.device) {
-            (Some(model), given) => {
-                self.simulate(Machine::load(model)?, reaching, like, given.is_none())
+        match (&reaching.simulate, given) {
+            (Some(model), _) => {
+                self.simulate(Machine::load(model)?, reaching, like, given.is_none())?
             }
-            (None, Some(given)) => {
-                self.machine = Machine::load(given)?;
-                Ok(())
-            }
-            (None, None) => self.probe(like),
+            (None, Some(given)) => self.machine = Machine::load(given)?,
+            (None, None) => self.probe(like)?,
         }
+        if options.device.is_some() && given.is_none() {
+            let note = "--device is not used, since with no launcher the machine is probed";
+            if self.machine.devices.is_empty() {
+                self.absent += &format!(" ({note})");
+            } else {
+                self.warnings.push(note.into());
+            }
+        }
+        Ok(())
     }
 
     fn require(&self, required: Required) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::AsFd;
 use std::process::ExitCode;
 
 use super::gpu::Gpu;
@@ -20,7 +20,14 @@ use crate::text::Word;
 
 /// Runs the tests in `names`, or with no names, those that come on standard input.
 pub(super) fn main(tests: &[Registered], token: &str, context: &str, names: &[String]) -> ExitCode {
-    let served = Worker::new(tests, token, context).and_then(|mut worker| Ok(worker.serve(names)?));
+    let served = Worker::new(tests, token, context).and_then(|mut worker| {
+        let served = worker.serve(names);
+        if worker.context == ContextState::Busy {
+            // Releasing the context would wait for the kernel that still runs.
+            std::mem::forget(worker);
+        }
+        Ok(served?)
+    });
     match served {
         Ok(()) => ExitCode::SUCCESS,
         Err(why) => {
@@ -31,11 +38,14 @@ pub(super) fn main(tests: &[Registered], token: &str, context: &str, names: &[St
     }
 }
 
-/// Whether a context can serve another test.
+/// What the driver says of the context once a test has ended.
 #[derive(Clone, Copy, PartialEq)]
 enum ContextState {
-    Usable,
-    Poisoned,
+    Idle,
+    /// A kernel still runs, and the guard has stopped waiting for it.
+    Busy,
+    /// It has this error, and can serve no other test.
+    Poisoned(i32),
 }
 
 struct Worker<'a> {
@@ -44,7 +54,9 @@ struct Worker<'a> {
     /// Our own copy of standard output, which a test can neither close nor redirect.
     out: File,
     gpu: Gpu,
-    synchronize: Option<extern "C" fn() -> i32>,
+    /// Waits for the device, and gives its error code, or -1 if it is still busy.
+    wait_for_device: Option<extern "C" fn() -> i32>,
+    context: ContextState,
     flush_guard: Option<extern "C" fn()>,
 }
 
@@ -60,7 +72,11 @@ impl<'a> Worker<'a> {
         let synchronize = driver
             .as_ref()
             .and_then(|driver| unsafe { driver.function(c"cuCtxSynchronize") });
+        // The guard waits only for a while. Where it is off, or of an older
+        // release, the test's time limit is what ends the wait.
         // SAFETY: this is its signature in the guard.
+        let end_test = unsafe { preloaded(c"gpu_expect_guard_end_test") };
+        // SAFETY: as above.
         let flush_guard = unsafe { preloaded(c"gpu_expect_guard_flush") };
         record_other_panics();
         Ok(Self {
@@ -68,7 +84,8 @@ impl<'a> Worker<'a> {
             token,
             out: io::stdout().as_fd().try_clone_to_owned()?.into(),
             gpu: Gpu::open(context, driver.as_ref())?,
-            synchronize,
+            wait_for_device: end_test.or(synchronize),
+            context: ContextState::Idle,
             flush_guard,
         })
     }
@@ -81,7 +98,8 @@ impl<'a> Worker<'a> {
         };
         for batch in batches {
             for name in batch?.split('\t') {
-                if self.run(name)? == ContextState::Poisoned {
+                self.run(name)?;
+                if let ContextState::Poisoned(_) = self.context {
                     return self.send(SPENT, "");
                 }
             }
@@ -101,7 +119,7 @@ impl<'a> Worker<'a> {
         frame::send(&mut self.out, self.token, kind, text)
     }
 
-    fn run(&mut self, name: &str) -> io::Result<ContextState> {
+    fn run(&mut self, name: &str) -> io::Result<()> {
         self.send(START, name)?;
         let mut ended = match self.tests.get(name) {
             Some(test) => test.call(&self.gpu),
@@ -113,29 +131,28 @@ impl<'a> Worker<'a> {
 
         let deferred = self.gpu.take_deferred_error();
         // Waiting for the device here charges a fault to the test that caused it.
-        let fault = self
-            .synchronize
-            .map(|synchronize| synchronize())
-            .filter(|&code| code != 0);
+        self.context = match self.wait_for_device.map_or(0, |wait| wait()) {
+            0 => ContextState::Idle,
+            ..0 => ContextState::Busy,
+            code => ContextState::Poisoned(code),
+        };
+        let error = match self.context {
+            ContextState::Poisoned(code) => Some(code),
+            _ => deferred,
+        };
         let is_allowed = self.gpu.take_sticky_error_allowed();
-        if !is_allowed && let Some(code) = fault.or(deferred) {
+        if !is_allowed && let Some(code) = error {
             ended = ended.also_failed(&format!("it left the device with {}", faults::name(code)));
         }
 
         let message = Capture::ends_of(ended.message);
-        self.send(END, &[ended.outcome.word(), name, &message].join("\t"))?;
-        Ok(match fault {
-            Some(_) => ContextState::Poisoned,
-            None => ContextState::Usable,
-        })
+        self.send(END, &[ended.outcome.word(), name, &message].join("\t"))
     }
 }
 
 /// Takes standard input, and leaves the tests an empty one, so that none can eat the next batch.
 fn take_standard_input() -> io::Result<File> {
     let own = io::stdin().as_fd().try_clone_to_owned()?;
-    let empty = File::open("/dev/null")?;
-    // SAFETY: both descriptors are open, and nothing has read from standard input yet.
-    unsafe { libc::dup2(empty.as_raw_fd(), libc::STDIN_FILENO) };
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     Ok(own.into())
 }

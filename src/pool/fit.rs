@@ -60,6 +60,8 @@ pub(crate) struct Pool {
     /// What no lease holds, for each card.
     free: Vec<Share>,
     taken_out: CardSet,
+    /// Cards that serve one lease at a time, however many slots they have.
+    unshared: CardSet,
 }
 
 impl Pool {
@@ -73,7 +75,14 @@ impl Pool {
             free: cards.iter().enumerate().map(whole).collect(),
             cards,
             taken_out: CardSet::default(),
+            unshared: CardSet::default(),
         }
+    }
+
+    /// Makes every lease on one of these cards take all of its slots. The cards
+    /// keep their slots, so a request for several can still be met.
+    pub(crate) fn never_sharing(self, unshared: CardSet) -> Self {
+        Self { unshared, ..self }
     }
 
     pub(crate) fn cards(&self) -> &[Card] {
@@ -84,6 +93,7 @@ impl Pool {
     pub(crate) fn idle(&self) -> Self {
         Self {
             taken_out: self.taken_out,
+            unshared: self.unshared,
             ..Self::new(self.cards.clone())
         }
     }
@@ -134,7 +144,7 @@ impl Pool {
         let mut shares = Vec::new();
         for card in cards.iter() {
             let free = &mut self.free[card];
-            let slots = if request.exclusive {
+            let slots = if request.exclusive || self.unshared.has(card) {
                 free.slots
             } else {
                 free.slots.min(1 + extra_wanted)

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::cards::{Card, CardSet};
 use super::fit::Lease;
+use super::lock_file;
 use super::range_lock::{end_of_obstacle, try_lock, unlock};
 
 const TURNSTILE: Range<i64> = 0..1;
@@ -46,7 +47,7 @@ impl Locks {
             let path = folder.join(card.uuid.replace('/', "_") + ".lock");
             files.push(LockFile {
                 card: card.clone(),
-                turnstile: open(&path)?,
+                turnstile: lock_file::open(&path)?,
                 path,
             });
         }
@@ -65,7 +66,7 @@ impl Locks {
                 path,
                 turnstile,
             } = &self.files[share.card];
-            let file = open(path)?;
+            let file = lock_file::open(path)?;
             let another_run_waits = end_of_obstacle(turnstile, TURNSTILE)?.is_some();
             if another_run_waits
                 || !take_slots(&file, card, share.slots)?
@@ -93,14 +94,6 @@ impl Locks {
         }
         Ok(())
     }
-}
-
-fn open(path: &Path) -> io::Result<File> {
-    File::options()
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)
 }
 
 /// Locks any `wanted` of the card's slots. False if fewer are free.

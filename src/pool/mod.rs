@@ -6,6 +6,7 @@
 
 mod cards;
 mod fit;
+mod lock_file;
 mod locks;
 mod range_lock;
 

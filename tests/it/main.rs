@@ -15,6 +15,8 @@ mod guard;
 mod harness;
 mod harness_flags;
 mod layout;
+mod leases;
+mod machine;
 mod manifest;
 mod released;
 mod review;

@@ -95,6 +95,13 @@ fn a_dry_run_changes_nothing() {
     assert_eq!(pool.fit(&request(2, 2, &[1])), None);
 }
 
+#[test]
+fn a_card_that_is_never_shared_serves_one_lease_of_any_size() {
+    let pool = pool(&[(4, 1), (4, 1)]).never_sharing(CardSet::only(0));
+    assert_eq!(pool.capacity(&request(1, 0, &[])).0, 1 + 4);
+    assert_eq!(pool.capacity(&request(4, 0, &[])).0, 2);
+}
+
 fn set_of(bits: u64) -> CardSet {
     (0..64).filter(|card| bits & (1 << card) != 0).collect()
 }

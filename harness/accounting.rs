@@ -1,14 +1,15 @@
 //! What `cuMemGetInfo` reports.
 
 use gpu_expect::cudarc::driver::result::mem_get_info;
-use gpu_expect::{Gpu, TestResult};
+use gpu_expect::{Gpu, TestResult, gpu_test};
 
 use crate::raw::{Block, MIB};
 
 /// Large enough to stand out from the driver's own use, and small enough for any host.
 const LEN: usize = 256 * MIB;
 
-pub fn free_is_at_most_total(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn free_is_at_most_total(gpu: &Gpu) -> TestResult {
     let (free, total) = mem_get_info()?;
     assert!(
         0 < free && free <= total && total as u64 <= gpu.device().memory_bytes(),
@@ -17,7 +18,8 @@ pub fn free_is_at_most_total(gpu: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn free_falls_and_returns(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn free_falls_and_returns() -> TestResult {
     let before = mem_get_info()?.0;
     let block = Block::device(LEN)?;
     let during = mem_get_info()?.0;
@@ -31,7 +33,8 @@ pub fn free_falls_and_returns(_: &Gpu) -> TestResult {
 }
 
 /// The defining divergence of unified memory.
-pub fn host_and_device_memory_are_separate(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn host_and_device_memory_are_separate() -> TestResult {
     let before = mem_get_info()?.0;
     let _on_host = Block::pinned(LEN)?;
     let taken = before.saturating_sub(mem_get_info()?.0);

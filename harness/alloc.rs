@@ -7,16 +7,18 @@ use gpu_expect::cudarc::driver::sys::CUresult::{
     CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY,
 };
 use gpu_expect::cudarc::driver::{result, sys};
-use gpu_expect::{Gpu, TestResult};
+use gpu_expect::{Gpu, TestResult, gpu_test};
 
 use crate::raw::{Block, MIB, error_of, pattern};
 
-pub fn zero_bytes_is_invalid(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn zero_bytes_is_invalid() -> TestResult {
     assert_eq!(error_of(Block::device(0)), Some(CUDA_ERROR_INVALID_VALUE));
     Ok(())
 }
 
-pub fn odd_sizes_are_aligned(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn odd_sizes_are_aligned() -> TestResult {
     let blocks = [1, 3, 255, 257, 4097, MIB + 1].map(Block::device);
     for block in blocks.into_iter().collect::<Result<Vec<_>, _>>()? {
         assert_eq!(block.address % 256, 0, "a block of {} bytes", block.len);
@@ -24,7 +26,8 @@ pub fn odd_sizes_are_aligned(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn blocks_do_not_overlap(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn blocks_do_not_overlap() -> TestResult {
     let mut blocks = (1..50)
         .map(|size| Block::device(size * 333))
         .collect::<Result<Vec<_>, _>>()?;
@@ -37,7 +40,8 @@ pub fn blocks_do_not_overlap(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn pitch_covers_the_width(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn pitch_covers_the_width() -> TestResult {
     let (mut address, mut pitch) = (0, 0);
     // SAFETY: it writes two numbers, and the block is freed once.
     unsafe {
@@ -48,7 +52,8 @@ pub fn pitch_covers_the_width(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn interior_pointer_finds_its_block(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn interior_pointer_finds_its_block() -> TestResult {
     let (block, mut base, mut len) = (Block::device(MIB)?, 0, 0);
     // SAFETY: it writes two numbers.
     unsafe { sys::cuMemGetAddressRange_v2(&mut base, &mut len, block.address + 12_345) }
@@ -57,12 +62,14 @@ pub fn interior_pointer_finds_its_block(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn free_of_null_is_harmless(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn free_of_null_is_harmless() -> TestResult {
     // SAFETY: it frees nothing.
     Ok(unsafe { result::free_sync(0) }?)
 }
 
-pub fn double_free_is_an_error(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn double_free_is_an_error() -> TestResult {
     let address = Block::device(MIB)?.address;
     // SAFETY: nothing has been allocated since, so the address is nobody's.
     assert!(unsafe { result::free_sync(address) }.is_err());
@@ -70,7 +77,8 @@ pub fn double_free_is_an_error(_: &Gpu) -> TestResult {
 }
 
 /// The device-aware twin of [`oversize_100gb`]: it holds on every memory model.
-pub fn too_large_is_refused_or_bounded(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn too_large_is_refused_or_bounded(gpu: &Gpu) -> TestResult {
     if !gpu.oversize_endangers_host() {
         return refused(gpu.device().memory_bytes() as usize + 1024 * MIB);
     }
@@ -91,11 +99,13 @@ fn refused(len: usize) -> TestResult {
 }
 
 /// The test that this project comes from. It mistakes a capacity for a rule.
-pub fn oversize_100gb(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn oversize_100gb() -> TestResult {
     refused(100_000_000_000)
 }
 
-pub fn oversize_twice_the_total(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn oversize_twice_the_total(gpu: &Gpu) -> TestResult {
     assert_eq!(
         error_of(Block::device(2 * gpu.device().memory_bytes() as usize)),
         Some(CUDA_ERROR_OUT_OF_MEMORY)
@@ -103,15 +113,18 @@ pub fn oversize_twice_the_total(gpu: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn oversize_exbibyte(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn oversize_exbibyte() -> TestResult {
     refused(1 << 60)
 }
 
-pub fn oversize_size_max(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn oversize_size_max() -> TestResult {
     refused(usize::MAX)
 }
 
-pub fn oversize_leaves_the_device_usable(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn oversize_leaves_the_device_usable(gpu: &Gpu) -> TestResult {
     refused(2 * gpu.device().memory_bytes() as usize)?;
     let block = Block::device(1000)?;
     block.write(0, &pattern(1000))?;

@@ -1,20 +1,22 @@
 //! Copies and fills.
 
 use gpu_expect::cudarc::driver::result;
-use gpu_expect::{Gpu, TestResult};
+use gpu_expect::{Gpu, TestResult, gpu_test};
 
 use crate::raw::{Block, pattern};
 
 const LEN: usize = 100_003;
 
-pub fn round_trip(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn round_trip(gpu: &Gpu) -> TestResult {
     let stream = gpu.context().default_stream();
     let on_device = stream.clone_htod(&pattern(LEN))?;
     assert_eq!(stream.clone_dtoh(&on_device)?, pattern(LEN));
     Ok(())
 }
 
-pub fn device_to_device(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn device_to_device() -> TestResult {
     let (from, to) = (Block::device(LEN)?, Block::device(LEN)?);
     from.write(0, &pattern(LEN))?;
     // SAFETY: both blocks are that long.
@@ -23,7 +25,8 @@ pub fn device_to_device(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn at_an_offset(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn at_an_offset() -> TestResult {
     let block = Block::device(6)?;
     block.write(0, &[1; 6])?;
     block.write(3, &[7, 8])?;
@@ -31,7 +34,8 @@ pub fn at_an_offset(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn memset(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn memset() -> TestResult {
     let block = Block::device(LEN)?;
     // SAFETY: the block is that long.
     unsafe { result::memset_d8_sync(block.address, 0xa5, LEN) }?;
@@ -39,7 +43,8 @@ pub fn memset(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn asynchronous(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn asynchronous(gpu: &Gpu) -> TestResult {
     let (stream, block) = (gpu.context().new_stream()?, Block::device(LEN)?);
     let (sent, mut received) = (pattern(LEN), vec![0; LEN]);
     // SAFETY: all three are that long, and outlive the stream's work.

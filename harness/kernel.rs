@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use gpu_expect::cudarc::driver::sys::CUresult::CUDA_ERROR_ILLEGAL_ADDRESS;
 use gpu_expect::cudarc::driver::{result, sys};
-use gpu_expect::{Gpu, TestResult};
+use gpu_expect::{Gpu, TestResult, gpu_test};
 
 use crate::raw::{Block, error_of};
 
@@ -50,7 +50,8 @@ fn counts_to_three(gpu: &Gpu, counter: &AtomicU32) -> TestResult {
     Ok(())
 }
 
-pub fn writes_device_memory(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn writes_device_memory(gpu: &Gpu) -> TestResult {
     let block = Block::device(4)?;
     block.write(0, &[0; 4])?;
     count(gpu, block.address, 3)?;
@@ -58,19 +59,23 @@ pub fn writes_device_memory(gpu: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn writes_mapped_memory(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn writes_mapped_memory(gpu: &Gpu) -> TestResult {
     counts_to_three(gpu, counter_in(&Block::pinned(4)?))
 }
 
-pub fn writes_managed_memory(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn writes_managed_memory(gpu: &Gpu) -> TestResult {
     counts_to_three(gpu, counter_in(&Block::managed(4)?))
 }
 
-pub fn writes_malloc_memory(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn writes_malloc_memory(gpu: &Gpu) -> TestResult {
     counts_to_three(gpu, &Box::new(AtomicU32::new(0)))
 }
 
-pub fn host_reads_managed_memory_meanwhile(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn host_reads_managed_memory_meanwhile(gpu: &Gpu) -> TestResult {
     let block = Block::managed(4)?;
     let counter = counter_in(&block);
     count(gpu, block.address, MANY)?;
@@ -80,7 +85,8 @@ pub fn host_reads_managed_memory_meanwhile(gpu: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn atomics_are_shared_with_the_host(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn atomics_are_shared_with_the_host(gpu: &Gpu) -> TestResult {
     let block = Block::pinned(4)?;
     let (counter, mut own) = (counter_in(&block), 0);
     count(gpu, block.address, MANY)?;
@@ -95,7 +101,8 @@ pub fn atomics_are_shared_with_the_host(gpu: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn null_write_is_sticky(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn null_write_is_sticky(gpu: &Gpu) -> TestResult {
     gpu.allow_sticky_error();
     count(gpu, 0, 1)?;
     assert_eq!(

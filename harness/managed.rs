@@ -1,11 +1,12 @@
 //! Managed memory. All sizes are small: asking for more than a card has free can hang it.
 
 use gpu_expect::cudarc::driver::sys;
-use gpu_expect::{Gpu, TestResult};
+use gpu_expect::{Gpu, TestResult, gpu_test};
 
 use crate::raw::{Block, MIB, error_of, pattern};
 
-pub fn zero_bytes_is_invalid(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn zero_bytes_is_invalid() -> TestResult {
     assert_eq!(
         error_of(Block::managed(0)),
         Some(sys::CUresult::CUDA_ERROR_INVALID_VALUE)
@@ -13,7 +14,8 @@ pub fn zero_bytes_is_invalid(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn round_trip(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn round_trip() -> TestResult {
     let mut block = Block::managed(5000)?;
     // SAFETY: it is managed, and no kernel runs.
     unsafe { block.on_host() }.copy_from_slice(&pattern(5000));
@@ -21,7 +23,8 @@ pub fn round_trip(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn pointer_is_known_as_managed(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn pointer_is_known_as_managed() -> TestResult {
     for (block, wanted) in [(Block::managed(MIB)?, 1), (Block::device(MIB)?, 0)] {
         let (mut is_managed, attribute) = (
             0u32,
@@ -37,7 +40,8 @@ pub fn pointer_is_known_as_managed(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn prefetch(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn prefetch(gpu: &Gpu) -> TestResult {
     type Prefetch = unsafe extern "C" fn(u64, usize, i32, sys::CUstream) -> sys::CUresult;
     let block = Block::managed(MIB)?;
     block.write(0, &pattern(MIB))?;

@@ -4,7 +4,7 @@ use gpu_expect::cudarc::driver::sys::CUresult::{
     CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED,
 };
 use gpu_expect::cudarc::driver::{DriverError, sys};
-use gpu_expect::{Gpu, TestResult};
+use gpu_expect::{TestResult, gpu_test};
 
 use crate::raw::{Block, error_of, pattern};
 
@@ -40,7 +40,8 @@ impl Drop for Registered {
     }
 }
 
-pub fn round_trip(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn round_trip() -> TestResult {
     let (mut on_host, on_device) = (Block::pinned(LEN)?, Block::device(LEN)?);
     // SAFETY: it is pinned, and no kernel runs.
     let bytes = unsafe { on_host.on_host() };
@@ -50,7 +51,8 @@ pub fn round_trip(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn mapped_pointer_is_the_host_pointer(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn mapped_pointer_is_the_host_pointer() -> TestResult {
     let (block, mut mapped) = (Block::pinned(LEN)?, 0);
     // SAFETY: it writes one address.
     unsafe { sys::cuMemHostGetDevicePointer_v2(&mut mapped, block.address as _, 0) }.result()?;
@@ -58,7 +60,8 @@ pub fn mapped_pointer_is_the_host_pointer(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn register_round_trip(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn register_round_trip() -> TestResult {
     let (mut page, on_device) = (Registered::new(), Block::device(LEN)?);
     page.register(0)?;
     on_device.write(0, &page.0.0)?;
@@ -66,7 +69,8 @@ pub fn register_round_trip(_: &Gpu) -> TestResult {
     Ok(page.unregister()?)
 }
 
-pub fn register_twice_is_an_error(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn register_twice_is_an_error() -> TestResult {
     let mut page = Registered::new();
     page.register(0)?;
     assert_eq!(
@@ -76,7 +80,8 @@ pub fn register_twice_is_an_error(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn unregister_unknown_is_an_error(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn unregister_unknown_is_an_error() -> TestResult {
     assert_eq!(
         error_of(Registered::new().unregister()),
         Some(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED)
@@ -84,6 +89,7 @@ pub fn unregister_unknown_is_an_error(_: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn register_read_only(_: &Gpu) -> TestResult {
+#[gpu_test]
+fn register_read_only() -> TestResult {
     Ok(Registered::new().register(sys::CU_MEMHOSTREGISTER_READ_ONLY)?)
 }

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use gpu_expect::cudarc::driver::sys::CUmemPool_attribute::{self, *};
 use gpu_expect::cudarc::driver::{DriverError, result, sys};
-use gpu_expect::{Attribute, Gpu, TestError, TestResult};
+use gpu_expect::{Attribute, Gpu, TestError, TestResult, gpu_test};
 
 use crate::raw::{MIB, error_of};
 
@@ -86,7 +86,8 @@ impl Drop for Pool {
     }
 }
 
-pub fn allocate_and_free(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn allocate_and_free(gpu: &Gpu) -> TestResult {
     let mut bytes = [0u8; 3];
     // SAFETY: the block is longer than both copies.
     Pool::new(gpu, 0)?.with_block(MIB, |address| unsafe {
@@ -97,7 +98,8 @@ pub fn allocate_and_free(gpu: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn counters_follow_use(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn counters_follow_use(gpu: &Gpu) -> TestResult {
     let pool = Pool::new(gpu, 0)?;
     assert!(
         pool.with_block(8 * MIB, |_| pool.counter(CU_MEMPOOL_ATTR_USED_MEM_CURRENT))? >= 8 * MIB
@@ -107,7 +109,8 @@ pub fn counters_follow_use(gpu: &Gpu) -> TestResult {
     Ok(())
 }
 
-pub fn trim_releases_memory(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn trim_releases_memory(gpu: &Gpu) -> TestResult {
     let pool = Pool::new(gpu, 0)?;
     pool.with_block(64 * MIB, Ok)?;
     assert!(pool.counter(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)? >= 64 * MIB);
@@ -118,7 +121,8 @@ pub fn trim_releases_memory(gpu: &Gpu) -> TestResult {
 }
 
 /// A real out-of-memory error that is safe on every memory model.
-pub fn small_pool_runs_out(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn small_pool_runs_out(gpu: &Gpu) -> TestResult {
     let pool = Pool::new(gpu, 64 * MIB)?;
     assert_eq!(
         error_of(pool.with_block(256 * MIB, Ok)),

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use gpu_expect::cudarc::driver::{CudaStream, DriverError};
-use gpu_expect::{Attribute, Gpu, TestResult};
+use gpu_expect::{Attribute, Gpu, TestResult, gpu_test};
 
 use crate::raw::Block;
 
@@ -45,11 +45,13 @@ fn sums_without_allocating(
     Ok(())
 }
 
-pub fn pooled_aggregation(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn pooled_aggregation(gpu: &Gpu) -> TestResult {
     sums_without_allocating(gpu, || Ok(()))
 }
 
 /// It fails on purpose, and the manifest demands that the failure names the function.
-pub fn aggregation_with_a_stray_allocation(gpu: &Gpu) -> TestResult {
+#[gpu_test]
+fn aggregation_with_a_stray_allocation(gpu: &Gpu) -> TestResult {
     sums_without_allocating(gpu, scratch_outside_the_pool)
 }

@@ -12,24 +12,26 @@
 //! harness = false
 //! ```
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! // tests/gpu.rs
-//! use gpu_expect::{Gpu, Harness, TestResult};
+//! use gpu_expect::{Gpu, TestResult, gpu_test};
 //!
-//! fn round_trip(gpu: &Gpu) -> TestResult {
-//!     let stream = gpu.context().default_stream();
-//!     let on_device = stream.clone_htod(&[1u8, 2, 3])?;
-//!     assert_eq!(stream.clone_dtoh(&on_device)?, [1, 2, 3]);
+//! gpu_expect::main!();
+//!
+//! #[gpu_test(cases = [1, 4096])] // round_trip[1] and round_trip[4096]
+//! fn round_trip(gpu: &Gpu, len: usize) -> TestResult {
+//!     let stream = gpu.context().default_stream(); // cudarc, re-exported
+//!     let on_device = stream.clone_htod(&vec![7u8; len])?;
+//!     assert_eq!(stream.clone_dtoh(&on_device)?, vec![7u8; len]);
 //!     Ok(())
-//! }
-//!
-//! fn main() -> std::process::ExitCode {
-//!     Harness::new().test("copy::round_trip", round_trip).run()
 //! }
 //! ```
 //!
 //! Put an `expectations.toml` beside `Cargo.toml`; `version = 1` is enough. Then run
 //! `cargo test --test gpu`, or with no GPU, `GPU_EXPECT_SIMULATE=gb10 cargo test --test gpu`.
+//!
+//! See [`#[gpu_test]`](macro@gpu_test) for its forms, and [`Harness`] for tests that are made at
+//! run time.
 //!
 //! # Limits
 //!
@@ -38,7 +40,8 @@
 //!   are, use the command: `gpu-expect run -- cargo test`.
 //! - The simulator models memory, and runs no kernels.
 //!
-//! The default feature `cli` builds that command. A crate that only uses the harness can turn it off.
+//! The default feature `cli` builds that command. A crate that only uses the harness can turn it
+//! off.
 
 // Each of these builds leaves out the callers of some shared code.
 #![cfg_attr(
@@ -85,3 +88,46 @@ pub use cudarc;
 pub use device::{Attribute, Device, MemoryModel};
 #[cfg(target_os = "linux")]
 pub use harness::{Call, Gpu, Harness, TestError, TestResult, Watch};
+
+/// Makes a function a test of a `harness = false` target, which [`main!`] runs.
+///
+/// The test is named by its module path, as in libtest. It takes a `&Gpu` or
+/// nothing, and returns `()` or a `Result<(), E>`. `#[ignore]`,
+/// `#[should_panic]` and `#[cfg]` work as they do with `#[test]`, but
+/// `should_panic` accepts no panic of the harness itself.
+///
+/// With `cases`, each element is a test of its own, named as it is written. A
+/// test with several parameters takes tuples.
+///
+/// ```no_run,standalone_crate
+/// use gpu_expect::{Attribute, Gpu, TestResult, gpu_test};
+///
+/// gpu_expect::main!();
+///
+/// // `fill[1,0]` and `fill[1<<20,255]`
+/// #[gpu_test(cases = [(1, 0), (1 << 20, 255)])]
+/// fn fill(gpu: &Gpu, len: usize, byte: u8) -> TestResult {
+///     if !gpu.device().has(Attribute::MemoryPools) {
+///         return gpu.skip("needs memory pools");
+///     }
+///     gpu.context().default_stream().clone_htod(&vec![byte; len])?;
+///     Ok(())
+/// }
+///
+/// #[gpu_test]
+/// #[should_panic(expected = "out of bounds")]
+/// fn there_is_one_card(gpu: &Gpu) {
+///     let _second = &gpu.devices()[1];
+/// }
+/// ```
+#[cfg(target_os = "linux")]
+pub use gpu_expect_macros::gpu_test;
+
+/// What the code from `#[gpu_test]` needs. It is no part of the interface.
+#[cfg(target_os = "linux")]
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory::submit;
+
+    pub use crate::harness::declared::{Declared, result_of};
+}

@@ -5,10 +5,14 @@ use std::process::ExitCode;
 use super::gpu::Gpu;
 use super::registered::Registered;
 use super::result::TestResult;
-use super::{front, worker};
+use super::{declared, front, worker};
 use crate::device::probe;
 
 /// The tests of one `harness = false` target.
+///
+/// It runs the tests that are added to it, and then the target's
+/// [`#[gpu_test]`](macro@crate::gpu_test) functions. If those are all that you
+/// have, [`main!`](crate::main!) is shorter.
 #[derive(Default)]
 #[must_use = "call `run`, and return its exit code from `main`"]
 pub struct Harness {
@@ -16,7 +20,7 @@ pub struct Harness {
 }
 
 impl Harness {
-    /// A harness with no tests.
+    /// A harness to which no test has been added.
     pub fn new() -> Self {
         Self::default()
     }
@@ -30,11 +34,7 @@ impl Harness {
         name: impl Into<String>,
         body: impl Fn(&Gpu) -> TestResult + 'static,
     ) -> Self {
-        self.tests.push(Registered {
-            name: name.into(),
-            ignored: None,
-            body: Box::new(body),
-        });
+        self.tests.push(Registered::new(name.into(), body));
         self
     }
 
@@ -46,9 +46,8 @@ impl Harness {
         body: impl Fn(&Gpu) -> TestResult + 'static,
     ) -> Self {
         self.tests.push(Registered {
-            name: name.into(),
             ignored: Some(reason.into()),
-            body: Box::new(body),
+            ..Registered::new(name.into(), body)
         });
         self
     }
@@ -69,7 +68,8 @@ impl Harness {
     /// The exit code is 0 if all is as expected, 101 if anything is red, 2 for a bad manifest or
     /// bad arguments, and 3 for a broken environment.
     #[must_use = "return it from `main`, or a red run would look green"]
-    pub fn run(self) -> ExitCode {
+    pub fn run(mut self) -> ExitCode {
+        self.tests.extend(declared::all());
         let args: Vec<String> = std::env::args_os()
             .skip(1)
             .map(|arg| arg.to_string_lossy().into_owned())

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use cudarc::driver::CudaContext;
 use cudarc::driver::result::mem_get_info;
 
-use super::result::{Skipped, Stop, TestError, TestResult};
+use super::result::{self, Stop, TestError, TestResult};
 use super::watch::{Call, Watch};
 use crate::device::driver::Driver;
 use crate::device::{Device, faults};
@@ -24,7 +24,7 @@ pub struct Gpu {
 
 /// Ends the test as skipped if there is no device to give it.
 fn or_skip<T>(found: Option<T>) -> T {
-    found.unwrap_or_else(|| std::panic::resume_unwind(Box::new(Skipped("there is no device"))))
+    found.unwrap_or_else(|| result::skip("there is no device"))
 }
 
 impl Gpu {

@@ -8,10 +8,12 @@
 //! | file | job |
 //! |---|---|
 //! | `builder`, `registered` | adding tests, and calling one |
+//! | `declared` | the tests that `#[gpu_test]` adds |
 //! | `gpu`, `watch`, `result` | what a test is given, and what it returns |
 //! | `front`, `worker` | the two sides of a run |
 
 mod builder;
+pub(crate) mod declared;
 mod front;
 mod gpu;
 mod registered;

@@ -1,6 +1,7 @@
 //! What a test returns.
 
 use std::error::Error;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// What a test returns. `?` works on any error.
 pub type TestResult = Result<(), TestError>;
@@ -32,4 +33,26 @@ impl std::fmt::Display for TestError {
         let (Stop::Fail(text) | Stop::Skip(text)) = &self.0;
         f.write_str(text)
     }
+}
+
+/// Whether the harness has panicked on any thread during this test.
+/// `should_panic` must not take that for the test's own panic.
+static HARNESS_PANICKED: AtomicBool = AtomicBool::new(false);
+
+/// Fails the test by a panic of the harness's own.
+#[track_caller]
+pub(super) fn fail(message: &str) -> ! {
+    HARNESS_PANICKED.store(true, Relaxed);
+    panic!("{message}")
+}
+
+/// Ends the test as skipped, from inside a call that has no result to say so with.
+pub(super) fn skip(reason: &'static str) -> ! {
+    HARNESS_PANICKED.store(true, Relaxed);
+    std::panic::resume_unwind(Box::new(Skipped(reason)))
+}
+
+/// Whether [`fail`] or [`skip`] was called since the last time that this was.
+pub(super) fn take_harness_panicked() -> bool {
+    HARNESS_PANICKED.swap(false, Relaxed)
 }

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
 
+use super::result::fail;
 use crate::device::driver::preloaded;
 use crate::native::guard::{self, EachCall};
 
@@ -53,10 +54,9 @@ impl Watch {
     pub fn forbid<T>(self, region: impl FnOnce() -> T) -> T {
         let (value, calls) = self.count(region);
         if let Some(first) = calls.first() {
-            panic!(
-                "{}",
-                guard::violation(calls.len(), &first.function, first.bytes, &first.backtrace)
-            );
+            let message =
+                guard::violation(calls.len(), &first.function, first.bytes, &first.backtrace);
+            fail(&message);
         }
         value
     }
@@ -74,7 +74,7 @@ impl Watch {
         // SAFETY: as above.
         let collect = unsafe { preloaded::<Collect>(c"gpu_expect_watch_collect") };
         let (Some(begin), Some(collect)) = (begin, collect) else {
-            panic!("a watch needs the guard, and it is not attached; is memory-limit off?")
+            fail("a watch needs the guard, and it is not attached; is memory-limit off?")
         };
 
         let id = begin(self.kinds);

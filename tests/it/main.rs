@@ -3,6 +3,7 @@
 //! Those marked `ignore` need more than Rust and a C compiler. `.ci/run` runs them too.
 #![cfg(all(target_os = "linux", feature = "cli"))]
 
+mod attribute;
 mod audit;
 mod audit_runs;
 mod builtin;

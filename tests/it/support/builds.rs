@@ -12,7 +12,7 @@ use cargo_metadata::Message;
 use super::paths::{ROOT, fixture};
 
 /// The path of `mock` or `gpu_harness`, which `cargo test --test it` does not
-/// build by itself.
+/// build by itself, or of the library `gpu_expect` that they link.
 pub fn built(name: &str) -> &'static Path {
     static PROGRAMS: LazyLock<BTreeMap<String, PathBuf>> = LazyLock::new(|| {
         let mut cargo = Command::new(env!("CARGO"));
@@ -25,9 +25,12 @@ pub fn built(name: &str) -> &'static Path {
 
         let mut programs = BTreeMap::new();
         for message in Message::parse_stream(output_of(&mut cargo).as_slice()) {
-            if let Message::CompilerArtifact(artifact) = message.unwrap()
-                && let Some(path) = artifact.executable
-            {
+            let Message::CompilerArtifact(artifact) = message.unwrap() else {
+                continue;
+            };
+            let mut files = artifact.filenames.into_iter();
+            let library = files.find(|file| file.extension() == Some("rlib"));
+            if let Some(path) = artifact.executable.or(library) {
                 programs.insert(artifact.target.name, path.into());
             }
         }

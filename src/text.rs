@@ -64,6 +64,16 @@ pub(crate) fn clip(text: &str, chars: usize) -> Cow<'_, str> {
     }
 }
 
+/// Whether it looks like a space but is not one, as a no-break space is.
+pub(crate) fn is_unusual_space(c: char) -> bool {
+    c.is_whitespace() && !c.is_ascii()
+}
+
+/// `text` with a plain space for each unusual one.
+pub(crate) fn plain_spaces(text: &str) -> String {
+    text.replace(is_unusual_space, " ")
+}
+
 /// `text` without the escape sequences that colour a terminal.
 pub(crate) fn without_colour(text: &str) -> Cow<'_, str> {
     if text.contains('\x1b') {
@@ -131,10 +141,17 @@ pub(crate) fn some_of<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: u
 
 /// A TOML string on one line.
 pub(crate) fn toml_string(text: &str) -> String {
-    // JSON's escapes are TOML's too, except that TOML also forbids a bare DEL.
-    serde_json::Value::from(text)
-        .to_string()
-        .replace('\x7f', "\\u007f")
+    // JSON's escapes are TOML's too. TOML also forbids a bare DEL, and a space
+    // that is not a plain one should show.
+    let mut string = String::new();
+    for c in serde_json::Value::from(text).to_string().chars() {
+        if c == '\x7f' || is_unusual_space(c) {
+            string += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            string.push(c);
+        }
+    }
+    string
 }
 
 /// A hash that is the same in every release and on every machine: shards depend on it.

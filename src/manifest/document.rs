@@ -5,6 +5,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::entry::{Entry, OutcomeKey};
+use super::issue::IssueUrl;
 use super::needs::Need;
 use super::settings::Run;
 use super::table::table;
@@ -28,6 +29,9 @@ table! {
             /// The project's own machines, as profile names or device files.
             /// Review commands reason about these.
             "devices" devices: Vec<At<String>>,
+            /// Where `issue = "#77"` leads: an address with {} in place of the number.
+            /// By default it follows from the git remote.
+            "issue-url" issue_url: IssueUrl,
             /// Settings for every run.
             "run" run: Run,
             /// Known divergences.
@@ -121,5 +125,20 @@ fn syntax_errors(source: &Source, broken: &[toml::de::Error]) -> Vec<Finding> {
         .collect();
     errors.sort_by_key(|error| error.span.start);
     errors.dedup_by_key(|error| source.line(error.span.start));
+    for error in &mut errors {
+        let line = &source.text[source.lines(&error.span)];
+        error.help = unseen_cause(line).map(String::from);
+    }
     errors
+}
+
+/// What may be wrong with a line that looks right in an editor.
+fn unseen_cause(line: &str) -> Option<&'static str> {
+    if line.contains('\r') {
+        Some("lines here end with CR alone; save the file with LF or CRLF line ends")
+    } else if line.contains(text::is_unusual_space) {
+        Some("this line has a no-break space, as text from a web page may; type a plain one")
+    } else {
+        None
+    }
 }

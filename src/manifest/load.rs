@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::document::{Document, check_label};
 use super::entry::Entry;
 use super::index::{EntryIndex, PatternId};
+use super::issue::IssueUrl;
 use super::needs::Need;
 use super::pattern::Pattern;
 use super::pattern_set::PatternSet;
@@ -27,6 +28,8 @@ pub(crate) struct Manifest {
     pub needs: Vec<Need>,
     pub labels: Vec<String>,
     pub devices: Vec<At<String>>,
+    #[expect(dead_code)]
+    pub issue_url: Option<IssueUrl>,
     pub run: Option<Run>,
     pub(super) entry_index: EntryIndex,
     pub(super) need_index: PatternSet<PatternId>,
@@ -77,6 +80,7 @@ impl Manifest {
             entry_index: EntryIndex::new(&entries),
             need_index: PatternSet::new(need_patterns(&needs).map(|(at, id)| (&at.value, id))),
             devices: document.devices.map(|list| list.value).unwrap_or_default(),
+            issue_url: document.issue_url.map(|url| url.value),
             run: document.run.map(|run| run.value),
             source,
             entries,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::entry::Entry;
 use super::expectation::Match;
 use super::index::PatternId;
 use super::load::{Manifest, need_patterns};
@@ -28,6 +29,17 @@ impl Manifest {
         test: &(impl Named + ?Sized),
     ) -> Vec<Match<'_>> {
         self.matches_at(self.entry_index.in_suite(suite, test))
+    }
+
+    /// Each distinct `test` pattern of the entries, with the entries that have it.
+    pub(crate) fn entries_by_pattern(&self) -> BTreeMap<&Pattern, Vec<&Entry>> {
+        let mut by_pattern: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for entry in &self.entries {
+            for pattern in entry.test.values() {
+                by_pattern.entry(pattern).or_default().push(entry);
+            }
+        }
+        by_pattern
     }
 
     fn matches_at(&self, mut ids: Vec<PatternId>) -> Vec<Match<'_>> {

@@ -4,7 +4,8 @@
 //! Reading goes from the small parts to the whole:
 //!
 //! - `value` and `table` read TOML into checked types that keep their places.
-//! - `pattern`, `units`, `range`, `outcomes` and `milestone` are such types.
+//! - `pattern`, `units`, `range`, `outcomes`, `milestone` and `issue` are such
+//!   types.
 //! - `entry` with `when`, `needs` and `settings` are the manifest's tables.
 //! - `document` reads and checks the text, and `load` makes a [`Manifest`] of it.
 //!
@@ -21,6 +22,7 @@ mod draft;
 mod entry;
 mod expectation;
 mod index;
+mod issue;
 mod load;
 mod lookup;
 mod milestone;

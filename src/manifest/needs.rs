@@ -34,6 +34,10 @@ table! {
             "timeout" timeout: TimeLimit,
             /// It fails if it makes more driver allocations than this.
             "max-allocs" max_allocs: Number<0>,
+            /// It fails if more than this is still allocated when it ends, such as "0B".
+            "max-leak" max_leak: Size,
+            /// It causes a sticky CUDA error on purpose, and does not fail for that.
+            "allow-sticky-error" allow_sticky_error: bool,
         }
     }
 }
@@ -49,6 +53,9 @@ pub(crate) struct Needs {
     pub fresh_process: bool,
     pub timeout: Option<Duration>,
     pub max_allocs: Option<u32>,
+    /// In bytes.
+    pub max_leak: Option<u64>,
+    pub allow_sticky_error: bool,
 }
 
 /// The `[[needs]]` that match one test, each with the pattern that does.
@@ -74,6 +81,8 @@ impl MatchingNeeds<'_> {
             fresh_process: self.flag("fresh-process", |need| &need.fresh_process)?,
             timeout: self.key("timeout", |need| &need.timeout, |limit| limit.0)?,
             max_allocs: self.key("max-allocs", |need| &need.max_allocs, |most| most.0)?,
+            max_leak: self.key("max-leak", |need| &need.max_leak, |size| size.0)?,
+            allow_sticky_error: self.flag("allow-sticky-error", |need| &need.allow_sticky_error)?,
         })
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::value::Parse;
 use crate::names::Named;
+use crate::text::plain_spaces;
 
 /// A pattern with no repeated stars. Two of them match the same names exactly
 /// when they are equal.
@@ -56,14 +57,24 @@ impl Pattern {
             .any(|name| folded.matches(&fold_suite(name)))
     }
 
+    /// Of a pattern that matches the suite: whether it tells the suite from
+    /// others with the same short name, as `package/gpu` does for `gpu`.
+    ///
+    /// A Go package has no short name, so the `/` in its path means nothing.
+    pub(super) fn qualifies(&self, suite: &(impl Named + ?Sized)) -> bool {
+        self.0.contains('/') && suite.spellings().any(|name| !name.contains('/'))
+    }
+
     /// The pattern to match against names from [`fold_suite`].
     pub(super) fn folded(&self) -> Self {
         Self(fold_suite(&self.0))
     }
 
-    /// Whether it matches a device's name, in any letter case.
+    /// Whether it matches a device's name, in any letter case and with any kind
+    /// of space.
     pub(crate) fn matches_device(&self, name: &str) -> bool {
-        matches(&self.0.to_lowercase(), &name.to_lowercase())
+        let plain = |text| plain_spaces(text).to_lowercase();
+        matches(&plain(&self.0), &plain(name))
     }
 
     /// Whether it matches only after the start of a device's name, as `GB10`

@@ -72,6 +72,25 @@ impl Measure for Size {
     }
 }
 
+/// The size of a host's pages.
+#[derive(Debug)]
+pub(crate) struct PageSize;
+
+impl Measure for PageSize {
+    const EXAMPLE: &'static str = "\"64KiB\"";
+
+    /// `64KB` is 64,000 bytes, which no host has. It is refused, since a `skip`
+    /// under it would never apply.
+    fn values(text: &str) -> Result<RangeInclusive<u64>, String> {
+        match Size::parse(text) {
+            Ok(Size(bytes)) if bytes.is_power_of_two() => Ok(bytes..=bytes),
+            _ => Err(format!(
+                "`{text}` is not a page size; write KiB, as in 4KiB or 64KiB"
+            )),
+        }
+    }
+}
+
 impl Measure for u32 {
     const EXAMPLE: &'static str = "\">= 2\"";
 

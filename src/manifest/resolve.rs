@@ -35,6 +35,7 @@ enum Holding {
 pub(crate) enum Rule {
     Skip,
     NarrowerPattern,
+    QualifiedSuite,
     Conditional,
     NamesModel,
 }
@@ -44,6 +45,7 @@ impl std::fmt::Display for Rule {
         f.write_str(match self {
             Self::Skip => "skip always wins",
             Self::NarrowerPattern => "its pattern is narrower",
+            Self::QualifiedSuite => "its `suite` has the longer form, with `/`",
             Self::Conditional => "it has `when` or `suite`",
             Self::NamesModel => "it names the memory model",
         })
@@ -54,6 +56,7 @@ impl std::fmt::Display for Rule {
 /// earlier field counts for more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
+    qualified_suite: bool,
     conditional: bool,
     names_model: bool,
 }
@@ -63,6 +66,8 @@ impl Rank {
     fn beats(self, other: Self) -> Option<Rule> {
         if self <= other {
             None
+        } else if self.qualified_suite != other.qualified_suite {
+            Some(Rule::QualifiedSuite)
         } else if self.conditional != other.conditional {
             Some(Rule::Conditional)
         } else {
@@ -218,17 +223,22 @@ impl<'m> Resolver<'m> {
 
         let mut highest = HashMap::new();
         for found in &left {
-            let rank = self.rank(found.entry);
+            let rank = self.rank(found.entry, suite);
             let so_far = highest.entry(breadth(found)).or_insert(rank);
             *so_far = rank.max(*so_far);
         }
-        left.retain(|found| self.rank(found.entry) == highest[&breadth(found)]);
+        left.retain(|found| self.rank(found.entry, suite) == highest[&breadth(found)]);
         left
     }
 
     /// The rule by which `winner` takes precedence over `loser`, if one does.
-    /// Both apply.
-    pub(crate) fn beats(&self, winner: &Match, loser: &Match) -> Option<Rule> {
+    /// Both apply in this suite.
+    pub(crate) fn beats(
+        &self,
+        winner: &Match,
+        loser: &Match,
+        suite: &(impl Named + ?Sized),
+    ) -> Option<Rule> {
         let skips = self.withholds_by(winner.index);
         if skips != self.withholds_by(loser.index) {
             return skips.then_some(Rule::Skip);
@@ -237,11 +247,14 @@ impl<'m> Resolver<'m> {
             let is_narrower = winner.pattern.is_narrower_than(loser.pattern);
             return is_narrower.then_some(Rule::NarrowerPattern);
         }
-        self.rank(winner.entry).beats(self.rank(loser.entry))
+        let [winner, loser] = [winner, loser].map(|found| self.rank(found.entry, suite));
+        winner.beats(loser)
     }
 
-    fn rank(&self, entry: &Entry) -> Rank {
+    fn rank(&self, entry: &Entry, suite: &(impl Named + ?Sized)) -> Rank {
+        let pattern = entry.suite.as_ref();
         Rank {
+            qualified_suite: pattern.is_some_and(|pattern| pattern.qualifies(suite)),
             conditional: entry.suite.is_some() || entry.conditions().is_some(),
             names_model: entry.named(self.model).is_some(),
         }

@@ -37,7 +37,7 @@ impl Parse for Size {
 
     fn parse(text: &str) -> Result<Self, String> {
         let has_unit = text.contains(char::is_alphabetic);
-        match text.trim().parse::<bytesize::ByteSize>() {
+        match text::plain_spaces(text.trim()).parse::<bytesize::ByteSize>() {
             Ok(size) if has_unit => Ok(Self(size.0)),
             _ => Err(format!(
                 "`{text}` is not a size; write a number and a unit, such as 100GB or 512MiB"

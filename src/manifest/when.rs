@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::pattern::Pattern;
-use super::range::{Bounds, Range};
+use super::range::{Bounds, PageSize, Range};
 use super::table::table;
 use super::units::Size;
 use super::value::{At, FromToml, OneOrMore, Toml};
@@ -31,6 +31,8 @@ table! {
             "os" os: OneOrMore<Os>,
             /// The host's architecture, or a list of them.
             "arch" arch: OneOrMore<Arch>,
+            /// The size of the host's pages, such as "64KiB" or "> 4KiB".
+            "page-size" page_size: Range<PageSize>,
             /// The device supports managed memory.
             "managed-memory" managed_memory: bool,
             /// The host may touch managed memory while a kernel runs.
@@ -100,6 +102,7 @@ enum Condition {
     Gpus(Bounds),
     Os(BTreeSet<Os>),
     Arch(BTreeSet<Arch>),
+    PageSize(Bounds),
     Attribute(Attribute, bool),
     Simulated(bool),
     Label(String),
@@ -116,6 +119,7 @@ impl Condition {
                 let own = machine.host.arch.as_ref()?;
                 architectures.iter().any(|arch| arch.word() == own)
             }
+            (Self::PageSize(bounds), _) => bounds.contains(machine.host.page_bytes?),
             (Self::Simulated(wanted), _) => (machine.origin == Origin::Simulator) == *wanted,
             (Self::Label(label), _) => labels.iter().any(|on| on.eq_ignore_ascii_case(label)),
 
@@ -139,7 +143,8 @@ impl Condition {
             Self::Memory(bounds)
             | Self::Compute(bounds)
             | Self::Cuda(bounds)
-            | Self::Gpus(bounds) => bounds.is_empty(),
+            | Self::Gpus(bounds)
+            | Self::PageSize(bounds) => bounds.is_empty(),
             _ => false,
         }
     }
@@ -180,7 +185,7 @@ pub(crate) struct Meaning(Vec<Condition>);
 impl When {
     fn keys(&self) -> Vec<Key<'_>> {
         use Attribute::*;
-        use Condition::{Arch, Compute, Cuda, Gpus, Label, Memory, Name, Os, Simulated};
+        use Condition::{Arch, Compute, Cuda, Gpus, Label, Memory, Name, Os, PageSize, Simulated};
 
         fn set<T: Clone + Ord>(list: &OneOrMore<T>) -> BTreeSet<T> {
             list.values().cloned().collect()
@@ -194,6 +199,7 @@ impl When {
         keys.add("gpus", &self.gpus, |range| Gpus(range.bounds));
         keys.add("os", &self.os, |list| Os(set(list)));
         keys.add("arch", &self.arch, |list| Arch(set(list)));
+        keys.add("page-size", &self.page_size, |range| PageSize(range.bounds));
         let has = |attribute| move |wanted: &bool| Condition::Attribute(attribute, *wanted);
         keys.add("managed-memory", &self.managed_memory, has(ManagedMemory));
         keys.add(

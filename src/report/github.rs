@@ -8,8 +8,8 @@ use super::markdown;
 use crate::finding::{Finding, Findings, Level};
 use crate::text::{clip, one_line, without_colour};
 
-/// GitHub shows no more than this many for a job.
-pub(crate) const MOST_ANNOTATIONS: usize = 50;
+/// GitHub shows no more than this many of each level for a step.
+pub(crate) const MOST_ANNOTATIONS: usize = 10;
 /// GitHub drops a summary above 1 MiB.
 const MOST_SUMMARY_BYTES: usize = 900_000;
 
@@ -73,7 +73,8 @@ fn escape_property(text: &str) -> String {
 /// Annotates the manifest's lines, and lists the findings in the job summary.
 pub(crate) fn annotate_findings(findings: &Findings) {
     let source = &findings.source;
-    for finding in findings.list.iter().take(MOST_ANNOTATIONS) {
+    let levels = findings.list.chunk_by(|a, b| a.level == b.level);
+    for finding in levels.flat_map(|level| level.iter().take(MOST_ANNOTATIONS)) {
         let line = Some(source.line(finding.span.start));
         let message = match &finding.help {
             Some(help) => format!("{}\n{help}", finding.message),

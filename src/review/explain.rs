@@ -3,11 +3,16 @@
 use std::collections::HashSet;
 
 use super::page::Page;
-use super::targets::{self, ANY_OTHER_SUITE, NamedMachine, Setup};
+use super::targets::spellings::{self, ANY_OTHER_SUITE};
+use super::targets::{self, NamedMachine, Setup};
 use crate::error::{Exit, Result};
 use crate::finding::Finding;
 use crate::manifest::{Expectation, Manifest, Match, Resolver};
+use crate::names::SuiteId;
 use crate::text;
+
+/// A cell names no more entries than this. The last table lists them all.
+const MOST_IN_A_CELL: usize = 5;
 
 /// What the user asked. With no suite or no device, each one is explained.
 pub(crate) struct Question<'a> {
@@ -27,28 +32,32 @@ pub(crate) fn explain(manifest: &Manifest, question: &Question, page: &mut Page)
     };
     let setups = Setup::of_machines(&machines, question.labels);
     let resolvers = targets::resolvers(manifest, &setups)?;
-    let test = question.test;
-    let matches = manifest.matching(test);
+    let name = question.test;
+    let test = spellings::test(name);
+    let matches = manifest.matching(&test);
     let suites = match question.suite {
         Some(suite) => [suite].into(),
-        None => targets::suites(&matches),
+        None => spellings::suites_of(matches.iter().map(|found| found.entry)),
     };
 
     let mut has_conflict = false;
     for suite in suites {
         page.heading(&match suite {
-            ANY_OTHER_SUITE => format!("Test {test}"),
-            suite => format!("Test {test}, in the suite {suite}"),
+            ANY_OTHER_SUITE => format!("Test {name}"),
+            suite => format!("Test {name}, in the suite {suite}"),
         });
+        let suite = spellings::suite(suite);
+        let own = manifest.matching_in(&suite, &test);
         let mut rows = Vec::new();
         for (setup, resolver) in setups.iter().zip(&resolvers) {
             let answer = Answer {
                 setup,
                 resolver,
-                suite,
-                matches: &matches,
-                unbeaten: resolver.unbeaten(&matches, suite),
-                decided: resolver.decide(&matches, suite, test),
+                suite: &suite,
+                // Unless one suite was asked for, the others have their own tables.
+                matches: question.suite.map_or(&own, |_| &matches),
+                unbeaten: resolver.unbeaten(&own, &suite),
+                decided: resolver.decide(&own, &suite, &test),
             };
             has_conflict |= answer.decided.is_err();
             rows.push(answer.row());
@@ -57,7 +66,7 @@ pub(crate) fn explain(manifest: &Manifest, question: &Question, page: &mut Page)
     }
 
     if matches.is_empty() {
-        page.sentence(&no_entry(manifest, test));
+        page.sentence(&no_entry(manifest, name));
     }
     let head = ["line", "pattern", "until", "issue", "reason"];
     page.table(head, matches.iter().map(|found| entry_row(manifest, found)));
@@ -89,7 +98,7 @@ fn no_entry(manifest: &Manifest, test: &str) -> String {
 struct Answer<'a, 'm> {
     setup: &'a Setup,
     resolver: &'a Resolver<'m>,
-    suite: &'a str,
+    suite: &'a SuiteId,
     matches: &'a [Match<'m>],
     unbeaten: Vec<Match<'m>>,
     decided: Result<Expectation<'m>, Finding>,
@@ -109,23 +118,36 @@ impl Answer<'_, '_> {
             Ok(expected) => (expected.to_string(), &expected.deciders[..]),
             Err(conflict) => (format!("error: {}", conflict.message), &[][..]),
         };
+        let lines = deciders.iter().map(|found| self.line(found));
         let decided_by = match deciders {
             [] => "no entry".into(),
-            _ => text::some_of(deciders.iter().map(|found| self.line(found)), 5),
+            _ => text::some_of(lines, MOST_IN_A_CELL),
         };
-        let deciding: HashSet<usize> = deciders.iter().map(|found| found.index).collect();
-        let others: Vec<String> = (self.matches.iter())
-            .filter(|found| !deciding.contains(&found.index))
-            .map(|found| format!("{}: {}", self.line(found), self.why_not(found)))
-            .collect();
         let model = self.resolver.model;
         [
             self.setup.name.clone(),
             model.map_or("none".into(), |model| model.to_string()),
             expected,
             decided_by,
-            others.join("; "),
+            self.others(deciders),
         ]
+    }
+
+    /// Why the other entries that match the test do not decide.
+    fn others(&self, deciders: &[Match]) -> String {
+        let deciding: HashSet<usize> = deciders.iter().map(|found| found.index).collect();
+        let mut others = self
+            .matches
+            .iter()
+            .filter(|found| !deciding.contains(&found.index));
+        let mut reasons = Vec::new();
+        for found in others.by_ref().take(MOST_IN_A_CELL) {
+            reasons.push(format!("{}: {}", self.line(found), self.why_not(found)));
+        }
+        match others.count() {
+            0 => reasons.join("; "),
+            more => format!("{}; and {more} more", reasons.join("; ")),
+        }
     }
 
     fn line(&self, found: &Match) -> String {
@@ -146,10 +168,10 @@ impl Answer<'_, '_> {
             return format!("{} = {value} does not hold", key.name);
         }
         if !entry.in_suite(self.suite) {
-            return format!("it is for the suite {}", targets::suite_of(entry));
+            return format!("it is for the suite {}", spellings::suite_of(entry));
         }
         for winner in &self.unbeaten {
-            if let Some(rule) = self.resolver.beats(winner, found) {
+            if let Some(rule) = self.resolver.beats(winner, found, self.suite) {
                 return format!("it loses to {}, as {rule}", self.line(winner));
             }
         }

@@ -151,7 +151,8 @@ proptest! {
 
         let unbeaten = resolver.unbeaten(&applying, "suite");
         for found in &applying {
-            let is_beaten = applying.iter().any(|other| resolver.beats(other, found).is_some());
+            let beats = |other| resolver.beats(other, found, "suite").is_some();
+            let is_beaten = applying.iter().any(beats);
             let is_kept = unbeaten.iter().any(|kept| kept.pattern.span == found.pattern.span);
             prop_assert_eq!(is_kept, !is_beaten);
         }

@@ -6,28 +6,34 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::change::{Change, Difference, Kind};
 use super::places::{Places, as_written};
 use crate::error::Result;
-use crate::manifest::{Manifest, Match, Meaning, OutcomeKey, Outcomes};
+use crate::manifest::{Entry, Manifest, Meaning, OutcomeKey, Outcomes};
+use crate::names::{Named, TestName};
 use crate::report::read::{self, Report};
-use crate::review::targets::{self, ANY_OTHER_SUITE};
+use crate::review::targets::spellings::{self, ANY_OTHER_SUITE};
+
+/// On each side, the entries that have one very pattern.
+type OwnEntries<'m> = [Vec<&'m Entry>; 2];
 
 pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<Change>> {
     let comparison = Comparison {
         sides,
         places: Places::new(sides)?,
     };
-    let entries = sides.iter().flat_map(|side| &side.entries);
-    let patterns = entries.flat_map(|entry| entry.test.values());
-    let patterns: BTreeSet<&str> = patterns.map(|pattern| pattern.as_str()).collect();
+    let mut by_pattern: BTreeMap<&str, OwnEntries> = BTreeMap::new();
+    for (side, manifest) in sides.iter().enumerate() {
+        for (pattern, entries) in manifest.entries_by_pattern() {
+            by_pattern.entry(pattern.as_str()).or_default()[side] = entries;
+        }
+    }
 
     let mut changes = Vec::new();
-    for pattern in patterns {
-        let matches = sides.map(|side| side.matching(pattern));
-        let mut own = comparison.of_pattern(pattern, &matches);
+    for (pattern, entries) in by_pattern {
+        let mut own = comparison.of_pattern(pattern, &entries);
         if !reports.is_empty() {
             own.iter_mut().for_each(|change| change.tests = Some(0));
         }
         if own.is_empty() {
-            own.extend(comparison.of_conditions(pattern, &matches));
+            own.extend(comparison.of_conditions(pattern, &entries));
         }
         changes.extend(own);
     }
@@ -40,14 +46,15 @@ struct Comparison<'m> {
     places: Places<'m>,
 }
 
-impl Comparison<'_> {
+impl<'m> Comparison<'m> {
     /// The changes for a test that is named as the pattern is. A suite is named
     /// only where it fares otherwise than the rest.
-    fn of_pattern(&self, pattern: &str, matches: &[Vec<Match>; 2]) -> Vec<Change> {
-        let in_the_rest = self.places.differences(ANY_OTHER_SUITE, pattern);
+    fn of_pattern(&self, pattern: &str, entries: &OwnEntries<'m>) -> Vec<Change> {
+        let test = spellings::test(pattern);
+        let in_the_rest = self.places.differences(&ANY_OTHER_SUITE, &test);
         let mut changes = Vec::new();
-        for suite in targets::suites(matches.iter().flatten()) {
-            for (difference, at) in self.places.differences(suite, pattern) {
+        for suite in self.suites_for(&test, entries) {
+            for (difference, at) in self.places.differences(&spellings::suite(suite), &test) {
                 if suite == ANY_OTHER_SUITE || in_the_rest.get(&difference) != Some(&at) {
                     changes.push(self.change(suite, pattern, difference, &at));
                 }
@@ -56,11 +63,24 @@ impl Comparison<'_> {
         changes
     }
 
+    /// The suites in which a pattern's entries may make a difference.
+    ///
+    /// If each of them names one suite, those are all. Otherwise they may
+    /// override a wider pattern in any suite that has one.
+    fn suites_for(&self, test: &TestName, entries: &OwnEntries<'m>) -> BTreeSet<&'m str> {
+        let own = || entries.iter().flatten().copied();
+        let names_one = |entry: &Entry| entry.suite.as_ref().is_some_and(|suite| suite.is_exact());
+        if own().all(names_one) {
+            return spellings::suites_of(own());
+        }
+        let matches = self.sides.iter().flat_map(|side| side.matching(test));
+        spellings::suites_of(matches.map(|found| found.entry))
+    }
+
     /// The change in a pattern's conditions. They may widen, and still hold on
     /// the same known devices.
-    fn of_conditions(&self, pattern: &str, matches: &[Vec<Match>; 2]) -> Option<Change> {
-        let [before, after] =
-            [0, 1].map(|side| Conditions::of(self.sides[side], pattern, &matches[side]));
+    fn of_conditions(&self, pattern: &str, entries: &OwnEntries) -> Option<Change> {
+        let [before, after] = [0, 1].map(|side| Conditions::of(self.sides[side], &entries[side]));
         if before.0.keys().eq(after.0.keys()) {
             return None;
         }
@@ -79,43 +99,55 @@ impl Comparison<'_> {
         }
     }
 
-    /// Counts each real test for the changes whose pattern it matches, if it
-    /// changes in that way itself.
+    /// Counts each real test for the changes whose pattern and suite it matches,
+    /// if it changes in that way itself.
     ///
     /// Where patterns overlap, a test may change in a way that none of them
     /// does. That is added as a change of its own.
     fn count_tests(&self, reports: &[Report], changes: &mut Vec<Change>) {
-        let mut known: HashMap<(String, Difference), Vec<usize>> = HashMap::new();
+        let mut by_subject: HashMap<[String; 2], Vec<usize>> = HashMap::new();
         for (index, change) in changes.iter().enumerate() {
-            let key = (change.subject.clone(), change.difference());
-            known.entry(key).or_default().push(index);
+            let key = [change.suite.clone(), change.subject.clone()];
+            by_subject.entry(key).or_default().push(index);
         }
-        for (suite, name) in read::names(reports) {
-            let matches = self.sides.iter().flat_map(|side| side.matching(name));
-            let patterns: BTreeSet<&str> = matches.map(|found| found.pattern.as_str()).collect();
-            if patterns.is_empty() {
+        for (suite, test) in read::names(reports) {
+            let subjects = self.subjects_of(&suite, &test);
+            if subjects.is_empty() {
                 continue;
             }
-            for (difference, at) in self.places.differences(suite, name) {
-                let keys = patterns
-                    .iter()
-                    .map(|own| (own.to_string(), difference.clone()));
-                let alike: Vec<usize> = keys
-                    .filter_map(|key| known.get(&key))
-                    .flatten()
-                    .copied()
-                    .collect();
+            for (difference, at) in self.places.differences(&suite, &test) {
+                let candidates = subjects.iter().filter_map(|key| by_subject.get(key));
+                let mut alike: Vec<usize> = candidates.flatten().copied().collect();
+                alike.retain(|index| changes[*index].difference() == difference);
                 for index in &alike {
                     *changes[*index].tests.get_or_insert(0) += 1;
                 }
                 if alike.is_empty() {
                     changes.push(Change {
                         tests: Some(1),
-                        ..self.change(suite, name, difference, &at)
+                        ..self.change(suite.name(), test.name(), difference, &at)
                     });
                 }
             }
         }
+    }
+
+    /// Each suite and pattern under which a change may concern this test.
+    fn subjects_of(&self, suite: &impl Named, test: &impl Named) -> Vec<[String; 2]> {
+        let matches = self
+            .sides
+            .map(|side| side.matching_in(suite, test))
+            .concat();
+        let patterns = BTreeSet::from_iter(matches.iter().map(|found| found.pattern.as_str()));
+        let mut subjects = Vec::new();
+        for suite in spellings::suites_of(matches.iter().map(|found| found.entry)) {
+            subjects.extend(
+                patterns
+                    .iter()
+                    .map(|pattern| [suite, pattern].map(String::from)),
+            );
+        }
+        subjects
     }
 }
 
@@ -124,16 +156,15 @@ impl Comparison<'_> {
 struct Conditions(BTreeMap<(OutcomeKey, Outcomes, Meaning), String>);
 
 impl Conditions {
-    fn of(manifest: &Manifest, pattern: &str, matches: &[Match]) -> Self {
+    fn of(manifest: &Manifest, entries: &[&Entry]) -> Self {
         let mut all = BTreeMap::new();
-        for found in matches {
-            if let Some(when) = found.entry.conditions()
-                && found.pattern.as_str() == pattern
-            {
-                for (key, outcomes) in found.entry.outcomes() {
-                    let words = format!("{key} = {outcomes} when {}", as_written(manifest, when));
-                    all.insert((key, outcomes, when.meaning()), words);
-                }
+        for entry in entries {
+            let Some(when) = entry.conditions() else {
+                continue;
+            };
+            for (key, outcomes) in entry.outcomes() {
+                let words = format!("{key} = {outcomes} when {}", as_written(manifest, when));
+                all.insert((key, outcomes, when.meaning()), words);
             }
         }
         Self(all)

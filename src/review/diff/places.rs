@@ -10,6 +10,7 @@ use super::meaning::differences;
 use crate::device::MemoryModel;
 use crate::error::Result;
 use crate::manifest::{Entry, Manifest, Match, Resolver, When};
+use crate::names::Named;
 use crate::review::targets::{self, NamedMachine};
 use crate::text::{Word, some_of};
 
@@ -85,7 +86,7 @@ impl<'m> Places<'m> {
     }
 
     /// How the two manifests differ about one test.
-    pub(super) fn differences(&self, suite: &str, test: &str) -> Differences {
+    pub(super) fn differences(&self, suite: &impl Named, test: &impl Named) -> Differences {
         let matches = self.sides.map(|side| side.matching_in(suite, test));
         let mut found = Differences::new();
         for place in self.concerned_by(&matches) {

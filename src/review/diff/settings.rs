@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::change::{Change, Difference, Kind};
 use crate::manifest::{Manifest, MemoryLimit, NoDevice, Pattern};
+use crate::review::targets::spellings;
 use crate::text::size;
 
 pub(super) fn changes(sides: [&Manifest; 2]) -> Vec<Change> {
@@ -57,10 +58,14 @@ fn of_min_passed(sides: [&Manifest; 2]) -> Vec<Change> {
 }
 
 fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
-    let needs = sides.map(|side| side.needs_of(pattern.as_str()).unwrap_or_default());
+    let test = spellings::test(pattern.as_str());
+    let needs = sides.map(|side| side.needs_of(&test).unwrap_or_default());
     let needs = needs.each_ref();
 
     let max_allocs = needs.map(|needs| needs.max_allocs);
+    let max_leak = needs.map(|needs| needs.max_leak);
+    let size_or_none = |bytes: &Option<u64>| or_none(&bytes.map(size));
+    let sticky = needs.map(|needs| needs.allow_sticky_error);
     let timeout = needs.map(|needs| needs.timeout);
     let waits_longer = |old: &Option<Duration>, new: &Option<Duration>| {
         new.unwrap_or(sides[1].timeout()) > old.unwrap_or(sides[0].timeout())
@@ -76,6 +81,11 @@ fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
 
     let keys = [
         ("max-allocs", gate(max_allocs, raises_limit, or_none)),
+        ("max-leak", gate(max_leak, raises_limit, size_or_none)),
+        (
+            "allow-sticky-error",
+            gate(sticky, |_, allowed| *allowed, bool::to_string),
+        ),
         ("timeout", gate(timeout, waits_longer, time_or_none)),
         ("exclusive", neutral(needs.map(|needs| needs.exclusive))),
         (

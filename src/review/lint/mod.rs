@@ -20,6 +20,7 @@ use crate::error::Result;
 use crate::finding::{Finding, Findings};
 use crate::manifest::{Entry, Manifest, Milestone, NoDevice, Resolver, today};
 use crate::report::read::{self, Report};
+use crate::text::is_unusual_space;
 
 /// Runs every check. `milestone` is the one being cut, if any.
 pub(crate) fn lint(
@@ -44,6 +45,7 @@ pub(crate) fn lint(
         findings.extend(untracked(entry));
         findings.extend(overdue(entry, milestone, today));
         findings.extend(covering_everything(entry));
+        findings.extend(unusual_spaces(manifest, entry));
     }
 
     findings.extend(overlaps::between_patterns(manifest, &resolvers));
@@ -140,4 +142,19 @@ fn covering_everything(entry: &Entry) -> impl Iterator<Item = Finding> {
     let help = "a new failure would pass unseen; name the tests, or a module";
     let stars = entry.test.iter().filter(|pattern| pattern.is_everything());
     stars.map(move |star| Finding::warning(&star.span, "this pattern covers every test").help(help))
+}
+
+/// Warns of a no-break space in text that is matched exactly. It is legal, but
+/// it has mostly come along from a web page. One that is written as an escape
+/// is meant.
+fn unusual_spaces(manifest: &Manifest, entry: &Entry) -> Vec<Finding> {
+    let mut spans: Vec<_> = entry.test.iter().map(|test| &test.span).collect();
+    spans.extend(entry.suite.iter().map(|suite| &suite.span));
+    spans.extend(entry.message.iter().map(|message| &message.span));
+    spans.retain(|span| manifest.source.text[(*span).clone()].contains(is_unusual_space));
+
+    let message = "this has a no-break space, which does not match a plain one";
+    let help = "type a plain space, or if it is meant, write it as \\u00a0 between double quotes";
+    let warning = |span| Finding::warning(span, message).help(help);
+    spans.into_iter().map(warning).collect()
 }

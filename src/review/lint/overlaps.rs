@@ -1,31 +1,32 @@
 //! Entries that repeat, contradict or hide one another.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use crate::finding::{Finding, Span};
 use crate::manifest::{Entry, Manifest, Match, Meaning, OutcomeKey, Outcomes, Pattern, Resolver};
+use crate::names::Named;
 use crate::outcome::Outcome;
-use crate::review::targets;
+use crate::review::targets::spellings;
 
 /// What the manifest shows by itself, taking each pattern as a test's name.
 pub(super) fn between_patterns(manifest: &Manifest, resolvers: &[Resolver]) -> Vec<Finding> {
     let mut findings = repeats(manifest);
 
-    let tests = manifest.entries.iter().map(|entry| &entry.test);
-    for pattern in distinct(tests.flat_map(|test| test.values())) {
-        let name = pattern.as_str();
-        for suite in targets::suites(&manifest.matching(name)) {
-            let mut matches = manifest.matching_in(suite, name);
-            findings.extend(hidden(&matches, pattern, suite, resolvers));
+    for (pattern, entries) in manifest.entries_by_pattern() {
+        let test = spellings::test(pattern.as_str());
+        for suite in spellings::suites_of(entries) {
+            let suite = spellings::suite(suite);
+            let mut matches = manifest.matching_in(&suite, &test);
+            findings.extend(hidden(&matches, pattern, &suite.name, resolvers));
             // Two wildcards may overlap without any real test in the overlap.
             matches.retain(|found| pattern.is_exact() || found.pattern.value == *pattern);
-            findings.extend(conflict(&matches, suite, name, resolvers));
+            findings.extend(conflict(&matches, &suite, &test, resolvers));
         }
     }
 
     let of_needs = manifest.needs.iter().flat_map(|need| need.test.values());
-    for pattern in distinct(of_needs) {
-        findings.extend(manifest.needs_of(pattern.as_str()).err());
+    for pattern in BTreeSet::from_iter(of_needs) {
+        findings.extend(manifest.needs_of(&spellings::test(pattern.as_str())).err());
     }
     findings
 }
@@ -45,18 +46,18 @@ pub(super) fn in_tests(
     findings
 }
 
-fn distinct<'m>(patterns: impl Iterator<Item = &'m Pattern>) -> impl Iterator<Item = &'m Pattern> {
-    let mut seen = HashSet::new();
-    patterns.filter(move |pattern| seen.insert(*pattern))
-}
-
 /// The first device on which these matches tie and disagree.
-fn conflict(matches: &[Match], suite: &str, name: &str, resolvers: &[Resolver]) -> Option<Finding> {
+fn conflict(
+    matches: &[Match],
+    suite: &impl Named,
+    test: &impl Named,
+    resolvers: &[Resolver],
+) -> Option<Finding> {
     if matches.len() < 2 {
         return None;
     }
     let mut resolvers = resolvers.iter();
-    resolvers.find_map(|resolver| resolver.decide(matches, suite, name).err())
+    resolvers.find_map(|resolver| resolver.decide(matches, suite, test).err())
 }
 
 /// The entries with this very pattern and suite that a `skip` beats wherever
@@ -91,7 +92,7 @@ fn hidden(
     let mut findings = Vec::new();
     for own in matches {
         if own.pattern.value == *pattern
-            && targets::suite_of(own.entry) == suite
+            && spellings::suite_of(own.entry) == suite
             && let Some(hider) = hider_of(own)
         {
             findings.push(Finding::warning(&own.pattern.span, message).and(&hider.pattern.span));

@@ -1,5 +1,8 @@
 //! Reading manifests and device files, as people save and mistype them.
 
+mod keys;
+mod spellings;
+
 use crate::support::*;
 
 #[test]

@@ -1,14 +1,16 @@
-//! The devices and suites that `lint`, `explain` and `diff` reason about.
+//! The devices and names that `lint`, `explain` and `diff` reason about.
 //!
 //! They have no run to look at, so they try each case that the manifest tells
-//! apart.
+//! apart. This file makes up the devices, and `spellings` the tests and suites.
+
+pub(super) mod spellings;
 
 use std::collections::{BTreeSet, HashSet};
 
 use crate::device::{Machine, Origin, profiles};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::manifest::{Entry, Manifest, Match, Resolver, Target, When};
+use crate::manifest::{Entry, Manifest, Resolver, Target, When};
 
 /// A machine, under the name by which the user knows it.
 #[derive(Clone)]
@@ -140,24 +142,4 @@ pub(super) fn setups(machines: &[NamedMachine], manifests: &[&Manifest]) -> Vec<
 pub(super) fn resolvers<'m>(manifest: &'m Manifest, setups: &[Setup]) -> Result<Vec<Resolver<'m>>> {
     let targets = setups.iter().map(Setup::target);
     targets.map(|target| manifest.on(&target)).collect()
-}
-
-/// Stands for each suite that no entry names.
-pub(super) const ANY_OTHER_SUITE: &str = "";
-
-/// A suite's name for each case that these matches tell apart.
-///
-/// A pattern's own text serves as a name: it is matched by just the patterns
-/// that cover it.
-pub(super) fn suites<'a, 'm: 'a>(
-    matches: impl IntoIterator<Item = &'a Match<'m>>,
-) -> BTreeSet<&'m str> {
-    let named = matches.into_iter().map(|found| suite_of(found.entry));
-    named.chain([ANY_OTHER_SUITE]).collect()
-}
-
-/// The name of a suite that the entry concerns.
-pub(super) fn suite_of(entry: &Entry) -> &str {
-    let pattern = entry.suite.as_ref();
-    pattern.map_or(ANY_OTHER_SUITE, |pattern| pattern.as_str())
 }

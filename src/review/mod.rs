@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod diff;
 pub(crate) mod explain;
+mod judge;
 pub(crate) mod lint;
 mod page;
 mod targets;

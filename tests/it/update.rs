@@ -234,18 +234,72 @@ fn it_removes_an_entry_that_the_removal_of_another_uncovers() {
 
 #[test]
 fn it_cuts_no_neighbour_of_an_inline_entry() {
-    let inline = "expect = [\n{ test = 'a', unified = 'fail', reason = 'r' }, { test = \
-                  'b', all = 'skip', reason = 'r' },\n]\n";
-    let project = Project::new(inline);
-    project.night("r.jsonl", "gb10", &[("a", None)]).exits(1);
-    project
-        .command("update r.jsonl")
-        .exits(1)
-        .says("edit it by hand");
-    assert_eq!(
-        project.read("expectations.toml"),
-        format!("version = 1\n{inline}")
+    let fixed = "{ test = 'a', unified = 'fail', reason = 'r' }, ";
+    let before = format!("expect = [\n{fixed}{{ test = 'b', all = 'skip', reason = 'r' }},\n]\n");
+    assert_eq!(after_a_passes(&before), before.replace(fixed, ""));
+}
+
+/// The manifest, after its version line, once `a` has passed on a real GB10.
+fn after_a_passes(manifest: &str) -> String {
+    let project = Project::new(manifest);
+    let spark = project.probed("gb10");
+    project.night("r.jsonl", &spark, &[("a", None)]).exits(1);
+    project.command("update r.jsonl").exits(0);
+    project.read("expectations.toml")["version = 1\n".len()..].to_owned()
+}
+
+#[test]
+fn it_splits_an_inline_entry() {
+    let before = "expect = [\n  { test = ['a', 'b'], all = 'fail', reason = 'r' },\n]\n";
+    let after = "expect = [\n  { test = ['b'], all = 'fail', reason = 'r' },\n  \
+                 { test = \"a\", unified = \"pass\", all = 'fail', reason = 'r' },\n]\n";
+    assert_eq!(after_a_passes(before), after);
+}
+
+#[test]
+fn it_adds_to_an_inline_list() {
+    let project = Project::new("expect = [] # none yet\n");
+    let failing = [("a", Some("no pool")), ("b", Some("no pool"))];
+    project.night("r.jsonl", "gb10", &failing).exits(1);
+    project.command(&format!("update {WHY} r.jsonl")).exits(0);
+    let manifest = project.read("expectations.toml");
+    assert!(
+        manifest.contains("[{ test = [\"a\", \"b\"], unified"),
+        "{manifest}"
     );
+    assert!(manifest.ends_with("}] # none yet\n"), "{manifest}");
+    project.night("r.jsonl", "gb10", &failing).exits(0);
+}
+
+#[test]
+fn it_takes_a_name_from_a_list_whose_commas_come_first() {
+    let list = |names| format!("[[expect]]\ntest = [ {names}  ]\nunified = 'fail'\nreason = 'r'\n");
+    let after = after_a_passes(&list("'z'\n  , 'a'\n  , 'b'\n"));
+    assert_eq!(after, list("'z'\n  , 'b'\n"));
+}
+
+#[test]
+fn it_keeps_the_comment_of_a_key_that_goes() {
+    let entry = |keys| format!("[[expect]]\ntest = 'a'\n{keys}\ncoherent = 'fail'\nreason = 'r'\n");
+    let after = after_a_passes(&entry("# above\nunified = 'fail' # beside"));
+    assert_eq!(after, entry("# above\n# beside"));
+}
+
+#[test]
+fn it_keeps_the_comments_of_an_entry_that_goes() {
+    let before = "\n# above\n[[expect]] # head\ntest = ['a', # name\n]\nunified = 'fail'\n\
+                  reason = 'r'\n[expect.when]\ngpus = 1 # one\n\n[run]\n";
+    let after = "\n# above\n# head\n# name\n# one\n\n[run]\n";
+    assert_eq!(after_a_passes(before), after);
+}
+
+#[test]
+fn a_split_entry_keeps_its_table_of_conditions() {
+    let before = "[[expect]]\ntest = ['a', 'b']\nall = 'fail'\nreason = 'r'\n\
+                  [expect.when]\ngpus = 1\n";
+    let copy = "\n[[expect]]\ntest = \"a\"\nunified = \"pass\"\nall = 'fail'\nreason = 'r'\n\
+                when = { gpus = 1 }\n";
+    assert_eq!(after_a_passes(before), before.replace("'a', ", "") + copy);
 }
 
 #[test]

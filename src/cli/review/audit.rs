@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::shared::{json, page};
 use crate::cli::output::{print, say};
 use crate::error::{Exit, Result};
-use crate::manifest::{Milestone, Parse};
+use crate::manifest::Milestone;
 use crate::options::{ManifestOption, Required};
 use crate::report::{github, read};
 use crate::review::audit;
@@ -42,12 +42,12 @@ pub(crate) struct Audit {
 
 impl Audit {
     pub(crate) fn execute(self) -> Result<Exit> {
-        let (manifest, with_matrix) = (self.file.load()?, self.format == AuditFormat::Html);
+        let manifest = self.file.load()?;
         let question = audit::Question {
             milestone: &self.milestone,
             strict: self.strict,
             require: &self.require,
-            with_matrix,
+            with_matrix: self.format == AuditFormat::Html,
         };
         let audit = audit::audit(&manifest, &read::load(&self.reports)?, &question)?;
         audit.annotate(&manifest.source.path);

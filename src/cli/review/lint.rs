@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::cli::output::say;
 use crate::error::{Exit, Result};
 use crate::finding::Level;
-use crate::manifest::{Milestone, Parse};
+use crate::manifest::Milestone;
 use crate::options::ManifestOption;
 use crate::report::{Console, github, read};
 use crate::review::lint;

@@ -2,19 +2,21 @@
 
 use std::path::PathBuf;
 
+use similar::TextDiff;
+
 use crate::cli::output::say;
 use crate::error::{Error, Exit, Result};
 use crate::manifest::{Deadline, Manifest, Parse, Reason};
 use crate::options::ManifestOption;
-use crate::report::read;
-use crate::review::update;
-use crate::text::{count, one_line, toml_string};
+use crate::report::read::{self, Report};
+use crate::review::update::{self, Tracking};
+use crate::text::{count, one_line};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("tracking").args(["until", "permanent"]).requires("reason"))]
 pub(crate) struct Update {
     /// Why the new entries' tests diverge
-    #[arg(long, value_name = "TEXT", value_parser = |text: &str| Reason::parse(text).map(|reason| reason.0), requires = "tracking")]
+    #[arg(long, value_name = "TEXT", value_parser = parse_reason, requires = "tracking")]
     reason: Option<String>,
     /// Where their fix is tracked
     #[arg(long, value_parser = String::parse, requires = "reason")]
@@ -41,76 +43,60 @@ pub(crate) struct Update {
     reports: Vec<PathBuf>,
 }
 
+fn parse_reason(text: &str) -> Result<String, String> {
+    Reason::parse(text).map(|reason| reason.0)
+}
+
 impl Update {
     pub(crate) fn execute(self) -> Result<Exit> {
         let path = Manifest::locate(self.file.manifest.as_deref())?;
         let saved = Manifest::read(&path)?;
-        let (manifest, reports) = (Manifest::parse(&path, &saved)?, read::load(&self.reports)?);
-        for report in &reports {
-            if report.run.simulated && !self.allow_simulated {
-                return Err(Error::in_file(
-                    &report.path,
-                    "it is simulated, so it shows nothing of a real device; --allow-simulated accepts it",
-                ));
-            }
-            if !report.complete && !self.allow_incomplete {
-                return Err(Error::in_file(
-                    &report.path,
-                    "it is incomplete: its run was cut off; --allow-incomplete accepts it",
-                ));
-            }
-        }
-        let update = update::update(&manifest, &reports, &self.tracking())?;
-        let mut text = String::new();
-        if self.dry_run {
-            let name = path.to_string_lossy();
-            text += &similar::TextDiff::from_lines(&manifest.source.text, &update.text)
-                .unified_diff()
-                .header(&name, &name)
-                .to_string();
-        } else if update.text != manifest.source.text {
+        let manifest = Manifest::parse(&path, &saved)?;
+        let reports = read::load(&self.reports)?;
+        reports.iter().try_for_each(|report| self.accept(report))?;
+
+        let tracking = self.reason.clone().map(|reason| Tracking {
+            reason,
+            issue: self.issue.clone(),
+            until: self.until.clone(),
+        });
+        let update = update::update(&manifest, &reports, tracking.as_ref())?;
+        if !self.dry_run && update.text != manifest.source.text {
             update::save(&path, &update::as_saved(&update.text, &saved)).map_err(|why| {
                 Error::Environment(format!("{} cannot be written: {why}", path.display()))
             })?;
         }
-        text.extend(
-            update
-                .done
-                .iter()
-                .filter(|_| !self.dry_run)
-                .map(|line| one_line(line) + "\n"),
-        );
-        text.extend(
-            update
-                .left
-                .iter()
-                .map(|line| format!("cannot edit {}\n", one_line(line))),
-        );
-        let verb = if self.dry_run { "would make" } else { "made" };
-        say(&format!(
-            "{text}{}: {verb} {}; {} left to you\n",
-            path.display(),
-            count(update.done.len(), "edit"),
-            update.left.len()
-        ))?;
+        say(&self.describe(&manifest, &update))?;
         Ok(Exit::red_if(!update.left.is_empty()))
     }
 
-    /// The lines that end each new entry.
-    fn tracking(&self) -> Option<String> {
-        let issue = self
-            .issue
-            .as_deref()
-            .map(|issue| format!("issue = {}\n", toml_string(issue)))
-            .unwrap_or_default();
-        let deadline = match &self.until {
-            Some(Deadline::Date(date)) => format!("until = {date}"),
-            Some(milestone) => format!("until = {}", toml_string(&milestone.to_string())),
-            None => "permanent = true".into(),
+    /// Refuses a report that needs a flag which was not given.
+    fn accept(&self, report: &Report) -> Result<()> {
+        let why = if report.run.simulated && !self.allow_simulated {
+            "it is simulated, so it shows nothing of a real device; --allow-simulated accepts it"
+        } else if !report.complete && !self.allow_incomplete {
+            "it is incomplete: its run was cut off; --allow-incomplete accepts it"
+        } else {
+            return Ok(());
         };
-        Some(format!(
-            "reason = {}\n{issue}{deadline}\n",
-            toml_string(self.reason.as_deref()?)
-        ))
+        Err(Error::in_file(&report.path, why))
+    }
+
+    /// The edits, as a list or a diff; what is left; and the totals.
+    fn describe(&self, manifest: &Manifest, update: &update::Update) -> String {
+        let path = manifest.source.path.to_string_lossy();
+        let (mut text, verb): (String, _) = if self.dry_run {
+            let diff = TextDiff::from_lines(&manifest.source.text, &update.text);
+            let text = diff.unified_diff().header(&path, &path).to_string();
+            (text, "would make")
+        } else {
+            let lines = update.done.iter().map(|line| one_line(line) + "\n");
+            (lines.collect(), "made")
+        };
+        for line in &update.left {
+            text += &format!("cannot edit {}\n", one_line(line));
+        }
+        let (edits, left) = (count(update.done.len(), "edit"), update.left.len());
+        format!("{text}{path}: {verb} {edits}; {left} left to you\n")
     }
 }

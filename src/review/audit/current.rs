@@ -1,10 +1,16 @@
-//! Picks, from reports of many machines, shards and nights, the newest run of each suite on each device.
+//! Picks the newest run of each suite on each device, from reports of many
+//! machines, shards and nights.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::device::Origin;
-use crate::report::read::{Report, StoredTest};
+use crate::names::SuiteId;
+use crate::report::read::Report;
+use crate::review::judge::Stored;
 use crate::text::{count, some_of};
+
+/// By device, then by suite.
+pub(super) type Newest<'r> = BTreeMap<String, BTreeMap<&'r SuiteId, Current<'r>>>;
 
 #[derive(Default)]
 pub(super) struct Current<'r> {
@@ -12,8 +18,8 @@ pub(super) struct Current<'r> {
     pub reports: Vec<usize>,
     /// The places of the suite's other reports from this device.
     pub older: Vec<usize>,
-    /// Each test's newest result, with its report's place.
-    pub tests: Vec<(usize, &'r StoredTest)>,
+    /// Each test's newest result.
+    pub tests: Vec<Stored<'r>>,
     pub full: bool,
     /// The shards or partitions that are absent, in words.
     pub gaps: Vec<String>,
@@ -78,11 +84,11 @@ fn by_device(reports: &[Report]) -> BTreeMap<String, Vec<usize>> {
     devices
 }
 
-/// By device and suite. `reports` has the newest first.
-pub(super) fn current(reports: &[Report]) -> BTreeMap<(String, &str), Current<'_>> {
-    let mut all = BTreeMap::new();
+/// `reports` has the newest first.
+pub(super) fn current(reports: &[Report]) -> Newest<'_> {
+    let mut all = Newest::new();
     for (device, places) in by_device(reports) {
-        let mut histories: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        let mut histories: BTreeMap<&SuiteId, Vec<usize>> = BTreeMap::new();
         for place in &places {
             reports[*place]
                 .suites
@@ -90,10 +96,8 @@ pub(super) fn current(reports: &[Report]) -> BTreeMap<(String, &str), Current<'_
                 .for_each(|suite| histories.entry(suite).or_default().push(*place));
         }
         for (suite, history) in histories {
-            all.insert(
-                (device.clone(), suite),
-                newest(reports, &places, suite, &history),
-            );
+            let run = newest(reports, &places, suite, &history);
+            all.entry(device.clone()).or_default().insert(suite, run);
         }
     }
     all
@@ -112,7 +116,8 @@ fn joins(a: &Report, b: &Report) -> bool {
         && (&a.run.commit, of(a), &a.run.filters) == (&b.run.commit, of(b), &b.run.filters)
 }
 
-/// The newest run in `history`, as its reports. Of a shard that was repeated, only the newest counts.
+/// The newest run in `history`, as its reports. Of a shard that was repeated,
+/// only the newest counts.
 fn take_run(reports: &[Report], history: &mut Vec<usize>) -> Vec<usize> {
     let (first, mut shards) = (history[0], BTreeSet::new());
     let mut run: Vec<_> = history
@@ -134,7 +139,7 @@ fn absent_shards(reports: &[Report], device: &[usize], run: &[usize]) -> Vec<Str
     let Some(of) = first.run.shard.map(|shard| shard.of) else {
         return Vec::new();
     };
-    let suites: BTreeSet<&String> = run
+    let suites: BTreeSet<&SuiteId> = run
         .iter()
         .flat_map(|place| reports[*place].suites.keys())
         .collect();
@@ -156,7 +161,7 @@ fn absent_shards(reports: &[Report], device: &[usize], run: &[usize]) -> Vec<Str
 fn newest<'r>(
     reports: &'r [Report],
     device: &[usize],
-    suite: &str,
+    suite: &'r SuiteId,
     history: &[usize],
 ) -> Current<'r> {
     let (mut current, mut left) = (Current::default(), history.to_vec());
@@ -179,15 +184,16 @@ fn newest<'r>(
         };
         let is_sharded_whole = first.shard.is_some() && first.filters.is_empty();
         current.full = absent.is_empty() && size.map_or(is_sharded_whole, |size| reported >= size);
+        let name = &suite.name;
         if used > 0 && !absent.is_empty() {
             current.gaps.push(format!(
-                "{suite} lacks the shard {} of its newest run",
+                "{name} lacks the shard {} of its newest run",
                 some_of(absent, 10)
             ));
         } else if used > 0 && first.run_id.is_some() && !current.full {
             let (ran, size) = (count(reported, "test"), size.unwrap_or(0));
             current.gaps.push(format!(
-                "nextest ran {ran} of {suite}, which has {size}: a partition is absent"
+                "nextest ran {ran} of {name}, which has {size}: a partition is absent"
             ));
         }
         if current.full || is_sharded_whole || (first.filters.is_empty() && size.is_some()) {
@@ -204,19 +210,23 @@ fn newest<'r>(
 
 impl<'r> Current<'r> {
     /// Takes from older reports the results that it lacks. False if they add nothing.
-    fn lay_under(&mut self, reports: &'r [Report], suite: &str, layer: &[usize]) -> bool {
+    fn lay_under(&mut self, reports: &'r [Report], suite: &'r SuiteId, layer: &[usize]) -> bool {
         let unnamed = self.tests.iter().enumerate().skip(self.named.len());
         self.named
-            .extend(unnamed.map(|(at, (_, test))| (&*test.name, at)));
+            .extend(unnamed.map(|(at, stored)| (&*stored.test.name, at)));
         let mut adds = self.reports.is_empty();
         for place in layer {
             for test in &reports[*place].suites[suite].tests {
+                let stored = Stored {
+                    place: *place,
+                    report: &reports[*place],
+                    suite,
+                    test,
+                };
                 match self.named.get(&*test.name).map(|at| &mut self.tests[*at]) {
-                    None => self.tests.push((*place, test)),
+                    None => self.tests.push(stored),
                     // A skip shows nothing, so it replaces no result.
-                    Some(newer) if newer.1.is_skipped() && !test.is_skipped() => {
-                        *newer = (*place, test)
-                    }
+                    Some(newer) if newer.test.is_skipped() && !test.is_skipped() => *newer = stored,
                     Some(_) => continue,
                 }
                 adds = true;

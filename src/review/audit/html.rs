@@ -1,6 +1,6 @@
 //! An audit as one self-contained page. Its script draws the audit's JSON, always as text nodes.
 
-use super::Audit;
+use super::model::Audit;
 
 impl Audit {
     pub(crate) fn to_html(&self) -> String {

@@ -1,14 +1,16 @@
 //! An audit in words: for the terminal, Markdown and GitHub's annotations.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Audit, EntryAudit, Fault, Finding};
+use super::model::{Audit, EntryAudit, Finding, Problem, ProblemKind, RunAudit};
 use crate::finding::Level;
 use crate::report::github;
-use crate::review::Page;
+use crate::review::page::Page;
 use crate::text::{Word, count, some_of};
 
 impl Finding {
+    /// What to do about entries with this finding; their number follows.
     fn remedy(self) -> &'static str {
         match self {
             Self::Due => "fix or postpone",
@@ -20,198 +22,169 @@ impl Finding {
     }
 }
 
+impl ProblemKind {
+    /// What to do about such problems; their devices follow.
+    fn remedy(self) -> &'static str {
+        match self {
+            Self::Red => "mend the red run on",
+            Self::Incomplete => "repeat the incomplete run on",
+            Self::AbsentShard => "supply the absent shards from",
+            Self::AbsentDevice => "supply a real device's report for",
+        }
+    }
+}
+
 impl EntryAudit {
-    fn findings(&self) -> String {
+    const COLUMNS: [&str; 7] = [
+        "line", "findings", "tests", "expected", "until", "issue", "reason",
+    ];
+
+    fn row(&self) -> [String; 7] {
+        [
+            self.line.to_string(),
+            self.findings_in_words(),
+            some_of(&self.tests, 3),
+            self.expects.clone(),
+            self.until.clone(),
+            self.issue.clone().unwrap_or_default(),
+            self.reason.clone(),
+        ]
+    }
+
+    fn findings_in_words(&self) -> String {
         let word = |finding: &Finding| match finding {
             Finding::Orphan if self.tests.len() > 1 => {
                 format!("orphan ({})", some_of(&self.orphans, 3))
             }
             other => other.to_string(),
         };
-        let rate = self.flaky.filter(|rate| rate.attempts > 0).map(|rate| {
-            format!(
-                "failed {} of {}",
-                rate.failed,
-                count(rate.attempts, "attempt")
-            )
-        });
-        self.findings
-            .iter()
-            .map(word)
-            .chain(rate)
-            .collect::<Vec<_>>()
-            .join(", ")
+        let mut words: Vec<String> = self.findings.iter().map(word).collect();
+        if let Some(rate) = self.flaky.filter(|rate| rate.attempts > 0) {
+            let attempts = count(rate.attempts, "attempt");
+            words.push(format!("failed {} of {attempts}", rate.failed));
+        }
+        words.join(", ")
     }
 }
 
+impl RunAudit {
+    const COLUMNS: [&str; 8] = [
+        "device",
+        "suite",
+        "time (UTC)",
+        "run",
+        "passed",
+        "diverged",
+        "skipped",
+        "red",
+    ];
+
+    fn row(&self) -> [String; 8] {
+        [
+            self.device.clone(),
+            self.suite.clone(),
+            to_the_minute(&self.time),
+            if self.full { "full" } else { "partial" }.into(),
+            self.passed.to_string(),
+            self.diverged.to_string(),
+            self.skipped.to_string(),
+            self.red.to_string(),
+        ]
+    }
+}
+
+fn to_the_minute(time: &str) -> String {
+    time.chars().take("2027-03-01T12:00".len()).collect()
+}
+
 impl Audit {
+    /// The last line: yes, or no with what must be done first.
     pub(super) fn answer(&self, strict: bool) -> String {
-        let with = |finding: Finding| {
-            self.entries
-                .iter()
-                .filter(|entry| entry.findings.contains(&finding))
-                .count()
+        let milestone = &self.milestone;
+        if !self.may_cut {
+            let steps = self.remedies(strict).join("; ");
+            return format!("No, do not cut {milestone}: {steps}.");
+        }
+        let known = count(self.entries.len(), "known divergence");
+        let unverified = self.entries_with(Finding::Unverified);
+        let caveat = match self.runs.is_empty() {
+            true => "; no report was given",
+            false => "",
         };
-        if self.may_cut {
-            let (open, unverified) = (
-                count(self.entries.len(), "known divergence"),
-                with(Finding::Unverified),
-            );
-            let evidence = if self.runs.is_empty() {
-                "; no report was given"
-            } else {
-                ""
-            };
-            return format!(
-                "Yes, {} may be cut: {open}, none due, {unverified} unverified{evidence}.",
-                self.milestone
-            );
+        format!("Yes, {milestone} may be cut: {known}, none due, {unverified} unverified{caveat}.")
+    }
+
+    fn entries_with(&self, finding: Finding) -> usize {
+        let has_it = |entry: &&EntryAudit| entry.findings.contains(&finding);
+        self.entries.iter().filter(has_it).count()
+    }
+
+    fn remedies(&self, strict: bool) -> Vec<String> {
+        let mut steps = Vec::new();
+        for finding in Finding::ALL.iter().filter(|found| found.blocks(strict)) {
+            let number = self.entries_with(*finding);
+            if number > 0 {
+                let entries = count(number, &format!("{finding} entry"));
+                steps.push(format!("{} {entries}", finding.remedy()));
+            }
         }
-        let blocking = Finding::ALL
-            .iter()
-            .filter(|finding| finding.blocks(strict) && with(**finding) > 0);
-        let mut steps: Vec<_> = blocking
-            .map(|finding| {
-                format!(
-                    "{} {}",
-                    finding.remedy(),
-                    count(with(*finding), &format!("{finding} entry"))
-                )
-            })
-            .collect();
-        for fault in Fault::ALL {
-            let devices: std::collections::BTreeSet<_> = self
-                .problems
-                .iter()
-                .filter(|problem| problem.kind == *fault)
-                .map(|problem| &problem.device)
-                .collect();
-            let step = match fault {
-                Fault::Red => "mend the red run on",
-                Fault::Incomplete => "repeat the incomplete run on",
-                Fault::AbsentShard => "supply the absent shards from",
-                Fault::AbsentDevice => "supply a real device's report for",
-            };
-            steps.extend((!devices.is_empty()).then(|| format!("{step} {}", some_of(devices, 3))));
+        for kind in ProblemKind::ALL {
+            let problems = self.problems.iter().filter(|found| found.kind == *kind);
+            let devices: BTreeSet<_> = problems.map(|problem| &problem.device).collect();
+            if !devices.is_empty() {
+                steps.push(format!("{} {}", kind.remedy(), some_of(devices, 3)));
+            }
         }
-        format!("No, do not cut {}: {}.", self.milestone, steps.join("; "))
+        steps
     }
 
     pub(crate) fn write(&self, page: &mut Page) {
-        for (title, blocks) in [
-            ("Entries that block the cut", true),
-            ("Entries that do not", false),
-        ] {
-            let row = |entry: &EntryAudit| {
-                let (issue, reason) = (
-                    entry.issue.clone().unwrap_or_default(),
-                    entry.reason.clone(),
-                );
-                [
-                    entry.line.to_string(),
-                    entry.findings(),
-                    some_of(&entry.tests, 3),
-                    entry.expects.clone(),
-                    entry.until.clone(),
-                    issue,
-                    reason,
-                ]
-            };
-            let rows: Vec<_> = self
-                .entries
-                .iter()
-                .filter(|entry| entry.blocks == blocks)
-                .map(row)
-                .collect();
-            if !rows.is_empty() {
-                page.heading(if blocks || self.entries[0].blocks {
-                    title
-                } else {
-                    "Known divergences"
-                });
-                page.table(
-                    [
-                        "line", "findings", "tests", "expected", "until", "issue", "reason",
-                    ],
-                    rows,
-                );
-            }
-        }
+        self.write_entries(page);
         if !self.runs.is_empty() {
             page.heading("Newest runs");
-            let row = |run: &super::RunAudit| {
-                let [passed, diverged, skipped, red] =
-                    [run.passed, run.diverged, run.skipped, run.red].map(|count| count.to_string());
-                let (time, extent) = (
-                    run.time.chars().take(16).collect(),
-                    if run.full { "full" } else { "partial" },
-                );
-                [
-                    run.device.clone(),
-                    run.suite.clone(),
-                    time,
-                    extent.into(),
-                    passed,
-                    diverged,
-                    skipped,
-                    red,
-                ]
-            };
-            page.table(
-                [
-                    "device",
-                    "suite",
-                    "time (UTC)",
-                    "run",
-                    "passed",
-                    "diverged",
-                    "skipped",
-                    "red",
-                ],
-                self.runs.iter().map(row),
-            );
+            page.table(RunAudit::COLUMNS, self.runs.iter().map(RunAudit::row));
         }
-        let problems = self.problems.iter().map(|problem| {
-            format!(
-                "{} on {}: {}",
-                problem.kind, problem.device, problem.message
-            )
-        });
-        page.list(
-            &problems
-                .chain(
-                    self.warnings
-                        .iter()
-                        .map(|warning| format!("warning: {warning}")),
-                )
-                .collect::<Vec<_>>(),
-        );
+        let problem = |one: &Problem| format!("{} on {}: {}", one.kind, one.device, one.message);
+        let mut items: Vec<String> = self.problems.iter().map(problem).collect();
+        items.extend(self.warnings.iter().map(|text| format!("warning: {text}")));
+        page.list(&items);
         page.sentence(&self.answer);
     }
 
+    fn write_entries(&self, page: &mut Page) {
+        let (blocking, others): (Vec<_>, Vec<_>) =
+            self.entries.iter().partition(|entry| entry.blocks);
+        let others_title = match blocking.is_empty() {
+            true => "Known divergences",
+            false => "Entries that do not",
+        };
+        let groups = [
+            ("Entries that block the cut", blocking),
+            (others_title, others),
+        ];
+        for (title, entries) in groups {
+            if !entries.is_empty() {
+                page.heading(title);
+                let rows = entries.into_iter().map(EntryAudit::row);
+                page.table(EntryAudit::COLUMNS, rows);
+            }
+        }
+    }
+
+    /// Under GitHub Actions, marks what blocks the cut.
     pub(crate) fn annotate(&self, manifest: &Path) {
-        let entries = self
-            .entries
-            .iter()
-            .filter(|entry| entry.blocks)
-            .map(|entry| {
-                (
-                    Some(entry.line),
-                    format!("{}: {}", entry.findings(), entry.reason),
-                )
-            });
+        let blocking = self.entries.iter().filter(|entry| entry.blocks);
+        let entries = blocking.map(|entry| {
+            let message = format!("{}: {}", entry.findings_in_words(), entry.reason);
+            (Some(entry.line), message)
+        });
         let problems = self
             .problems
             .iter()
             .map(|problem| (None, format!("{}: {}", problem.device, problem.message)));
+        let title = format!("Blocks {}", self.milestone);
         for (line, message) in entries.chain(problems).take(github::MOST_ANNOTATIONS) {
-            github::annotate(
-                Level::Error,
-                manifest,
-                line,
-                &format!("Blocks {}", self.milestone),
-                &message,
-            );
+            github::annotate(Level::Error, manifest, line, &title, &message);
         }
     }
 }

@@ -1,0 +1,142 @@
+//! What an audit is asked, and what it answers.
+
+use serde::Serialize;
+
+use crate::manifest::Milestone;
+use crate::options::Required;
+use crate::outcome::Outcome;
+use crate::text::words;
+use crate::verdict::Verdict;
+
+pub(crate) struct Question<'a> {
+    pub milestone: &'a Milestone,
+    pub strict: bool,
+    pub require: &'a [Required],
+    /// Also gather every test's verdict on every device.
+    pub with_matrix: bool,
+}
+
+words! {
+    /// What an audit says of an entry.
+    pub(crate) enum Finding as "finding" {
+        Due = "due",
+        Untracked = "untracked",
+        Fixed = "fixed",
+        Orphan = "orphan",
+        Unverified = "unverified",
+        Confirmed = "confirmed",
+    }
+}
+
+impl Finding {
+    pub(super) fn blocks(self, strict: bool) -> bool {
+        match self {
+            Self::Due | Self::Untracked | Self::Fixed | Self::Orphan => true,
+            Self::Unverified => strict,
+            Self::Confirmed => false,
+        }
+    }
+}
+
+words! {
+    pub(crate) enum ProblemKind as "problem" {
+        Red = "red",
+        Incomplete = "incomplete",
+        AbsentShard = "absent-shard",
+        AbsentDevice = "absent-device",
+    }
+}
+
+/// As `--format json` prints it. See `docs/reports.md`.
+#[derive(Serialize)]
+pub(crate) struct Audit {
+    pub(super) version: u32,
+    pub(super) milestone: String,
+    pub may_cut: bool,
+    /// The last line.
+    pub(super) answer: String,
+    /// Those that block the cut come first.
+    pub(super) entries: Vec<EntryAudit>,
+    pub(super) problems: Vec<Problem>,
+    pub(super) runs: Vec<RunAudit>,
+    pub(super) warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) matrix: Option<Matrix>,
+}
+
+#[derive(Serialize)]
+pub(super) struct EntryAudit {
+    pub(super) line: usize,
+    pub(super) tests: Vec<String>,
+    /// Such as `unified: fail`.
+    pub(super) expects: String,
+    pub(super) reason: String,
+    pub(super) issue: Option<String>,
+    /// The issue, if it is a web address.
+    pub(super) link: Option<String>,
+    pub(super) until: String,
+    pub(super) findings: Vec<Finding>,
+    pub(super) blocks: bool,
+    /// For a flaky entry: the attempts on real devices that failed, and all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) flaky: Option<Rate>,
+    /// The patterns that match no test.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) orphans: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(super) struct Rate {
+    pub(super) failed: usize,
+    pub(super) attempts: usize,
+}
+
+/// Something other than an entry that blocks the cut.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub(super) struct Problem {
+    pub(super) kind: ProblemKind,
+    pub(super) device: String,
+    pub(super) message: String,
+}
+
+/// The newest run of a suite on a device.
+#[derive(Serialize)]
+pub(super) struct RunAudit {
+    pub(super) device: String,
+    pub(super) suite: String,
+    pub(super) time: String,
+    pub(super) commit: Option<String>,
+    pub(super) full: bool,
+    pub(super) passed: usize,
+    pub(super) diverged: usize,
+    pub(super) skipped: usize,
+    pub(super) red: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct Matrix {
+    pub(super) devices: Vec<String>,
+    pub(super) rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Row {
+    pub(super) suite: String,
+    pub(super) name: String,
+    /// A letter for each device: the first of `pdsUF` for pass, divergence, skipped, unexpected
+    /// pass and unexpected failure, or `-`.
+    pub(super) cells: String,
+    /// For the cells that are not a plain pass.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) details: Vec<Detail>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Detail {
+    pub(super) column: usize,
+    pub(super) verdict: Verdict,
+    pub(super) outcome: Outcome,
+    pub(super) expected: String,
+    pub(super) line: Option<usize>,
+    pub(super) message: String,
+}

@@ -1,0 +1,91 @@
+//! Judges stored results afresh, against today's manifest.
+
+use crate::device::{Device, MemoryModel};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::manifest::{Expectation, Manifest, Match, Resolver};
+use crate::names::SuiteId;
+use crate::outcome::Attempt;
+use crate::report::read::{Report, StoredTest};
+use crate::verdict::{self, Verdict};
+
+/// One test's result, and where it was found.
+#[derive(Clone, Copy)]
+pub(super) struct Stored<'r> {
+    /// The place of `report` among all the reports.
+    pub place: usize,
+    pub report: &'r Report,
+    pub suite: &'r SuiteId,
+    pub test: &'r StoredTest,
+}
+
+impl<'r> Stored<'r> {
+    /// The card that the test ran on. `None` on a machine with no device.
+    pub(super) fn card(&self) -> Option<&'r Device> {
+        self.report.run.machine.devices.get(self.test.card)
+    }
+
+    pub(super) fn model(&self) -> Option<MemoryModel> {
+        self.card().map(Device::memory_model)
+    }
+}
+
+pub(super) struct Judged<'a> {
+    pub stored: Stored<'a>,
+    /// An error if entries disagree about the test. The verdict is then red.
+    pub expected: Result<Expectation<'a>, Box<Finding>>,
+    pub verdict: Verdict,
+    /// The attempt that earned the verdict.
+    pub decisive: &'a Attempt,
+}
+
+impl<'a> Judged<'a> {
+    /// The entries that decide what is expected.
+    pub(super) fn deciders(&self) -> &[Match<'a>] {
+        let expected = self.expected.as_ref();
+        expected.map_or(&[], |expected| &expected.deciders)
+    }
+}
+
+/// The manifest as it applies to each card of each report.
+pub(super) struct Judge<'m> {
+    resolvers: Vec<Vec<Resolver<'m>>>,
+}
+
+impl<'m> Judge<'m> {
+    pub(super) fn new(manifest: &'m Manifest, reports: &[Report]) -> Result<Self> {
+        let resolvers = reports
+            .iter()
+            .map(|report| manifest.on_machine(&report.run.machine, &report.run.labels))
+            .collect::<Result<_>>()?;
+        Ok(Self { resolvers })
+    }
+
+    pub(super) fn judge(&self, stored: Stored<'m>) -> Judged<'m> {
+        let resolver = &self.resolvers[stored.place][stored.test.card];
+        let expected = resolver.expectation(stored.suite, stored.test);
+        let attempts = stored.test.attempts();
+        let (verdict, decisive) = match &expected {
+            Ok(expected) => verdict::judge(expected, attempts),
+            Err(_) => (Verdict::UnexpectedFailure, 0),
+        };
+        Judged {
+            stored,
+            expected: expected.map_err(Box::new),
+            verdict,
+            decisive: &attempts[decisive],
+        }
+    }
+}
+
+/// Every result of every report.
+pub(super) fn all_results(reports: &[Report]) -> impl Iterator<Item = Stored<'_>> {
+    reports.iter().enumerate().flat_map(|(place, report)| {
+        report.tests().map(move |(suite, test)| Stored {
+            place,
+            report,
+            suite,
+            test,
+        })
+    })
+}

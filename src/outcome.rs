@@ -55,6 +55,9 @@ pub(crate) struct Attempt {
     /// An earlier test had left the process with a sticky error, so this attempt is not judged.
     #[serde(default, skip_serializing_if = "is_default")]
     pub set_aside: bool,
+    /// The test failed only through its subtests, which are judged in its place.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inherited: bool,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -69,6 +72,15 @@ impl Attempt {
             output: String::new(),
             rank: 0,
             set_aside: false,
+            inherited: false,
+        }
+    }
+
+    /// The failure of a test that failed only through its subtests.
+    pub(crate) fn inherited() -> Self {
+        Self {
+            inherited: true,
+            ..Self::new(Outcome::Fail, "a subtest failed")
         }
     }
 

@@ -72,6 +72,8 @@ fn judge_one(expected: &Expectation, attempt: &Attempt) -> Verdict {
         Outcome::Withheld | Outcome::Skip if expected.withholds() => Verdict::ExpectedDivergence,
         _ if expected.withholds() => Verdict::UnexpectedFailure,
         Outcome::Skip | Outcome::Guarded => Verdict::Skipped,
+        // If the failure is unexpected, the subtest is red.
+        _ if attempt.inherited => Verdict::ExpectedDivergence,
         Outcome::Pass if is_listed => Verdict::Pass,
         Outcome::Pass => Verdict::UnexpectedPass,
         _ if is_listed && expected.accepts(&attempt.message) => Verdict::ExpectedDivergence,

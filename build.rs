@@ -3,19 +3,39 @@
 //! They are shared libraries that use only `std`, so one `rustc` call builds each, also from a
 //! packaged crate and for another architecture.
 
-use std::{env, path::Path, process::Command};
+use std::{env, path::PathBuf, process::Command};
 
 fn main() {
     println!("cargo::rerun-if-changed=src/native");
     if env::var("CARGO_CFG_TARGET_OS").as_deref() != Ok("linux") {
         return;
     }
-    compile("sim", "libcuda.so.1");
-    compile("guard", "libgpu_expect_guard.so");
+    for (folder, soname) in [("sim", "libcuda.so.1"), ("guard", "libgpu_expect_guard.so")] {
+        if can_load_them() {
+            compile(folder, soname);
+        } else {
+            // The rest of the crate still builds, and says so if a library is asked for.
+            std::fs::write(output(soname), []).expect("OUT_DIR is writable");
+        }
+    }
+}
+
+fn var(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
+}
+
+fn output(soname: &str) -> PathBuf {
+    PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join(soname)
+}
+
+/// The libraries depend on glibc's loader, and on these two calling conventions.
+fn can_load_them() -> bool {
+    var("CARGO_CFG_TARGET_ENV") == "gnu"
+        && var("CARGO_CFG_TARGET_POINTER_WIDTH") == "64"
+        && matches!(&*var("CARGO_CFG_TARGET_ARCH"), "x86_64" | "aarch64")
 }
 
 fn compile(folder: &str, soname: &str) {
-    let var = |name| env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}"));
     let mut rustc = Command::new(var("RUSTC"));
     rustc
         .arg(format!("src/native/{folder}/lib.rs"))
@@ -34,7 +54,7 @@ fn compile(folder: &str, soname: &str) {
         .arg("--target")
         .arg(var("TARGET"))
         .arg("-o")
-        .arg(Path::new(&var("OUT_DIR")).join(soname));
+        .arg(output(soname));
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }

@@ -1,6 +1,6 @@
 //! What `doctor` adds to a survey.
 
-use super::guarding::unguarded;
+use super::guard_check::unguarded;
 use super::state::Environment;
 use crate::error::Result;
 use crate::process::Invocation;

@@ -10,12 +10,14 @@
 //! | `lease`, `visible`, `driver_link` | the cards that it sees, and its way to the driver |
 //! | `state` | the [`Environment`] that holds them, and `prepare` |
 //! | `probing`, `survey` | learning the machine |
+//! | `guard_check` | making sure of the guard, where tests need it |
 //! | `diagnose`, `doctor` | the environment in words, broken or whole |
 
 mod diagnose;
 mod doctor;
 mod driver_link;
 mod folders;
+mod guard_check;
 mod guarding;
 mod lease;
 mod probing;
@@ -24,5 +26,5 @@ mod state;
 mod survey;
 mod visible;
 
-pub(crate) use guarding::{is_script, unguarded};
+pub(crate) use guard_check::{is_script, unguarded};
 pub(crate) use state::Environment;

@@ -41,7 +41,10 @@ impl Environment {
             Some(limit) => limit,
             None => manifest.map_or(MemoryLimit::DEFAULT, Manifest::memory_limit),
         };
-        environment.guard = Guard::new(&environment, memory_limit)?;
+        if environment.skipped.is_none() {
+            let (machine, token) = (&environment.machine, &environment.token);
+            environment.guard = Guard::new(machine, token, &environment.folders, memory_limit)?;
+        }
         if let Some(canary) = &options.canary {
             environment.run_canary(canary, like)?;
         }

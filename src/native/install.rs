@@ -35,6 +35,13 @@ impl Library {
     /// The folder is named by content, so runs and versions share a place and leave nothing to
     /// clean up.
     pub(crate) fn install(&self, places: &[PathBuf]) -> Result<PathBuf> {
+        if self.bytes.is_empty() {
+            return Err(Error::Environment(format!(
+                "this build has no {}, which needs glibc on x86_64 or aarch64.\n\
+                 Here tests can run only on a real device, with --memory-limit off.",
+                self.what
+            )));
+        }
         let mut hasher = DefaultHasher::new();
         hasher.write(self.bytes);
         let name = format!("{}-{:016x}", self.what, hasher.finish());

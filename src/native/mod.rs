@@ -10,6 +10,17 @@ pub(crate) mod guard;
 #[cfg(target_os = "linux")]
 pub(crate) mod install;
 #[cfg(target_os = "linux")]
+#[expect(dead_code, reason = "the guard uses the other half")]
+pub(crate) mod link;
+#[cfg(target_os = "linux")]
 #[expect(dead_code, reason = "the simulator uses the other half")]
 #[path = "sim/config.rs"]
 pub(crate) mod sim;
+#[cfg(target_os = "linux")]
+#[expect(dead_code, reason = "the guard uses the other half")]
+pub(crate) mod tally;
+
+// The guard is no part of this crate, but its unit tests run here.
+#[cfg(test)]
+#[path = "guard/cgroup.rs"]
+mod cgroup;

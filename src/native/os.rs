@@ -21,7 +21,6 @@ unsafe extern "C" {
     pub fn munmap(at: usize, len: usize) -> c_int;
     pub fn madvise(at: usize, len: usize, advice: c_int) -> c_int;
     pub fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
-    pub safe fn _exit(status: c_int) -> !;
 }
 
 /// Maps `len` readable and writable bytes, and returns their address.

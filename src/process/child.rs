@@ -1,6 +1,7 @@
 //! A running child. Nothing here blocks, so one thread watches any number of them.
 
-use std::io::{self, ErrorKind, PipeReader, Read, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -16,6 +17,8 @@ use super::invocation::Invocation;
 use super::piece::Piece;
 use super::stream::Stream;
 use super::supervisor;
+use super::tally::Tally;
+use crate::native::link::Link;
 
 /// A process that is stuck in a driver cannot be killed. After this long the
 /// run goes on without it.
@@ -44,10 +47,11 @@ pub(crate) struct Child {
     has_launcher: bool,
 
     /// Standard output and error share it, which keeps their order.
-    output: PipeReader,
+    output: File,
     output_open: bool,
     stream: Stream,
     buffer: Vec<u8>,
+    tally: Option<Tally>,
 
     input: Option<UnixStream>,
     unsent: Vec<u8>,
@@ -65,8 +69,11 @@ impl Child {
         let (output, writer) = io::pipe()?;
         rustix::fs::fcntl_setfl(&output, OFlags::NONBLOCK)?;
         command.stdout(writer.try_clone()?).stderr(writer);
+        let output = File::from(OwnedFd::from(output));
+        let mut tally = None;
         if let Some(name) = invocation.output_variable {
-            command.env(name, path_to(&output));
+            let tally = tally.insert(Tally::new()?);
+            command.env(name, format!("{} {}", Link::to(&output)?, tally.link()?));
         }
 
         let mut input = None;
@@ -92,6 +99,7 @@ impl Child {
             output_open: true,
             stream: Stream::new(token),
             buffer: vec![0; READ_BYTES],
+            tally,
             input,
             unsent: Vec::new(),
         })
@@ -137,12 +145,23 @@ impl Child {
             // One read at a time, so that a flood of output cannot hide a deadline.
             self.read_output(1, give);
             let (why, since) = self.stopped?;
-            return (since.elapsed() > PATIENCE).then_some(why);
+            if since.elapsed() <= PATIENCE {
+                return None;
+            }
+            self.give_the_rest(give);
+            return Some(why);
         }
-        self.read_output(READS_AFTER_EXIT, give);
-        self.stream.finish(give);
+        self.give_the_rest(give);
         let ending = self.reap();
         Some(self.stopped.map_or(ending, |(why, _)| why))
+    }
+
+    fn give_the_rest(&mut self, give: &mut dyn FnMut(Piece)) {
+        self.read_output(READS_AFTER_EXIT, give);
+        if let Some(tally) = self.tally.take() {
+            tally.give_last_counts(give);
+        }
+        self.stream.finish(give);
     }
 
     fn read_output(&mut self, most_reads: usize, give: &mut dyn FnMut(Piece)) {

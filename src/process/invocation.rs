@@ -14,7 +14,7 @@ pub(crate) struct Invocation {
     pub folder: Option<PathBuf>,
     /// Changes to our own environment. `None` removes a variable.
     pub env: BTreeMap<OsString, Option<OsString>>,
-    /// A variable to set to a path by which other processes can write into the child's output.
+    /// A variable that tells the guard where the child's output and its tally are.
     pub output_variable: Option<&'static str>,
 }
 

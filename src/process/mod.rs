@@ -2,7 +2,8 @@
 //!
 //! An [`Invocation`] is a command as data. `Child` starts one under a
 //! `supervisor` process, and `stream` splits its output into [`Piece`]s, after
-//! which comes its [`Ending`]. Those three types are plain data on every
+//! which come the counts that are left in its `tally`, and its [`Ending`].
+//! Those three types are plain data on every
 //! platform. The parts that start processes are for Linux.
 
 #[cfg(target_os = "linux")]
@@ -16,6 +17,8 @@ mod piece;
 mod stream;
 #[cfg(target_os = "linux")]
 mod supervisor;
+#[cfg(target_os = "linux")]
+mod tally;
 
 #[cfg(target_os = "linux")]
 pub(crate) use child::{Child, path_to, wait_for_any};

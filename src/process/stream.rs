@@ -64,10 +64,8 @@ impl Stream {
 
     /// The text before a line's frame, and what follows the frame's token.
     fn split_at_frame<'a>(&self, line: &'a str) -> Option<(&'a str, &'a str)> {
-        let start = match line.starts_with(frame::START as char) {
-            true => 0,
-            false => memchr::memrchr(frame::START, line.as_bytes())?,
-        };
+        // A frame's own text never holds this byte, but the program's may.
+        let start = memchr::memrchr(frame::START, line.as_bytes())?;
         let (before, frame) = line.split_at(start);
         Some((before, frame.strip_prefix(&self.frame_start)?))
     }
@@ -84,10 +82,11 @@ impl Stream {
         let mut words = without_line_end(body).splitn(3, ' ');
         let [pid, kind, text] = [(); 3].map(|()| words.next().unwrap_or_default());
 
-        // The guard's counts come in the middle of the program's lines. Other
+        // The guard's frames come in the middle of the program's lines. Other
         // frames end a line.
         self.interrupted += before;
-        let ends_line = kind != guard::USAGE || self.interrupted.len() > HELD_BYTES;
+        let may_interrupt = kind == frame::PART || guard::FRAMES.contains(&kind);
+        let ends_line = !may_interrupt || self.interrupted.len() > HELD_BYTES;
         if ends_line && !self.interrupted.is_empty() {
             give(Piece::Text(&take(&mut self.interrupted)));
         }

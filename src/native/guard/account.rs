@@ -1,187 +1,264 @@
 //! This process's live allocations.
 //!
-//! The lock is never held during a driver call. Bytes are claimed before an allocation and given
-//! back after a free, so the count is never below the truth.
+//! The lock is never held during a driver call. Bytes are claimed before an
+//! allocation and given back after a free, so the count is never below the truth.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use crate::budget::Budget;
 use crate::ledger::Source;
 use crate::real::Real;
-use crate::state::lock;
-use crate::{channel, config, os, watch};
+use crate::state::PerProcess;
+use crate::{channel, config, os, usage, watch};
 
 const INVALID_VALUE: i32 = 1;
 const OUT_OF_MEMORY: i32 = 2;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
+pub struct Request {
+    /// The driver's function.
+    pub name: &'static str,
+    /// The kind of call, for a watch.
+    pub kind: u32,
+    pub source: Source,
+    pub len: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Key {
     Address(u64),
     /// From `cuMemCreate`.
     Handle(u64),
 }
 
+#[derive(Clone, Copy)]
 struct Block {
     source: Source,
     len: u64,
-    /// For a handle, shared with its mappings: the memory lives until the last of them is gone.
-    holders: Option<Arc<()>>,
 }
 
-/// Keys come from the driver, so a multiplication spreads them well enough.
+/// What keeps a block alive.
+#[derive(Clone)]
+enum Hold {
+    Sole(Block),
+    /// Memory from `cuMemCreate` lives until its last reference and mapping are gone.
+    Shared(Arc<Block>),
+}
+
+struct Mapping {
+    len: u64,
+    block: Arc<Block>,
+}
+
+#[derive(Default)]
+struct Account {
+    blocks: HashMap<u64, Block, BuildHasherDefault<Spread>>,
+    /// One entry for each reference to a handle.
+    handles: HashMap<u64, Vec<Arc<Block>>>,
+    mappings: BTreeMap<u64, Mapping>,
+    /// The pools that hold pinned or managed memory.
+    host_pools: HashSet<usize>,
+    live: u64,
+    budget: Budget,
+}
+
+static ACCOUNT: PerProcess<Account> = PerProcess::new();
+
+impl Hold {
+    fn len(&self) -> u64 {
+        match self {
+            Self::Sole(block) => block.len,
+            Self::Shared(block) => block.len,
+        }
+    }
+}
+
+impl Account {
+    fn insert(&mut self, key: Key, hold: Hold) {
+        let (Key::Address(number) | Key::Handle(number)) = key;
+        match hold {
+            Hold::Shared(block) => self.handles.entry(number).or_default().push(block),
+            Hold::Sole(block) => {
+                // If the address was live, its free went unseen.
+                if let Some(stale) = self.blocks.insert(number, block) {
+                    self.release(Hold::Sole(stale));
+                }
+            }
+        }
+    }
+
+    fn remove(&mut self, key: Key) -> Option<Hold> {
+        match key {
+            Key::Address(address) => self.blocks.remove(&address).map(Hold::Sole),
+            Key::Handle(handle) => {
+                let references = self.handles.get_mut(&handle)?;
+                let block = references.pop();
+                if references.is_empty() {
+                    self.handles.remove(&handle);
+                }
+                block.map(Hold::Shared)
+            }
+        }
+    }
+
+    fn release(&mut self, hold: Hold) {
+        let freed = match hold {
+            Hold::Sole(block) => Some(block),
+            Hold::Shared(block) => Arc::into_inner(block),
+        };
+        if let Some(block) = freed {
+            self.live = self.live.saturating_sub(block.len);
+            self.budget.give_back(block.source, block.len);
+            usage::update(|row| row.set_live(self.live));
+        }
+    }
+}
+
+impl std::fmt::Display for Request {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { name, len, .. } = self;
+        write!(f, "{name} of {} ({len} bytes)", os::size(*len))
+    }
+}
+
+/// Makes an allocation if the budget allows. `made` tells its key and its real size.
+pub fn allocate(
+    request: Request,
+    call: impl FnOnce() -> i32,
+    made: impl FnOnce() -> (Key, u64),
+) -> i32 {
+    let source = request.source;
+    watch::record(request.name, request.kind, request.len);
+    let claim = ACCOUNT.lock().budget.claim(source, request.len);
+    if let Err(why) = claim {
+        channel::send(config::REFUSED, &format!("{request}: {why}"));
+        return OUT_OF_MEMORY;
+    }
+    let status = call();
+    if status != 0 {
+        ACCOUNT.lock().budget.give_back(source, request.len);
+        if status == OUT_OF_MEMORY {
+            channel::send(config::OUT_OF_MEMORY, &request.to_string());
+        }
+        return status;
+    }
+
+    let (key, len) = made();
+    let block = Block { source, len };
+    let hold = match key {
+        Key::Address(_) => Hold::Sole(block),
+        Key::Handle(_) => Hold::Shared(Arc::new(block)),
+    };
+    let mut account = ACCOUNT.lock();
+    if len != request.len {
+        account.budget.correct(source, request.len, len);
+    }
+    account.insert(key, hold);
+    account.live = account.live.saturating_add(len);
+    usage::update(|row| row.count_allocation(account.live));
+    status
+}
+
+pub fn free(name: &'static str, kind: u32, key: Key, call: impl FnOnce() -> i32) -> i32 {
+    // Taken out first: once the driver has freed it, another thread may be given the same address.
+    let hold = ACCOUNT.lock().remove(key);
+    if key != Key::Address(0) {
+        watch::record(name, kind, hold.as_ref().map_or(0, Hold::len));
+    }
+    let status = call();
+    match hold {
+        Some(hold) if status == 0 => ACCOUNT.lock().release(hold),
+        Some(hold) => ACCOUNT.lock().insert(key, hold),
+        None => {}
+    }
+    status
+}
+
+pub fn note_pool(pool: usize, source: Source) {
+    let pools = &mut ACCOUNT.lock().host_pools;
+    match source {
+        Source::Host => pools.insert(pool),
+        Source::Device => pools.remove(&pool),
+    };
+}
+
+pub fn source_of_pool(pool: usize) -> Source {
+    match ACCOUNT.lock().host_pools.contains(&pool) {
+        true => Source::Host,
+        false => Source::Device,
+    }
+}
+
+pub fn map(address: u64, len: u64, handle: u64) {
+    let mut account = ACCOUNT.lock();
+    let references = account.handles.get(&handle);
+    if let Some(block) = references.and_then(|references| references.last()).cloned() {
+        account.mappings.insert(address, Mapping { len, block });
+    }
+}
+
+pub fn unmap(address: u64, len: u64) {
+    let mut account = ACCOUNT.lock();
+    let range = address..address.saturating_add(len);
+    let unmapped: Vec<_> = account.mappings.extract_if(range, |_, _| true).collect();
+    for (_, mapping) in unmapped {
+        account.release(Hold::Shared(mapping.block));
+    }
+}
+
+/// `handle` is a new reference to the memory that is mapped at `address`.
+pub fn retain(handle: u64, address: u64) {
+    let mut account = ACCOUNT.lock();
+    if let Some((start, mapping)) = account.mappings.range(..=address).next_back()
+        && address - start < mapping.len
+    {
+        let hold = Hold::Shared(mapping.block.clone());
+        account.insert(Key::Handle(handle), hold);
+    }
+}
+
+/// A context takes its allocations with it, with no call to free them. Asks the driver which.
+pub fn forget_what_the_driver_freed() {
+    const MEMORY_TYPE: i32 = 2;
+    static GET_ATTRIBUTE: Real = Real::new(c"cuPointerGetAttribute");
+    type GetAttribute = extern "C" fn(&mut u64, i32, u64) -> i32;
+    // SAFETY: this is its signature, and the attribute fits the place given for it.
+    let Some(get_attribute) = (unsafe { GET_ATTRIBUTE.function::<GetAttribute>() }) else {
+        return;
+    };
+    let addresses: Vec<u64> = ACCOUNT.lock().blocks.keys().copied().collect();
+    for address in addresses {
+        if get_attribute(&mut 0, MEMORY_TYPE, address) == INVALID_VALUE {
+            let mut account = ACCOUNT.lock();
+            if let Some(hold) = account.remove(Key::Address(address)) {
+                account.release(hold);
+            }
+        }
+    }
+}
+
+pub fn on_fork() {
+    ACCOUNT.start_afresh();
+}
+
+/// Addresses come from the driver, so a multiplication spreads them well enough.
 #[derive(Default)]
 struct Spread(u64);
 
 impl Hasher for Spread {
     fn write(&mut self, bytes: &[u8]) {
-        bytes
-            .iter()
-            .for_each(|byte| self.write_u64(u64::from(*byte)));
+        for byte in bytes {
+            self.write_u64(u64::from(*byte));
+        }
     }
 
     fn write_u64(&mut self, value: u64) {
         self.0 = (self.0 ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
-    fn write_isize(&mut self, value: isize) {
-        self.write_u64(value as u64);
-    }
-
     fn finish(&self) -> u64 {
         self.0.rotate_left(26)
-    }
-}
-
-struct Account {
-    blocks: HashMap<Key, Block, BuildHasherDefault<Spread>>,
-    mappings: BTreeMap<u64, Block>,
-    live: u64,
-    budget: Budget,
-}
-
-static ACCOUNT: Mutex<Account> = Mutex::new(Account {
-    blocks: HashMap::with_hasher(BuildHasherDefault::new()),
-    mappings: BTreeMap::new(),
-    live: 0,
-    budget: Budget::new(),
-});
-
-impl Account {
-    fn release(&mut self, block: Block) {
-        if block
-            .holders
-            .is_none_or(|holders| Arc::into_inner(holders).is_some())
-        {
-            self.live = self.live.saturating_sub(block.len);
-            self.budget.give_back(block.source, block.len);
-        }
-    }
-}
-
-/// Makes an allocation of about `len` bytes if the budget allows. `made` tells what it came to.
-pub fn allocate(
-    name: &'static str,
-    kind: u32,
-    source: Source,
-    len: u64,
-    call: impl FnOnce() -> i32,
-    made: impl FnOnce() -> (Key, u64),
-) -> i32 {
-    watch::record(name, kind, len);
-    let claim = lock(&ACCOUNT).budget.claim(source, len);
-    if let Err(why) = claim {
-        channel::send(
-            config::REFUSED,
-            &format!("{name} of {} ({len} bytes): {why}", os::size(len)),
-        );
-        return OUT_OF_MEMORY;
-    }
-    let status = call();
-    let mut account = lock(&ACCOUNT);
-    if status != 0 {
-        account.budget.give_back(source, len);
-        return status;
-    }
-    let (key, real_len) = made();
-    if real_len != len {
-        account.budget.correct(source, len, real_len);
-    }
-    channel::count_allocation(account.live, real_len);
-    account.live = account.live.saturating_add(real_len);
-    let holders = matches!(key, Key::Handle(_)).then(Arc::default);
-    if let Some(stale) = account.blocks.insert(
-        key,
-        Block {
-            source,
-            len: real_len,
-            holders,
-        },
-    ) {
-        account.release(stale);
-    }
-    status
-}
-
-pub fn free(name: &'static str, kind: u32, key: Key, call: impl FnOnce() -> i32) -> i32 {
-    // Taken out first: once the driver has freed it, another thread may be given the same address.
-    let block = lock(&ACCOUNT).blocks.remove(&key);
-    if key != Key::Address(0) {
-        watch::record(name, kind, block.as_ref().map_or(0, |block| block.len));
-    }
-    let status = call();
-    match block {
-        Some(block) if status == 0 => lock(&ACCOUNT).release(block),
-        Some(block) => drop(lock(&ACCOUNT).blocks.insert(key, block)),
-        None => {}
-    }
-    status
-}
-
-pub fn map(address: u64, handle: u64) {
-    let mut account = lock(&ACCOUNT);
-    if let Some(block) = account.blocks.get(&Key::Handle(handle)) {
-        let mapping = Block {
-            holders: block.holders.clone(),
-            ..*block
-        };
-        account.mappings.insert(address, mapping);
-    }
-}
-
-pub fn unmap(address: u64, len: u64) {
-    let mut account = lock(&ACCOUNT);
-    while let Some((&start, _)) = account
-        .mappings
-        .range(address..address.saturating_add(len))
-        .next()
-    {
-        if let Some(mapping) = account.mappings.remove(&start) {
-            account.release(mapping);
-        }
-    }
-}
-
-/// A context takes its allocations with it, with no call to free them. Asks the driver which.
-pub fn forget_what_the_driver_freed() {
-    static ASK: Real = Real::new(c"cuPointerGetAttribute");
-    const MEMORY_TYPE: i32 = 2;
-    let keys: Vec<Key> = lock(&ACCOUNT).blocks.keys().copied().collect();
-    for key in keys {
-        let (Key::Address(address), Some(ask)) = (key, ASK.address()) else {
-            continue;
-        };
-        // SAFETY: this is the function's signature, and the attribute fits the place given for it.
-        let status = unsafe {
-            let ask: unsafe extern "C" fn(*mut u64, i32, u64) -> i32 = std::mem::transmute(ask);
-            ask(&mut 0, MEMORY_TYPE, address)
-        };
-        let mut account = lock(&ACCOUNT);
-        if status == INVALID_VALUE
-            && let Some(block) = account.blocks.remove(&key)
-        {
-            account.release(block);
-        }
     }
 }

@@ -1,65 +1,80 @@
 //! Decides whether the host can afford a request.
 
+use std::path::Path;
+
+use crate::cgroup;
 use crate::config::Config;
 use crate::ledger::{Ledger, Source};
 use crate::os::{proc_bytes, size};
+use crate::state;
 
-/// `MemAvailable` is read again each time this much has been granted.
+/// Free memory is read again each time this much has been granted.
 const REREAD_BYTES: u64 = 64 << 20;
 /// No real request is larger, and sums of such values over all of the ledger cannot overflow.
 const MAX_COUNTED: u64 = 1 << 50;
+/// Two processes that want the last of the room can both be refused it, so each tries again.
+const TRIES: usize = 3;
 
+#[derive(Default)]
 pub struct Budget {
     ledger: Option<Ledger>,
     /// What may be granted before `MemAvailable` is read again.
     credit: u64,
-    /// The ledger's total that the host could bear, as of when this process last held nothing.
-    /// Managed memory takes no pages until it is touched, so `MemAvailable` alone would miss it.
-    ceiling: u64,
+    /// The ledger's total that the host could bear, as of when this process
+    /// last held nothing. Managed memory takes no pages until it is touched, so
+    /// `MemAvailable` alone would miss it.
+    ceiling: Option<u64>,
+    /// What may be granted before the cgroup's figures are read again.
+    cgroup_credit: u64,
 }
 
 impl Budget {
-    pub const fn new() -> Self {
-        Self {
-            ledger: None,
-            credit: 0,
-            ceiling: u64::MAX,
-        }
-    }
-
     /// Counts `len` more bytes, or says why not.
     pub fn claim(&mut self, source: Source, len: u64) -> Result<(), String> {
         let Some(config) = counting(source) else {
             return Ok(());
         };
         let len = len.min(MAX_COUNTED);
-        let ledger = match &mut self.ledger {
+        let ledger = match self.ledger {
             Some(ledger) => ledger,
-            empty => empty.insert(Ledger::join(&config.ledger).map_err(|error| {
-                format!(
-                    "the ledger {} is unusable: {error}. Choose another --lock-dir",
-                    config.ledger
-                )
-            })?),
+            None => *self.ledger.insert(join(config)?),
         };
+        self.claim_on_host(config, ledger, source, len)?;
+        // A cgroup does not count what the driver takes as device memory, even on unified memory.
+        if config.real && source == Source::Host {
+            self.check_cgroup(ledger.held(source), len)
+                .inspect_err(|_| ledger.subtract(source, len))?;
+        }
+        Ok(())
+    }
+
+    fn claim_on_host(
+        &mut self,
+        config: &Config,
+        ledger: Ledger,
+        source: Source,
+        len: u64,
+    ) -> Result<(), String> {
         let mut spare = u64::MAX;
         if config.real && len > self.credit {
             spare = spare_host_memory();
             self.credit = spare.min(REREAD_BYTES);
             if ledger.holds_nothing() {
-                self.ceiling = spare.saturating_add(ledger.totals().on_host(config.card));
+                self.ceiling = Some(spare.saturating_add(ledger.totals().on_host(config.card)));
             }
         }
-        // Bytes are added before the total is read, so two processes can never both take the last
-        // of the room. They can both be refused it, hence the further tries.
-        let (mut before, mut wanted) = (0, 0);
-        for _ in 0..3 {
+        let ceiling = self.ceiling.unwrap_or(u64::MAX);
+
+        let (mut before, mut after) = (0, 0);
+        for _ in 0..TRIES {
+            // Bytes are added before the total is read, so two processes can
+            // never both take the last of the room.
             ledger.add(source, len);
             let totals = ledger.totals();
-            let after = totals.on_host(config.card);
+            after = totals.on_host(config.card);
             before = totals.without(source, len).on_host(config.card);
-            wanted = after - before;
-            if wanted == 0 || (after <= config.budget.min(self.ceiling) && wanted <= spare) {
+            let wanted = after - before;
+            if wanted == 0 || (after <= config.budget.min(ceiling) && wanted <= spare) {
                 self.credit = self.credit.saturating_sub(wanted);
                 return Ok(());
             }
@@ -67,20 +82,36 @@ impl Budget {
             ledger.forget_the_dead();
             std::thread::yield_now();
         }
+
         self.credit = 0;
-        Err(if before + wanted > config.budget {
-            format!(
-                "the budget is {}, with {} in use; raise it with `memory-limit` in [run], or --memory-limit",
-                size(config.budget),
+        let budget = size(config.budget);
+        if after > config.budget {
+            return Err(format!(
+                "the budget is {budget}, with {} in use; raise it with `memory-limit` in [run], \
+                 or --memory-limit",
                 size(before)
-            )
-        } else {
-            format!(
-                "the host has only {} to spare, within a budget of {}; free some host memory",
-                size(spare.min(self.ceiling.saturating_sub(before))),
-                size(config.budget)
-            )
-        })
+            ));
+        }
+        Err(format!(
+            "the host has only {} to spare, within a budget of {budget}; free some host memory",
+            size(spare.min(ceiling.saturating_sub(before)))
+        ))
+    }
+
+    /// `held` is this process's pinned and managed memory, with the `len` bytes that it asks for.
+    fn check_cgroup(&mut self, held: u64, len: u64) -> Result<(), String> {
+        if len > self.cgroup_credit {
+            let room = cgroup::room(Path::new("/"), held - len);
+            self.cgroup_credit = room.unwrap_or(u64::MAX).min(REREAD_BYTES);
+            if let Some(room) = room.filter(|room| len > *room) {
+                return Err(format!(
+                    "its cgroup has only {} to spare; raise the container's memory limit",
+                    size(room)
+                ));
+            }
+        }
+        self.cgroup_credit = self.cgroup_credit.saturating_sub(len);
+        Ok(())
     }
 
     pub fn give_back(&mut self, source: Source, len: u64) {
@@ -89,7 +120,7 @@ impl Budget {
 
     /// Replaces a claim of `claimed` bytes with what the driver really took.
     pub fn correct(&mut self, source: Source, claimed: u64, real: u64) {
-        if let (Some(_), Some(ledger)) = (counting(source), &self.ledger) {
+        if let (Some(_), Some(ledger)) = (counting(source), self.ledger) {
             if real > 0 {
                 ledger.add(source, real.min(MAX_COUNTED));
             }
@@ -98,10 +129,16 @@ impl Budget {
     }
 }
 
+fn join(config: &Config) -> Result<Ledger, String> {
+    let path = &config.ledger;
+    Ledger::join(path).map_err(|error| {
+        format!("the ledger {path} is unusable: {error}. Choose another --lock-dir")
+    })
+}
+
 /// The settings, unless such bytes can never come out of host memory here.
 fn counting(source: Source) -> Option<&'static Config> {
-    crate::state::config()
-        .filter(|config| matches!(source, Source::Host) || config.card != u64::MAX)
+    state::config().filter(|config| source == Source::Host || config.card != u64::MAX)
 }
 
 /// `MemAvailable`, less a reserve for everything else on the host.

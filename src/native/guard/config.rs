@@ -3,24 +3,58 @@
 use std::ffi::c_void;
 
 pub const VARIABLE: &str = "GPU_EXPECT_GUARD";
-/// A path that leads to the runner's end of the output, for processes other than the test program.
+/// Links to the runner's end of the output and to the tally, with a space between.
 pub const CHANNEL: &str = "GPU_EXPECT_GUARD_CHANNEL";
-/// The test program's file name. The first process of that name speaks on its own standard output.
+/// The test program's file name. The first process that runs that file speaks
+/// on its own standard output.
 pub const PROGRAM: &str = "GPU_EXPECT_GUARD_PROGRAM";
+/// Pieces of text that the test program writes to standard output when a test
+/// has ended. Before it writes one, the guard asks the driver for a fault.
+pub const MARKERS: &str = "GPU_EXPECT_GUARD_MARKERS";
+pub const MARKER_SEPARATOR: &str = "\x1f";
+/// If not empty, counts are sent as they change. That is for a program whose
+/// output the guard cannot see, such as Go's.
+pub const EAGER: &str = "GPU_EXPECT_GUARD_EAGER";
 
 /// Frame: the test program has the guard. Its text is empty, or says why the guard cannot count.
 pub const ATTACHED: &str = "attached";
-/// Frame: allocations since the last such frame, live bytes before them, and the peak since.
+/// Frame: `ALLOCATIONS LIVE_BEFORE PEAK LIVE_AFTER`, since the last such frame
+/// for its pid. A test's child has no live bytes once it has ended.
 pub const USAGE: &str = "usage";
-/// Frame: a request was refused.
+/// Frame: the guard refused a request.
 pub const REFUSED: &str = "refused";
+/// Frame: the driver itself had no memory for a request.
+pub const OUT_OF_MEMORY: &str = "out-of-memory";
 /// Frame: a C or C++ test made a call that it had forbidden.
 pub const VIOLATION: &str = "violation";
+/// Frame: the code of a sticky error or a faulty card. A process sends each
+/// once, as soon as it is known. A test's child sends only a faulty card's.
+pub const FAULT: &str = "fault";
+/// Frame: a test has ended with work still running, or with a stream capture open.
+pub const BUSY: &str = "busy";
+/// Frame: after [`BUSY`], all work has ended with no fault.
+pub const IDLE: &str = "idle";
+/// These may come in the middle of one of the program's lines.
+pub const FRAMES: [&str; 8] = [
+    ATTACHED,
+    USAGE,
+    REFUSED,
+    OUT_OF_MEMORY,
+    VIOLATION,
+    FAULT,
+    BUSY,
+    IDLE,
+];
+
+/// What `gpu_expect_guard_end_test` returns when it sends [`BUSY`].
+pub const STILL_BUSY: i32 = -1;
 
 /// Kinds of watched call, as bits. `include/gpu_expect.h` has the same values.
 pub const RAW: u32 = 1;
 pub const POOLED: u32 = 2;
 pub const SYNC: u32 = 4;
+/// With those: whoever begins the watch will collect its calls, and none is a violation.
+pub const COLLECTED: u32 = 1 << 31;
 
 /// Receives one call when a watch ends: the caller's context, the function, bytes and backtrace.
 pub type EachCall = unsafe extern "C" fn(*mut c_void, *const u8, usize, u64, *const u8, usize);

@@ -3,16 +3,22 @@
 //! A process writes only its own row, and holds a lock on it that the kernel drops when it dies.
 //! So a row that can be locked is a dead process's, and nothing can be left half counted.
 
-use std::fs::File;
-use std::io;
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind};
+use std::mem::ManuallyDrop;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
 
-use crate::os;
+use crate::link::Link;
+use crate::state::Shared;
+use crate::{os, sys};
 
 const ROWS: usize = 1023;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
     /// Pinned or managed memory, which is the host's on every memory model.
     Host,
@@ -59,44 +65,92 @@ impl Totals {
     }
 }
 
+/// This process's place in the ledger, which it keeps for life.
+#[derive(Clone, Copy)]
 pub struct Ledger {
-    file: File,
+    /// The descriptor that holds the row's lock.
+    file: &'static Link,
     table: &'static Table,
     row: usize,
 }
 
-impl Ledger {
-    pub fn open(path: &str) -> io::Result<File> {
-        use std::os::unix::fs::FileExt;
-        // Behind a launcher, this may be the first process of ours on its machine.
-        if let Some(folder) = std::path::Path::new(path).parent() {
-            std::fs::create_dir_all(folder)?;
-        }
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)?;
-        file.lock()?;
-        // Real blocks, not a hole: on a full disk a hole would fault when it is first written.
-        let missing = size_of::<Table>().saturating_sub(file.metadata()?.len() as usize);
-        file.write_all_at(&vec![0; missing], (size_of::<Table>() - missing) as u64)?;
-        file.unlock()?;
-        Ok(file)
-    }
+/// That descriptor, where the child of a fork can find it.
+static JOINED: Shared<Link> = Shared::new();
 
+/// Opens the ledger, and makes it if need be.
+pub fn open(path: &str) -> io::Result<File> {
+    // Behind a launcher, this may be the first process of ours on its machine.
+    if let Some(folder) = Path::new(path).parent() {
+        std::fs::create_dir_all(folder)?;
+    }
+    let file = open_for_all_users(path)?;
+    file.lock()?;
+    // Real blocks, not a hole: on a full disk a hole would fault when it is first written.
+    let len = file.metadata()?.len();
+    let missing = size_of::<Table>().saturating_sub(len as usize);
+    file.write_all_at(&vec![0; missing], len)?;
+    file.unlock()?;
+    Ok(file)
+}
+
+/// The lock folder's own permissions decide who shares it, whatever the umask.
+fn open_for_all_users(path: &str) -> io::Result<File> {
+    let mut options = File::options();
+    options.read(true).write(true);
+    if let Ok(file) = options.clone().create_new(true).open(path) {
+        // Some file systems have no permissions.
+        let _ = file.set_permissions(Permissions::from_mode(0o666));
+        return Ok(file);
+    }
+    // Never with `create`, which a sticky folder refuses for another user's file.
+    match options.open(path) {
+        Err(why) if why.kind() == ErrorKind::PermissionDenied => {
+            // Its maker may be just about to share it.
+            std::thread::sleep(Duration::from_millis(100));
+            options.open(path)
+        }
+        // It could not be made, and this says why.
+        Err(why) if why.kind() == ErrorKind::NotFound => options.create(true).open(path),
+        opened => opened,
+    }
+}
+
+/// Lets go of the parent's lock, so that the parent's row is free when the parent dies.
+pub fn on_fork() {
+    if let Some(file) = JOINED
+        .get()
+        .and_then(|link| sys::borrow_if_linked(link.fd, link))
+    {
+        drop(ManuallyDrop::into_inner(file));
+    }
+    JOINED.clear();
+}
+
+impl Ledger {
     pub fn join(path: &str) -> io::Result<Self> {
-        let file = Self::open(path)?;
+        const MADV_DONTFORK: i32 = 10;
+        let file = open(path)?;
         let address = os::map(size_of::<Table>(), os::MAP_SHARED, file.as_raw_fd())
             .ok_or_else(io::Error::last_os_error)?;
-        // SAFETY: the mapping is that large and never undone, and any bytes are valid atomics.
-        let table = unsafe { &*(address as *const Table) };
+        // SAFETY: the mapping is that large and never undone, and any bytes are
+        // valid atomics. A fork drops this ledger, since its copy would hold the lock.
+        let table = unsafe {
+            os::madvise(address, size_of::<Table>(), MADV_DONTFORK);
+            &*(address as *const Table)
+        };
         let row = (0..ROWS).find(|row| lock_row(&file, *row, WRITE_LOCK));
         let row = row.ok_or_else(|| io::Error::other("no row can be locked"))?;
         table.rows[row].clear();
         table.rows_used.fetch_max(row as u64 + 1, SeqCst);
-        let ledger = Self { file, table, row };
+
+        let link = Box::leak(Box::new(Link::to(&file)?));
+        std::mem::forget(file);
+        JOINED.set(link);
+        let ledger = Self {
+            file: link,
+            table,
+            row,
+        };
         ledger.forget_the_dead();
         Ok(ledger)
     }
@@ -117,10 +171,13 @@ impl Ledger {
         self.counter(source).fetch_sub(len, SeqCst);
     }
 
+    /// This process's own bytes.
+    pub fn held(&self, source: Source) -> u64 {
+        self.counter(source).load(SeqCst)
+    }
+
     pub fn holds_nothing(&self) -> bool {
-        [Source::Host, Source::Device]
-            .into_iter()
-            .all(|source| self.counter(source).load(SeqCst) == 0)
+        self.held(Source::Host) == 0 && self.held(Source::Device) == 0
     }
 
     fn rows(&self) -> &[Row] {
@@ -136,12 +193,16 @@ impl Ledger {
             })
     }
 
+    /// Clears the rows of processes that died while they held memory.
     pub fn forget_the_dead(&self) {
+        let Some(file) = sys::borrow_if_linked(self.file.fd, self.file) else {
+            return;
+        };
         for (index, row) in self.rows().iter().enumerate() {
             let holds = row.host.load(SeqCst) | row.device.load(SeqCst) != 0;
-            if holds && index != self.row && lock_row(&self.file, index, WRITE_LOCK) {
+            if holds && index != self.row && lock_row(&file, index, WRITE_LOCK) {
                 row.clear();
-                lock_row(&self.file, index, UNLOCK);
+                lock_row(&file, index, UNLOCK);
             }
         }
     }

@@ -1,17 +1,22 @@
 //! Watched regions: records the driver calls that any thread makes between a begin and its end.
+//!
+//! The harness collects a region's calls and judges them itself. In a region of
+//! the C header the first call is a violation, which is sent at once, since the
+//! program may never reach the region's end.
 
 use std::backtrace::Backtrace;
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use crate::real::Real;
-use crate::state::lock;
+use crate::state::PerProcess;
 use crate::{channel, config};
 
 /// Each watch takes backtraces for its first calls only: they are slow, and the first tell enough.
 const TRACED_CALLS: usize = 16;
 
+#[derive(Clone)]
 struct Call {
     name: &'static str,
     bytes: u64,
@@ -24,8 +29,15 @@ struct Watch {
     calls: Vec<Call>,
 }
 
-/// The last id given out, and the open watches.
-static WATCHES: Mutex<(u64, Vec<Watch>)> = Mutex::new((0, Vec::new()));
+#[derive(Default)]
+struct Watches {
+    last_id: u64,
+    open: Vec<Watch>,
+}
+
+static WATCHES: PerProcess<Watches> = PerProcess::new();
+/// This process is a harness, which collects its regions.
+static COLLECTS: AtomicBool = AtomicBool::new(false);
 /// The kinds that any open watch wants, so that other calls pay one load.
 static WATCHED: AtomicU32 = AtomicU32::new(0);
 
@@ -38,46 +50,59 @@ pub fn record(name: &'static str, kind: u32, bytes: u64) {
 
 #[cold]
 fn record_now(name: &'static str, kind: u32, bytes: u64) {
-    let mut taken = None;
-    for watch in lock(&WATCHES)
-        .1
+    let mut trace = None;
+    let mut violation = None;
+    let mut watches = WATCHES.lock();
+    for watch in watches
+        .open
         .iter_mut()
         .filter(|watch| watch.kinds & kind != 0)
     {
-        let mut take = || {
-            taken
-                .get_or_insert_with(|| Arc::new(Backtrace::force_capture()))
-                .clone()
-        };
-        let trace = (watch.calls.len() < TRACED_CALLS).then(&mut take);
-        watch.calls.push(Call { name, bytes, trace });
+        let trace = (watch.calls.len() < TRACED_CALLS).then(|| {
+            let shared = trace.get_or_insert_with(|| Arc::new(Backtrace::force_capture()));
+            Arc::clone(shared)
+        });
+        let call = Call { name, bytes, trace };
+        if watch.calls.is_empty() && watch.kinds & config::COLLECTED == 0 {
+            violation = Some(call.clone());
+        }
+        watch.calls.push(call);
     }
+    drop(watches);
+    if let Some(call) = violation.filter(|_| !COLLECTS.load(Relaxed)) {
+        call.send_violation(1);
+    }
+}
+
+/// Notes that the program has looked up `gpu_expect_watch_collect`. That is how
+/// a harness from before [`config::COLLECTED`] shows that it is one.
+pub fn expect_collection() {
+    COLLECTS.store(true, Relaxed);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn gpu_expect_watch_begin(kinds: u32) -> u64 {
-    let (last_id, watches) = &mut *lock(&WATCHES);
-    *last_id += 1;
-    watches.push(Watch {
-        id: *last_id,
-        kinds,
-        calls: Vec::new(),
-    });
+    let mut watches = WATCHES.lock();
+    watches.last_id += 1;
+    let id = watches.last_id;
+    let calls = Vec::new();
+    watches.open.push(Watch { id, kinds, calls });
     WATCHED.fetch_or(kinds, Relaxed);
-    *last_id
+    id
 }
 
 fn end(id: u64) -> Vec<Call> {
-    let watches = &mut lock(&WATCHES).1;
-    let ended = watches
-        .iter()
-        .position(|watch| watch.id == id)
-        .map(|index| watches.remove(index));
-    WATCHED.store(
-        watches.iter().fold(0, |kinds, watch| kinds | watch.kinds),
-        Relaxed,
-    );
+    let open = &mut WATCHES.lock().open;
+    let index = open.iter().position(|watch| watch.id == id);
+    let ended = index.map(|index| open.remove(index));
+    let kinds = open.iter().fold(0, |kinds, watch| kinds | watch.kinds);
+    WATCHED.store(kinds, Relaxed);
     ended.map(|watch| watch.calls).unwrap_or_default()
+}
+
+pub fn on_fork() {
+    WATCHES.start_afresh();
+    WATCHED.store(0, Relaxed);
 }
 
 /// Ends a watch, and hands its calls to the harness.
@@ -103,42 +128,47 @@ unsafe extern "C" fn gpu_expect_watch_collect(
     }
 }
 
-/// Ends a watch of the C header. Any call fails the test that is running.
+/// Ends a watch of the C header, and returns the number of its calls.
 #[unsafe(no_mangle)]
 extern "C" fn gpu_expect_watch_forbid(id: u64) -> u64 {
     let calls = end(id);
-    if let Some(first) = calls.first() {
-        let text = config::violation(calls.len(), first.name, first.bytes, &first.backtrace());
-        channel::send(config::VIOLATION, &text);
+    // In a harness, it was not known until now that this region is one of the header's.
+    if let Some(first) = calls.first().filter(|_| COLLECTS.load(Relaxed)) {
+        first.send_violation(calls.len());
     }
     calls.len() as u64
 }
 
 impl Call {
+    fn send_violation(&self, count: usize) {
+        let text = config::violation(count, self.name, self.bytes, &self.backtrace());
+        channel::send(config::VIOLATION, &text);
+    }
+
     /// The frames below the guard's own, with C++ names made readable.
     fn backtrace(&self) -> String {
-        let text = self
-            .trace
-            .as_ref()
-            .map(|trace| trace.to_string())
-            .unwrap_or_default();
+        let text = self.trace.as_ref().map(ToString::to_string);
         let mut frames = Vec::new();
-        for line in text.lines().map(str::trim) {
-            match line
-                .split_once(": ")
-                .filter(|(number, _)| number.bytes().all(|byte| byte.is_ascii_digit()))
-            {
-                Some((_, function)) if function == self.name => frames.clear(),
-                Some((_, function)) => frames.push(format!(
-                    "  {}",
-                    demangle(function).as_deref().unwrap_or(function)
-                )),
-                None if frames.is_empty() => {}
-                None => frames.push(format!("      {line}")),
+        for line in text.iter().flat_map(|text| text.lines()).map(str::trim) {
+            match function_in(line) {
+                Some(function) if function == self.name => frames.clear(),
+                Some(function) => {
+                    let plain = demangle(function);
+                    frames.push(format!("  {}", plain.as_deref().unwrap_or(function)));
+                }
+                // The file and line of the frame before.
+                None if !frames.is_empty() => frames.push(format!("      {line}")),
+                None => {}
             }
         }
         frames.join("\n")
     }
+}
+
+/// The function in a line such as `12: main`.
+fn function_in(line: &str) -> Option<&str> {
+    let (number, function) = line.split_once(": ")?;
+    number.parse::<usize>().is_ok().then_some(function)
 }
 
 fn demangle(function: &str) -> Option<String> {

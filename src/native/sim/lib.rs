@@ -4,7 +4,11 @@
 //!
 //! `api/` holds the entry points. Each works on the one `state::Sim`, whose
 //! `memory` lists the allocations that `model` has admitted.
-#![cfg(target_os = "linux")]
+#![cfg(all(
+    target_os = "linux",
+    target_env = "gnu",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 
 #[expect(dead_code, reason = "the runner uses the rest")]
 #[path = "../codes.rs"]
@@ -48,6 +52,7 @@ mod api {
     pub mod pool;
     pub mod stream;
     pub mod unmodelled;
+    pub mod wait;
 }
 mod attribute;
 mod memory;

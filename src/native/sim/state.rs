@@ -2,10 +2,13 @@
 
 use std::cell::RefCell;
 use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
 
 use crate::config::{self, Card, Config};
 use crate::memory::Memory;
-use crate::status::{INVALID_CONTEXT, INVALID_DEVICE, NOT_INITIALIZED, NOT_SUPPORTED, Status};
+use crate::status::{
+    INVALID_CONTEXT, INVALID_DEVICE, NOT_INITIALIZED, NOT_READY, NOT_SUPPORTED, Status, require,
+};
 
 /// Contexts are numbered from here, one for each visible card.
 const FIRST_CONTEXT: usize = 0x1000;
@@ -17,9 +20,20 @@ pub struct Sim {
     pub initialized: bool,
     /// The error that every call on a context gives from now on, or 0.
     pub sticky: i32,
+    /// Work that `gpu_expect_simulate_kernel` has left running.
+    pub kernel: Option<Kernel>,
     /// For each ordinal, how often its context is retained.
     pub retained: Vec<u32>,
     pub memory: Memory,
+}
+
+/// A kernel that does nothing but take time, and perhaps fault.
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    /// Never, if none.
+    pub ends_at: Option<Instant>,
+    /// The sticky error that it ends with, or 0.
+    pub error: i32,
 }
 
 static SIM: LazyLock<Mutex<Sim>> = LazyLock::new(|| {
@@ -33,6 +47,7 @@ static SIM: LazyLock<Mutex<Sim>> = LazyLock::new(|| {
         config,
         initialized: false,
         sticky: 0,
+        kernel: None,
         retained: vec![0; visible.len()],
         memory: Memory::new(visible.len()),
         visible,
@@ -69,13 +84,41 @@ pub fn after_init(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
 
 /// Makes a call that needs a current context, which no fault has poisoned.
 pub fn in_context(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
-    after_init(|sim| match sim.sticky {
-        0 => sim.current().and_then(|_| call(sim)),
-        error => Err(error),
+    after_init(|sim| {
+        sim.end_kernel_if_due();
+        require(sim.sticky == 0, sim.sticky)?;
+        sim.current()?;
+        call(sim)
     })
 }
 
+/// Makes a call once no kernel is running. Other threads' calls go on meanwhile.
+pub fn when_idle(call: impl FnOnce(&mut Sim) -> Status) -> i32 {
+    while in_context(|sim| sim.query()) == NOT_READY {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    in_context(call)
+}
+
 impl Sim {
+    fn end_kernel_if_due(&mut self) {
+        let is_due = |kernel: &mut Kernel| kernel.ends_at.is_some_and(|end| end <= Instant::now());
+        if let Some(kernel) = self.kernel.take_if(is_due).filter(|_| self.sticky == 0) {
+            self.sticky = kernel.error;
+        }
+    }
+
+    /// Not ready while a kernel is running.
+    pub fn query(&self) -> Status {
+        require(self.kernel.is_none(), NOT_READY)
+    }
+
+    /// Destroys a card's context, with its memory and its work.
+    pub fn reset(&mut self, ordinal: i32) {
+        self.memory.reset(ordinal);
+        self.kernel = None;
+    }
+
     pub fn card(&self, ordinal: i32) -> Status<&Card> {
         let index = self.visible.get(ordinal as usize).ok_or(INVALID_DEVICE)?;
         Ok(&self.config.cards[*index])
@@ -105,7 +148,7 @@ impl Sim {
         let count = &mut self.retained[ordinal as usize];
         *count = count.checked_sub(1).ok_or(INVALID_CONTEXT)?;
         if *count == 0 {
-            self.memory.reset(ordinal);
+            self.reset(ordinal);
         }
         Ok(())
     }

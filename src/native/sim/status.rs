@@ -10,6 +10,7 @@ pub const NO_DEVICE: i32 = 100;
 pub const INVALID_DEVICE: i32 = 101;
 pub const INVALID_CONTEXT: i32 = 201;
 pub const NOT_FOUND: i32 = 500;
+pub const NOT_READY: i32 = 600;
 pub const NOT_SUPPORTED: i32 = 801;
 
 /// Writes through an out-parameter.

@@ -46,8 +46,14 @@ api! {
 
     fn cuDevicePrimaryCtxReset | cuDevicePrimaryCtxReset_v2(device: i32) {
         sim.card(device)?;
-        sim.memory.reset(device);
+        sim.reset(device);
         Ok(())
+    }
+
+    fn cuDevicePrimaryCtxGetState(device: i32, flags: *mut u32, active: *mut i32) {
+        sim.card(device)?;
+        put(flags, 0)?;
+        put(active, i32::from(sim.retained[device as usize] > 0))
     }
 
     fn cuCtxCreate_v2(context: *mut usize, flags: u32, device: i32) {

@@ -1,9 +1,11 @@
 //! Calls that work before `cuInit`.
 
 use std::ffi::{CStr, c_char};
+use std::time::{Duration, Instant};
 
-use super::{alloc, copy, device, pool, stream, unmodelled};
+use super::{alloc, copy, device, pool, stream, unmodelled, wait};
 use crate::codes;
+use crate::state::Kernel;
 use crate::status::{INVALID_VALUE, NO_DEVICE, NOT_FOUND, Status, put, require};
 
 api! {
@@ -52,6 +54,14 @@ api! {
         sim.sticky = error;
         Ok(())
     }
+
+    // Not CUDA's: launches a kernel that runs this long, or for ever if that is negative.
+    // It ends with the sticky error `error`, unless that is 0.
+    fn gpu_expect_simulate_kernel(milliseconds: i32, error: i32) {
+        let time = u64::try_from(milliseconds).ok().map(Duration::from_millis);
+        sim.kernel = Some(Kernel { ends_at: time.map(|time| Instant::now() + time), error });
+        Ok(())
+    }
 }
 
 fn describe(error: i32) -> Status<*const c_char> {
@@ -85,6 +95,7 @@ fn find(name: &CStr, version: i32, flags: u64) -> Option<*const ()> {
         pool::EXPORTS,
         stream::EXPORTS,
         unmodelled::EXPORTS,
+        wait::EXPORTS,
     ];
     [per_thread, second, Some(name.to_owned())]
         .into_iter()

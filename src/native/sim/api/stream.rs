@@ -1,4 +1,4 @@
-//! Streams and events. Work is done when it is submitted, so there is never anything to wait for.
+//! Streams and events. Work is done when it is submitted, so none is ever queued.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -14,15 +14,12 @@ api! {
         put(handle, NEXT_HANDLE.fetch_add(1, Ordering::Relaxed))
     }
 
-    fn cuCtxSynchronize | cuCtxSynchronize_v2 | cuStreamSynchronize | cuEventSynchronize() {
-        for pool in &mut sim.memory.pools {
-            super::pool::trim(pool, pool.release_threshold);
-        }
-        Ok(())
+    fn cuStreamQuery | cuEventQuery() {
+        sim.query()
     }
 
-    fn cuStreamDestroy_v2 | cuStreamQuery | cuStreamWaitEvent | cuStreamAttachMemAsync
-        | cuEventDestroy_v2 | cuEventQuery | cuEventRecord() {
+    fn cuStreamDestroy_v2 | cuStreamWaitEvent | cuStreamAttachMemAsync
+        | cuEventDestroy_v2 | cuEventRecord() {
         Ok(())
     }
 

@@ -1,0 +1,207 @@
+//! Waiters: threads that wait for a context's work, so that nobody else waits for ever.
+//!
+//! Only `cuCtxSynchronize` covers every stream, and it has no time limit. So
+//! each context has a thread that makes the call when asked. Asking takes no
+//! lock and no heap, since a framework may end a test in a signal handler.
+
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use crate::real::Real;
+use crate::state::Shared;
+use crate::{captures, faults, sys};
+
+/// The longest that a test's end waits for the card.
+const LIMIT: Duration = Duration::from_secs(2);
+/// An idle context answers sooner than a sleeping thread wakes, and short tests
+/// follow each other as fast. So both sides yield for this long before they sleep.
+const SPIN: Duration = Duration::from_micros(200);
+const NO_CONTEXT: usize = 0;
+const NOT_PRIMARY: i32 = -1;
+
+static SET_CURRENT: Real = Real::new(c"cuCtxSetCurrent");
+static SYNCHRONIZE: Real = Real::new(c"cuCtxSynchronize");
+static GET_STATE: Real = Real::new(c"cuDevicePrimaryCtxGetState");
+
+/// The newest of a list that only grows. A waiter is used again once its context is gone.
+static NEWEST: Shared<Waiter> = Shared::new();
+
+/// Questions are numbered, and an answer settles every question up to its own.
+pub struct Waiter {
+    context: AtomicUsize,
+    /// For a primary context, its device.
+    device: AtomicI32,
+    asked: AtomicU32,
+    answered: AtomicU32,
+    /// The last question that was not answered within the limit.
+    given_up: AtomicU32,
+    older: Option<&'static Waiter>,
+}
+
+/// What to do about a context that has already outlasted one wait.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfOverdue {
+    /// One endless kernel must not cost every later test the limit.
+    Skip,
+    /// It is the last chance to learn of a fault.
+    WaitAgain,
+}
+
+fn all() -> impl Iterator<Item = &'static Waiter> + Clone {
+    std::iter::successors(NEWEST.get(), |waiter| waiter.older)
+}
+
+/// Waits for every context. False if some work may still be running.
+pub fn wait_for_all(if_overdue: IfOverdue) -> bool {
+    let in_use = all().filter(|waiter| waiter.context.load(SeqCst) != NO_CONTEXT);
+    wait_for(in_use, if_overdue)
+}
+
+fn wait_for(waiters: impl Iterator<Item = &'static Waiter> + Clone, if_overdue: IfOverdue) -> bool {
+    if waiters.clone().next().is_none() {
+        return true;
+    }
+    let is_wanted = |waiter: &&Waiter| if_overdue == IfOverdue::WaitAgain || !waiter.is_overdue();
+    for waiter in waiters.clone().filter(is_wanted) {
+        waiter.asked.fetch_add(1, SeqCst);
+        sys::wake(&waiter.asked);
+    }
+    let deadline = Instant::now() + LIMIT;
+    let unanswered = waiters.filter(|waiter| !is_wanted(waiter) || !waiter.await_answer(deadline));
+    unanswered.count() == 0 && !captures::any_open()
+}
+
+/// Lets the questions that are under way reach the driver, before a capture begins.
+pub fn await_answers() {
+    let deadline = Instant::now() + LIMIT;
+    for waiter in all().filter(|waiter| !waiter.is_overdue()) {
+        waiter.await_answer(deadline);
+    }
+}
+
+impl Waiter {
+    /// Gives a context a waiter. Callers take turns.
+    pub fn assign(context: usize, device: Option<i32>) -> &'static Self {
+        let is_free = |waiter: &&Self| {
+            let is_idle = waiter.answered.load(SeqCst) == waiter.asked.load(SeqCst);
+            waiter.context.load(SeqCst) == NO_CONTEXT && is_idle
+        };
+        let waiter = all().find(is_free).unwrap_or_else(Self::start);
+        waiter.device.store(device.unwrap_or(NOT_PRIMARY), SeqCst);
+        waiter.context.store(context, SeqCst);
+        waiter
+    }
+
+    fn start() -> &'static Self {
+        // The loader takes a lock, which a thread in `dlopen` or `exit` may hold while it asks.
+        for function in [&SET_CURRENT, &SYNCHRONIZE, &GET_STATE] {
+            function.address();
+        }
+        let waiter: &'static Self = Box::leak(Box::new(Self {
+            context: AtomicUsize::new(NO_CONTEXT),
+            device: AtomicI32::new(NOT_PRIMARY),
+            asked: AtomicU32::new(0),
+            answered: AtomicU32::new(0),
+            given_up: AtomicU32::new(0),
+            older: NEWEST.get(),
+        }));
+        // The program's signals must go to its own threads. Without a thread,
+        // no question is answered, and the context counts as busy.
+        let thread = std::thread::Builder::new().name("gpu-expect".into());
+        let _ = sys::without_signals(|| thread.spawn(|| waiter.serve()));
+        NEWEST.set(waiter);
+        waiter
+    }
+
+    /// Waits for the context one last time, and then leaves it alone.
+    pub fn retire(&'static self) {
+        wait_for(std::iter::once(self), IfOverdue::WaitAgain);
+        self.context.store(NO_CONTEXT, SeqCst);
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.given_up.load(SeqCst) > self.answered.load(SeqCst)
+    }
+
+    fn await_answer(&self, deadline: Instant) -> bool {
+        let question = self.asked.load(SeqCst);
+        let in_time = await_number(&self.answered, question, deadline);
+        if !in_time {
+            self.given_up.fetch_max(question, SeqCst);
+        }
+        in_time
+    }
+
+    fn serve(&self) {
+        loop {
+            let next = self.answered.load(SeqCst) + 1;
+            if !await_number(
+                &self.asked,
+                next,
+                Instant::now() + Duration::from_secs(3600),
+            ) {
+                continue;
+            }
+            let question = self.asked.load(SeqCst);
+            if !captures::any_open() {
+                self.synchronize();
+            }
+            self.answered.store(question, SeqCst);
+            sys::wake(&self.answered);
+        }
+    }
+
+    fn synchronize(&self) {
+        let context = self.context.load(SeqCst);
+        // SAFETY: these are their signatures.
+        let (set_current, synchronize) = unsafe {
+            (
+                SET_CURRENT.found::<extern "C" fn(usize) -> i32>(),
+                SYNCHRONIZE.found::<extern "C" fn() -> i32>(),
+            )
+        };
+        if let (Some(set_current), Some(synchronize)) = (set_current, synchronize)
+            && context != NO_CONTEXT
+            && self.is_active()
+            && faults::note(set_current(context)) == 0
+        {
+            faults::note(synchronize());
+            set_current(NO_CONTEXT);
+        }
+    }
+
+    /// False for a primary context that was reset and has not been used since.
+    fn is_active(&self) -> bool {
+        type GetState = extern "C" fn(i32, &mut u32, &mut i32) -> i32;
+        let device = self.device.load(SeqCst);
+        let mut active = 1;
+        // SAFETY: this is its signature.
+        if let Some(get_state) = unsafe { GET_STATE.found::<GetState>() }
+            && device != NOT_PRIMARY
+        {
+            faults::note(get_state(device, &mut 0, &mut active));
+        }
+        active != 0
+    }
+}
+
+/// Waits until `counter` has reached `number`. False if the deadline came first.
+fn await_number(counter: &AtomicU32, number: u32, deadline: Instant) -> bool {
+    let start = Instant::now();
+    loop {
+        let value = counter.load(SeqCst);
+        let now = Instant::now();
+        if value >= number || now >= deadline {
+            return value >= number;
+        }
+        if now - start < SPIN {
+            std::thread::yield_now();
+        } else {
+            sys::sleep_while(counter, value, deadline - now);
+        }
+    }
+}
+
+pub fn on_fork() {
+    NEWEST.clear();
+}

@@ -77,6 +77,25 @@ impl Reaching {
     }
 }
 
+/// For getting from a red test to its cause.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct Repeating {
+    /// Run only the tests that were red in this report, or never ran
+    #[arg(long, env = "GPU_EXPECT_RERUN", value_name = "REPORT")]
+    pub rerun: Option<PathBuf>,
+    /// Run each test N times, and give its failure rate
+    #[arg(
+        long,
+        env = "GPU_EXPECT_REPEAT",
+        value_name = "N",
+        value_parser = clap::value_parser!(u32).range(1..=100_000)
+    )]
+    pub repeat: Option<u32>,
+    /// For each unexpected failure, find the earlier tests that cause it
+    #[arg(long, env = "GPU_EXPECT_BLAME", value_parser = clap::builder::BoolishValueParser::new())]
+    pub blame: bool,
+}
+
 /// For everything that runs tests.
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct Options {
@@ -84,6 +103,8 @@ pub(crate) struct Options {
     pub judging: Judging,
     #[command(flatten)]
     pub reaching: Reaching,
+    #[command(flatten)]
+    pub repeating: Repeating,
     /// Take the facts from this profile or device file, for a launcher that
     /// cannot run the probe. With no launcher it is not used
     #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
@@ -94,6 +115,9 @@ pub(crate) struct Options {
     /// Run only part I of N, counted from 1
     #[arg(long, env = "GPU_EXPECT_SHARD", value_name = "I/N", value_parser = Shard::parse)]
     pub shard: Option<Shard>,
+    /// Earlier reports: start long tests first, and cut shards of equal time
+    #[arg(long, env = "GPU_EXPECT_TIMINGS", value_name = "PATH")]
+    pub timings: Option<PathBuf>,
     /// With no GPU: fail, skip, run or simulate:DEVICE [default: from the manifest]
     #[arg(
         long,
@@ -125,12 +149,19 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    /// The device files that it may name.
+    /// The files that it may name to be read.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &str> {
         self.device
             .iter()
             .chain(&self.reaching.simulate)
             .flat_map(|devices| devices.split(','))
+            .chain(
+                self.repeating
+                    .rerun
+                    .iter()
+                    .chain(&self.timings)
+                    .filter_map(|path| path.to_str()),
+            )
     }
 }
 

@@ -49,8 +49,10 @@ pub(crate) enum Rerun {
 }
 
 /// What became of a test in one process.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Conclusion {
+    /// How many tests had run before it in the same process.
+    pub tests_before: usize,
     /// One for each rank, and at least one.
     pub attempts: Vec<Attempt>,
     /// When it began, and how long it took.

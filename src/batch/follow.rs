@@ -9,6 +9,7 @@ use super::machine::{Batch, Phase};
 use super::roster::{Planned, TestIndex};
 use super::rules::{Channel, Concurrency, Plan};
 use crate::outcome::{Attempt, Outcome};
+use crate::text::count;
 
 impl Batch<'_> {
     /// Takes text that the process printed.
@@ -54,7 +55,7 @@ impl Batch<'_> {
             Event::Replaced(ending) => self.replace_process(ending, now),
             Event::Start(_) if self.phase == Phase::Abandoned => self.stop(),
             _ if self.phase == Phase::Abandoned => {}
-            Event::Announced(tests) => self.announced = tests,
+            Event::Announced(tests) => self.announce(tests, now),
             Event::SettingUp(prefix) => {
                 self.interval.setting_up = self.roster.find_by_prefix(&prefix);
             }
@@ -95,18 +96,35 @@ impl Batch<'_> {
         })
     }
 
-    /// The program does not keep to its filter, so it could start a test that
-    /// is withheld. It is ended at once, and not started again for these tests.
+    fn announce(&mut self, tests: usize, now: Duration) {
+        self.announced = tests;
+        let asked = self.roster.len();
+        if self.rules.plan == Plan::Closed && tests > asked && !self.is_in_a_test() {
+            let tests = count(tests, "test");
+            self.disobeyed(
+                format!("it announced {tests}, and was asked for {asked}"),
+                now,
+            );
+        }
+    }
+
     fn start_unasked(&mut self, name: &str, now: Duration) -> bool {
         if self.rules.protocol.channel == Channel::Shared && self.is_in_a_test() {
             return false;
         }
-        self.error(format!(
-            "`{name}` started though it was not asked for, so the process was ended"
-        ));
-        self.conclude_waiting("its process ran a test that was not asked for", now);
-        self.stop();
+        self.disobeyed(format!("`{name}` started though it was not asked for"), now);
         true
+    }
+
+    /// The program does not keep to its filter, so it could start a test that is
+    /// withheld. It is ended at once, and not started again for these tests.
+    fn disobeyed(&mut self, how: String, now: Duration) {
+        self.error(format!("{how}, so the process was ended"));
+        self.conclude_waiting(
+            "its process did not keep to the tests that it was given",
+            now,
+        );
+        self.stop();
     }
 
     /// Gives every waiting test the outcome `missing`.

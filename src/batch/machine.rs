@@ -268,6 +268,7 @@ impl<'a> Batch<'a> {
         let has_died =
             |attempt: &Attempt| matches!(attempt.outcome, Outcome::Crash | Outcome::Timeout);
         Box::new(Conclusion {
+            tests_before: self.context.tests,
             did_harm: execution.fault.is_some() || attempts.iter().any(has_died),
             attempts,
             time: execution.time(),

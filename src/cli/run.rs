@@ -5,19 +5,19 @@ use std::process::ExitCode;
 
 use super::output::say;
 use crate::device::probe;
-use crate::error::{Error, Exit, Result};
+use crate::error::{Exit, Result};
 use crate::frameworks::cargo::recorder;
-use crate::frameworks::running::UserCommand;
+use crate::frameworks::running::{Preferences, UserCommand};
 use crate::frameworks::{self, Framework};
 use crate::manifest::Manifest;
 use crate::options::Options;
-use crate::report::{self, Recorder, RunRecord, Style};
+use crate::report::{self, Style};
 use crate::run::{self, RunConfig};
 use crate::text::one_line;
 
 /// Flags that a command to rerun one test leaves out: they would hide that
 /// test, or overwrite this run's files. Each takes a value.
-const NOT_FOR_RERUNS: [&str; 3] = ["--shard", "--report", "--junit"];
+const NOT_FOR_RERUNS: [&str; 5] = ["--rerun", "--timings", "--shard", "--report", "--junit"];
 
 /// This program is also its own probe, and Cargo's runner.
 pub(super) fn as_helper() -> Option<ExitCode> {
@@ -34,6 +34,9 @@ pub(super) struct Run {
     /// The kind of suite [default: told from the program]
     #[arg(long, value_parser = frameworks::ALL.kind_parser(), ignore_case = true)]
     kind: Option<&'static Framework>,
+    /// Another name for the suite, for entries' `suite` and for the report
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
     /// Print what would run where, and what is withheld and why
     #[arg(long)]
     dry_run: bool,
@@ -42,7 +45,7 @@ pub(super) struct Run {
     fail_fast: bool,
     #[command(flatten)]
     options: Options,
-    /// `cargo test ...`, a test program with its arguments, or with --kind exe several programs
+    /// A tool's command such as `cargo test ...`, a test program with its arguments, or several programs
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<String>,
 }
@@ -67,38 +70,35 @@ impl Run {
                 Style::Lines
             },
         };
-        let expansion = frameworks::ALL.expand(&command, self.kind);
-        let expansion = expansion.map_err(|why| self.could_not_begin(&manifest, why))?;
-        for note in &expansion.notes {
-            say(&format!("note: {}\n", one_line(note)))?;
-        }
-        let mut preferences = expansion.preferences;
-        preferences.dry_run |= self.dry_run;
-        if self.fail_fast {
-            preferences.most_failures = Some(1);
-        }
-        let config = RunConfig {
+        let mut config = RunConfig {
             manifest: &manifest,
             options: &self.options,
-            preferences,
-            suites: expansion.suites,
-            probe_like: expansion.probe_like,
+            preferences: Preferences {
+                dry_run: self.dry_run,
+                ..Preferences::new(command.style)
+            },
+            suites: Vec::new(),
+            suite_name: self.suite.clone(),
+            command: self.command.clone(),
+            probe_like: command.launched(),
             run_id: None,
             must_select: true,
             rerun_prefix: String::new(),
         };
-        run::run(&config, expansion.list)
-    }
-
-    /// Leaves a report, so that no audit takes an older run for the newest.
-    fn could_not_begin(&self, manifest: &Manifest, why: Error) -> Error {
-        if self.dry_run {
-            return why;
+        let expansion = frameworks::ALL.expand(&command, self.kind);
+        let mut expansion = expansion.map_err(|why| run::could_not_begin(&config, why))?;
+        for note in &expansion.notes {
+            say(&format!("note: {}\n", one_line(note)))?;
         }
-        let judging = &self.options.judging;
-        let commit = RunRecord::commit_in(manifest.folder());
-        let record = RunRecord::new(run::unprobed(), &judging.labels, commit);
-        Recorder::unstarted(manifest, judging, "run", record, why)
+        config.apply_suite_name(expansion.suites.iter_mut());
+        config.suites = expansion.suites;
+        config.probe_like = expansion.probe_like;
+        config.preferences = expansion.preferences;
+        config.preferences.dry_run |= self.dry_run;
+        if self.fail_fast {
+            config.preferences.most_failures = Some(1);
+        }
+        run::run(&config, expansion.list)
     }
 
     /// This command up to the suite's, for rerunning one test.
@@ -112,7 +112,7 @@ impl Run {
             let flag = arg.split('=').next().unwrap_or_default();
             if NOT_FOR_RERUNS.contains(&arg.as_str()) {
                 own.next();
-            } else if !NOT_FOR_RERUNS.contains(&flag) && arg != "--" {
+            } else if !NOT_FOR_RERUNS.contains(&flag) && arg != "--" && arg != "--blame" {
                 kept.push(arg.clone());
             }
         }

@@ -145,7 +145,6 @@ impl Environment {
 
     /// How many cards a test must lease for its own `CUDA_VISIBLE_DEVICES` to
     /// find all that it names on this machine. 0 if it sets none.
-    #[expect(dead_code)]
     pub(crate) fn cards_for_own_choice(&self, invocation: &Invocation) -> u32 {
         let all = self.uuids_to_assign(self.all_cards()).unwrap_or_default();
         let choice = self.own_choice(invocation).unwrap_or_default();
@@ -162,7 +161,6 @@ impl Environment {
 
     /// A pool of the machine's `cards`, and a warning for each whose slots
     /// cannot be used side by side.
-    #[expect(dead_code)]
     pub(crate) fn pool_of(&self, cards: Vec<Card>) -> (Pool, Vec<String>) {
         let unshared: CardSet = (0..cards.len())
             .filter(|&card| !self.allows_second_process(card))

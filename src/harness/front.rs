@@ -10,7 +10,7 @@ use serde_json::json;
 use super::Registered;
 use crate::error::{Error, Exit, Result};
 use crate::frameworks::libtest::arguments::{Arguments, trial_of};
-use crate::frameworks::running::{ListedProgram, Listing, Program, Test};
+use crate::frameworks::running::{ListedProgram, Listing, Neighbours, Program, Test};
 use crate::frameworks::worker::{LISTING_KEY, Worker};
 use crate::manifest::Manifest;
 use crate::names::{SuiteId, program_name};
@@ -176,12 +176,14 @@ fn run(
             shell_words::quote(&std::env::var(&name).ok()?)
         ))
     };
-    let suite = SuiteId::new(name);
+    let suite = SuiteId::in_package(&name, variable("CARGO_PKG_NAME").as_deref());
     let config = RunConfig {
         manifest: &manifest,
         options: &options,
         preferences,
         suites: vec![suite.clone()],
+        suite_name: None,
+        command: Vec::new(),
         probe_like: invocation.clone(),
         run_id,
         must_select: false,
@@ -190,11 +192,14 @@ fn run(
             .filter_map(|name| assignment(format!("GPU_EXPECT_{name}")))
             .collect(),
     };
+    let neighbours = Neighbours(vec![invocation.program.clone()]);
     let program = Program {
         suite,
         invocation,
         rerun,
     };
     let listed = ListedProgram::new(program, Box::new(Worker), tests);
-    run::run(&config, |_| Ok(Listing::of(vec![listed])))
+    run::run(&config, |_| {
+        Ok(Listing::of(vec![listed]).leaving_out(neighbours))
+    })
 }

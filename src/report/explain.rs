@@ -44,11 +44,14 @@ pub(super) fn explain(
     if !test.message.contains(test.output().trim()) {
         text += &format!("output:\n{}", quoted(test.output()));
     }
+    for note in &test.measures.notes {
+        text += &format!("note: {}\n", one_line(note));
+    }
+    text += remedy(test, expected, model).trim_end();
+    text.push('\n');
     if let Some(rerun) = rerun {
         text += &format!("rerun: {}\n", one_line(&rerun));
     }
-    text += &remedy(test, expected, model);
-    text.push('\n');
 
     Red {
         label: label.to_owned(),

@@ -1,10 +1,11 @@
-//! Where a report goes, and writing it as the run goes.
+//! Writes a report as the run goes.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::record::{Record, RunRecord};
+use super::naming;
+use super::record::Record;
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
 use crate::options::Judging;
@@ -15,53 +16,34 @@ pub(super) struct ReportFile {
     line: Vec<u8>,
 }
 
-/// `gpu-expect` in Cargo's target folder, or in `target` beside the manifest.
-pub(crate) fn output_folder(project: &Path) -> PathBuf {
-    let project = project
-        .canonicalize()
-        .unwrap_or_else(|_| project.to_owned());
-    let target = std::env::var_os("CARGO_TARGET_DIR")
-        .map(PathBuf::from)
-        .unwrap_or_else(|| {
-            project
-                .ancestors()
-                .find(|folder| folder.join("Cargo.lock").exists())
-                .unwrap_or(&project)
-                .join("target")
-        });
-    std::path::absolute(&target)
-        .unwrap_or(target)
-        .join("gpu-expect")
-}
-
-/// Removes the files that an earlier run left under these names, so that none passes for this run's.
+/// Removes the files that an earlier run left under these names, so that none
+/// passes for this run's.
 ///
-/// It refuses to remove the manifest, or one of `inputs`.
+/// It refuses to remove the manifest, one of `inputs`, or the report of a run
+/// in progress.
 pub(crate) fn forget_earlier(
     options: &Judging,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<()> {
     let outputs = || options.report.iter().chain(&options.junit);
-    let files: Vec<_> = outputs()
-        .filter(|path| path.is_file())
+    let existing = outputs().filter(|path| path.is_file());
+    let existing: Vec<PathBuf> = existing
         .filter_map(|path| path.canonicalize().ok())
         .collect();
     let inputs = inputs.into_iter().map(|input| input.as_ref().to_owned());
-    let mut inputs = inputs.chain(Manifest::locate(options.file.manifest.as_deref()));
-    if let Some(input) = inputs.find(|input| {
-        input
+    for input in inputs.chain(Manifest::locate(options.file.manifest.as_deref())) {
+        if input
             .canonicalize()
-            .is_ok_and(|input| files.contains(&input))
-    }) {
-        return Err(Error::in_file(
-            &input,
-            "it is an input, so --report and --junit must not overwrite it",
-        ));
+            .is_ok_and(|input| existing.contains(&input))
+        {
+            let why = "it is an input, so --report and --junit must not overwrite it";
+            return Err(Error::in_file(&input, why));
+        }
     }
     if let Some(both) = options
         .junit
         .as_ref()
-        .filter(|junit| options.report.as_ref() == Some(junit))
+        .filter(|_| options.report == options.junit)
     {
         return Err(Error::in_file(
             both,
@@ -70,63 +52,14 @@ pub(crate) fn forget_earlier(
     }
     for path in outputs().filter(|path| path.symlink_metadata().is_ok_and(|facts| facts.is_file()))
     {
+        if File::open(path).is_ok_and(|file| !naming::lock(&file)) {
+            let why = "another run is writing its report there; name another file, or a folder";
+            return Err(Error::in_file(path, why));
+        }
         // If it cannot be removed it cannot be written either, which is reported then.
         let _ = fs::remove_file(path);
     }
     Ok(())
-}
-
-/// The report's path. Runs that differ in suite, device, labels or selection do not overwrite each other.
-pub(super) fn path_of(
-    named: Option<&Path>,
-    project: &Path,
-    title: &str,
-    run: &RunRecord,
-) -> PathBuf {
-    let is_folder =
-        |path: &Path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
-    let folder = match named {
-        Some(file) if !is_folder(file) && run.run_id.is_none() => return file.to_owned(),
-        Some(folder) => folder.to_owned(),
-        None => output_folder(project),
-    };
-    if let Some(id) = &run.run_id {
-        let own = format!("{}-{}.jsonl", std::process::id(), slug(&run.time));
-        return folder.join(format!("nextest-{}", slug(id))).join(own);
-    }
-    let mut parts = vec![title.to_owned(), run.machine.title()];
-    parts.extend(run.simulated.then(|| "simulated".into()));
-    parts.extend(run.labels.iter().cloned());
-    parts.extend(
-        run.shard
-            .map(|shard| format!("{}-of-{}", shard.index, shard.of)),
-    );
-    parts.extend((!run.filters.is_empty()).then(|| "filtered".into()));
-    folder.join(
-        parts
-            .iter()
-            .map(|part| slug(part) + ".")
-            .collect::<String>()
-            + "jsonl",
-    )
-}
-
-fn slug(text: &str) -> String {
-    let words = text
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty());
-    words
-        .collect::<Vec<_>>()
-        .join("-")
-        .to_ascii_lowercase()
-        .chars()
-        .take(60)
-        .collect()
-}
-
-pub(super) fn create(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::create(path)
 }
 
 pub(super) fn unwritable(path: &Path, why: &io::Error) -> Error {
@@ -137,8 +70,8 @@ pub(super) fn unwritable(path: &Path, why: &io::Error) -> Error {
 }
 
 impl ReportFile {
-    pub(super) fn create(path: PathBuf) -> Result<Self> {
-        let file = create(&path).map_err(|why| unwritable(&path, &why))?;
+    pub(super) fn new(path: PathBuf, opened: io::Result<File>) -> Result<Self> {
+        let file = opened.map_err(|why| unwritable(&path, &why))?;
         Ok(Self {
             path,
             out: BufWriter::with_capacity(1 << 16, file),

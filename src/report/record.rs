@@ -1,6 +1,7 @@
 //! The lines of a report. `docs/reports.md` is their reference: what is written here must open in
 //! every later release.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
@@ -55,6 +56,21 @@ pub(crate) struct RunRecord {
     /// `no-device = "skip"` applied.
     #[serde(skip_serializing_if = "is_default")]
     pub skipped: bool,
+    /// What followed `--` in `run`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    /// The same for runs of the same suites. It keeps others from overwriting the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suites_hash: Option<String>,
+    /// It was made by `--rerun`, so it clears no red of the same commit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rerun: bool,
+    /// It ran every package and target of a Cargo workspace.
+    #[serde(skip_serializing_if = "is_default")]
+    pub workspace: bool,
+    /// A hash of the timings that cut its shards.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timings: Option<String>,
 }
 
 impl RunRecord {
@@ -68,6 +84,16 @@ impl RunRecord {
             labels: labels.to_vec(),
             ..Self::default()
         }
+    }
+
+    /// The value for `suites_hash`.
+    pub(crate) fn hash_of(suites: &[SuiteRecord]) -> Option<String> {
+        let ids: BTreeSet<_> = suites
+            .iter()
+            .map(|suite| (&suite.suite, &suite.package))
+            .collect();
+        let text = serde_json::to_string(&ids).expect("names are plain data");
+        (!ids.is_empty()).then(|| format!("{:016x}", crate::text::stable_hash(&text)))
     }
 
     /// The commit that is checked out in `folder`, or else the one that CI names.
@@ -160,6 +186,18 @@ pub(crate) struct Measures {
     pub peak_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
+    /// How much more was live after it than before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leaked_bytes: Option<u64>,
+    /// The earlier tests that made it fail.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub caused_by: Vec<String>,
+    /// Under `--repeat`: the share of its attempts that failed, from 0 to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_rate: Option<f64>,
+    /// What further runs, or the guard, showed about it. For people.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Measures {

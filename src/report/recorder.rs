@@ -1,5 +1,6 @@
 //! Takes a run's records as they come, hands each to every view, and gives the run's exit code.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -13,7 +14,7 @@ use super::gates::{Gates, SuiteTally};
 use super::junit::Junit;
 use super::record::{ErrorRecord, Record, RunRecord, SuiteRecord, TestRecord};
 use super::tally::Tally;
-use super::{github, markdown};
+use super::{github, markdown, naming};
 use crate::error::{Error, Exit, Result};
 use crate::finding::Level;
 use crate::manifest::{Expectation, Manifest};
@@ -48,12 +49,9 @@ impl<'m> Recorder<'m> {
         run: RunRecord,
         console: Console,
     ) -> Result<Self> {
-        let mut file = ReportFile::create(file::path_of(
-            options.report.as_deref(),
-            manifest.folder(),
-            title,
-            &run,
-        ))?;
+        let (path, opened) =
+            naming::claim(options.report.as_deref(), manifest.folder(), title, &run);
+        let mut file = ReportFile::new(path, opened)?;
         file.write(&Record::Run(&run))?;
         file.flush()?;
         // Under nextest every process would write the same file; nextest has JUnit of its own.
@@ -112,14 +110,17 @@ impl<'m> Recorder<'m> {
         expected: &Expectation,
         rerun: impl FnOnce() -> Option<String>,
     ) -> Result<()> {
-        let with_suite;
-        let label = if self.suites.len() > 1 && test.suite != test.name {
-            with_suite = format!("{} {}", test.suite, test.name);
-            &with_suite
-        } else {
-            &test.name
-        };
+        let label = &*self.label(suite, &test.name);
         self.console.test(label, &test, expected);
+        // Those of a red test are in its explanation.
+        for note in test
+            .measures
+            .notes
+            .iter()
+            .filter(|_| !test.verdict.is_red())
+        {
+            self.console.warn(&format!("`{label}`: {note}"));
+        }
         if test.verdict.is_red() && self.reds.len() < MOST_EXPLAINED {
             let model = self
                 .run
@@ -149,6 +150,25 @@ impl<'m> Recorder<'m> {
                 .for_each(|attempt| attempt.output.clear());
         }
         self.file.write(&Record::Result(&test))
+    }
+
+    /// The test's name, behind as much of its suite's as tells it from the others.
+    fn label<'n>(&self, suite: &SuiteId, test: &'n str) -> Cow<'n, str> {
+        if self.suites.len() == 1 {
+            return test.into();
+        }
+        // Suites of one name are neighbours in the map.
+        let before = self.suites.range(..suite).next_back();
+        let after = self.suites.range(suite..).nth(1);
+        let has_namesake = before
+            .into_iter()
+            .chain(after)
+            .any(|(other, _)| other.name == suite.name);
+        match suite.package.as_ref().filter(|_| has_namesake) {
+            Some(package) => format!("{package}/{} {test}", suite.name).into(),
+            None if suite.name == test => test.into(),
+            None => format!("{} {test}", suite.name).into(),
+        }
     }
 
     pub(crate) fn error(&mut self, error: ErrorRecord) -> Result<()> {
@@ -199,6 +219,15 @@ impl<'m> Recorder<'m> {
             Ok(recorder) => recorder.abandon(error),
             Err(_) => error,
         }
+    }
+
+    /// As [`Self::abandon`], for a run that never reached the suites that it was meant to run.
+    pub(crate) fn abandon_unbegun(mut self, meant: &[SuiteRecord], error: Error) -> Error {
+        // The first error is the one to tell.
+        let _ = meant
+            .iter()
+            .try_for_each(|suite| self.file.write(&Record::Suite(suite)));
+        self.abandon(error)
     }
 
     /// Ends a run that could not go on. No test is blamed, and no audit takes an older run for the newest.
@@ -319,7 +348,7 @@ impl<'m> Recorder<'m> {
 
     fn close(&mut self, exit: Exit) -> Result<()> {
         if let Some((path, junit)) = &self.junit {
-            file::create(path)
+            naming::create(path)
                 .and_then(|out| junit.write(&self.run, out))
                 .map_err(|why| file::unwritable(path, &why))?;
         }

@@ -12,6 +12,10 @@ pub(crate) struct RunConfig<'a> {
     pub preferences: Preferences,
     /// The suites that are known before any listing.
     pub suites: Vec<SuiteId>,
+    /// `--suite`.
+    pub suite_name: Option<String>,
+    /// What followed `--`. The harness has none.
+    pub command: Vec<String>,
     /// The launcher, folder and environment that the probe shares with the tests.
     pub probe_like: Invocation,
     /// Set when this process is one of a nextest run.
@@ -23,6 +27,34 @@ pub(crate) struct RunConfig<'a> {
 }
 
 impl RunConfig<'_> {
+    /// What narrowed the run. Empty for a full run.
+    pub(super) fn filters(&self) -> Vec<String> {
+        let mut filters = self.preferences.filters.clone();
+        filters.extend(
+            self.options
+                .repeating
+                .rerun
+                .as_ref()
+                .map(|_| "--rerun".into()),
+        );
+        filters
+    }
+
+    /// Gives `--suite` to a run's only suite as its name, or to each of several as
+    /// another spelling. No spelling is lost.
+    pub(crate) fn apply_suite_name<'s>(&self, suites: impl Iterator<Item = &'s mut SuiteId>) {
+        let Some(name) = &self.suite_name else { return };
+        let suites: Vec<&mut SuiteId> = suites.collect();
+        let is_one_suite = suites.windows(2).all(|pair| pair[0] == pair[1]);
+        for suite in suites {
+            let alias = match is_one_suite {
+                true => std::mem::replace(&mut suite.name, name.clone()),
+                false => name.clone(),
+            };
+            suite.add_alias(alias);
+        }
+    }
+
     /// Names the report.
     pub(super) fn title(&self) -> String {
         match &self.suites[..] {

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant, SystemTime};
 use super::config::RunConfig;
 use super::job::{Job, PlannedTest};
 use crate::environment::Environment;
-use crate::error::Result;
-use crate::frameworks::running::ListedProgram;
+
+use crate::frameworks::running::{ListedProgram, Lister};
 use crate::manifest::{Expectation, Resolver};
 use crate::names::{SuiteId, TestName};
 
@@ -15,7 +15,7 @@ pub(super) struct RunContext<'a> {
     pub environment: &'a Environment,
     pub programs: &'a [ListedProgram],
     /// One for each card.
-    pub resolvers: Vec<Resolver<'a>>,
+    pub resolvers: &'a [Resolver<'a>],
     /// A passing test that prints one of these has really skipped.
     pub skip_output: Vec<&'a str>,
     pub clock: Clock,
@@ -24,18 +24,17 @@ pub(super) struct RunContext<'a> {
 impl<'a> RunContext<'a> {
     pub(super) fn new(
         config: &'a RunConfig<'a>,
-        environment: &'a Environment,
+        lister: &Lister<'a>,
         programs: &'a [ListedProgram],
-    ) -> Result<Self> {
-        let labels = &config.options.judging.labels;
-        Ok(Self {
+    ) -> Self {
+        Self {
             config,
-            environment,
+            environment: lister.environment,
             programs,
-            resolvers: config.manifest.on_machine(&environment.machine, labels)?,
+            resolvers: lister.resolvers,
             skip_output: config.manifest.skip_output(),
             clock: Clock::start(),
-        })
+        }
     }
 
     /// Every listed test, selected or not.

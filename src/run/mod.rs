@@ -3,29 +3,36 @@
 //! | file | job |
 //! | --- | --- |
 //! | `config`, `context` | what was asked for, and what holds for the whole run |
-//! | `whole` | a run from end to end |
+//! | `whole`, `pending` | a run from end to end, and its report until it begins |
+//! | `narrow`, `timings` | shards, and the tests to rerun |
 //! | `plan`, `skips`, `dry_run` | what becomes of each test, before anything starts |
 //! | `job`, `queue`, `order`, `cards` | the tests that wait, and when and where each may start |
 //! | `process`, `facts` | one live process, feeding its `batch` |
 //! | `runner` | the event loop |
-//! | `results` | from attempts to a verdict, or to another try |
+//! | `retry`, `inquiry` | whether a test runs again: flaky, repeated, or to find what broke it |
+//! | `results` | from attempts to a verdict |
 
 mod cards;
 mod config;
 mod context;
 mod dry_run;
 mod facts;
+mod inquiry;
 mod job;
+mod narrow;
 mod order;
+mod pending;
 mod plan;
 mod process;
 mod queue;
 mod results;
+mod retry;
 mod runner;
 mod skips;
+mod timings;
 mod whole;
 
 pub(crate) use config::RunConfig;
-pub(crate) use whole::run;
 #[cfg(feature = "cli")]
-pub(crate) use whole::unprobed;
+pub(crate) use pending::could_not_begin;
+pub(crate) use whole::run;

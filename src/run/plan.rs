@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::context::RunContext;
 use super::job::{Company, Job, PlannedTest};
-use super::skips;
+use super::skips::Account;
+use super::timings::Timings;
 use crate::batch::Limits;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -27,13 +28,22 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(context: &RunContext<'a>) -> Result<Self> {
-        let pool = pool(context)?;
-        let (mut errors, mut warnings) = skips::account_for(context);
+    pub(super) fn new(
+        context: &RunContext<'a>,
+        skips: Account,
+        timings: Option<&Timings>,
+    ) -> Result<Self> {
+        let Account {
+            mut errors,
+            mut warnings,
+        } = skips;
+        let (pool, pool_warnings) = context.environment.pool_of(cards(context)?);
+        warnings.extend(pool_warnings);
         warnings.extend(context.environment.warnings.iter().cloned());
         let mut planner = Planner {
             context,
             pool: &pool,
+            timings,
             last_fit: None,
         };
         let (mut to_start, mut not_to_start) = (Vec::new(), Vec::new());
@@ -59,7 +69,7 @@ impl<'a> Plan<'a> {
 }
 
 /// The machine's cards, each with its slots.
-fn pool(context: &RunContext) -> Result<Pool> {
+fn cards(context: &RunContext) -> Result<Vec<Card>> {
     let (manifest, devices) = (
         context.config.manifest,
         &context.environment.machine.devices,
@@ -82,7 +92,7 @@ fn pool(context: &RunContext) -> Result<Pool> {
             memory: 0,
         });
     }
-    Ok(Pool::new(cards))
+    Ok(cards)
 }
 
 /// The slots of each card, where the manifest sets none.
@@ -101,6 +111,7 @@ fn default_slots(context: &RunContext) -> u32 {
 struct Planner<'a, 'p> {
     context: &'p RunContext<'a>,
     pool: &'p Pool,
+    timings: Option<&'p Timings>,
     /// Most tests ask for the same as the one before, which is known to fit.
     last_fit: Option<Request>,
 }
@@ -137,10 +148,16 @@ impl<'a> Planner<'a, '_> {
             name: &test.name,
             matches,
             limits: self.limits(test, &needs),
+            weight: self
+                .timings
+                .map_or(1, |timings| timings.micros(listed.suite(), &test.name.name)),
             excuses_exit: may_fail && listed.adapter.protocol().failure_status.is_some(),
         };
         Ok(Job {
             test: Rc::new(planned),
+            investigation: None,
+            was_investigated: false,
+            fails_after: Vec::new(),
             attempts: self.why_not(test, &needs, &request).into_iter().collect(),
             request,
             company: if needs.fresh_process {
@@ -168,6 +185,10 @@ impl<'a> Planner<'a, '_> {
             exclusive: needs.exclusive,
             allowed: CardSet::first(cards).without(withholding),
         };
+        let invocation = &self.context.programs[program].program.invocation;
+        request.gpus = request
+            .gpus
+            .max(self.context.environment.cards_for_own_choice(invocation));
         // The process may land on any card, so it holds them all, and one that
         // withholds it is enough.
         if self.context.environment.launcher_places {
@@ -186,12 +207,12 @@ impl<'a> Planner<'a, '_> {
         Limits {
             time: time.unwrap_or_else(|| config.manifest.timeout()),
             allocations: needs.max_allocs,
-            leaked_bytes: None,
-            allows_sticky_error: false,
+            leaked_bytes: needs.max_leak,
+            allows_sticky_error: needs.allow_sticky_error,
             needs_guard: self
                 .context
                 .environment
-                .needs_guard(needs.max_allocs.is_some()),
+                .needs_guard(needs.max_allocs.is_some() || needs.max_leak.is_some()),
         }
     }
 

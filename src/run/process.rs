@@ -1,13 +1,15 @@
 //! One live test process: its output goes through its framework's decoder, and
 //! into its batch.
 
+use std::collections::HashSet;
 use std::io;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::cards::Grant;
 use super::context::RunContext;
 use super::facts;
-use super::job::Job;
+use super::job::{Job, PlannedTest};
 use crate::batch::{Batch, Event, GuardState, Plan, Planned, Rules, Sink, TestIndex};
 use crate::environment::is_script;
 use crate::frameworks::running::{Decoder, Feed, ListedProgram, Placement};
@@ -29,14 +31,25 @@ pub(super) struct TestProcess<'a> {
     pub child: Child,
     decoder: Box<dyn Decoder + 'a>,
     pub batch: Batch<'a>,
-    /// By their indexes in the batch, until they leave it.
-    jobs: Vec<Option<Job<'a>>>,
+    /// By their indexes in the batch. A job stays until it leaves the batch; a
+    /// test of a prelude has none.
+    tests: Vec<(Rc<PlannedTest<'a>>, Option<Job<'a>>)>,
+    /// The tests that have begun, in their order.
+    pub started: Vec<TestIndex>,
     /// With the time of the batch's start. `None` between batches.
     grant: Option<(Grant, Instant)>,
     /// It waits for another batch when this one is done.
     takes_more: bool,
     /// The most tests for its next batch.
     pub batch_size: usize,
+}
+
+/// The tests that a process must run for these jobs.
+pub(super) fn names_to_run<'a>(jobs: &[Job<'a>]) -> Vec<&'a str> {
+    let tests = jobs
+        .iter()
+        .flat_map(|job| job.prelude().iter().chain([&job.test]));
+    tests.map(|test| test.name.name.as_str()).collect()
 }
 
 /// The command that runs `tests` of this program on these cards.
@@ -51,6 +64,10 @@ pub(super) fn invocation_for(
     listed
         .adapter
         .select(&mut invocation, tests, Placement { environment, cards });
+    invocation.set(
+        "GPU_EXPECT_GUARD_MARKERS",
+        listed.adapter.end_markers().join("\x1f"),
+    );
     invocation
 }
 
@@ -91,7 +108,8 @@ impl<'a> TestProcess<'a> {
             child,
             decoder: listed.adapter.decoder(tests),
             batch: Batch::new(rules),
-            jobs: Vec::new(),
+            tests: Vec::new(),
+            started: Vec::new(),
             grant: None,
             takes_more: takes_input,
             batch_size: 1,
@@ -104,18 +122,17 @@ impl<'a> TestProcess<'a> {
             &self.context.programs[self.program],
             self.context.clock.now(),
         );
-        let is_first = self.jobs.is_empty();
+        let is_first = self.tests.is_empty();
         if listed.feed() == Feed::Input {
-            let names: Vec<&str> = jobs.iter().map(Job::name).collect();
-            self.child.send(&listed.adapter.request(&names));
+            self.child
+                .send(&listed.adapter.request(&names_to_run(&jobs)));
         }
         self.takes_more &= !jobs.iter().any(Job::needs_own_process);
         for job in jobs {
-            self.batch.plan(Planned {
-                name: job.name().into(),
-                limits: job.test.limits,
-            });
-            self.jobs.push(Some(job));
+            for test in job.prelude() {
+                self.plan(Rc::clone(test), None);
+            }
+            self.plan(Rc::clone(&job.test), Some(job));
         }
         self.grant = Some((grant, Instant::now()));
         self.batch.expect_event(now);
@@ -125,12 +142,37 @@ impl<'a> TestProcess<'a> {
         }
     }
 
+    fn plan(&mut self, test: Rc<PlannedTest<'a>>, job: Option<Job<'a>>) {
+        self.batch.plan(Planned {
+            name: test.name.name.as_str().into(),
+            limits: test.limits,
+        });
+        self.tests.push((test, job));
+    }
+
+    /// The last `count` tests that began before this one, each once.
+    pub(super) fn tests_before(&self, test: TestIndex, count: usize) -> Vec<Rc<PlannedTest<'a>>> {
+        let end = self
+            .started
+            .iter()
+            .rposition(|other| *other == test)
+            .unwrap_or(0);
+        let mut seen = HashSet::from([self.tests[test].0.name]);
+        let before = self.started[end.saturating_sub(count)..end]
+            .iter()
+            .map(|other| &self.tests[*other].0);
+        before
+            .filter(|other| seen.insert(other.name))
+            .cloned()
+            .collect()
+    }
+
     pub(super) fn job(&self, test: TestIndex) -> Option<&Job<'a>> {
-        self.jobs[test].as_ref()
+        self.tests[test].1.as_ref()
     }
 
     pub(super) fn take_job(&mut self, test: TestIndex) -> Option<Job<'a>> {
-        self.jobs[test].take()
+        self.tests[test].1.take()
     }
 
     /// Whether it holds a lease.

@@ -15,8 +15,9 @@ pub(super) struct Group<'a> {
     jobs: VecDeque<Job<'a>>,
     /// How many of its processes can run at once.
     processes: usize,
-    /// Its size at first.
-    total: usize,
+    /// The weight of its jobs at first, and of those that still wait.
+    total: u64,
+    waiting: u64,
 }
 
 pub(super) struct Queue<'a> {
@@ -41,16 +42,29 @@ impl<'a> Queue<'a> {
                 let capacity = *capacity.or_insert_with(|| pool.capacity(&job.request).0);
                 groups.push(Group::for_job(&job, capacity.min(threads)));
             }
-            groups[place].total += 1;
+            groups[place].total += job.test.weight;
+            groups[place].waiting += job.test.weight;
             groups[place].jobs.push_back(job);
         }
         for group in &mut groups {
             group
                 .jobs
                 .make_contiguous()
-                .sort_by_key(Job::needs_own_process);
+                .sort_by_key(|job| (job.needs_own_process(), Reverse(job.test.weight)));
         }
-        // Large requests go first, while the cards are idle anyway.
+        // Programs with long tests go first, so that none is left for the end. In
+        // each, large requests go first, while the cards are idle anyway.
+        let mut longest: HashMap<usize, u64> = HashMap::new();
+        for group in &groups {
+            let weight = group
+                .jobs
+                .iter()
+                .map(|job| job.test.weight)
+                .max()
+                .unwrap_or(0);
+            let of_program = longest.entry(group.program).or_default();
+            *of_program = weight.max(*of_program);
+        }
         groups.sort_by_key(
             |Group {
                  program, request, ..
@@ -61,7 +75,7 @@ impl<'a> Queue<'a> {
                     request.slots,
                     request.memory,
                 );
-                (*program, Reverse(size))
+                (Reverse(longest[program]), *program, Reverse(size))
             },
         );
         Self {
@@ -69,16 +83,17 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// Puts a job back, to run next.
-    pub(super) fn put_back(&mut self, job: Job<'a>) {
+    /// Puts a job back, to run next or last.
+    pub(super) fn put_back(&mut self, job: Job<'a>, is_next: bool) {
         let place = self.groups.iter().position(|group| group.fits(&job));
         let place = place.unwrap_or_else(|| {
             self.groups.push_front(Group::for_job(&job, 1));
             0
         });
+        self.groups[place].waiting += job.test.weight;
         let jobs = &mut self.groups[place].jobs;
         // One that runs alone would split the others' batch.
-        if job.needs_own_process() {
+        if job.needs_own_process() || !is_next {
             jobs.push_back(job);
         } else {
             jobs.push_front(job);
@@ -102,7 +117,8 @@ impl<'a> Queue<'a> {
     pub(super) fn take(&mut self, place: usize, feed: Feed, most: usize) -> Vec<Job<'a>> {
         let group = &mut self.groups[place];
         let size = group.batch_size(feed, most);
-        let batch = group.jobs.drain(..size).collect();
+        let batch: Vec<Job> = group.jobs.drain(..size).collect();
+        group.waiting -= batch.iter().map(|job| job.test.weight).sum::<u64>();
         if group.jobs.is_empty() {
             self.groups.remove(place);
         }
@@ -127,6 +143,7 @@ impl Group<'_> {
             jobs: VecDeque::new(),
             processes: processes.max(1),
             total: 0,
+            waiting: 0,
         }
     }
 
@@ -142,25 +159,27 @@ impl Group<'_> {
             Feed::Input => usize::MAX,
             Feed::Itself => return 1,
         };
-        let candidates = self.jobs.iter().take(most.min(self.fair_share(feed)));
-        let fitting = candidates.take_while(|job| {
+        let (share, mut weight) = (self.fair_share(feed), 0);
+        let fitting = self.jobs.iter().take(most).take_while(|job| {
+            weight += job.test.weight;
             // An argument costs its bytes, a zero and a pointer.
             room = room.saturating_sub(job.name().len() + 9);
-            room > 0 && !job.needs_own_process()
+            room > 0 && weight <= share && !job.needs_own_process()
         });
         fitting.count().max(1)
     }
 
     /// Batches shrink towards the end, so that all cards finish together.
     /// Where each costs a process, they shrink only so far.
-    fn fair_share(&self, feed: Feed) -> usize {
-        if self.processes == 1 {
-            return usize::MAX;
+    fn fair_share(&self, feed: Feed) -> u64 {
+        let processes = self.processes as u64;
+        if processes == 1 {
+            return u64::MAX;
         }
         let least = match feed {
             Feed::Input => 1,
-            _ => self.total / (8 * self.processes),
+            _ => self.total / (8 * processes),
         };
-        (self.jobs.len() / (2 * self.processes)).max(least)
+        (self.waiting / (2 * processes)).max(least)
     }
 }

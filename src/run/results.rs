@@ -1,13 +1,13 @@
-//! Turns a job's attempts into a verdict, another try, or a sign that the
-//! environment is broken.
+//! Turns a job's attempts into a verdict, or into a sign that the environment
+//! is broken.
 
 use super::context::RunContext;
 use super::job::Job;
-use crate::batch::Conclusion;
+
 use crate::error::{Error, Result};
 use crate::frameworks::running::Feed;
 use crate::outcome::Outcome;
-use crate::pool::CardSet;
+
 use crate::process::{Ending, Invocation};
 use crate::report::{ErrorRecord, Recorder, TestRecord};
 use crate::text;
@@ -40,6 +40,8 @@ pub(super) struct Results<'a, 'r> {
     pub recorder: &'r mut Recorder<'a>,
     confidence: Confidence<'a>,
     suspicions: Vec<Suspicion<'a>>,
+    has_read_a_fault: bool,
+    skipped_on_few_cards: Vec<&'a str>,
 }
 
 impl<'a, 'r> Results<'a, 'r> {
@@ -52,6 +54,8 @@ impl<'a, 'r> Results<'a, 'r> {
                 first: None,
             },
             suspicions: Vec::new(),
+            has_read_a_fault: false,
+            skipped_on_few_cards: Vec::new(),
         }
     }
 
@@ -64,43 +68,38 @@ impl<'a, 'r> Results<'a, 'r> {
         });
     }
 
-    /// Adds what one process made of the job. True if it is to run again.
-    pub(super) fn add(
-        &mut self,
-        job: &mut Job<'a>,
-        conclusion: Conclusion,
-        cards: CardSet,
-    ) -> bool {
-        if conclusion.did_harm {
-            let is_explained = |own: &Suspicion| {
-                own.program == job.test.program && own.tests.contains(&job.name())
-            };
-            self.suspicions.retain(|suspicion| !is_explained(suspicion));
-        }
-        let may_retry = !conclusion.killed;
-        self.measure(job, conclusion, cards);
-        let expected = self.context.expectation(job);
-        let runs_again = may_retry && verdict::deserves_retry(&expected, &job.attempts);
-        // One card judges all of its attempts.
-        if runs_again && !job.measures.cards.is_empty() {
-            job.request.allowed = cards;
-        }
-        runs_again
+    /// The job has crashed, hung or left a sticky error, which explains any
+    /// harm that it was suspected of.
+    pub(super) fn convict(&mut self, job: &Job) {
+        let is_explained =
+            |own: &Suspicion| own.program == job.test.program && own.tests.contains(&job.name());
+        self.suspicions.retain(|suspicion| !is_explained(suspicion));
     }
 
-    fn measure(&self, job: &mut Job<'a>, mut conclusion: Conclusion, cards: CardSet) {
-        let measures = &mut job.measures;
-        if !self.context.environment.machine.devices.is_empty() {
-            measures.cards = cards.iter().collect();
+    /// Says, once, that a sticky error was told from a test's output.
+    pub(super) fn note_fault_in_text(&mut self, test: &str) {
+        if !std::mem::replace(&mut self.has_read_a_fault, true) {
+            self.recorder.console.warn(&format!(
+                "the guard is off, so the sticky CUDA error of `{test}` was told from its output; \
+                 one that no test prints goes unseen"
+            ));
         }
-        if let Some((began, duration)) = conclusion.time {
-            measures.started_us = Some(self.context.clock.since_1970(began).as_micros() as u64);
-            measures.duration_us = Some(duration.as_micros() as u64);
+    }
+
+    /// Remembers a test that skipped itself while we hid some cards from it.
+    fn note_hidden_cards(&mut self, job: &Job<'a>) {
+        let has_skipped = job
+            .attempts
+            .iter()
+            .all(|attempt| attempt.outcome == Outcome::Skip);
+        let seen = job.measures.cards.len();
+        if has_skipped
+            && seen < job.request.allowed.len()
+            && job.measures.started_us.is_some()
+            && seen > 0
+        {
+            self.skipped_on_few_cards.push(job.name());
         }
-        measures.allocations = conclusion.usage.map(|usage| usage.allocations);
-        measures.peak_bytes = conclusion.usage.map(|usage| usage.peak_bytes);
-        measures.refusals = conclusion.refusals;
-        job.attempts.append(&mut conclusion.attempts);
     }
 
     /// Takes a job that has run for the last time. `process` is known once that has ended.
@@ -147,7 +146,10 @@ impl<'a, 'r> Results<'a, 'r> {
     pub(super) fn record(&mut self, job: Job<'a>) -> Result<()> {
         let (config, listed) = (self.context.config, self.context.program_of(&job.test));
         let (name, expected) = (job.name(), self.context.expectation(&job));
-        let met_sticky_error = job.attempts[0].set_aside && job.attempts[0].outcome.is_failure();
+        self.note_hidden_cards(&job);
+        let met_sticky_error = job.attempts[0].set_aside
+            && job.attempts[0].outcome.is_failure()
+            && !job.was_investigated;
         let test = TestRecord::judged(
             config.manifest,
             (listed.suite(), job.test.name),
@@ -162,10 +164,11 @@ impl<'a, 'r> Results<'a, 'r> {
             ));
         }
         let rerun = || {
-            let words = [
-                listed.program.rerun.clone(),
-                listed.adapter.rerun_arguments(name),
-            ];
+            let selection = match &job.fails_after[..] {
+                [] => listed.adapter.rerun_arguments(name),
+                causes => listed.adapter.rerun_together(&[causes, &[name]].concat()),
+            };
+            let words = [listed.program.rerun.clone(), selection];
             Some(config.rerun_prefix.clone() + &shell_words::join(words.concat()))
         };
         self.recorder.result(listed.suite(), test, &expected, rerun)
@@ -195,6 +198,17 @@ impl<'a, 'r> Results<'a, 'r> {
             return Err(Error::Environment(diagnosis));
         }
         self.record_waiting_failures()?;
+        if !self.skipped_on_few_cards.is_empty() {
+            let (names, cards) = (
+                text::some_of(&self.skipped_on_few_cards, 5),
+                self.context.resolvers.len(),
+            );
+            self.recorder.console.warn(&format!(
+                "{} skipped while some of this machine's {cards} cards were hidden ({names}); \
+         a test sees one card, unless `gpus` in [[needs]] asks for more",
+                text::count(self.skipped_on_few_cards.len(), "test")
+            ));
+        }
         for suspicion in std::mem::take(&mut self.suspicions) {
             let suite = self.context.programs[suspicion.program].suite();
             self.recorder

@@ -8,10 +8,11 @@ use super::context::RunContext;
 use super::job::{Company, Job};
 use super::order::{Order, Readiness};
 use super::plan::Plan;
-use super::process::{TestProcess, invocation_for};
+use super::process::{TestProcess, invocation_for, names_to_run};
 use super::queue::Queue;
 use super::results::Results;
-use crate::batch::{Conclusion, Effect, Rerun};
+use super::retry::{self, Then};
+use crate::batch::{Conclusion, Effect, Rerun, TestIndex};
 use crate::device::faults;
 use crate::environment::unguarded;
 use crate::error::{Error, Result};
@@ -229,7 +230,7 @@ impl<'a> Runner<'a, '_> {
         };
         let jobs = self.queue.take(place, listed.feed(), most);
         if idle.is_none() {
-            let names: Vec<&str> = jobs.iter().map(Job::name).collect();
+            let names = names_to_run(&jobs);
             let invocation = invocation_for(self.context, listed, &names, cards);
             match TestProcess::start(self.context, program, (&invocation, &names), cards) {
                 Ok(process) => self.processes.push(process),
@@ -295,15 +296,22 @@ impl<'a> Runner<'a, '_> {
             match effect {
                 Effect::Started(test) => {
                     self.unsynced.get_or_insert_with(Instant::now);
+                    process.started.push(test);
                     self.results
                         .recorder
                         .start(suite, process.batch.name(test))?;
                 }
                 Effect::Concluded(test, conclusion) => {
                     self.false_starts[program] = 0;
-                    if let Some(job) = process.take_job(test) {
-                        self.conclude(job, *conclusion, place, ending)?;
-                    }
+                    self.conclude(place, test, *conclusion, ending)?;
+                }
+                // Its prelude ended the process, and would do so again.
+                Effect::Requeue(test, _)
+                    if process
+                        .job(test)
+                        .is_some_and(|job| !job.prelude().is_empty()) =>
+                {
+                    self.conclude(place, test, Conclusion::default(), ending)?;
                 }
                 Effect::Requeue(test, rerun) => {
                     if let Some(job) = process.take_job(test) {
@@ -313,7 +321,9 @@ impl<'a> Runner<'a, '_> {
                 Effect::Stop => process.child.stop(Ending::Stopped),
                 Effect::Unguarded(why) => return Err(unguarded(&suite.name, &why)),
                 Effect::CardFault(code) => self.take_out(cards, code),
-                Effect::FaultInText(_) => {}
+                Effect::FaultInText(test) => {
+                    self.results.note_fault_in_text(process.batch.name(test))
+                }
                 Effect::Error { message, output } => {
                     self.results
                         .recorder
@@ -334,20 +344,41 @@ impl<'a> Runner<'a, '_> {
 
     fn conclude(
         &mut self,
-        mut job: Job<'a>,
-        conclusion: Conclusion,
         place: usize,
+        test: TestIndex,
+        conclusion: Conclusion,
         ending: Option<Ending>,
     ) -> Result<()> {
-        let process = &self.processes[place];
-        if self.results.add(&mut job, conclusion, process.cards) {
-            self.queue.put_back(job);
-            self.should_schedule = true;
+        let Some(mut job) = self.processes[place].take_job(test) else {
             return Ok(());
+        };
+        let (process, before) = (&self.processes[place], conclusion.tests_before);
+        if conclusion.did_harm {
+            self.results.convict(&job);
         }
-        self.order.finish(&job);
-        self.results
-            .finish(job, ending.map(|ending| (&process.invocation, ending)))
+        let company = || process.tests_before(test, before);
+        let then = retry::after(self.context, &mut job, (conclusion, process.cards), company);
+        if then == Then::Finish {
+            self.order.finish(&job);
+            return self
+                .results
+                .finish(job, ending.map(|ending| (&process.invocation, ending)));
+        }
+        if let Some(search) = job
+            .investigation
+            .as_ref()
+            .filter(|_| self.context.config.options.repeating.blame)
+        {
+            self.results.recorder.console.line(&text::one_line(&format!(
+                "blame: run {} of `{}`, after {}",
+                search.inquiry.experiments,
+                job.name(),
+                text::count(job.prelude().len(), "other test")
+            )));
+        }
+        self.queue.put_back(job, then == Then::RunNext);
+        self.should_schedule = true;
+        Ok(())
     }
 
     fn requeue(&mut self, mut job: Job<'a>, rerun: Rerun) {
@@ -359,7 +390,8 @@ impl<'a> Runner<'a, '_> {
                     ..attempt
                 }));
         }
-        self.queue.put_back(job);
+        self.queue.put_back(job, true);
+        self.should_schedule = true;
     }
 
     fn false_start(&mut self, place: usize, ending: Option<Ending>, output: &str) -> Result<()> {

@@ -1,17 +1,17 @@
 //! A run from end to end, for the harness and for `gpu-expect run` alike.
 
 use std::collections::HashMap;
-use std::thread::JoinHandle;
 
 use super::config::RunConfig;
 use super::context::RunContext;
+use super::pending::{PendingReport, unprobed};
 use super::plan::Plan;
-use super::{dry_run, runner};
-use crate::device::{Machine, probe};
+use super::timings::Timings;
+use super::{dry_run, narrow, runner, skips};
 use crate::environment::Environment;
-use crate::error::{Error, Exit, Result};
+use crate::error::{Exit, Result};
 use crate::frameworks::running::{Feed, ListedProgram, Lister, Listing};
-use crate::report::{Console, ErrorRecord, Recorder, RunRecord, SuiteRecord};
+use crate::report::{Console, ErrorRecord, Recorder, SuiteRecord};
 
 /// Probes the machine, lists the tests with `list`, and runs and judges them.
 pub(crate) fn run(
@@ -24,91 +24,89 @@ pub(crate) fn run(
     let environment = Environment::survey(Some(manifest), options, &config.probe_like)
         .map_err(|why| report.abandon(&unprobed(), why))?;
     let machine = &environment.machine;
+    let resolvers = (manifest.on_machine(machine, &options.judging.labels))
+        .map_err(|why| report.abandon(machine, why))?;
     let lister = Lister {
         environment: &environment,
         manifest,
+        resolvers: &resolvers,
+        suite_alias: config.suite_name.as_deref(),
     };
     let mut listing = list(&lister).map_err(|why| report.abandon(machine, why))?;
-    // A shard may be empty, but not all of them.
-    let selects_nothing = config.must_select && !selects_a_test(&listing.programs, config);
-    keep_only_this_shard(&mut listing.programs, config);
-
-    let context = RunContext::new(config, &environment, &listing.programs)
+    config.apply_suite_name(
+        listing
+            .programs
+            .iter_mut()
+            .map(|listed| &mut listed.program.suite),
+    );
+    let selection = select(&mut listing.programs, &lister, config, &mut report)
         .map_err(|why| report.abandon(machine, why))?;
-    let plan = Plan::new(&context).map_err(|why| report.abandon(machine, why))?;
+
+    let context = RunContext::new(config, &lister, &listing.programs);
+    let account = skips::account_for(&context, &lister, listing.left_out.as_deref());
+    let mut plan = Plan::new(&context, account, selection.timings.as_ref())
+        .map_err(|why| report.abandon(machine, why))?;
+    plan.warnings.extend(selection.warning);
     if config.preferences.dry_run {
         dry_run::show(&context, &plan, &mut Console::new(config.preferences.look));
-        return Ok(Exit::red_if(selects_nothing));
+        return Ok(Exit::red_if(selection.is_empty));
     }
 
-    let mut recorder = report.begin(machine, environment.skipped.is_some())?;
-    recorder.announce("running", &suite_records(context.programs))?;
-    for warning in &plan.warnings {
-        recorder.console.warn(warning);
-    }
-    if selects_nothing {
+    let suites = suite_records(context.programs);
+    let cut_by = selection
+        .timings
+        .filter(|_| options.shard.is_some())
+        .map(|timings| timings.hash);
+    let mut recorder = report.begin(&environment, &suites, cut_by)?;
+    recorder.announce("running", &suites)?;
+    if selection.is_empty {
         let message = "no test was selected, \
                        not counting those that are ignored or that no filter can reach";
-        let filters = config.preferences.filters.join(" ");
-        recorder.error(ErrorRecord::new("", message, filters))?;
+        recorder.error(ErrorRecord::new("", message, config.filters().join(" ")))?;
     }
-    match check_guard(&context, &plan).and_then(|()| runner::run(&context, plan, &mut recorder)) {
+    match execute(&context, plan, &mut recorder) {
         Ok(()) => recorder.finish(context.all_tests()),
         Err(error) => Err(recorder.abandon(error)),
     }
 }
 
-/// This host, before anything is known of its devices.
-pub(crate) fn unprobed() -> Machine {
-    Machine {
-        host: probe::host(),
-        ..Machine::default()
-    }
+/// What came of narrowing the listing.
+struct Selection {
+    /// No shard would have a test to run, and that is red here.
+    is_empty: bool,
+    timings: Option<Timings>,
+    warning: Option<String>,
 }
 
-/// The report of a run, until it is known on which machine.
-struct PendingReport<'a> {
-    config: &'a RunConfig<'a>,
-    /// Asks git for the commit, while the probe runs.
-    commit: Option<JoinHandle<Option<String>>>,
-}
-
-impl<'a> PendingReport<'a> {
-    fn new(config: &'a RunConfig<'a>) -> Self {
-        let folder = config.manifest.folder().to_owned();
-        let commit = std::thread::spawn(move || RunRecord::commit_in(&folder));
-        Self {
-            config,
-            commit: Some(commit),
-        }
+fn select(
+    programs: &mut [ListedProgram],
+    lister: &Lister,
+    config: &RunConfig,
+    report: &mut PendingReport,
+) -> Result<Selection> {
+    let options = config.options;
+    if let Some(reports) = &options.repeating.rerun {
+        narrow::to_rerun(programs, reports)?;
     }
-
-    /// `skipped` says that every test is skipped for want of a device.
-    fn begin(&mut self, machine: &Machine, skipped: bool) -> Result<Recorder<'a>> {
-        let config = self.config;
-        let judging = &config.options.judging;
-        let commit = self.commit.take().and_then(|git| git.join().ok()?);
-        let run = RunRecord {
-            filters: config.preferences.filters.clone(),
-            shard: config.options.shard,
-            run_id: config.run_id.clone(),
-            skipped,
-            ..RunRecord::new(machine.clone(), &judging.labels, commit)
-        };
-        let console = Console::new(config.preferences.look);
-        Recorder::begin(config.manifest, judging, &config.title(), run, console)
+    let mut selection = Selection {
+        is_empty: config.must_select && !selects_a_test(programs, config),
+        timings: None,
+        warning: None,
+    };
+    if let Some(path) = &options.timings {
+        let machine = &lister.environment.machine;
+        selection.timings = Timings::read(path, programs, machine, report.commit().as_deref())?;
+        selection.warning = (selection.timings.is_none()).then(|| {
+            format!(
+                "{} has no timings for these tests, so none are used",
+                path.display()
+            )
+        });
     }
-
-    /// Leaves the report of a run that could not begin.
-    fn abandon(&mut self, machine: &Machine, error: Error) -> Error {
-        if self.config.preferences.dry_run {
-            return error;
-        }
-        match self.begin(machine, false) {
-            Ok(recorder) => recorder.abandon(error),
-            Err(_) => error,
-        }
+    if let Some(shard) = options.shard {
+        narrow::to_shard(programs, shard, selection.timings.as_ref());
     }
+    Ok(selection)
 }
 
 fn selects_a_test(programs: &[ListedProgram], config: &RunConfig) -> bool {
@@ -125,20 +123,6 @@ fn selects_a_test(programs: &[ListedProgram], config: &RunConfig) -> bool {
         .any(|test| test.ignored.is_none())
 }
 
-fn keep_only_this_shard(programs: &mut [ListedProgram], config: &RunConfig) {
-    let Some(shard) = config.options.shard else {
-        return;
-    };
-    for listed in programs
-        .iter_mut()
-        .filter(|listed| !listed.schedule.is_fixture)
-    {
-        for test in &mut listed.tests {
-            test.selected &= shard.holds(&test.name.name);
-        }
-    }
-}
-
 /// One record for each suite, however many programs it has.
 fn suite_records(programs: &[ListedProgram]) -> Vec<SuiteRecord> {
     let (mut records, mut places) = (Vec::new(), HashMap::new());
@@ -152,6 +136,18 @@ fn suite_records(programs: &[ListedProgram]) -> Vec<SuiteRecord> {
         record.selected += listed.selected().count();
     }
     records
+}
+
+fn execute<'a>(
+    context: &'a RunContext<'a>,
+    plan: Plan<'a>,
+    recorder: &mut Recorder<'a>,
+) -> Result<()> {
+    for warning in &plan.warnings {
+        recorder.console.warn(warning);
+    }
+    check_guard(context, &plan)?;
+    runner::run(context, plan, recorder)
 }
 
 /// Shows that the guard attaches to each program that must not run without it.

@@ -1,9 +1,13 @@
 //! `cargo test ...`: Cargo builds, and we start each test program as it would.
 
 #[cfg(target_os = "linux")]
+mod command;
+#[cfg(target_os = "linux")]
 pub(crate) mod recorder;
 #[cfg(target_os = "linux")]
 mod run;
+#[cfg(target_os = "linux")]
+mod workspace;
 
 use super::framework::Framework;
 #[cfg(target_os = "linux")]

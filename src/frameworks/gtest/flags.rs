@@ -18,8 +18,9 @@ const OURS: [&str; 9] = [
     "output",
 ];
 
-/// Variables that do the same, and have no flag.
-const OUR_VARIABLES: [&str; 4] = [
+/// Other variables that do the same.
+const OUR_VARIABLES: [&str; 5] = [
+    "XML_OUTPUT_FILE",
     "GTEST_TOTAL_SHARDS",
     "GTEST_SHARD_INDEX",
     "TESTBRIDGE_TEST_ONLY",
@@ -27,7 +28,9 @@ const OUR_VARIABLES: [&str; 4] = [
 ];
 
 /// Flags that cannot work across processes, and what to use in their place.
-const REFUSED: [(&str, &str); 3] = [
+const REFUSED: [(&str, &str); 5] = [
+    ("shard_index", "--shard"),
+    ("total_shards", "--shard"),
     ("output", "--junit"),
     ("flagfile", "the flags themselves"),
     ("repeat", "`attempts`, or several runs"),
@@ -39,6 +42,11 @@ pub(super) const SPECIAL: [char; 4] = [':', '-', '*', '?'];
 /// The narrowest filter that selects this test.
 pub(super) fn filter_for(name: &str) -> String {
     name.replace(SPECIAL, "?")
+}
+
+pub(super) fn filter_for_all(names: &[&str]) -> String {
+    let filters: Vec<String> = names.iter().map(|name| filter_for(name)).collect();
+    filters.join(":")
 }
 
 /// The value that an argument gives to `--gtest_NAME`.

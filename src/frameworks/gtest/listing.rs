@@ -1,31 +1,39 @@
 //! Lists the tests of a GoogleTest program.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use serde::Deserialize;
 
 use super::flags::{self, SPECIAL, filter_for};
 use crate::error::{Error, Result};
-use crate::frameworks::running::{Lister, Test};
+use crate::frameworks::running::{Lister, Program, Test};
 use crate::process::Invocation;
 
+/// A filter that selects nothing.
+const NOTHING: &str = "-*";
+/// Linux takes no longer argument than about this.
+const MOST_FILTER_BYTES: usize = 100_000;
+
+/// Asks in every way that GoogleTest offers. A `main` that hides its arguments
+/// from GoogleTest finds a filter in its environment that lets no test start.
 pub(super) fn list_only(invocation: &mut Invocation) {
     invocation.args.push("--gtest_list_tests".into());
+    invocation.set("GTEST_LIST_TESTS", "1");
+    invocation.set("GTEST_FILTER", NOTHING);
 }
 
 /// `given` has the user's selection, and `plain` is the same without it.
-pub(super) fn tests(given: &Invocation, plain: &Invocation, lister: &Lister) -> Result<Vec<Test>> {
+pub(super) fn tests(given: &Program, plain: &Invocation, lister: &Lister) -> Result<Vec<Test>> {
     let all = names(plain, "*", lister)?;
-    if lister.manifest.has_skip() && !names(plain, "-*", lister)?.is_empty() {
-        let why = "its `main` replaces --gtest_filter, so a test that the manifest skips \
-                   would start; let it keep a filter that is given";
-        return Err(Error::in_file(&given.program, why));
-    }
+    refuse_look_alikes(&all)?;
+    check_that_filters_hold(given, plain, &all, lister)?;
     // GoogleTest knows best what its own filter means.
-    let selected: Option<HashSet<String>> = match flags::get(given, "filter") {
+    let selected: Option<HashSet<String>> = match flags::get(&given.invocation, "filter") {
         Some(filter) => Some(names(plain, &filter, lister)?.into_iter().collect()),
         None => None,
     };
-    refuse_look_alikes(&all)?;
-    let with_disabled = flags::is_on(given, "also_run_disabled_tests");
+    let with_disabled = flags::is_on(&given.invocation, "also_run_disabled_tests");
     let test = |name: String| {
         let is_disabled = name
             .split(['.', '/'])
@@ -39,26 +47,97 @@ pub(super) fn tests(given: &Invocation, plain: &Invocation, lister: &Lister) -> 
     Ok(all.into_iter().map(test).collect())
 }
 
-fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String>> {
-    let mut invocation = plain.clone();
-    flags::set(&mut invocation, "filter", filter);
-    list_only(&mut invocation);
-    lister.run(&invocation, |lines| Some(names_in_text(lines)))
+/// A skip rests on a filter that names the other tests, so that very filter is
+/// listed first.
+fn check_that_filters_hold(
+    given: &Program,
+    plain: &Invocation,
+    all: &[String],
+    lister: &Lister,
+) -> Result<()> {
+    let (withheld, others): (Vec<&String>, Vec<&String>) = all
+        .iter()
+        .partition(|name| lister.withholds(&given.suite, name.as_str()));
+    if withheld.is_empty() || others.is_empty() {
+        return Ok(());
+    }
+    let mut filter = filter_for(others[0]);
+    for name in &others[1..] {
+        if filter.len() + name.len() < MOST_FILTER_BYTES {
+            filter.extend([":", &filter_for(name)]);
+        }
+    }
+    let selected: HashSet<String> = names(plain, &filter, lister)?.into_iter().collect();
+    match withheld.into_iter().find(|name| selected.contains(*name)) {
+        None => Ok(()),
+        Some(name) => Err(Error::in_file(
+            &given.invocation.program,
+            format!(
+                "its `main` replaces --gtest_filter, so `{name}`, which the manifest skips, \
+                 would start; let it keep a filter that is given"
+            ),
+        )),
+    }
 }
 
-/// The names that `--gtest_list_tests` printed, among whatever else `main` did.
+fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String>> {
+    let file = tempfile::Builder::new().suffix(".json").tempfile();
+    let file =
+        file.map_err(|why| Error::Environment(format!("no temporary file can be made: {why}")))?;
+    let mut invocation = plain.clone();
+    flags::set(&mut invocation, "filter", filter);
+    flags::set(
+        &mut invocation,
+        "output",
+        &format!("json:{}", file.path().display()),
+    );
+    list_only(&mut invocation);
+    // The text can be mixed with whatever else the program prints. It is all
+    // that we have from another machine, or from a GoogleTest before 1.8.1.
+    lister.run_warily(
+        &invocation,
+        |line| line.contains("[==========] Running "),
+        |lines, status| {
+            (status == 0)
+                .then(|| names_in_json(file.path()).unwrap_or_else(|| names_in_text(lines)))
+        },
+    )
+}
+
+fn names_in_json(path: &Path) -> Option<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Node {
+        name: String,
+        #[serde(default, alias = "testsuites", alias = "testsuite")]
+        children: Vec<Node>,
+    }
+    let bytes = std::fs::read(path).ok()?;
+    let root: Node = serde_json::from_str(&String::from_utf8_lossy(&bytes)).ok()?;
+    let mut names = Vec::new();
+    for suite in &root.children {
+        names.extend(
+            suite
+                .children
+                .iter()
+                .map(|test| format!("{}.{}", suite.name, test.name)),
+        );
+    }
+    Some(names)
+}
+
 fn names_in_text(lines: &[String]) -> Vec<String> {
     let (mut suite, mut names) = (None, Vec::new());
     for line in lines {
         let line = line.split("  # ").next().unwrap_or_default().trim_end();
-        match (line.strip_prefix("  "), suite) {
-            (Some(test), Some(suite)) if !test.starts_with(' ') => {
-                names.push(format!("{suite}{test}"));
+        match line.strip_prefix("  ") {
+            Some(test) if !test.contains(": ") && !test.starts_with(' ') => {
+                names.extend(suite.map(|suite| format!("{suite}{test}")));
             }
-            (Some(_), _) => {}
-            (None, _) => {
-                suite = Some(line).filter(|line| line.ends_with('.') && !line.contains(' '))
+            // Any other line is the program's own, and the listing goes on after it.
+            None if line.ends_with('.') && !line.ends_with("..") && !line.contains(' ') => {
+                suite = Some(line);
             }
+            _ => {}
         }
     }
     names
@@ -66,15 +145,15 @@ fn names_in_text(lines: &[String]) -> Vec<String> {
 
 /// A filter has `?` for each special character, so it may select another test too.
 fn refuse_look_alikes(names: &[String]) -> Result<()> {
-    // Names with special characters in the same places are compared all at once.
-    let places_in = |name: &str| name.match_indices(SPECIAL).map(|(at, _)| at).collect();
-    let mut shapes: std::collections::HashMap<usize, HashSet<Vec<usize>>> = Default::default();
-    let mut by_filter = std::collections::HashMap::new();
+    // For each length, the sets of places at which names have special characters.
+    let mut shapes: HashMap<usize, HashSet<Vec<usize>>> = HashMap::new();
+    let mut by_filter = HashMap::new();
     for name in names.iter().filter(|name| name.contains(SPECIAL)) {
+        let places = name.match_indices(SPECIAL).map(|(at, _)| at);
         shapes
             .entry(name.len())
             .or_default()
-            .insert(places_in(name));
+            .insert(places.collect());
         by_filter
             .entry(filter_for(name).into_bytes())
             .or_insert(name);

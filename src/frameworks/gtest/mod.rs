@@ -5,6 +5,8 @@ mod console;
 mod flags;
 #[cfg(target_os = "linux")]
 mod listing;
+#[cfg(target_os = "linux")]
+mod live;
 pub(super) mod log;
 #[cfg(target_os = "linux")]
 mod run;

@@ -1,7 +1,8 @@
 //! Drives an unmodified GoogleTest binary through its console output.
 
+use super::live::ConsoleDecoder;
 use super::{console, flags, listing};
-use crate::batch::{Protocol, Sink};
+use crate::batch::Protocol;
 use crate::error::Result;
 use crate::frameworks::running::{
     Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
@@ -36,7 +37,7 @@ impl ProgramKind for Gtest {
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
         let plain = flags::without_ours(&program.invocation)?;
-        let tests = listing::tests(&program.invocation, &plain, lister)?;
+        let tests = listing::tests(&program, &plain, lister)?;
         program.invocation = plain;
         Ok(ListedProgram::new(program, Box::new(Self), tests))
     }
@@ -52,14 +53,13 @@ impl Adapter for Gtest {
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
-        let filters: Vec<String> = tests.iter().map(|test| flags::filter_for(test)).collect();
         flags::set(invocation, "color", "no");
         flags::set(invocation, "also_run_disabled_tests", "1");
-        flags::set(invocation, "filter", &filters.join(":"));
+        flags::set(invocation, "filter", &flags::filter_for_all(tests));
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
-        Box::new(ConsoleLines)
+        Box::<ConsoleDecoder>::default()
     }
 
     fn end_markers(&self) -> &[&str] {
@@ -70,18 +70,11 @@ impl Adapter for Gtest {
         listing::list_only(invocation);
     }
 
+    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
+        vec![format!("--gtest_filter={}", flags::filter_for_all(tests))]
+    }
+
     fn rerun_arguments(&self, test: &str) -> Vec<String> {
         vec![format!("--gtest_filter={}", flags::filter_for(test))]
-    }
-}
-
-struct ConsoleLines;
-
-impl Decoder for ConsoleLines {
-    fn text(&mut self, text: &str, sink: &mut dyn Sink) {
-        match console::parse(text) {
-            Some((before, line)) => _ = sink.line(text, before, line.event()),
-            None => sink.output(text),
-        }
     }
 }

@@ -1,5 +1,7 @@
 //! Drives an unmodified Rust test binary through libtest's JSON events.
 
+use std::time::Duration;
+
 use super::arguments::Arguments;
 use super::json::{self, Line};
 use crate::batch::{Event, Protocol, Sink, TestEnd};
@@ -68,10 +70,10 @@ fn parse_listing(lines: &[String]) -> Option<(Vec<Test>, Box<dyn Adapter>)> {
 
 /// Replaces the arguments with those for JSON output, and `more`.
 fn ask_for_json(invocation: &mut Invocation, more: &[&str]) {
-    // Any value unlocks libtest's JSON. This one unlocks nothing in a rustc
-    // that a test starts.
+    // Any value unlocks libtest's JSON. To a rustc that a test starts, this one
+    // names a crate that does not exist, and so changes nothing.
     if invocation.var("RUSTC_BOOTSTRAP").is_none() {
-        invocation.set("RUSTC_BOOTSTRAP", "-1");
+        invocation.set("RUSTC_BOOTSTRAP", "gpu_expect_libtest_json");
     }
     let arguments = ["-Zunstable-options", "--format=json"].iter().chain(more);
     invocation.args = arguments.map(Into::into).collect();
@@ -103,6 +105,7 @@ impl Adapter for Libtest {
         let flags = [
             "--test-threads=1",
             "--nocapture",
+            "--report-time",
             "--include-ignored",
             "--exact",
         ];
@@ -142,10 +145,20 @@ impl Decoder for JsonLines {
                 outcome,
                 message,
                 ..
-            } => Event::End(TestEnd::new(name, outcome, message)),
+            } => Event::End(TestEnd {
+                duration: time_taken(text),
+                ..TestEnd::new(name, outcome, message)
+            }),
             Line::Finished(_) => Event::Finished,
             Line::Discovered(..) | Line::Listed => return sink.output(text),
         };
         sink.line(text, before, event);
     }
+}
+
+/// From the `"exec_time": 0.25` of an event.
+fn time_taken(text: &str) -> Option<Duration> {
+    let (_, rest) = text.split_once(r#""exec_time": "#)?;
+    let seconds = rest.split([' ', ',']).next()?.parse().ok()?;
+    Duration::try_from_secs_f64(seconds).ok()
 }

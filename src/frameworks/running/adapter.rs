@@ -66,6 +66,18 @@ pub(crate) trait Adapter {
 
     /// What follows `Program::rerun` to select this test.
     fn rerun_arguments(&self, test: &str) -> Vec<String>;
+
+    /// As `rerun_arguments`, for several tests in one process. By default a name is
+    /// the last argument, and more names can follow it.
+    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
+        let mut arguments = self.rerun_arguments(tests[0]);
+        arguments.extend(
+            tests[1..]
+                .iter()
+                .filter_map(|test| self.rerun_arguments(test).pop()),
+        );
+        arguments
+    }
 }
 
 /// Turns the output of one process into events.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::kind::{ProgramKind, Recogniser};
-use super::listing::{Lister, Listing};
+use super::listing::{LeftOut, Lister, Listing};
 use super::preferences::Preferences;
 use super::program::Program;
 use crate::error::Result;
@@ -59,6 +59,15 @@ pub(crate) struct Expansion {
 }
 
 impl Expansion {
+    /// Says where to look for what the command does not run.
+    pub(crate) fn leaving_out(self, left_out: impl LeftOut + 'static) -> Self {
+        let list = self.list;
+        Self {
+            list: Box::new(|lister| Ok(list(lister)?.leaving_out(left_out))),
+            ..self
+        }
+    }
+
     /// For programs that are listed one by one, and run in any order.
     pub(crate) fn of_programs(
         command: &UserCommand,

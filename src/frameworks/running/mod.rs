@@ -17,11 +17,13 @@ mod direct;
 #[cfg(feature = "cli")]
 mod kind;
 mod listing;
+mod neighbours;
 mod preferences;
 mod program;
 
 pub(crate) use adapter::{Adapter, Decoder, Feed, Placement};
-pub(crate) use listing::{Lister, Listing};
+pub(crate) use listing::{LeftOut, Lister, Listing};
+pub(crate) use neighbours::{Neighbours, Workspace, has_trace_of_suite};
 pub(crate) use preferences::Preferences;
 pub(crate) use program::{ListedProgram, Program, Schedule, Test};
 #[cfg(feature = "cli")]

@@ -6,6 +6,8 @@ use crate::report::{Look, Style};
 pub(crate) struct Preferences {
     /// What narrowed the run, as it was typed. Empty for a full run.
     pub filters: Vec<String>,
+    /// It has every package and target of its workspace.
+    pub covers_workspace: bool,
     /// The most tests that may run at once.
     pub threads: Option<usize>,
     /// The tool's own parallelism. It sets `slots` where the manifest sets none.
@@ -22,6 +24,7 @@ impl Preferences {
     pub(crate) fn new(style: Style) -> Self {
         Self {
             filters: Vec::new(),
+            covers_workspace: false,
             threads: None,
             slots: None,
             most_failures: None,

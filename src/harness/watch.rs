@@ -77,7 +77,7 @@ impl Watch {
             fail("a watch needs the guard, and it is not attached; is memory-limit off?")
         };
 
-        let id = begin(self.kinds);
+        let id = begin(self.kinds | guard::COLLECTED);
         // The watch must end even if the region panics, or it would gather the next tests' calls.
         let returned = panic::catch_unwind(AssertUnwindSafe(region));
         let mut calls = Vec::<Call>::new();

@@ -14,7 +14,7 @@ use crate::device::driver::{Driver, preloaded};
 use crate::device::faults;
 pub(super) use crate::frameworks::worker::ARGUMENT;
 use crate::frameworks::worker::{Context, END, FINISHED, SPENT, START};
-use crate::native::frame;
+use crate::native::{frame, guard};
 use crate::outcome::Outcome;
 use crate::text::Word;
 
@@ -54,7 +54,7 @@ struct Worker<'a> {
     /// Our own copy of standard output, which a test can neither close nor redirect.
     out: File,
     gpu: Gpu,
-    /// Waits for the device, and gives its error code, or -1 if it is still busy.
+    /// Waits for the device, and gives its error code, or says that it is still busy.
     wait_for_device: Option<extern "C" fn() -> i32>,
     context: ContextState,
     flush_guard: Option<extern "C" fn()>,
@@ -133,7 +133,7 @@ impl<'a> Worker<'a> {
         // Waiting for the device here charges a fault to the test that caused it.
         self.context = match self.wait_for_device.map_or(0, |wait| wait()) {
             0 => ContextState::Idle,
-            ..0 => ContextState::Busy,
+            guard::STILL_BUSY => ContextState::Busy,
             code => ContextState::Poisoned(code),
         };
         let error = match self.context {

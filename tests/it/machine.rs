@@ -113,6 +113,14 @@ fn exclusive_process(manifest: &str) -> Project {
 }
 
 #[test]
+fn an_exclusive_process_card_gets_one_process_whatever_its_slots() {
+    let project = exclusive_process("[run]\nslots = 3");
+    let ran = project.mock("sleep-10*12").on("").exits(0);
+    ran.says("GPU 0 is in exclusive-process compute mode");
+    assert_eq!(project.processes(), 1);
+}
+
+#[test]
 fn a_test_that_needs_several_slots_still_runs_on_an_exclusive_process_card() {
     let project = exclusive_process("[run]\nslots = 3\n[[needs]]\ntest = 'wide'\nslots = 2");
     project.mock("wide").on("").exits(0);

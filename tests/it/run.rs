@@ -292,7 +292,7 @@ fn a_profile_does_not_meet_require() {
     let project = Project::new("");
     project.script("test", "true");
     project
-        .command("run --device h100 --require any --kind exe -- test")
+        .command("run --launcher env --device h100 --require any --kind exe -- test")
         .exits(3)
         .says("is a profile");
     project

@@ -33,6 +33,8 @@ pub(crate) enum Style {
     Notable,
     /// As `Notable`, above a line of progress that is redrawn.
     Progress,
+    /// As `Notable`, on standard error. Standard output is for libtest's JSON events.
+    Json,
 }
 
 /// The user's choices for the console.
@@ -55,9 +57,16 @@ enum CurrentLine {
     Progress,
 }
 
-/// Standard output, buffered until [`Console::flush`].
+#[derive(Clone, Copy)]
+enum Stream {
+    Output,
+    Error,
+}
+
+/// What a person reads, buffered until [`Console::flush`].
 pub(crate) struct Console {
     pub look: Look,
+    stream: Stream,
     colour: bool,
     pending: String,
     current_line: CurrentLine,
@@ -83,10 +92,22 @@ pub(crate) fn print_error(error: &Error) {
 
 impl Console {
     pub(crate) fn new(look: Look) -> Self {
-        let by_terminal =
-            || anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+        match look.style {
+            Style::Json => Self::on(Stream::Error, look),
+            _ => Self::on(Stream::Output, look),
+        }
+    }
+
+    fn on(stream: Stream, look: Look) -> Self {
+        let by_terminal = match stream {
+            Stream::Output => anstream::AutoStream::choice(&std::io::stdout()),
+            Stream::Error => anstream::AutoStream::choice(&std::io::stderr()),
+        };
         Self {
-            colour: look.colour.unwrap_or_else(by_terminal),
+            colour: look
+                .colour
+                .unwrap_or(by_terminal != anstream::ColorChoice::Never),
+            stream,
             look,
             pending: String::new(),
             current_line: CurrentLine::Empty,
@@ -164,7 +185,10 @@ impl Console {
     /// the exit code still count.
     pub(crate) fn flush(&mut self) {
         if !self.pending.is_empty() {
-            let mut out = std::io::stdout().lock();
+            let out: &mut dyn Write = match self.stream {
+                Stream::Output => &mut std::io::stdout().lock(),
+                Stream::Error => &mut std::io::stderr().lock(),
+            };
             let _ = out
                 .write_all(self.pending.as_bytes())
                 .and_then(|()| out.flush());
@@ -185,7 +209,7 @@ impl Console {
         let gets_a_line = match self.look.style {
             Style::Lines => true,
             Style::Dots => needs_attention,
-            Style::Notable | Style::Progress => {
+            Style::Notable | Style::Progress | Style::Json => {
                 needs_attention || test.verdict == Verdict::ExpectedDivergence
             }
         };
@@ -214,7 +238,7 @@ impl Drop for Console {
 }
 
 /// What follows the verdict on a test's line.
-fn detail(test: &TestRecord, expected: &Expectation) -> String {
+pub(super) fn detail(test: &TestRecord, expected: &Expectation) -> String {
     let reason = first_line(expected.entry().map_or("", |entry| &entry.reason.0));
     let message = match test.message.as_str() {
         "" => String::new(),

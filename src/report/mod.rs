@@ -3,6 +3,7 @@
 mod console;
 #[cfg(target_os = "linux")]
 mod earlier;
+mod events;
 mod explain;
 mod file;
 mod gates;

@@ -8,6 +8,7 @@ use std::time::Instant;
 use anstyle::AnsiColor;
 
 use super::console::{Console, Style};
+use super::events::Events;
 use super::explain::{Red, explain};
 use super::file::{self, ReportFile};
 use super::gates::{Gates, SuiteTally};
@@ -33,6 +34,7 @@ pub(crate) struct Recorder<'m> {
     file: ReportFile,
     pub console: Console,
     junit: Option<(PathBuf, Junit)>,
+    events: Option<Events>,
     began: Instant,
     suites: BTreeMap<SuiteId, SuiteTally>,
     tally: Tally,
@@ -65,6 +67,7 @@ impl<'m> Recorder<'m> {
             manifest,
             run,
             file,
+            events: Events::new(console.look),
             console,
             junit,
             began: Instant::now(),
@@ -84,6 +87,9 @@ impl<'m> Recorder<'m> {
             self.tally.selected += suite.selected;
             self.tally.filtered_out += suite.size.unwrap_or(0).saturating_sub(suite.selected);
         }
+        if let Some(events) = &self.events {
+            events.suite_started(self.tally.selected);
+        }
         for line in self.run.machine.header() {
             self.console.line(&line);
         }
@@ -95,6 +101,10 @@ impl<'m> Recorder<'m> {
     }
 
     pub(crate) fn start(&mut self, suite: &SuiteId, name: &str) -> Result<()> {
+        let label = self.label(suite, name);
+        if let Some(events) = &mut self.events {
+            events.test_started(&label);
+        }
         self.file.write(&Record::Start {
             suite: &suite.name,
             package: suite.package.as_deref(),
@@ -137,6 +147,10 @@ impl<'m> Recorder<'m> {
             ));
         } else if self.console.look.show_output && !test.output().is_empty() {
             self.console.line(quoted(test.output()).trim_end());
+        }
+        if let Some(events) = &mut self.events {
+            let red = self.reds.last().filter(|red| red.label == label);
+            events.test_ended(label, &test, expected, red.map(|red| &*red.text));
         }
         if let Some((_, junit)) = &mut self.junit {
             junit.test(&test, expected);
@@ -347,6 +361,13 @@ impl<'m> Recorder<'m> {
     }
 
     fn close(&mut self, exit: Exit) -> Result<()> {
+        if let Some(events) = &self.events {
+            events.suite_ended(
+                exit != Exit::Green,
+                self.tally.filtered_out,
+                self.began.elapsed(),
+            );
+        }
         if let Some((path, junit)) = &self.junit {
             naming::create(path)
                 .and_then(|out| junit.write(&self.run, out))

@@ -1,5 +1,7 @@
 //! The harness's flags and variables, and what it prints and writes.
 
+mod json;
+
 use crate::support::*;
 
 #[test]

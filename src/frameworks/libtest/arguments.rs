@@ -68,14 +68,19 @@ impl Arguments {
 
     pub(crate) fn preferences(&self, style: Style) -> Result<Preferences> {
         let mimic = &self.mimic;
-        if !mimic.list && (mimic.format == Some(FormatSetting::Json) || mimic.logfile.is_some()) {
+        if !mimic.list && mimic.logfile.is_some() {
             return Err(Error::Input(
-                "--format json and --logfile are not supported; \
+                "--logfile is not supported; \
                  for results that a program can read, set GPU_EXPECT_REPORT or GPU_EXPECT_JUNIT"
                     .into(),
             ));
         }
-        let is_terse = mimic.quiet || mimic.format == Some(FormatSetting::Terse);
+        let style = match mimic.format {
+            Some(FormatSetting::Json) if !mimic.list => Style::Json,
+            Some(FormatSetting::Terse) => Style::Dots,
+            _ if mimic.quiet => Style::Dots,
+            _ => style,
+        };
         let colour = match mimic.color {
             Some(ColorSetting::Always) => Some(true),
             Some(ColorSetting::Never) => Some(false),
@@ -89,7 +94,7 @@ impl Arguments {
             echo: mimic.nocapture || echo_by_variable,
             dry_run: mimic.list,
             look: Look {
-                style: if is_terse { Style::Dots } else { style },
+                style,
                 colour,
                 show_output: mimic.show_output,
             },

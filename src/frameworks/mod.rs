@@ -10,7 +10,11 @@
 #[cfg(feature = "cli")]
 pub(crate) mod cargo;
 #[cfg(feature = "cli")]
+mod catch2;
+#[cfg(feature = "cli")]
 mod ctest;
+#[cfg(feature = "cli")]
+mod doctest;
 #[cfg(feature = "cli")]
 mod executable;
 #[cfg(feature = "cli")]
@@ -31,6 +35,8 @@ mod rust_panic;
 mod table;
 #[cfg(target_os = "linux")]
 pub(crate) mod worker;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod xml_reporter;
 
 #[cfg(feature = "cli")]
 pub(crate) use {framework::Framework, table::Table};
@@ -43,6 +49,8 @@ pub(crate) const ALL: Table = Table(&[
     &libtest::FRAMEWORK,
     &go::FRAMEWORK,
     &gtest::FRAMEWORK,
+    &catch2::FRAMEWORK,
+    &doctest::FRAMEWORK,
     &ctest::FRAMEWORK,
     &executable::FRAMEWORK,
 ]);

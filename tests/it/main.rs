@@ -9,6 +9,7 @@ mod audit_runs;
 mod builtin;
 mod cargo;
 mod check;
+mod cpp;
 mod diff;
 mod environment;
 mod gtest;

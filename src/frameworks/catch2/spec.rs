@@ -1,0 +1,145 @@
+//! Writes the test spec that selects some cases and no others.
+//!
+//! A name in a spec is matched without regard to case, and a `*` at either end
+//! of it is a wildcard that cannot be escaped. What else it would select is
+//! left out again, by name or by tag.
+
+use std::collections::{HashMap, HashSet};
+
+/// A case, as the program lists it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Case {
+    pub name: String,
+    /// In lower case, without brackets. Version 2 lists none.
+    pub tags: Vec<String>,
+}
+
+/// Writes specs for the cases that a program will run.
+#[derive(Default)]
+pub(super) struct Specs {
+    /// The spec of each test whose name alone would select too much.
+    special: HashMap<String, String>,
+}
+
+/// No spec selects the first test without the second.
+pub(super) struct Inseparable<'a>(pub &'a str, pub &'a str);
+
+impl Specs {
+    pub(super) fn new<'a>(all: &'a [Case], chosen: &'a [Case]) -> Result<Self, Inseparable<'a>> {
+        let is_chosen: HashSet<&Case> = chosen.iter().collect();
+        let mut by_folded: HashMap<String, Vec<&Case>> = HashMap::new();
+        for case in all {
+            by_folded.entry(folded(&case.name)).or_default().push(case);
+        }
+
+        let mut special: HashMap<String, Vec<String>> = HashMap::new();
+        for case in chosen {
+            let matched = match has_wildcard(&case.name) {
+                true => all
+                    .iter()
+                    .filter(|other| selects(&case.name, &other.name))
+                    .collect(),
+                false => by_folded
+                    .get(&folded(&case.name))
+                    .cloned()
+                    .unwrap_or_default(),
+            };
+            let is_unwanted =
+                |other: &&Case| other.name != case.name || !is_chosen.contains(*other);
+            let mut spec = name_pattern(&case.name);
+            let plain_length = spec.len();
+            for other in matched.into_iter().filter(is_unwanted) {
+                spec += &without(case, other).ok_or(Inseparable(&case.name, &other.name))?;
+            }
+            if spec.len() > plain_length {
+                special.entry(case.name.clone()).or_default().push(spec);
+            }
+        }
+        let joined = special
+            .into_iter()
+            .map(|(name, specs)| (name, specs.join(",")));
+        Ok(Self {
+            special: joined.collect(),
+        })
+    }
+
+    /// Whether every test is selected by its name alone.
+    pub(super) fn are_plain(&self) -> bool {
+        self.special.is_empty()
+    }
+
+    /// The arguments that select these tests.
+    pub(super) fn selecting(&self, tests: &[&str]) -> Vec<String> {
+        // Linux takes 128 KiB in one argument. A final comma joins the next.
+        const FULL: usize = 64 << 10;
+        let mut words = vec![String::new()];
+        for test in tests {
+            let spec = self.special.get(*test).cloned();
+            let word = words.last_mut().expect("there is one from the start");
+            if !word.is_empty() {
+                word.push(',');
+            }
+            let spec = spec.unwrap_or_else(|| name_pattern(test));
+            match word.len() < FULL {
+                true => word.push_str(&spec),
+                false => words.push(spec),
+            }
+        }
+        words
+    }
+}
+
+/// A condition that `case` meets and `other` does not.
+fn without(case: &Case, other: &Case) -> Option<String> {
+    let only_in = |one: &Case, another: &Case| {
+        let tag = one.tags.iter().find(|tag| !another.tags.contains(tag))?;
+        Some(format!("[{}]", escaped(tag)))
+    };
+    if !selects(&other.name, &case.name) {
+        return Some(format!("~{}", name_pattern(&other.name)));
+    }
+    only_in(case, other).or_else(|| Some(format!("~{}", only_in(other, case)?)))
+}
+
+/// The narrowest pattern that matches this name.
+fn name_pattern(name: &str) -> String {
+    // A wildcard goes beside a star of the name's own, which it then needs.
+    let before = match name {
+        _ if name.starts_with('*') => "*",
+        // This would turn the pattern round. Catch2 trims the space afterwards.
+        _ if name.starts_with("exclude:") => " ",
+        _ => "",
+    };
+    let after = if name.ends_with('*') { "*" } else { "" };
+    format!("\"{before}{}{after}\"", escaped(name))
+}
+
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        if ['\\', ',', '"', '[', ']'].contains(&letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
+}
+
+fn has_wildcard(name: &str) -> bool {
+    name.starts_with('*') || name.ends_with('*')
+}
+
+fn folded(name: &str) -> String {
+    name.to_ascii_lowercase()
+}
+
+/// Whether the pattern for `name` matches `other`.
+fn selects(name: &str, other: &str) -> bool {
+    let (name, other) = (folded(name), folded(other));
+    match (name.starts_with('*'), name.ends_with('*')) {
+        (true, true) => other.contains(&name),
+        (true, false) => other.ends_with(&name),
+        (false, true) => other.starts_with(&name),
+        (false, false) => other == name,
+    }
+}

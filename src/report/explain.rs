@@ -69,6 +69,8 @@ fn remedy(test: &TestRecord, expected: &Expectation, model: Option<MemoryModel>)
     } else if expected.withholds() {
         "It ran, though the manifest says that it must never start here. \
          `gpu-expect run` withholds it."
+    } else if test.is_inherited() {
+        "It takes the verdict of its subtests, and needs no entry of its own."
     } else if !test.outcome.is_failure() {
         "No entry can accept a test that never reported."
     } else {

@@ -61,7 +61,7 @@ impl Problem {
                 (Status::Skipped, format!("{}{refusals}", test.message))
             }
             Verdict::ExpectedDivergence => {
-                let reason = expected.entry().map_or("", |entry| &entry.reason.0);
+                let reason = test.reason(expected);
                 (Status::Skipped, format!("{outcome}: {reason}"))
             }
             Verdict::UnexpectedPass | Verdict::UnexpectedFailure => {

@@ -232,6 +232,24 @@ impl TestRecord {
         }
     }
 
+    /// Whether it failed, and only through its subtests.
+    pub(crate) fn is_inherited(&self) -> bool {
+        let failures = self
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.outcome.is_failure());
+        let mut judged = failures.filter(|attempt| !attempt.set_aside);
+        self.outcome.is_failure() && judged.all(|attempt| attempt.inherited)
+    }
+
+    /// Why its divergence is expected.
+    pub(crate) fn reason<'a>(&'a self, expected: &'a Expectation) -> &'a str {
+        // With no entry of its own, it is expected through its subtests.
+        expected
+            .entry()
+            .map_or(&self.message, |entry| &entry.reason.0)
+    }
+
     /// What the attempt that decided printed.
     pub(crate) fn output(&self) -> &str {
         let decided = |attempt: &&Attempt| {

@@ -1,7 +1,7 @@
 //! Takes a run's records as they come, hands each to every view, and gives the run's exit code.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -39,6 +39,8 @@ pub(crate) struct Recorder<'m> {
     suites: BTreeMap<SuiteId, SuiteTally>,
     tally: Tally,
     reds: Vec<Red>,
+    /// The tests that have a red subtest.
+    red_parents: HashSet<(SuiteId, String)>,
     errors: Vec<ErrorRecord>,
 }
 
@@ -74,6 +76,7 @@ impl<'m> Recorder<'m> {
             suites,
             tally,
             reds,
+            red_parents: HashSet::new(),
             errors,
         })
     }
@@ -120,6 +123,7 @@ impl<'m> Recorder<'m> {
         expected: &Expectation,
         rerun: impl FnOnce() -> Option<String>,
     ) -> Result<()> {
+        self.follow_subtests(suite, &mut test);
         let label = &*self.label(suite, &test.name);
         self.console.test(label, &test, expected);
         // Those of a red test are in its explanation.
@@ -164,6 +168,20 @@ impl<'m> Recorder<'m> {
                 .for_each(|attempt| attempt.output.clear());
         }
         self.file.write(&Record::Result(&test))
+    }
+
+    /// Gives a test that failed only through its subtests their verdict. They
+    /// are recorded before it.
+    fn follow_subtests(&mut self, suite: &SuiteId, test: &mut TestRecord) {
+        let key = |name: &str| (suite.clone(), name.to_owned());
+        if test.is_inherited() && self.red_parents.contains(&key(&test.name)) {
+            test.verdict = Verdict::UnexpectedFailure;
+        }
+        if test.verdict == Verdict::UnexpectedFailure && test.outcome.is_failure() {
+            let ends = test.name.match_indices('/').map(|(end, _)| end);
+            self.red_parents
+                .extend(ends.map(|end| key(&test.name[..end])));
+        }
     }
 
     /// The test's name, behind as much of its suite's as tells it from the others.

@@ -1,7 +1,9 @@
-//! CTest's console output. With `-VV` it holds each program's own, whose tests are then the results.
+//! CTest's console output. With `-VV` it holds each program's own, whose tests
+//! are then the results.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
+use super::status;
 use crate::capture::Capture;
 use crate::frameworks::reading::{Gathered, LineReader, Log, attempt};
 use crate::frameworks::{gtest, libtest};
@@ -12,7 +14,8 @@ use crate::outcome::{Attempt, Outcome};
 pub(super) struct Reader {
     inside: bool,
     /// By CTest's number: with `-j` their lines are mixed.
-    started: HashMap<u32, Started>,
+    started: BTreeMap<u32, Started>,
+    /// How many tests the run has, and how many have had a result.
     size: usize,
     reported: usize,
 }
@@ -25,111 +28,170 @@ struct Started {
     found: Gathered<'static>,
 }
 
-/// What CTest's word for a failure means.
-pub(crate) fn outcome_of(status: &str) -> Outcome {
-    let crashes = [
-        "exception",
-        "segfault",
-        "aborted",
-        "illegal",
-        "numerical",
-        "bus error",
-        "killed",
-        "other_fault",
-        "sig",
-    ];
-    match status.to_ascii_lowercase() {
-        status if status.contains("timeout") => Outcome::Timeout,
-        status
-            if crashes.iter().any(|word| status.contains(word))
-                && !status.contains("regular expression") =>
-        {
-            Outcome::Crash
-        }
-        _ => Outcome::Fail,
+/// A line such as `3/7 Test #3: name ....***Exception: SegFault  0.00 sec`.
+struct ResultLine<'a> {
+    /// The number of tests in the run. A repeat of a test has none.
+    size: Option<usize>,
+    number: u32,
+    name: &'a str,
+    status: &'a str,
+}
+
+impl<'a> ResultLine<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (progress, rest) = line.trim_start().split_once("Test ")?;
+        let (number, rest) = rest.trim_start().strip_prefix('#')?.split_once(": ")?;
+        let size = match progress.trim() {
+            "" => None,
+            progress => Some(progress.split_once('/')?.1.parse().ok()?),
+        };
+        // A regular expression may follow the status, and run over several lines.
+        let untimed = match rest.split_once(" Regex=[") {
+            Some((before, _)) => before,
+            None => rest.strip_suffix(" sec")?.rsplit_once(' ')?.0,
+        };
+        let (name, status) = untimed.rsplit_once(" .")?;
+        Some(Self {
+            size,
+            number: number.parse().ok()?,
+            name,
+            status: status.trim_start_matches('.').trim_matches(['*', ' ']),
+        })
     }
 }
 
-/// From `3/7 Test #3: name ....***Exception: SegFault  0.00 sec`: 7, 3, the name and the status.
-fn result(line: &str) -> Option<(usize, u32, &str, &str)> {
-    let (progress, rest) = line.trim_start().split_once("Test ")?;
-    let (number, rest) = rest.trim_start().strip_prefix('#')?.split_once(": ")?;
-    let (name, status) = rest
-        .strip_suffix(" sec")?
-        .rsplit_once(' ')?
-        .0
-        .rsplit_once(" .")?;
-    // A repeat of a test has no count before it.
-    let size = if progress.is_empty() {
-        0
-    } else {
-        progress.trim().split_once('/')?.1.parse().ok()?
-    };
-    Some((
-        size,
-        number.parse().ok()?,
-        name,
-        status.trim_matches(['.', '*', ' ']),
-    ))
+/// From `Start 3: name`: the number and the name.
+fn start_line(line: &str) -> Option<(u32, &str)> {
+    let (number, name) = line.trim_start().strip_prefix("Start ")?.split_once(": ")?;
+    Some((number.trim_start().parse().ok()?, name))
 }
 
-impl Reader {
-    fn conclude(&mut self, number: u32, name: &str, status: &str, into: &mut Gathered) {
-        let outcome = match status {
-            "Passed" => Outcome::Pass,
-            "Skipped" | "Not Run (Disabled)" => Outcome::Skip,
-            "Not Run" => Outcome::Missing,
-            failure => outcome_of(failure),
-        };
-        let (mut output, mut inner) = (String::new(), None);
-        if let Some(mut started) = self.started.remove(&number) {
-            output = started.output.take();
-            // A program that fails with a test open has exited in the middle of it.
-            let death = Attempt::new(
-                if outcome == Outcome::Timeout {
-                    outcome
-                } else {
-                    Outcome::Crash
-                },
-                status,
-            );
-            let was_inside = started.inner.is_inside();
-            started.inner.finish(
-                (outcome != Outcome::Missing).then_some(&death),
-                &mut started.found,
-            );
-            inner = started
-                .inner
-                .recognised
-                .then_some((started.found, was_inside));
+/// From `3: text`: the number of the test that printed it, and the text.
+fn output_line(line: &str) -> Option<(u32, &str)> {
+    let (number, text) = line.split_once(':')?;
+    Some((number.parse().ok()?, text.strip_prefix(' ').unwrap_or(text)))
+}
+
+/// The test program in `/usr/bin/mpiexec "-n" "2" "/build/program"`.
+fn program_in(command: &str) -> Option<&str> {
+    const LAUNCHERS: &[&str] = &[
+        "mpiexec",
+        "mpirun",
+        "orterun",
+        "srun",
+        "jsrun",
+        "aprun",
+        "flux",
+        "env",
+        "cmake",
+        "timeout",
+        "numactl",
+        "taskset",
+        "valgrind",
+        "compute-sanitizer",
+        "cuda-memcheck",
+    ];
+    let is_launcher = |word: &str| {
+        // Debian has `mpiexec.mpich`, and Windows `mpiexec.exe`.
+        let stem = program_name(word).split('.').next().unwrap_or_default();
+        LAUNCHERS.contains(&stem)
+    };
+    let takes_a_path = |flag: &str| {
+        let is_named_so = ["file", "dir", "prefix"]
+            .iter()
+            .any(|end| flag.ends_with(end));
+        flag.starts_with('-') && !flag.contains('=') && (is_named_so || flag == "-f")
+    };
+
+    let mut words = command.split(" \"").map(|word| word.trim_matches('"'));
+    let first = words.next()?;
+    if !is_launcher(first) {
+        return Some(program_name(first));
+    }
+    while let Some(word) = words.next() {
+        let is_path = word.contains(['/', '\\']) && !word.starts_with('-') && !word.contains('=');
+        if takes_a_path(word) {
+            words.next();
+        } else if is_path && !is_launcher(word) {
+            return Some(program_name(word));
         }
-        let Some((found, was_inside)) = inner else {
-            let message = if outcome == Outcome::Fail || outcome == Outcome::Pass {
-                ""
-            } else {
-                status
+    }
+    None
+}
+
+impl Started {
+    fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            output: Capture::default(),
+            inner: Log::of(Vec::new()),
+            found: Gathered {
+                keeps_all_output: true,
+                ..Gathered::default()
+            },
+        }
+    }
+
+    /// Takes a line that `-VV` shows of this test.
+    fn line(&mut self, text: &str) {
+        let own_notes = ["Working Directory: ", "Test timeout computed"];
+        if let Some(command) = text.strip_prefix("Test command: ") {
+            let suite = program_in(command).unwrap_or(&self.name);
+            self.inner = Log::of(vec![
+                Box::new(gtest::log::Reader::of_suite(suite)),
+                Box::new(libtest::log::Reader::of_suite(suite)),
+            ]);
+        } else if !own_notes.iter().any(|note| text.starts_with(note)) {
+            self.output.push(text);
+            self.output.push("\n");
+            self.inner.line(text, &mut self.found);
+        }
+    }
+
+    /// Hands over the tests inside its program, or else the test as a whole.
+    fn conclude(mut self, status: &str, into: &mut Gathered) {
+        let outcome = status::on_console(status);
+        let output = self.output.take();
+        // A program that ends with a test open has exited in the middle of it.
+        let death = match outcome {
+            Outcome::Missing => None,
+            Outcome::Timeout => Some(Attempt::new(outcome, status)),
+            _ => Some(Attempt::new(Outcome::Crash, status)),
+        };
+        let was_inside = self.inner.is_inside();
+        self.inner.finish(death.as_ref(), &mut self.found);
+        if !self.inner.recognised {
+            let message = match outcome {
+                Outcome::Pass | Outcome::Fail => "",
+                _ => status,
             };
-            return into.add("", name.to_owned(), attempt(outcome, message, output));
-        };
-        let has_failure = found
-            .suites
-            .values()
-            .flat_map(|suite| suite.tests.values().flatten())
-            .any(|test| test.outcome.is_failure());
-        if outcome.is_failure() && !was_inside && !(outcome == Outcome::Fail && has_failure) {
-            into.error(
-                name,
-                format!("the process failed outside its tests: {status}"),
-                output,
-            );
+            into.add("", self.name, attempt(outcome, message, output));
+            return;
         }
-        into.errors.extend(found.errors);
-        for (suite, results) in found.suites {
-            into.suite(&suite).partial |= results.partial;
+
+        let suites = self.found.suites.values();
+        let mut attempts = suites.flat_map(|suite| suite.tests.values().flatten());
+        // A failed test explains an exit status, but no match of an expression.
+        let is_explained = status == "Failed" && attempts.any(|test| test.outcome.is_failure());
+        if outcome.is_failure() && !was_inside && !is_explained {
+            let message = format!("the process failed outside its tests: {status}");
+            into.error(&self.name, message, output);
+        }
+        self.hand_over_cases(into);
+    }
+
+    fn hand_over_cases(self, into: &mut Gathered) {
+        into.errors.extend(self.found.errors);
+        for (suite, results) in self.found.suites {
+            into.suite(&suite.name).partial |= results.partial;
+            let is_one_case = results.tests.len() == 1;
             for (name, attempts) in results.tests {
-                attempts
-                    .into_iter()
-                    .for_each(|attempt| into.add(&suite, name.clone(), attempt));
+                for attempt in attempts {
+                    let place = into.add(&suite.name, name.clone(), attempt);
+                    if is_one_case && name != self.name {
+                        into.add_alias(place, self.name.clone());
+                    }
+                }
             }
         }
     }
@@ -137,62 +199,25 @@ impl Reader {
 
 impl LineReader for Reader {
     fn line(&mut self, line: &str, into: &mut Gathered) -> bool {
-        let numbered = line.split_once(':').and_then(|(number, rest)| {
-            Some((
-                number.parse::<u32>().ok()?,
-                rest.strip_prefix(' ').unwrap_or(rest),
-            ))
-        });
-        let start = || {
-            line.trim_start()
-                .strip_prefix("Start ")?
-                .trim_start()
-                .split_once(": ")
-                .and_then(|(number, name)| Some((number.parse().ok()?, name)))
-        };
-        if let Some((started, text)) =
-            numbered.and_then(|(number, text)| Some((self.started.get_mut(&number)?, text)))
+        let is_summary = line.contains("% tests passed") || line == "No tests were found!!!";
+        if let Some((number, text)) = output_line(line)
+            && let Some(started) = self.started.get_mut(&number)
         {
-            if let Some(command) = text.strip_prefix("Test command: ") {
-                let suite = program_name(command.split(" \"").next().unwrap_or(command));
-                started.inner = Log::of(vec![
-                    Box::new(gtest::log::Reader::of_suite(suite)),
-                    Box::new(libtest::log::Reader::of_suite(suite)),
-                ]);
-            } else if !["Working Directory: ", "Test timeout computed"]
-                .iter()
-                .any(|own| text.starts_with(own))
-            {
-                started.output.push(&[text, "\n"].concat());
-                started.inner.line(text, &mut started.found);
-            }
+            started.line(text);
         } else if line.starts_with("Test project ") {
             self.finish(None, into);
             self.inside = true;
-        } else if let Some((number, name)) = start().filter(|_| self.inside) {
-            let found = Gathered {
-                keeps_all_output: true,
-                ..Gathered::default()
-            };
-            self.started.insert(
-                number,
-                Started {
-                    name: name.to_owned(),
-                    output: Capture::default(),
-                    inner: Log::of(Vec::new()),
-                    found,
-                },
-            );
-        } else if let Some((size, number, name, status)) = result(line) {
-            (self.inside, self.size, self.reported) = (
-                true,
-                self.size.max(size),
-                self.reported + usize::from(size > 0),
-            );
-            self.conclude(number, name, status, into);
-        } else if self.inside
-            && (line.contains("% tests passed") || line == "No tests were found!!!")
-        {
+        } else if let Some((number, name)) = start_line(line).filter(|_| self.inside) {
+            self.started.insert(number, Started::new(name));
+        } else if let Some(result) = ResultLine::parse(line) {
+            self.inside = true;
+            self.size = self.size.max(result.size.unwrap_or(0));
+            self.reported += usize::from(result.size.is_some());
+            let started = self.started.remove(&result.number);
+            let mut started = started.unwrap_or_else(|| Started::new(""));
+            result.name.clone_into(&mut started.name);
+            started.conclude(result.status, into);
+        } else if self.inside && is_summary {
             self.inside = self.reported < self.size || !self.started.is_empty();
             self.finish(None, into);
         } else {
@@ -206,17 +231,13 @@ impl LineReader for Reader {
     }
 
     fn finish(&mut self, _: Option<&Attempt>, into: &mut Gathered) {
-        let mut open: Vec<_> = self
-            .started
-            .iter()
-            .map(|(number, started)| (*number, started.name.clone()))
-            .collect();
-        open.sort();
-        open.iter()
-            .for_each(|(number, name)| self.conclude(*number, name, "Not Run", into));
-        if self.inside {
-            into.broke_off("", self.size, self.reported + open.len(), false);
+        let run = std::mem::take(self);
+        let named = run.reported + run.started.len();
+        for started in run.started.into_values() {
+            started.conclude("Not Run", into);
         }
-        *self = Self::default();
+        if run.inside {
+            into.broke_off("", run.size, named, false);
+        }
     }
 }

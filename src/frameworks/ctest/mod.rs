@@ -1,6 +1,8 @@
 //! CTest, the test driver of CMake.
 
-pub(super) mod log;
+mod log;
+pub(super) mod status;
+mod xml;
 
 use super::framework::Framework;
 use super::reading::{Format, Reader};
@@ -10,8 +12,8 @@ pub(super) static FRAMEWORK: Framework = Framework {
     #[cfg(target_os = "linux")]
     kind: None,
     format: Some(Format {
-        about: "CTest's console output; with -VV, the tests inside each program",
+        about: "CTest's Test.xml or console output; with -VV, the tests inside each program",
         aliases: &[],
-        reader: Reader::Lines(|| Box::<log::Reader>::default()),
+        reader: Reader::LinesOrXml(|| Box::<log::Reader>::default(), xml::DOCUMENT),
     }),
 };

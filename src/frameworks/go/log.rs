@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::output;
+use super::tree::{self, OpenTests};
 use crate::batch::{Channel, Concurrency, Event, Protocol, Sink, TestEnd};
 use crate::capture::Capture;
 use crate::frameworks::reading::{Gathered, LineReader, LoggedProcess};
@@ -14,8 +16,15 @@ use crate::text::clip;
 const PROTOCOL: Protocol = Protocol {
     concurrency: Concurrency::Overlapping,
     channel: Channel::Private,
+    // The line that tells of a death is the whole message of a crash.
+    failure_text: |_, text| match text.lines().any(output::tells_of_death) {
+        true => None,
+        false => Some(output::message(text)),
+    },
     ..Protocol::PLAIN
 };
+
+const TIMED_OUT: &str = "panic: test timed out";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -47,92 +56,161 @@ pub(super) struct Reader {
 
 struct Package {
     process: LoggedProcess,
+    open: OpenTests,
     /// What belongs to no test.
     output: Capture,
-}
-
-/// The outcome and message, if the output shows that the process died.
-fn death(output: &str) -> Option<(Outcome, &str)> {
-    let signs = ["panic: ", "fatal error: ", "SIG"];
-    let line = output
-        .lines()
-        .find(|line| signs.iter().any(|sign| line.starts_with(sign)))?;
-    match line.contains("test timed out") {
-        true => Some((Outcome::Timeout, line)),
-        false => Some((Outcome::Crash, line)),
-    }
-}
-
-/// Takes a test's message, and the way that it failed, from its output.
-fn read_output(_: &mut String, attempt: &mut Attempt) {
-    let may_have_died = matches!(attempt.outcome, Outcome::Fail | Outcome::Missing);
-    if let Some((outcome, line)) = death(&attempt.output).filter(|_| may_have_died) {
-        (attempt.outcome, attempt.message) = (outcome, line.to_owned());
-    } else if attempt.outcome != Outcome::Pass {
-        let lines = attempt.output.lines().map(str::trim);
-        let own = lines.filter(|line| !line.starts_with("=== ") && !line.starts_with("--- "));
-        attempt.message = own.collect::<Vec<_>>().join("\n");
-    }
+    /// The test that has just failed. If it panicked, that shows only when no
+    /// other test follows.
+    just_failed: Option<String>,
+    /// The first line since the last test began or ended that tells of a death.
+    last_words: Option<String>,
+    /// The test program has come to its own `PASS` or `FAIL`.
+    has_finished: bool,
 }
 
 impl Package {
     fn new(name: &str) -> Self {
         Self {
-            process: LoggedProcess::new(name, PROTOCOL, 0).refining(read_output),
+            process: LoggedProcess::new(name, PROTOCOL, 0),
+            open: OpenTests::default(),
             output: Capture::default(),
+            just_failed: None,
+            last_words: None,
+            has_finished: false,
         }
     }
 
     /// Takes a line that does not end the package.
     fn line(&mut self, line: &Line, into: &mut Gathered) {
-        let test = Cow::Borrowed(&*line.test);
-        if let Some(outcome) = line.outcome() {
-            self.process
-                .event(Event::End(TestEnd::new(test, outcome, "")));
-            self.process.hand_over(into);
-        } else if line.action == "run" && !test.is_empty() {
-            self.process.event(Event::Start(test));
-        } else if !self
-            .process
-            .event(Event::OutputOf(test, line.output.as_str().into()))
-        {
-            self.output.push(&line.output);
+        let test = &*line.test;
+        if line.action == "output" {
+            return self.print(test, &line.output);
         }
+        if test.is_empty() {
+            return;
+        }
+        self.end_failed_test();
+        // A panic is printed before the failure of its test is known.
+        if line.action != "fail" {
+            self.last_words = None;
+        }
+        match (line.action, line.outcome()) {
+            (_, Some(Outcome::Fail)) => self.just_failed = Some(test.to_owned()),
+            (_, Some(outcome)) => self.end_test(test, outcome, ""),
+            ("run", _) => {
+                self.has_finished = false;
+                self.open.start(test);
+                self.process.event(Event::Start(test.into()));
+            }
+            ("pause", _) => self.open.set_paused(test, true),
+            ("cont", _) => self.open.set_paused(test, false),
+            _ => {}
+        }
+        self.process.hand_over(into);
+    }
+
+    fn print(&mut self, test: &str, text: &str) {
+        self.has_finished |= test.is_empty() && matches!(text.trim_end(), "PASS" | "FAIL");
+        if self.last_words.is_none() && output::tells_of_death(text) {
+            self.last_words = Some(text.trim_end().to_owned());
+        }
+        self.open.output(test, text);
+        if !self
+            .process
+            .event(Event::OutputOf(test.into(), text.into()))
+        {
+            self.output.push(text);
+        }
+    }
+
+    fn end_test(&mut self, name: &str, outcome: Outcome, message: &str) {
+        if self.open.end(name, outcome) {
+            self.process.inherit(name);
+        }
+        self.process
+            .event(Event::End(TestEnd::new(name, outcome, message)));
+    }
+
+    fn end_failed_test(&mut self) {
+        if let Some(test) = self.just_failed.take() {
+            self.end_test(&test, Outcome::Fail, "");
+        }
+    }
+
+    /// Charges the death of a process that has not come to its end. False if
+    /// nothing else shows that it died.
+    fn charge_death(&mut self) -> bool {
+        let words = self.last_words.take();
+        let is_timeout = words
+            .as_ref()
+            .is_some_and(|words| words.starts_with(TIMED_OUT));
+        let is_panic = !is_timeout
+            && words
+                .as_ref()
+                .is_some_and(|words| words.starts_with("panic"));
+        let panicked = self.just_failed.take_if(|_| is_panic);
+        self.end_failed_test();
+
+        let running = panicked.map_or_else(|| self.open.running(), |test| vec![test]);
+        let message = words
+            .as_deref()
+            .unwrap_or("the process ended in the middle of the test");
+        // Nothing says which of several parallel tests has crashed.
+        let culprits = if is_timeout || running.len() == 1 {
+            &running[..]
+        } else {
+            &[]
+        };
+        let outcome = if is_timeout {
+            Outcome::Timeout
+        } else {
+            Outcome::Crash
+        };
+        for test in culprits {
+            self.end_test(test, outcome, message);
+        }
+        for parent in culprits.iter().flat_map(|test| tree::above(test)) {
+            if self.open.is_open(parent) {
+                self.end_test(parent, Outcome::Fail, "");
+            }
+        }
+        words.is_some() || !running.is_empty()
     }
 
     /// `outcome` is the package's own, or `None` if the input ends first.
     fn end(mut self, suite: &str, outcome: Option<Outcome>, into: &mut Gathered) {
         let has_failed = outcome.map(Outcome::is_failure);
+        let has_died = has_failed == Some(true) && !self.has_finished && self.charge_death();
+        self.end_failed_test();
         // A benchmark has no closing event.
         for name in self.process.running() {
             if has_failed == Some(false) && name.starts_with("Benchmark") {
-                self.process
-                    .event(Event::End(TestEnd::new(name, Outcome::Pass, "")));
+                self.end_test(&name, Outcome::Pass, "");
             }
         }
         self.process.end(None, "", into);
-        let output = self.output.take();
         let message = match has_failed {
             None => "the results are cut off before the package's own result",
-            Some(true) if self.process.has_crash() || death(&output).is_some() => {
-                "the package's process died, so its later tests never ran"
-            }
+            Some(true) if has_died => "the package's process died, so its later tests never ran",
             Some(true) if !self.process.has_failure() => {
                 "the package failed, and none of its tests did"
             }
             Some(_) => return,
         };
-        into.suite(suite).partial = true;
-        into.error(suite, message, output);
+        into.cut_short(suite, message, self.output.take());
     }
 }
 
 /// From `FAIL\tPACKAGE [build failed]`: the package.
 fn unbuilt_package(text: &str) -> Option<&str> {
-    let rest = text
-        .strip_prefix("FAIL\t")
-        .filter(|rest| rest.ends_with(" failed]"))?;
-    Some(rest.split_once(" [")?.0)
+    match text
+        .strip_prefix("FAIL")?
+        .split_whitespace()
+        .collect::<Vec<_>>()[..]
+    {
+        [package, "[build" | "[setup", "failed]"] => Some(package),
+        _ => None,
+    }
 }
 
 impl LineReader for Reader {

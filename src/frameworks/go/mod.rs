@@ -1,6 +1,8 @@
 //! Go: the JSON that `go test` writes.
 
 mod log;
+mod output;
+mod tree;
 
 use super::framework::Framework;
 use super::reading::{Format, Reader};

@@ -46,9 +46,28 @@ pub(super) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
     })
 }
 
+/// As [`parse`], for a log in which runs of spaces may have become one, as they
+/// do on a web page.
+pub(super) fn parse_pasted(text: &str) -> Option<(&str, Line<'_>)> {
+    const COLLAPSED: [(&str, &str); 5] = [
+        ("[ RUN ] ", "[ RUN      ] "),
+        ("[ OK ] ", "[       OK ] "),
+        ("[ FAILED ] ", "[  FAILED  ] "),
+        ("[ SKIPPED ] ", "[  SKIPPED ] "),
+        ("[ PASSED ] ", "[  PASSED  ] "),
+    ];
+    let collapsed_at = |at: usize| {
+        COLLAPSED.iter().find_map(|(short, tag)| {
+            let line = tagged(tag, text[at..].strip_prefix(short)?)?;
+            Some((&text[..at], line))
+        })
+    };
+    parse(text).or_else(|| text.match_indices('[').find_map(|(at, _)| collapsed_at(at)))
+}
+
 fn tagged<'a>(tag: &str, rest: &'a str) -> Option<Line<'a>> {
     Some(match tag {
-        "[ RUN      ] " => Line::Run(rest),
+        "[ RUN      ] " => Line::Run(without_parameter(rest)),
         "[       OK ] " => Line::Ended(name_in(rest), Outcome::Pass),
         "[  FAILED  ] " if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => {
             Line::FixtureFailed(rest)
@@ -75,7 +94,11 @@ fn name_in(text: &str) -> &str {
         .strip_suffix(" ms)")
         .and_then(|text| text.rsplit_once(" ("));
     let untimed = timed.map_or(text, |(name, _)| name);
-    untimed.split(", where ").next().unwrap_or(untimed)
+    without_parameter(untimed)
+}
+
+fn without_parameter(text: &str) -> &str {
+    text.split_once(", where ").map_or(text, |(name, _)| name)
 }
 
 /// The failures, or the reason for the skip, without the places that they came from.

@@ -97,7 +97,7 @@ const UNFINISHED: &str = "the output ends inside this test";
 impl LineReader for Reader {
     fn line(&mut self, text: &str, into: &mut Gathered) -> bool {
         self.read_notes(text, into);
-        let parsed = console::parse(text);
+        let parsed = console::parse_pasted(text);
         match (parsed, &mut self.state) {
             (Some((_, Line::Began(tests))), _) => {
                 self.finish(None, into);

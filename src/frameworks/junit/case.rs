@@ -1,41 +1,18 @@
 //! What a JUnit `testcase` means, which depends on the tool that wrote it.
 
+use super::pytest;
+use super::writer::Writer;
+use crate::frameworks::reading::{Element, SuiteKey, attempt};
+use crate::frameworks::{ctest, rust_panic};
 use crate::outcome::{Attempt, Outcome};
 
-use crate::frameworks::reading::{Gathered, attempt};
-use crate::frameworks::{ctest, rust_panic};
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Writer {
-    #[default]
-    Other,
-    Nextest,
-    Pytest,
-    Gtest,
-    Ctest,
-    Go,
-    /// Its suites are numbered, as go-junit-report's are.
-    Numbered,
-}
-
-impl Writer {
-    /// From the header of a `testsuites` or `testsuite`.
-    pub(super) fn refine(self, name: &str, has_uuid: bool, has_id: bool) -> Self {
-        match (self, name) {
-            (Self::Other, _) if has_uuid || name == "nextest-run" => Self::Nextest,
-            (Self::Other, "AllTests") => Self::Gtest,
-            (Self::Other, "pytest" | "pytest tests") => Self::Pytest,
-            (Self::Other, _) if has_id => Self::Numbered,
-            (known, _) => known,
-        }
-    }
-}
-
-#[derive(Default)]
 pub(super) struct Case {
     pub name: String,
-    pub class: String,
-    pub status: String,
+    class: String,
+    status: String,
+    result: String,
+    timestamp: String,
+    file: String,
     pub marks: Vec<Mark>,
     pub output: String,
 }
@@ -49,175 +26,218 @@ pub(super) struct Mark {
 }
 
 impl Mark {
+    pub(super) const ELEMENTS: &[&str] = &[
+        "failure",
+        "error",
+        "skipped",
+        "flakyFailure",
+        "flakyError",
+        "rerunFailure",
+        "rerunError",
+    ];
+
     fn is_final_failure(&self) -> bool {
         self.element == "failure" || self.element == "error"
     }
 
-    fn attempt(&self, writer: Writer, case: &Case) -> Attempt {
-        let output = [self.text.trim(), case.output.trim()]
-            .join("\n")
-            .trim()
-            .to_owned();
-        let own = if self.message.trim().is_empty() {
-            &self.text
-        } else {
-            &self.message
+    fn message_or_text(&self) -> &str {
+        match self.message.trim() {
+            "" => &self.text,
+            _ => &self.message,
+        }
+    }
+
+    /// GoogleTest's first line is the place in the source.
+    fn text_after_place(&self) -> Option<&str> {
+        Some(self.text.split_once('\n')?.1)
+    }
+
+    /// The line in which Catch2 or doctest reports a signal that it has caught.
+    fn fatal_signal(&self) -> Option<&str> {
+        let is_signal = |line: &&str| {
+            line.starts_with("SIG") && line.contains(" - ") && line.ends_with(" signal")
         };
+        let found = self.text.lines().map(str::trim).find(is_signal);
+        found.filter(|_| self.element == "error")
+    }
+
+    fn failure(&self, writer: Writer, case: &Case) -> Attempt {
+        let own = self.message_or_text();
         let (outcome, message) = match writer {
-            Writer::Nextest if self.kind.contains("timeout") => {
-                (Outcome::Timeout, self.kind.clone())
-            }
-            Writer::Nextest if self.kind.contains("abort") => {
-                (Outcome::Crash, format!("{}: {}", self.kind, self.message))
-            }
-            Writer::Nextest => (
-                Outcome::Fail,
-                rust_panic::message(&case.name, &self.text)
-                    .or_else(|| rust_panic::message(&case.name, &case.output))
-                    .unwrap_or_else(|| own.clone()),
-            ),
-            // The first line is the place.
-            Writer::Gtest => (
-                Outcome::Fail,
-                self.text
-                    .split_once('\n')
-                    .map_or(own.as_str(), |(_, rest)| rest)
-                    .to_owned(),
-            ),
-            Writer::Ctest => match ctest::log::outcome_of(&self.message) {
+            Writer::Nextest => self.nextest_failure(case),
+            Writer::Gtest => (Outcome::Fail, self.text_after_place().unwrap_or(own).into()),
+            Writer::Ctest => match ctest::status::failure_of(&self.message) {
                 Outcome::Fail => (Outcome::Fail, String::new()),
                 outcome => (outcome, self.message.clone()),
             },
-            Writer::Go if self.message == "No test result found" => {
-                (Outcome::Missing, self.message.clone())
-            }
+            Writer::Go if own == "No test result found" => (Outcome::Missing, own.into()),
             Writer::Go => (Outcome::Fail, self.text.clone()),
-            Writer::Pytest if own.contains("crashed while running") => {
-                (Outcome::Crash, own.clone())
-            }
-            _ => (Outcome::Fail, own.clone()),
+            Writer::Pytest if pytest::is_crash(own) => (Outcome::Crash, own.into()),
+            Writer::Catch => match self.fatal_signal() {
+                Some(signal) => (Outcome::Crash, signal.into()),
+                None => (Outcome::Fail, own.into()),
+            },
+            Writer::Pytest | Writer::Numbered | Writer::Other => (Outcome::Fail, own.into()),
         };
-        attempt(outcome, message, output)
+        let output = [self.text.trim(), case.output.trim()].join("\n");
+        attempt(outcome, message, output.trim().to_owned())
+    }
+
+    fn nextest_failure(&self, case: &Case) -> (Outcome, String) {
+        if self.kind.contains("timeout") {
+            return (Outcome::Timeout, self.kind.clone());
+        }
+        if self.kind.contains("abort") {
+            return (Outcome::Crash, format!("{}: {}", self.kind, self.message));
+        }
+        let panic = rust_panic::message(&case.name, &self.text)
+            .or_else(|| rust_panic::message(&case.name, &case.output));
+        (
+            Outcome::Fail,
+            panic.unwrap_or_else(|| self.message_or_text().into()),
+        )
+    }
+
+    /// The outcome that a `skipped` element stands for, and its reason.
+    fn skip(&self, writer: Writer) -> (Outcome, &str) {
+        match writer {
+            Writer::Ctest => (ctest::status::not_run(&self.message), &self.message),
+            Writer::Go => (Outcome::Skip, &self.text),
+            Writer::Gtest => (Outcome::Skip, self.text_after_place().unwrap_or_default()),
+            _ => (Outcome::Skip, self.message_or_text()),
+        }
     }
 }
 
 impl Case {
+    pub(super) fn new(element: &Element) -> Self {
+        let [name, class, status, result, timestamp, file] =
+            element.attributes(["name", "classname", "status", "result", "timestamp", "file"]);
+        Self {
+            name,
+            class,
+            status,
+            result,
+            timestamp,
+            file,
+            marks: Vec::new(),
+            output: String::new(),
+        }
+    }
+
+    /// The writer, where the file's headers have not told it and the case does.
+    pub(super) fn writer(&self, so_far: Writer, group: &str) -> Writer {
+        let go_names = ["Test", "Example", "Fuzz", "Benchmark", "[", "Failure"];
+        let has_go_name = || go_names.iter().any(|start| self.name.starts_with(start));
+        match so_far {
+            Writer::Other if self.class == self.name && !self.status.is_empty() => Writer::Ctest,
+            Writer::Numbered if self.class == group && has_go_name() => Writer::Go,
+            writer => writer,
+        }
+    }
+
     pub(super) fn has_failure(&self) -> bool {
         self.status == "fail" || self.marks.iter().any(Mark::is_final_failure)
     }
 
-    fn attempts(&mut self, writer: Writer) -> Vec<Attempt> {
-        let tries = |prefix: &str| {
-            self.marks
+    /// False for a step such as a build or a setup script, which poses as a test.
+    pub(super) fn is_a_test(&self, writer: Writer, group: &str) -> bool {
+        let is_go_step = self.name.starts_with('[') || self.name == "Failure";
+        let is_collection = |mark: &Mark| mark.message == "collection failure";
+        !(self.name.is_empty()
+            || group.starts_with("@setup-script:")
+            || (writer == Writer::Go && is_go_step)
+            || self.marks.iter().any(is_collection))
+    }
+
+    /// The test's name, and its other spelling if it has one.
+    pub(super) fn names(&self, writer: Writer) -> (String, Option<String>) {
+        let (class, name) = (&self.class, &self.name);
+        let is_pytest = writer == Writer::Pytest || self.file.ends_with(".py");
+        match writer {
+            Writer::Nextest | Writer::Go | Writer::Ctest => (name.clone(), None),
+            Writer::Gtest => (format!("{class}.{name}"), None),
+            _ if class.is_empty() => (name.clone(), None),
+            Writer::Catch => (format!("{class}::{name}"), Some(name.clone())),
+            _ => {
+                let node_id = is_pytest.then(|| pytest::node_id(class, name, &self.file));
+                (format!("{class}::{name}"), node_id)
+            }
+        }
+    }
+
+    /// Its attempts in order. There is at least one.
+    pub(super) fn attempts(&mut self, writer: Writer) -> Vec<Attempt> {
+        let tries = |prefix: &str| -> Vec<Attempt> {
+            let marks = self
+                .marks
                 .iter()
-                .filter(|mark| mark.element.starts_with(prefix))
-                .map(|mark| mark.attempt(writer, self))
-                .collect()
+                .filter(|mark| mark.element.starts_with(prefix));
+            marks.map(|mark| mark.failure(writer, self)).collect()
         };
-        let (mut attempts, reruns): (Vec<_>, Vec<_>) = (tries("flaky"), tries("rerun"));
-        // Several failures in one case are one attempt: a failure wins over a skip, and a crash over both.
-        let failure = self
-            .marks
-            .iter()
-            .filter(|mark| mark.is_final_failure())
-            .map(|mark| mark.attempt(writer, self))
-            .reduce(|mut all, next| {
-                all.outcome = all.outcome.max(next.outcome);
-                all.message = [all.message, next.message].join("\n");
-                all
-            });
-        let output = std::mem::take(&mut self.output);
-        attempts.push(
-            match (
-                failure,
-                self.marks.iter().find(|mark| mark.element == "skipped"),
-                self.status.as_str(),
-            ) {
-                (Some(failure), ..) => failure,
-                (None, _, "fail") => attempt(Outcome::Fail, "", output),
-                // CTest writes a missing program or a failed fixture as skipped.
-                (None, Some(skip), _)
-                    if writer == Writer::Ctest
-                        && !skip.message.starts_with("SKIP_")
-                        && skip.message != "Disabled" =>
-                {
-                    attempt(Outcome::Missing, &skip.message, output)
-                }
-                (None, Some(skip), _) => {
-                    let reason = if writer == Writer::Go || skip.message.is_empty() {
-                        &skip.text
-                    } else {
-                        &skip.message
-                    };
-                    let reason = if writer == Writer::Gtest {
-                        reason.split_once('\n').map_or("", |(_, rest)| rest)
-                    } else {
-                        reason
-                    };
-                    attempt(Outcome::Skip, reason, output)
-                }
-                (None, None, "notrun" | "disabled" | "skipped") => {
-                    attempt(Outcome::Skip, "disabled", output)
-                }
-                (None, None, _) => attempt(Outcome::Pass, "", output),
-            },
-        );
+        let (mut attempts, reruns) = (tries("flaky"), tries("rerun"));
+        attempts.push(self.own_attempt(writer));
         attempts.extend(reruns);
         attempts
     }
 
-    pub(super) fn hand_over(mut self, writer: Writer, group: &str, into: &mut Gathered) {
-        let writer = match writer {
-            Writer::Other if self.class == self.name && !self.status.is_empty() => Writer::Ctest,
-            Writer::Numbered
-                if self.class == group
-                    && ["Test", "Example", "Fuzz", "Benchmark", "[", "Failure"]
-                        .iter()
-                        .any(|start| self.name.starts_with(start)) =>
-            {
-                Writer::Go
+    /// Several marks in one case are one attempt: a failure wins over a skip,
+    /// and a crash over both.
+    fn own_attempt(&mut self, writer: Writer) -> Attempt {
+        let marks = self.marks.iter().filter(|mark| mark.is_final_failure());
+        let mut failures = marks.map(|mark| mark.failure(writer, self));
+        if let Some(mut all) = failures.next() {
+            for next in failures {
+                all.outcome = all.outcome.max(next.outcome);
+                all.message.extend(["\n", &next.message]);
             }
-            writer => writer,
-        };
-        let attempts = self.attempts(writer);
-        let is_no_test = self.name.is_empty()
-            || group.starts_with("@setup-script:")
-            || (writer == Writer::Go && (self.name.starts_with('[') || self.name == "Failure"))
-            || self
-                .marks
-                .iter()
-                .any(|mark| mark.message == "collection failure");
-        if is_no_test {
-            for failed in attempts
-                .into_iter()
-                .filter(|attempt| attempt.outcome.is_failure())
-            {
-                into.error(
-                    "",
-                    format!("a step that is no test failed: {group} {}", self.name),
-                    failed.output,
-                );
-            }
-            return;
+            return all;
         }
-        let (suite, name) = match writer {
-            // `package`, `package::target` or `package::bin/target`.
-            Writer::Nextest => (
-                group
-                    .rsplit([':', '/'])
-                    .next()
-                    .unwrap_or(group)
-                    .replace('-', "_"),
-                self.name,
+        let output = std::mem::take(&mut self.output);
+        let skipped = self.marks.iter().find(|mark| mark.element == "skipped");
+        let (outcome, reason) = match (self.status.as_str(), skipped) {
+            ("fail", _) => (Outcome::Fail, ""),
+            (_, Some(mark)) => mark.skip(writer),
+            ("notrun" | "disabled" | "skipped", None) => (Outcome::Skip, "disabled"),
+            _ if self.result == "skipped" => (Outcome::Skip, ""),
+            _ if writer == Writer::Gtest && is_time_zero(&self.timestamp) => (
+                Outcome::Missing,
+                "it never began, as when a global test environment skips",
             ),
-            Writer::Go => (group.to_owned(), self.name),
-            Writer::Gtest => (String::new(), format!("{}.{}", self.class, self.name)),
-            _ if writer == Writer::Ctest || self.class.is_empty() => (String::new(), self.name),
-            _ => (String::new(), [self.class, self.name].join("::")),
+            _ => (Outcome::Pass, ""),
         };
-        let names = std::iter::repeat_n(name, attempts.len());
-        names
-            .zip(attempts)
-            .for_each(|(name, attempt)| into.add(&suite, name, attempt));
+        attempt(outcome, reason, output)
+    }
+}
+
+/// Whether this is the start of 1970, in any time zone.
+fn is_time_zero(timestamp: &str) -> bool {
+    let is_the_day = timestamp.starts_with("1970-01-01T") || timestamp.starts_with("1969-12-31T");
+    is_the_day && (timestamp.ends_with(":00.000") || timestamp.ends_with(":00"))
+}
+
+/// The suite of nextest's `package`, `package::target` or `package::bin/target`.
+pub(super) struct CargoTarget {
+    package: String,
+    target: String,
+}
+
+impl CargoTarget {
+    pub(super) fn of(group: &str) -> Self {
+        // Each round of `--stress-count` has a group of its own.
+        let id = group.split_once("@stress-").map_or(group, |(id, _)| id);
+        let package = id.split_once("::").map_or(id, |(package, _)| package);
+        let target = id.rsplit([':', '/']).next().unwrap_or(id);
+        Self {
+            package: package.to_owned(),
+            target: target.replace('-', "_"),
+        }
+    }
+
+    pub(super) fn key(&self) -> SuiteKey<'_> {
+        SuiteKey {
+            name: &self.target,
+            package: Some(self.package.as_str()).filter(|package| !package.is_empty()),
+        }
     }
 }

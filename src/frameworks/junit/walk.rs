@@ -1,152 +1,60 @@
 //! Walks the elements of a JUnit file.
 
-use std::io::{BufRead, Read};
+use std::collections::HashSet;
 
-use quick_xml::XmlVersion;
-use quick_xml::events::{BytesStart, Event};
-
-use super::case::{Case, Mark, Writer};
+use super::case::{CargoTarget, Case, Mark};
+use super::pytest::Reruns;
+use super::writer::Writer;
 use crate::capture::Capture;
-use crate::frameworks::reading::{Gathered, MAX_PIECE_BYTES, too_long};
+use crate::frameworks::reading::{Element, Gathered, SuiteKey, XmlReader};
+use crate::outcome::{Attempt, Outcome};
 
-const MAX_DEPTH: usize = 64;
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    cases: usize,
+    failed: usize,
+}
 
 /// An open `testsuites` or `testsuite`.
+#[derive(Default)]
 struct Group {
     name: String,
-    /// What its header claims.
-    tests: usize,
-    failures: usize,
-    /// The counts of cases and of failed cases when it opened.
-    before: (usize, usize),
+    /// What its header says, and what it has held so far.
+    claimed: Counts,
+    seen: Counts,
+    reruns: Reruns,
+    /// Go's failures with no text, which may be only their subtests'.
+    silent_failures: Vec<(String, Attempt)>,
+    /// The Go tests that have a failed subtest.
+    failed_parents: HashSet<String>,
 }
 
 #[derive(Default)]
-struct Walk {
-    depth: usize,
+pub(super) struct Walk {
+    writer: Writer,
     groups: Vec<Group>,
-    case: Option<Case>,
+    /// The open case, and how many elements are open with it.
+    case: Option<(Case, usize)>,
     /// Where text goes.
     text: Option<Capture>,
-    writer: Writer,
-    /// The cases so far, and those that failed.
-    seen: (usize, usize),
-    has_root: bool,
+    /// The file says that a filter was in use.
+    is_filtered: bool,
 }
 
-pub(super) fn read(input: &mut dyn BufRead, into: &mut Gathered) -> Result<(), String> {
-    let mut xml = quick_xml::Reader::from_reader(input.take(0));
-    xml.config_mut().expand_empty_elements = true;
-    let (mut walk, mut buffer) = (Walk::default(), Vec::new());
-    let broken = loop {
-        buffer.clear();
-        xml.get_mut().set_limit(MAX_PIECE_BYTES);
-        let event = xml.read_event_into(&mut buffer);
-        if xml.get_ref().limit() == 0 {
-            return Err(too_long("a piece of XML"));
-        }
-        match event {
-            Ok(Event::Start(element)) => walk.open(&element)?,
-            Ok(Event::End(element)) => walk.close(element.name().as_ref(), into),
-            Ok(Event::Text(text)) => walk.push(&text.xml10_content()),
-            Ok(Event::CData(text)) => walk.push(&text.xml10_content()),
-            Ok(Event::GeneralRef(name)) => {
-                let reference = format!("&{};", &*name);
-                walk.push(
-                    &quick_xml::escape::unescape(&reference).unwrap_or(reference.as_str().into()),
-                );
-            }
-            Ok(Event::Eof) => {
-                break (walk.depth > 0).then(|| "it ends inside an element".to_owned());
-            }
-            Ok(_) => {}
-            Err(why) => break Some(format!("{why}, near byte {}", xml.error_position())),
-        }
-    };
-    match broken {
-        Some(why) if walk.has_root => {
-            into.suites
-                .values_mut()
-                .for_each(|suite| suite.partial = true);
-            into.error("", format!("the XML is cut off or damaged: {why}"), "");
-        }
-        _ if !walk.has_root => {
-            return Err("it is cut off, or is not JUnit XML: it has no <testsuite> element".into());
-        }
-        _ => {}
-    }
-    Ok(())
-}
-
-/// The values of these keys. One that is absent is empty.
-fn attributes<const N: usize>(element: &BytesStart, keys: [&str; N]) -> [String; N] {
-    let mut values = [const { String::new() }; N];
-    for attribute in element.attributes().with_checks(false).flatten() {
-        if let Some(place) = keys.iter().position(|key| *key == attribute.key.as_ref()) {
-            values[place] = attribute
-                .normalized_value(XmlVersion::Implicit1_0)
-                .unwrap_or(attribute.value.clone())
-                .into_owned();
-        }
-    }
-    values
-}
-
-impl Walk {
-    fn push(&mut self, text: &str) {
-        if let Some(capture) = &mut self.text {
-            capture.push(text);
-        }
-    }
-
-    fn open(&mut self, element: &BytesStart) -> Result<(), String> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            return Err(format!(
-                "its elements nest deeper than the limit of {MAX_DEPTH}"
-            ));
-        }
-        match (element.name().as_ref(), &mut self.case) {
-            ("testsuites" | "testsuite", None) => {
-                let [name, tests, failures, errors, uuid, id] = attributes(
-                    element,
-                    ["name", "tests", "failures", "errors", "uuid", "id"],
-                );
-                self.writer = self.writer.refine(&name, !uuid.is_empty(), !id.is_empty());
-                let [tests, failures, errors] =
-                    [tests, failures, errors].map(|count| count.trim().parse().unwrap_or(0_usize));
-                self.groups.push(Group {
-                    name,
-                    tests,
-                    failures: failures.saturating_add(errors),
-                    before: self.seen,
-                });
-                self.has_root = true;
-            }
-            (other, _) if self.groups.is_empty() => {
-                return Err(format!(
-                    "it is not JUnit XML: its root is <{}>",
-                    crate::text::clip(other, 40)
-                ));
-            }
-            ("testcase", None) => {
-                let [name, class, status] = attributes(element, ["name", "classname", "status"]);
-                self.case = Some(Case {
-                    name,
-                    class,
-                    status,
-                    ..Case::default()
-                });
-            }
-            ("property", None) if attributes(element, ["name"]) == ["go.version"] => {
-                self.writer = Writer::Go
-            }
-            (
-                name @ ("failure" | "error" | "skipped" | "flakyFailure" | "flakyError"
-                | "rerunFailure" | "rerunError"),
-                Some(case),
-            ) => {
-                let [kind, message] = attributes(element, ["type", "message"]);
+impl XmlReader for Walk {
+    fn open(&mut self, path: &[String], element: &Element) {
+        let name = path[path.len() - 1].as_str();
+        match (name, &mut self.case) {
+            ("testsuites" | "testsuite", None) => self.open_group(element),
+            ("testcase", None) => self.case = Some((Case::new(element), path.len())),
+            ("property", None) => match element.attributes(["name"])[0].as_str() {
+                "go.version" => self.writer = Writer::Go,
+                "filters" => self.is_filtered = self.writer == Writer::Catch,
+                _ => {}
+            },
+            ("system-out" | "system-err", Some(_)) => _ = self.text.get_or_insert_default(),
+            (_, Some((case, _))) if Mark::ELEMENTS.contains(&name) => {
+                let [kind, message] = element.attributes(["type", "message"]);
                 case.marks.push(Mark {
                     element: name.to_owned(),
                     kind,
@@ -155,57 +63,144 @@ impl Walk {
                 });
                 self.text = Some(Capture::default());
             }
-            ("system-out" | "system-err", Some(_)) => drop(self.text.get_or_insert_default()),
             _ => {}
+        }
+    }
+
+    fn text(&mut self, text: &str) {
+        if let Some(capture) = &mut self.text {
+            capture.push(text);
+        }
+    }
+
+    fn close(&mut self, path: &[String], into: &mut Gathered) -> Result<(), String> {
+        let name = path[path.len() - 1].as_str();
+        if let Some((case, _)) = self.case.take_if(|(_, depth)| *depth == path.len()) {
+            self.close_case(case, into);
+        } else if let Some((case, depth)) = &mut self.case {
+            let text = self.text.take_if(|_| path.len() == *depth + 1);
+            match (text, case.marks.last_mut()) {
+                (Some(mut text), _) if name.starts_with("system-") => case.output += &text.take(),
+                (Some(mut text), Some(mark)) => mark.text = text.take(),
+                _ => {}
+            }
+        } else if matches!(name, "testsuites" | "testsuite") {
+            self.close_group(into);
         }
         Ok(())
     }
+}
 
-    fn close(&mut self, element: &str, into: &mut Gathered) {
-        self.depth = self.depth.saturating_sub(1);
-        let in_case = self.depth.saturating_sub(self.groups.len());
-        match (element, &mut self.case) {
-            ("testcase", Some(_)) if in_case == 0 => {
-                let (case, suite) = (
-                    self.case.take().unwrap_or_default(),
-                    self.groups.last().map_or("", |group| &group.name),
-                );
-                self.seen = (
-                    self.seen.0 + 1,
-                    self.seen.1 + usize::from(case.has_failure()),
-                );
-                case.hand_over(self.writer, suite, into);
-            }
-            (_, Some(case)) if in_case == 1 => match (self.text.take(), case.marks.last_mut()) {
-                (Some(mut text), _) if element.starts_with("system-") => {
-                    case.output += &text.take()
-                }
-                (Some(mut text), Some(mark)) => mark.text = text.take(),
-                _ => {}
-            },
-            ("testsuites" | "testsuite", None) => {
-                let Some(group) = self.groups.pop() else {
-                    return;
-                };
-                let (cases, failed) = (self.seen.0 - group.before.0, self.seen.1 - group.before.1);
-                // pytest counts subtests and teardown errors, which have no case of their own.
-                if group.tests > cases && (self.writer != Writer::Pytest || cases == 0) {
-                    into.unnamed("", group.tests, cases, "");
-                    self.seen.0 +=
-                        group.tests.min(u32::MAX as usize) - cases.min(u32::MAX as usize);
-                } else if group.failures > 0 && failed == 0 {
-                    into.error(
-                        "",
-                        format!(
-                            "the totals of `{}` show a failure that no test in it has",
-                            group.name
-                        ),
-                        "",
-                    );
-                    self.seen.1 += 1;
+impl Walk {
+    fn open_group(&mut self, header: &Element) {
+        self.writer = self.writer.with_header(header);
+        let [name, counts @ ..] = header.attributes(["name", "tests", "failures", "errors"]);
+        let [cases, failures, errors] = counts.map(|count| count.trim().parse().unwrap_or(0_usize));
+        let failed = failures.saturating_add(errors);
+        self.groups.push(Group {
+            name,
+            claimed: Counts { cases, failed },
+            ..Group::default()
+        });
+    }
+
+    fn close_case(&mut self, mut case: Case, into: &mut Gathered) {
+        let Some(group) = self.groups.last_mut() else {
+            return;
+        };
+        group.seen.cases = group.seen.cases.saturating_add(1);
+        group.seen.failed += usize::from(case.has_failure());
+
+        let writer = case.writer(self.writer, &group.name);
+        let attempts = case.attempts(writer);
+        if writer == Writer::Pytest && case.name.is_empty() && !case.has_failure() {
+            into.cut_short(
+                "",
+                "pytest was interrupted, so its later tests never ran",
+                "",
+            );
+        } else if case.is_a_test(writer, &group.name) {
+            group.add(&case, writer, attempts, into);
+        } else {
+            let message = format!(
+                "a step that is no test failed: {} {}",
+                group.name, case.name
+            );
+            for attempt in attempts {
+                if attempt.outcome.is_failure() {
+                    into.error("", &message, attempt.output);
                 }
             }
-            _ => {}
+        }
+    }
+
+    fn close_group(&mut self, into: &mut Gathered) {
+        let Some(group) = self.groups.pop() else {
+            return;
+        };
+        let (claimed, mut seen) = (group.claimed, group.seen);
+        // What is reported here must not be reported again for the outer group.
+        if claimed.cases > seen.cases && (self.writer.counts_cases() || seen.cases == 0) {
+            into.unnamed("", claimed.cases, seen.cases, "");
+            seen = claimed;
+        } else if claimed.failed > 0 && seen.failed == 0 {
+            let name = &group.name;
+            let message = format!("the totals of `{name}` show a failure that no test in it has");
+            into.error("", message, "");
+            seen.failed = 1;
+        }
+        if let Some(outer) = self.groups.last_mut() {
+            outer.seen.cases = outer.seen.cases.saturating_add(seen.cases);
+            outer.seen.failed += seen.failed.min(1);
+        }
+
+        if std::mem::take(&mut self.is_filtered) {
+            into.suite("").partial = true;
+        }
+        // A test that truly ran twice, as under `--dist each`, is counted twice.
+        if claimed.cases != seen.cases {
+            group.reruns.reveal(into);
+        }
+        // Parents come first in the file, and must be judged last.
+        for (name, mut attempt) in group.silent_failures.into_iter().rev() {
+            if group.failed_parents.contains(&name) {
+                attempt = Attempt::inherited();
+            }
+            into.add(&group.name, name, attempt);
+        }
+    }
+}
+
+impl Group {
+    fn add(&mut self, case: &Case, writer: Writer, attempts: Vec<Attempt>, into: &mut Gathered) {
+        let target = (writer == Writer::Nextest).then(|| CargoTarget::of(&self.name));
+        let suite = match (&target, writer) {
+            (Some(target), _) => target.key(),
+            (None, Writer::Go) => SuiteKey::from(&self.name),
+            (None, _) => SuiteKey::from(""),
+        };
+        for attempt in attempts {
+            let (name, alias) = case.names(writer);
+            if writer == Writer::Go && attempt.outcome == Outcome::Fail {
+                let parents = name
+                    .match_indices('/')
+                    .map(|(end, _)| name[..end].to_owned());
+                self.failed_parents.extend(parents);
+                if attempt.message.trim().is_empty() {
+                    self.silent_failures.push((name, attempt));
+                    continue;
+                }
+            }
+            if writer == Writer::Catch && attempt.outcome == Outcome::Crash {
+                into.cut_short("", "the process died, so any later tests never ran", "");
+            }
+            let place = into.add(suite, name, attempt);
+            if let Some(alias) = alias {
+                into.add_alias(place, alias);
+            }
+            if writer == Writer::Pytest {
+                self.reruns.note(place, case.marks.is_empty());
+            }
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Reads libtest's text and JSON, with the lines that Cargo puts around them.
 
+use std::collections::BTreeSet;
+
 use super::json::{self, Line, Totals};
 use super::table::ResultTable;
-use super::text;
+use super::{doc_tests, text};
 use crate::frameworks::reading::{Gathered, LineReader};
 use crate::names::program_name;
 use crate::outcome::{Attempt, Outcome};
@@ -13,6 +15,8 @@ pub(crate) struct Reader {
     state: State,
     /// Cargo left the later targets out, after a failure.
     stopped_early: bool,
+    /// rustdoc may split their tests over several runs, so they are named last.
+    doc_suites: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -43,7 +47,9 @@ impl Reader {
 
     /// Takes the open run, if there is one, and moves on to `next`.
     fn take_table(&mut self, next: State) -> Option<Box<ResultTable>> {
-        self.table()?;
+        if self.table()?.has_doc_tests() {
+            self.doc_suites.insert(self.suite.clone());
+        }
         match std::mem::replace(&mut self.state, next) {
             State::InRun(table) => Some(table),
             _ => None,
@@ -187,6 +193,9 @@ impl LineReader for Reader {
 
     fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
         self.break_off(death, into);
+        for suite in std::mem::take(&mut self.doc_suites) {
+            doc_tests::rename(into.suite(&suite));
+        }
         if matches!(self.state, State::Announced) {
             let why = "the results are cut off: Cargo started this program, and no run follows";
             into.error(&self.suite, why, "");

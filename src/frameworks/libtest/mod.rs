@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 pub(crate) mod arguments;
 #[cfg(feature = "cli")]
+mod doc_tests;
+#[cfg(feature = "cli")]
 mod json;
 #[cfg(feature = "cli")]
 pub(super) mod log;

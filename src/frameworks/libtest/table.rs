@@ -3,12 +3,12 @@
 
 use indexmap::IndexMap;
 
-use super::text;
+use super::{doc_tests, text};
 use crate::batch::{Concurrency, Event, Protocol, Sink, TestEnd};
 use crate::capture::Capture;
 use crate::frameworks::reading::LoggedProcess;
 use crate::frameworks::rust_panic;
-use crate::outcome::{Attempt, Outcome};
+use crate::outcome::Outcome;
 
 const PROTOCOL: Protocol = Protocol {
     concurrency: Concurrency::Overlapping,
@@ -111,11 +111,16 @@ impl ResultTable {
         [Outcome::Pass, Outcome::Fail, Outcome::Skip].map(count)
     }
 
+    pub(super) fn has_doc_tests(&self) -> bool {
+        self.rows
+            .keys()
+            .any(|name| doc_tests::item_and_line(name).is_some())
+    }
+
     /// Plays the run as events.
     pub(super) fn into_process(mut self, suite: &str) -> LoggedProcess {
         self.leave_test();
-        let mut process =
-            LoggedProcess::new(suite, PROTOCOL, self.announced).refining(name_doc_test);
+        let mut process = LoggedProcess::new(suite, PROTOCOL, self.announced);
         for (name, row) in self.rows {
             process.event(Event::Start(name.as_str().into()));
             process.output(&row.output);
@@ -124,12 +129,5 @@ impl ResultTable {
             }
         }
         process
-    }
-}
-
-/// A doc test's name holds its line, which every edit above it changes.
-fn name_doc_test(name: &mut String, _: &mut Attempt) {
-    if let Some(at) = name.rfind(" (line ").filter(|_| name.ends_with(')')) {
-        name.truncate(name[..at].trim_end_matches([' ', '-']).len());
     }
 }

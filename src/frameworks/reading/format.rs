@@ -1,20 +1,8 @@
 //! What a framework declares about its result files.
 
-use std::io::BufRead;
-
 use super::gathered::Gathered;
+use super::xml::Document;
 use crate::outcome::Attempt;
-use crate::text::size;
-
-/// The limit for one line, or one piece of XML.
-pub(crate) const MAX_PIECE_BYTES: u64 = 64 << 20;
-
-pub(crate) fn too_long(what: &str) -> String {
-    format!(
-        "{what} is longer than the limit of {}",
-        size(MAX_PIECE_BYTES)
-    )
-}
 
 pub(crate) struct Format {
     /// One line, for `--help`.
@@ -26,10 +14,11 @@ pub(crate) struct Format {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reader {
-    /// Reads a whole document. An error means that it holds no results at all.
-    Xml(fn(&mut dyn BufRead, &mut Gathered) -> Result<(), String>),
+    Xml(Document),
     /// Makes a reader for the lines of a log.
     Lines(fn() -> Box<dyn LineReader>),
+    /// For a tool that writes both.
+    LinesOrXml(fn() -> Box<dyn LineReader>, Document),
 }
 
 /// Finds one framework's runs among the lines of a log.

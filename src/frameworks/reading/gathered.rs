@@ -1,15 +1,19 @@
 //! What readers have found, over any number of files.
 
-use indexmap::IndexMap;
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+
+use indexmap::{Equivalent, IndexMap};
 
 use crate::capture::Capture;
+use crate::names::{SuiteId, TestName};
 use crate::outcome::{Attempt, Outcome};
 use crate::report::ErrorRecord;
 use crate::text::count;
 
 #[derive(Default)]
 pub(crate) struct Gathered<'a> {
-    pub suites: IndexMap<String, SuiteResults>,
+    pub suites: IndexMap<SuiteId, SuiteResults>,
     pub errors: Vec<ErrorRecord>,
     pub warnings: Vec<String>,
     /// The suite of tests whose file does not name one.
@@ -25,60 +29,152 @@ pub(crate) struct Gathered<'a> {
 pub(crate) struct SuiteResults {
     /// A name that comes again is another attempt.
     pub tests: IndexMap<String, Vec<Attempt>>,
+    /// The other spelling of those tests that have one, by their place.
+    pub aliases: HashMap<usize, String>,
     /// The source shows that it has more tests than these.
     pub partial: bool,
 }
 
+impl SuiteResults {
+    /// Takes out every test, with its spellings.
+    pub(crate) fn take_tests(&mut self) -> impl Iterator<Item = (TestName, Vec<Attempt>)> + use<> {
+        let mut aliases = std::mem::take(&mut self.aliases);
+        let tests = std::mem::take(&mut self.tests).into_iter().enumerate();
+        tests.map(move |(place, (name, attempts))| {
+            let aliases = aliases.remove(&place).into_iter().collect();
+            (TestName { name, aliases }, attempts)
+        })
+    }
+}
+
+/// Names a suite, without a copy of its name for each test.
+#[derive(Clone, Copy)]
+pub(crate) struct SuiteKey<'a> {
+    /// Empty for the default suite.
+    pub name: &'a str,
+    pub package: Option<&'a str>,
+}
+
+impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for SuiteKey<'a> {
+    fn from(name: &'a T) -> Self {
+        Self {
+            name: name.as_ref(),
+            package: None,
+        }
+    }
+}
+
+/// As [`SuiteId`] hashes itself.
+impl Hash for SuiteKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.name, self.package).hash(state);
+    }
+}
+
+impl Equivalent<SuiteId> for SuiteKey<'_> {
+    fn equivalent(&self, id: &SuiteId) -> bool {
+        self.name == id.name && self.package == id.package.as_deref()
+    }
+}
+
+/// Where an attempt has been put.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    suite: usize,
+    pub test: usize,
+    pub attempt: usize,
+}
+
 impl Gathered<'_> {
-    /// An empty name stands for the default suite.
-    pub(crate) fn suite(&mut self, name: &str) -> &mut SuiteResults {
-        let name = if name.is_empty() {
-            &self.default_suite
-        } else {
-            name
-        };
-        let index = self.suites.get_index_of(name).unwrap_or_else(|| {
-            self.suites
-                .insert_full(name.to_owned(), SuiteResults::default())
-                .0
-        });
+    pub(crate) fn suite<'k>(&mut self, key: impl Into<SuiteKey<'k>>) -> &mut SuiteResults {
+        let index = self.suite_index(key.into());
         &mut self.suites[index]
     }
 
-    /// A failure with no message of its own gets the output for one.
-    pub(crate) fn add(&mut self, suite: &str, name: String, mut attempt: Attempt) {
-        let output = std::mem::take(&mut attempt.output);
-        if attempt.outcome != Outcome::Pass || self.keeps_all_output {
-            let fallback = attempt.message.trim().is_empty() && attempt.outcome.is_failure();
-            attempt.message = Capture::ends_of(
-                if fallback { &output } else { &attempt.message }
-                    .trim()
-                    .to_owned(),
-            );
-            attempt.output = Capture::ends_of(output);
-        } else if let Some(sign) = self.skip_output.iter().find(|sign| output.contains(**sign)) {
-            attempt = Attempt::passed_printing(sign, self.required);
-        }
-        let attempts = self
-            .suite(suite)
-            .tests
-            .entry(name)
-            .or_insert_with(|| Vec::with_capacity(1));
-        attempts.push(attempt);
+    fn suite_index(&mut self, key: SuiteKey) -> usize {
+        let name = match key.name {
+            "" => &self.default_suite,
+            name => name,
+        };
+        let package = key.package;
+        let known = self.suites.get_index_of(&SuiteKey { name, package });
+        known.unwrap_or_else(|| {
+            let id = SuiteId::in_package(name, package);
+            self.suites.insert_full(id, SuiteResults::default()).0
+        })
     }
 
+    pub(crate) fn add<'k>(
+        &mut self,
+        suite: impl Into<SuiteKey<'k>>,
+        name: String,
+        attempt: Attempt,
+    ) -> Place {
+        let attempt = self.trimmed(attempt);
+        let suite = self.suite_index(suite.into());
+        let entry = self.suites[suite].tests.entry(name);
+        let test = entry.index();
+        let attempts = entry.or_insert_with(|| Vec::with_capacity(1));
+        attempts.push(attempt);
+        Place {
+            suite,
+            test,
+            attempt: attempts.len() - 1,
+        }
+    }
+
+    /// Keeps only the text that matters. A failure with no message of its own
+    /// gets the output for one.
+    fn trimmed(&self, mut attempt: Attempt) -> Attempt {
+        let output = std::mem::take(&mut attempt.output);
+        if attempt.outcome == Outcome::Pass && !self.keeps_all_output {
+            let sign = self.skip_output.iter().find(|sign| output.contains(**sign));
+            return sign.map_or(attempt, |sign| {
+                Attempt::passed_printing(sign, self.required)
+            });
+        }
+        let message = match attempt.message.trim() {
+            "" if attempt.outcome.is_failure() => output.trim(),
+            message => message,
+        };
+        attempt.message = Capture::ends_of(message.to_owned());
+        attempt.output = Capture::ends_of(output);
+        attempt
+    }
+
+    /// Gives the test at `place` another spelling.
+    pub(crate) fn add_alias(&mut self, place: Place, alias: String) {
+        self.suites[place.suite].aliases.insert(place.test, alias);
+    }
+
+    /// All the attempts of the test at `place`.
+    pub(crate) fn attempts(&mut self, place: Place) -> &mut [Attempt] {
+        &mut self.suites[place.suite].tests[place.test]
+    }
+
+    /// Adds a red that has no test to blame. An empty `suite` is the default.
     pub(crate) fn error(
         &mut self,
         suite: &str,
         message: impl Into<String>,
         output: impl Into<String>,
     ) {
-        let suite = if suite.is_empty() {
-            &self.default_suite
-        } else {
-            suite
+        let suite = match suite {
+            "" => &self.default_suite,
+            suite => suite,
         };
         self.errors.push(ErrorRecord::new(suite, message, output));
+    }
+
+    /// As [`Self::error`], where the cause has also kept tests from running.
+    pub(crate) fn cut_short(
+        &mut self,
+        suite: &str,
+        message: impl Into<String>,
+        output: impl Into<String>,
+    ) {
+        self.suite(suite).partial = true;
+        self.error(suite, message, output);
     }
 
     /// A run of `announced` tests stops after `reported` of them, with no summary.
@@ -89,43 +185,30 @@ impl Gathered<'_> {
         reported: usize,
         crashed: bool,
     ) {
+        let cause = match crashed {
+            true => "the process died",
+            false => "the results are cut off, or the process died",
+        };
         match announced.saturating_sub(reported) {
             // The crash is the whole story, and has its own verdict.
             0 if crashed => {}
-            0 => self.error(
-                suite,
-                "the results are cut off, or the process died, before the summary",
-                "",
-            ),
+            0 => self.error(suite, format!("{cause}, before the summary"), ""),
             left => {
-                self.suite(suite).partial = true;
-                let cause = if crashed {
-                    "the process died"
-                } else {
-                    "the results are cut off, or the process died"
-                };
-                self.error(
+                let all = count(announced, "test");
+                self.cut_short(
                     suite,
-                    format!(
-                        "{left} of {} never reported: {cause}",
-                        count(announced, "test")
-                    ),
+                    format!("{left} of {all} never reported: {cause}"),
                     "",
                 );
             }
         }
     }
 
+    /// A run's totals count more tests than it names.
     pub(crate) fn unnamed(&mut self, suite: &str, total: usize, named: usize, advice: &str) {
-        self.suite(suite).partial = true;
-        self.error(
-            suite,
-            format!(
-                "its totals show {}, and it names {named}{advice}",
-                count(total, "test")
-            ),
-            "",
-        );
+        let total = count(total, "test");
+        let message = format!("its totals show {total}, and it names {named}{advice}");
+        self.cut_short(suite, message, "");
     }
 }
 

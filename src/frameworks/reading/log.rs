@@ -1,11 +1,12 @@
 //! Reads a log line by line. One log may hold runs of several frameworks, among other output.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 
-use super::format::{Format, LineReader, MAX_PIECE_BYTES, Reader, too_long};
+use super::format::LineReader;
 use super::gathered::Gathered;
+use super::limits::{MAX_PIECE_BYTES, Patience, too_long};
+use super::pasted;
 use crate::outcome::Attempt;
-use crate::text::without_colour;
 
 /// The readers that a log is offered to.
 pub(crate) struct Log {
@@ -42,58 +43,67 @@ impl Log {
     }
 }
 
-/// Reads a log that may be in any of `formats`. One format means that the user named it.
+/// Reads a whole log. False if none of the readers knew any of it.
 pub(super) fn read(
     mut input: impl BufRead,
-    formats: &[&Format],
+    readers: Vec<Box<dyn LineReader>>,
+    mut patience: Patience,
     into: &mut Gathered,
-) -> Result<(), String> {
-    let readers = formats.iter().filter_map(|format| match format.reader {
-        Reader::Lines(new) => Some(new()),
-        Reader::Xml(_) => None,
-    });
-    let mut log = Log::of(readers.collect());
+) -> Result<bool, String> {
+    let mut log = Log::of(readers);
     let mut buffer = String::new();
-    loop {
-        buffer.clear();
-        match std::io::Read::take(&mut input, MAX_PIECE_BYTES + 1).read_line(&mut buffer) {
-            Ok(0) => break,
-            Ok(len) if len as u64 > MAX_PIECE_BYTES => return Err(too_long("a line")),
-            Ok(_) => {}
-            Err(why) => return Err(why.to_string()),
+    let mut is_first = true;
+    while next_line(&mut input, &mut buffer)? {
+        if !log.recognised {
+            patience.spend(buffer.as_bytes())?;
         }
-        let line = without_colour(&buffer);
-        let line = without_time(line.trim_end());
-        if line.trim_start().starts_with("Nextest run ID") {
-            return Err("this is nextest's console output, which shows only some tests; give its JUnit file".into());
+        // A carriage return ends lines only in a file that has no other line
+        // ends. Elsewhere it belongs to a progress bar.
+        let is_whole_file =
+            std::mem::take(&mut is_first) && input.fill_buf().is_ok_and(|rest| rest.is_empty());
+        if is_whole_file {
+            for line in buffer.split('\r') {
+                take_line(line, &mut log, into)?;
+            }
+        } else {
+            take_line(&buffer, &mut log, into)?;
         }
-        if line.starts_with("{\"type\":\"run\",") {
-            return Err(
-                "this is a gpu-expect report, which is judged already; `gpu-expect audit` reads it"
-                    .into(),
-            );
-        }
-        log.line(line, into);
     }
     log.finish(None, into);
-    match (log.recognised, formats) {
-        (true, _) => Ok(()),
-        (false, [_]) => Err("it holds no test results in the format that --format names".into()),
-        (false, _) => Err(
-            "its format is unknown: it is not JUnit XML, `go test -json`, \
-                           or the output of libtest, GoogleTest or CTest"
-                .into(),
-        ),
+    Ok(log.recognised)
+}
+
+/// Reads a line into `buffer`. False at the end of the input.
+fn next_line(input: &mut impl BufRead, buffer: &mut String) -> Result<bool, String> {
+    buffer.clear();
+    let read = input.take(MAX_PIECE_BYTES + 1).read_line(buffer);
+    let length = read.map_err(|why| why.to_string())?;
+    match length as u64 > MAX_PIECE_BYTES {
+        true if buffer.contains('\r') => {
+            Err(too_long("a line") + "; change its CR line ends to LF")
+        }
+        true => Err(too_long("a line")),
+        false => Ok(length > 0),
     }
 }
 
-/// CI logs begin each line with the time, as `2026-12-25T10:00:00.0Z ` or `[10:00:00] `.
-fn without_time(line: &str) -> &str {
-    let is_time = |word: &str| {
-        word.bytes()
-            .all(|byte| byte.is_ascii_digit() || b"[]TZ:.+-".contains(&byte))
-            && word.bytes().filter(|byte| *byte == b':').count() >= 2
-    };
-    let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
-    if is_time(first) { rest } else { line }
+fn take_line(line: &str, log: &mut Log, into: &mut Gathered) -> Result<(), String> {
+    let line = pasted::restore(line);
+    // Inside a run, a test may have printed anything.
+    if !log.is_inside() {
+        refuse_lookalike(&line)?;
+    }
+    log.line(&line, into);
+    Ok(())
+}
+
+/// Refuses output that seems to hold results, and must not be judged.
+fn refuse_lookalike(line: &str) -> Result<(), &'static str> {
+    if line.trim_start().starts_with("Nextest run ID") {
+        Err("this is nextest's console output, which shows only some tests; give its JUnit file")
+    } else if line.starts_with("{\"type\":\"run\",") {
+        Err("this is a gpu-expect report, which is judged already; `gpu-expect audit` reads it")
+    } else {
+        Ok(())
+    }
 }

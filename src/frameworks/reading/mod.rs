@@ -1,18 +1,24 @@
 //! Reads the result files that other runners wrote, for `check`.
 //!
-//! `source` opens a file and tells XML from a log. `log` offers each line to
-//! the frameworks' readers. Those feed a [`LoggedProcess`], which is the same
-//! state machine that follows a live one. All that is found ends in
-//! [`Gathered`].
+//! `source` opens a file and tells XML from a log. `xml` gives the elements to
+//! the reader that knows the root. `log` offers each line, once `pasted` has
+//! restored it, to the frameworks' readers. Those feed a [`LoggedProcess`],
+//! which is the same state machine that follows a live one. All that is found
+//! ends in [`Gathered`].
 
 mod format;
 mod gathered;
+mod limits;
 mod log;
+mod pasted;
 mod process;
 mod source;
+mod xml;
 
-pub(crate) use format::{Format, LineReader, MAX_PIECE_BYTES, Reader, too_long};
-pub(crate) use gathered::{Gathered, attempt};
+pub(crate) use format::{Format, LineReader, Reader};
+pub(crate) use gathered::{Gathered, Place, SuiteKey, SuiteResults, attempt};
+pub(crate) use limits::MAX_PIECE_BYTES;
 pub(crate) use log::Log;
 pub(crate) use process::LoggedProcess;
 pub(crate) use source::read;
+pub(crate) use xml::{Document, Element, XmlReader};

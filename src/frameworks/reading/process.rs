@@ -4,16 +4,15 @@ use std::time::Duration;
 
 use super::gathered::Gathered;
 use crate::batch::{Batch, Effect, Event, Protocol, Rules, Shortfall, Sink};
-use crate::outcome::{Attempt, Outcome};
+use crate::outcome::Attempt;
 
 /// Takes the events of one process, and hands its results to a suite.
 pub(crate) struct LoggedProcess {
     suite: String,
     batch: Batch<'static>,
-    /// Corrects a result, or its name, before it is handed over.
-    refine: fn(&mut String, &mut Attempt),
     has_failure: bool,
-    has_crash: bool,
+    /// The tests that are about to fail only through their subtests.
+    inherited: Vec<String>,
 }
 
 impl LoggedProcess {
@@ -24,14 +23,15 @@ impl LoggedProcess {
         Self {
             suite: suite.to_owned(),
             batch,
-            refine: |_, _| {},
+
             has_failure: false,
-            has_crash: false,
+            inherited: Vec::new(),
         }
     }
 
-    pub(crate) fn refining(self, refine: fn(&mut String, &mut Attempt)) -> Self {
-        Self { refine, ..self }
+    /// Marks this test's coming failure as only that of its subtests.
+    pub(crate) fn inherit(&mut self, name: &str) {
+        self.inherited.push(name.to_owned());
     }
 
     pub(crate) fn is_in_a_test(&self) -> bool {
@@ -48,22 +48,19 @@ impl LoggedProcess {
         self.has_failure
     }
 
-    /// Whether a test that was handed over has crashed or timed out.
-    pub(crate) fn has_crash(&self) -> bool {
-        self.has_crash
-    }
-
     /// Hands over the results that stand so far.
     pub(crate) fn hand_over(&mut self, into: &mut Gathered) {
         for effect in self.batch.take_effects() {
             match effect {
                 Effect::Concluded(test, conclusion) => {
                     for mut attempt in conclusion.attempts {
-                        let mut name = self.batch.name(test).to_owned();
-                        (self.refine)(&mut name, &mut attempt);
+                        let name = self.batch.name(test).to_owned();
+
+                        if self.inherited.contains(&name) {
+                            attempt = Attempt::inherited();
+                        }
                         self.has_failure |= attempt.outcome.is_failure();
-                        self.has_crash |=
-                            matches!(attempt.outcome, Outcome::Crash | Outcome::Timeout);
+
                         into.add(&self.suite, name, attempt);
                     }
                 }
@@ -72,6 +69,7 @@ impl LoggedProcess {
                 _ => {}
             }
         }
+        self.inherited.clear();
     }
 
     /// Hands over all the rest. A test that had not ended gets `death`, or is

@@ -6,14 +6,16 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::format::{Format, Reader};
 use super::gathered::Gathered;
-use super::log;
+use super::limits::Patience;
+use super::{log, xml};
 use crate::text::size;
 
 const MAX_BYTES: u64 = 2 << 30;
 
-/// Reads a file that is in one of `formats`.
+/// Reads input that is in one of `formats`. One format means that the user
+/// named it. `length` is a file's; a pipe has none.
 ///
-/// An error means that the input holds no results at all, or passes a limit. `length` is a file's.
+/// An error means that the input holds no results at all, or passes a limit.
 pub(crate) fn read(
     input: impl Read,
     length: Option<u64>,
@@ -31,25 +33,49 @@ pub(crate) fn read(
         .strip_bom(true)
         .build(&mut limited);
     let mut text = BufReader::with_capacity(1 << 16, text);
-    let first = loop {
+    let mut patience = Patience::new(length.is_none());
+    let first = first_byte(&mut text, &mut patience)?;
+
+    let (mut documents, mut line_readers) = (Vec::new(), Vec::new());
+    for format in formats {
+        match format.reader {
+            Reader::Xml(document) => documents.push(document),
+            Reader::Lines(new) => line_readers.push(new()),
+            Reader::LinesOrXml(new, document) => {
+                line_readers.push(new());
+                documents.push(document);
+            }
+        }
+    }
+    if !documents.is_empty() && (first == b'<' || line_readers.is_empty()) {
+        xml::read(text, &documents, patience, into)?;
+    } else if !log::read(text, line_readers, patience, into)? {
+        return Err(match formats {
+            [_] => "it holds no test results in the format that --format names",
+            _ => {
+                "its format is unknown: it is not JUnit XML, `go test -json`, \
+                 or the output of libtest, GoogleTest or CTest"
+            }
+        }
+        .into());
+    }
+    match limited.limit() {
+        0 => Err(too_large()),
+        _ => Ok(()),
+    }
+}
+
+/// The first byte that is no white space.
+fn first_byte(text: &mut impl BufRead, patience: &mut Patience) -> Result<u8, String> {
+    loop {
         let buffer = text.fill_buf().map_err(|why| why.to_string())?;
         match (buffer.trim_ascii_start().first(), buffer.len()) {
-            (Some(first), _) => break *first,
+            (Some(first), _) => return Ok(*first),
             (None, 0) => return Err("it is empty, so no test is shown to have run".into()),
-            (None, blank) => text.consume(blank),
+            (None, blank) => {
+                patience.spend(buffer)?;
+                text.consume(blank);
+            }
         }
-    };
-    let xml = formats.iter().find_map(|format| match format.reader {
-        Reader::Xml(read) => Some(read),
-        Reader::Lines(_) => None,
-    });
-    match xml.filter(|_| first == b'<' || formats.len() == 1) {
-        Some(read) => read(&mut text, into)?,
-        None => log::read(text, formats, into)?,
-    }
-    if limited.limit() == 0 {
-        Err(too_large())
-    } else {
-        Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! Reading what a run recorded, and making reports for the review commands.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
@@ -102,6 +104,9 @@ impl Project {
 
         let lines: Vec<_> = events.iter().map(Value::to_string).collect();
         self.write("gpu.log", lines.join("\n"));
+        // The report is dated by the file, whose own clock may not tell two nights apart.
+        let log = File::options().append(true).open(self.path("gpu.log"));
+        log.unwrap().set_modified(SystemTime::now()).unwrap();
         self.command(&format!(
             "check --device {device} --report {report} gpu.log"
         ))

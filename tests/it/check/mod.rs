@@ -1,5 +1,12 @@
 //! `gpu-expect check`, on files that the real tools wrote: see `fixtures/results/make.sh`.
 
+mod ctest;
+mod dating;
+mod go;
+mod junit;
+mod logs;
+mod pytest;
+
 use crate::support::*;
 
 fn sample(name: &str) -> String {

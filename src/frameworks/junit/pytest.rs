@@ -1,0 +1,80 @@
+//! What is particular to the JUnit files of pytest and its plugins.
+
+use std::collections::HashMap;
+
+use crate::frameworks::reading::{Gathered, Place};
+use crate::outcome::{Attempt, Outcome};
+
+/// Turns `tests.test_a.TestB` and `test_c` into `tests/test_a.py::TestB::test_c`.
+///
+/// `file` is only written under `junit_family=xunit1`. Without it, pytest's
+/// conventions for names say where the module ends and the classes begin.
+pub(super) fn node_id(class: &str, name: &str, file: &str) -> String {
+    let dotted = file.trim_end_matches(".py").replace(['/', '\\'], ".");
+    // An inherited test has the file of its base class.
+    let after_file = class
+        .strip_prefix(&dotted)
+        .filter(|rest| !file.is_empty() && (rest.is_empty() || rest.starts_with('.')));
+    if let Some(classes) = after_file {
+        let (file, classes) = (file.replace('\\', "/"), classes.replace('.', "::"));
+        return format!("{file}{classes}::{name}");
+    }
+
+    let parts: Vec<&str> = class.split('.').collect();
+    let module = parts
+        .iter()
+        .rposition(|part| !part.starts_with(char::is_uppercase));
+    let (path, classes) = parts.split_at(module.unwrap_or(0) + 1);
+    let mut id = path.join("/") + ".py";
+    for part in classes.iter().chain([&name]) {
+        id.extend(["::", part]);
+    }
+    id
+}
+
+/// Whether a failure's message is that of xdist or pytest-forked, for a process
+/// that died. A test's own message begins with its exception instead.
+pub(super) fn is_crash(message: &str) -> bool {
+    let message = message.trim_start_matches("failed on setup with \"");
+    let line = message.lines().next().unwrap_or_default();
+    let is_from_xdist = (line.starts_with("worker '") || line.starts_with("Worker '"))
+        && line.contains("' crashed while running ");
+    let is_from_forked = line.split_once(": ").is_some_and(|(place, rest)| {
+        place.contains(':') && rest.starts_with("running the test CRASHED with signal ")
+    });
+    is_from_xdist || is_from_forked
+}
+
+/// Finds the tries that pytest-rerunfailures has hidden.
+///
+/// It writes each failed try but the last as a bare `testcase`, which looks
+/// like a pass. Such a case is followed by another of the same name.
+#[derive(Default)]
+pub(super) struct Reruns {
+    /// The latest case of each test, if it was bare.
+    bare: HashMap<usize, Place>,
+    repeated: Vec<Place>,
+}
+
+impl Reruns {
+    pub(super) fn note(&mut self, place: Place, is_bare: bool) {
+        let earlier = match is_bare {
+            true => self.bare.insert(place.test, place),
+            false => self.bare.remove(&place.test),
+        };
+        self.repeated.extend(earlier);
+    }
+
+    /// Turns those tries into the failures that they were.
+    pub(super) fn reveal(self, into: &mut Gathered) {
+        // From the last to the first, so that each takes after the next.
+        for place in self.repeated.into_iter().rev() {
+            let attempts = into.attempts(place);
+            let next = &attempts[place.attempt + 1];
+            attempts[place.attempt] = match next.outcome.is_failure() {
+                true => Attempt::new(next.outcome, next.message.clone()),
+                false => Attempt::new(Outcome::Fail, "it failed, and pytest ran it again"),
+            };
+        }
+    }
+}

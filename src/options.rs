@@ -149,6 +149,13 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    /// As with no flag and no variable.
+    pub(crate) fn unset() -> Self {
+        use clap::{Args, FromArgMatches};
+        let command = Self::augment_args(clap::Command::new("")).mut_args(|arg| arg.env(None));
+        Self::from_arg_matches(&command.get_matches_from([""])).expect("no option is required")
+    }
+
     /// The files that it may name to be read.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &str> {
         self.device
@@ -198,7 +205,7 @@ impl Required {
 pub(crate) struct Words(pub Vec<String>);
 
 impl Words {
-    fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         match shell_words::split(text) {
             Ok(words) if words.is_empty() => Err("this cannot be empty".into()),
             words => words.map(Self).map_err(|why| why.to_string()),

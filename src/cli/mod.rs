@@ -3,6 +3,8 @@
 mod check;
 #[cfg(target_os = "linux")]
 mod device;
+#[cfg(target_os = "linux")]
+mod exec;
 mod output;
 mod review;
 #[cfg(target_os = "linux")]
@@ -28,6 +30,9 @@ enum Command {
     /// Run a suite as it is, and judge each test
     #[cfg(target_os = "linux")]
     Run(Box<run::Run>),
+    /// Run any command with the terminal, under a lease, the guard and the simulator
+    #[cfg(target_os = "linux")]
+    Exec(Box<exec::Exec>),
     /// Judge results that exist already
     Check(check::Check),
     /// Show each device's facts, and why it has its memory model
@@ -68,6 +73,8 @@ pub fn main() -> ExitCode {
         Command::Probe(probe) => probe.execute(),
         #[cfg(target_os = "linux")]
         Command::Doctor(doctor) => doctor.execute(),
+        #[cfg(target_os = "linux")]
+        Command::Exec(exec) => exec.execute().map(|never| match never {}),
         Command::Check(check) => check.execute(),
         Command::Init(init) => init.execute(),
         Command::Lint(lint) => lint.execute(),

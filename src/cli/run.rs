@@ -10,9 +10,9 @@ use crate::frameworks::cargo::recorder;
 use crate::frameworks::running::{Preferences, UserCommand};
 use crate::frameworks::{self, Framework};
 use crate::manifest::Manifest;
-use crate::options::Options;
+use crate::options::{Options, Words};
 use crate::report::{self, Style};
-use crate::run::{self, RunConfig};
+use crate::run::{self, Debugger, RunConfig};
 use crate::text::one_line;
 
 /// Flags that a command to rerun one test leaves out: they would hide that
@@ -43,6 +43,14 @@ pub(super) struct Run {
     /// Start no more tests after the first red verdict
     #[arg(long)]
     fail_fast: bool,
+    /// Run the one selected test behind this command, such as "cuda-gdb --args"
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        value_parser = Words::parse,
+        conflicts_with_all = ["repeat", "blame"]
+    )]
+    debugger: Option<Words>,
     #[command(flatten)]
     options: Options,
     /// A tool's command such as `cargo test ...`, a test program with its arguments, or several programs
@@ -53,7 +61,7 @@ pub(super) struct Run {
 impl Run {
     pub(super) fn execute(self) -> Result<Exit> {
         let judging = &self.options.judging;
-        if !self.dry_run {
+        if !self.dry_run && self.debugger.is_none() {
             let words = self.command.iter().map(String::as_str);
             report::forget_earlier(judging, self.options.inputs().chain(words))?;
         }
@@ -84,6 +92,10 @@ impl Run {
             run_id: None,
             must_select: true,
             rerun_prefix: String::new(),
+            debugger: self
+                .debugger
+                .clone()
+                .map(|words| Debugger::Command(words.0)),
         };
         let expansion = frameworks::ALL.expand(&command, self.kind);
         let mut expansion = expansion.map_err(|why| run::could_not_begin(&config, why))?;

@@ -2,7 +2,7 @@
 //!
 //! Such a run would otherwise wait for the cards that its own ancestor holds.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::process::Invocation;
 
@@ -40,8 +40,20 @@ pub(super) fn hand_down(child: &mut Invocation, uuids: &[&str]) {
     child.unset(FOLDER);
 }
 
-/// Makes the runs under `child` share its lease through lock files in `folder`.
-#[expect(dead_code)]
-pub(super) fn share_in(child: &mut Invocation, folder: &Path) {
-    child.set(FOLDER, folder);
+/// The folder in which the runs under a child share its lease. It goes when this is dropped.
+pub(crate) struct SharedLease(PathBuf);
+
+impl SharedLease {
+    pub(super) fn new(child: &mut Invocation, folder: PathBuf) -> std::io::Result<Self> {
+        std::fs::create_dir(&folder)?;
+        child.set(FOLDER, &folder);
+        Ok(Self(folder))
+    }
+}
+
+impl Drop for SharedLease {
+    fn drop(&mut self) {
+        // What is left of it does no harm.
+        let _ = std::fs::remove_dir_all(&self.0);
+    }
 }

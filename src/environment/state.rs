@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::folders::Folders;
 use super::guarding::Guard;
-use super::lease::{self, InheritedLease};
+use super::lease::{self, InheritedLease, SharedLease};
 use super::simulation::Simulation;
 use super::visible;
 use crate::device::{Device, Machine, probe};
@@ -185,6 +185,22 @@ impl Environment {
             Some(lease) => Ok(lease.lock_dir.clone()),
             None => self.folders.lock_dir().map(Some),
         }
+    }
+
+    /// Makes the runs that a prepared command starts take turns on its cards.
+    /// A test runner may start many at once.
+    pub(crate) fn share_lease(&self, prepared: &mut Invocation) -> Result<Option<SharedLease>> {
+        let Some(locks) = self.folder_for_leases()? else {
+            return Ok(None);
+        };
+        let folder = locks.join(format!("exec-{}", self.token));
+        let shared = SharedLease::new(prepared, folder).map_err(|why| {
+            Error::Environment(format!(
+                "the lock folder {} cannot be used: {why}\nName another with --lock-dir.",
+                locks.display()
+            ))
+        })?;
+        Ok(Some(shared))
     }
 
     /// Narrows the machine to the cards that an ancestor holds, if it has any of them.

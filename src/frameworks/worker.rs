@@ -36,6 +36,8 @@ pub(crate) struct Context {
     pub simulated: bool,
     /// The most that device allocations may take from the host, where they can take any.
     pub host_budget: Option<u64>,
+    /// A person reads its output, so it prints results and sends no frames.
+    pub is_debugged: bool,
 }
 
 impl Context {
@@ -53,7 +55,15 @@ impl Context {
             devices,
             simulated: machine.is_simulated(),
             host_budget: takes_from_host.then_some(budget),
+            is_debugged: false,
         }
+    }
+
+    /// Makes the invocation start a worker with this context.
+    fn start(&self, invocation: &mut Invocation, placement: Placement) {
+        let context = serde_json::to_string(self).expect("facts are plain data");
+        let token = &placement.environment.token;
+        invocation.args = [ARGUMENT, token, &context].map(Into::into).into();
     }
 }
 
@@ -79,12 +89,19 @@ impl Adapter for Worker {
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], placement: Placement) {
-        let context = serde_json::to_string(&Context::at(placement)).expect("facts are plain data");
-        let token = &placement.environment.token;
-        invocation.args = [ARGUMENT, token, &context].map(Into::into).into();
+        Context::at(placement).start(invocation, placement);
         if !invocation.launcher.is_empty() {
             invocation.args.extend(tests.iter().map(Into::into));
         }
+    }
+
+    fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, placement: Placement) {
+        let context = Context {
+            is_debugged: true,
+            ..Context::at(placement)
+        };
+        context.start(invocation, placement);
+        invocation.args.push(test.into());
     }
 
     fn request(&self, tests: &[&str]) -> Vec<u8> {

@@ -7,7 +7,9 @@ use clap::{Args, FromArgMatches};
 use libtest_mimic::FormatSetting;
 use serde_json::json;
 
-use super::Registered;
+use super::registered::Registered;
+use super::result::RED;
+use super::tracer::is_debugger_attached;
 use crate::error::{Error, Exit, Result};
 use crate::frameworks::libtest::arguments::{Arguments, trial_of};
 use crate::frameworks::running::{ListedProgram, Listing, Neighbours, Program, Test};
@@ -17,10 +19,7 @@ use crate::names::{SuiteId, program_name};
 use crate::options::{Options, ignoring_empty_variables};
 use crate::process::Invocation;
 use crate::report::{self, Console, Style};
-use crate::run::{self, RunConfig};
-
-/// libtest's exit code for a failed test.
-const RED: u8 = 101;
+use crate::run::{self, Debugger, RunConfig};
 
 pub(super) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
     let program = std::env::current_exe().unwrap_or_default();
@@ -125,6 +124,25 @@ fn options_from_variables() -> Result<Options> {
     })
 }
 
+/// The debugger that traces this process, if the selected test can run in it.
+fn debugger_for(tests: &[Test], options: &Options) -> Option<Debugger> {
+    if !is_debugger_attached() {
+        return None;
+    }
+    let selected = tests.iter().filter(|test| test.selected).count();
+    let repeating = &options.repeating;
+    let needs_workers =
+        options.reaching.launcher.is_some() || repeating.repeat.is_some() || repeating.blame;
+    if selected == 1 && !needs_workers {
+        return Some(Debugger::Attached);
+    }
+    Console::on_stderr().warn(
+        "tests run in workers, which the debugger does not see. To stop in one, select one \
+         test with --exact NAME, and no launcher, repeat or blame.",
+    );
+    None
+}
+
 fn run(
     mut tests: Vec<Test>,
     arguments: &Arguments,
@@ -137,15 +155,19 @@ fn run(
     );
     let variable = |name| std::env::var(name).ok();
     let run_id = variable("NEXTEST_RUN_ID");
-    if run_id.is_none() {
+    let first_to_run = tests.iter().position(|test| test.ignored.is_none());
+    arguments.select(&mut tests);
+    let debugger = debugger_for(&tests, &options);
+    if run_id.is_none() && debugger.is_none() {
         report::forget_earlier(&options.judging, options.inputs())?;
     }
     let manifest = Manifest::load(options.judging.file.manifest.as_deref())?;
-    let first_to_run = tests.iter().position(|test| test.ignored.is_none());
-    arguments.select(&mut tests);
     // nextest starts no process for an ignored test. One process records them all, so that the
     // reports together cover the suite.
-    if run_id.is_some() && first_to_run.is_some_and(|first| tests[first].selected) {
+    if run_id.is_some()
+        && debugger.is_none()
+        && first_to_run.is_some_and(|first| tests[first].selected)
+    {
         tests
             .iter_mut()
             .filter(|test| test.ignored.is_some())
@@ -187,6 +209,7 @@ fn run(
         probe_like: invocation.clone(),
         run_id,
         must_select: false,
+        debugger,
         rerun_prefix: shaping
             .iter()
             .filter_map(|name| assignment(format!("GPU_EXPECT_{name}")))

@@ -11,6 +11,7 @@
 //! | `declared` | the tests that `#[gpu_test]` adds |
 //! | `gpu`, `watch`, `result` | what a test is given, and what it returns |
 //! | `front`, `worker` | the two sides of a run |
+//! | `tracer` | whether the front must become the worker, for a debugger |
 
 mod builder;
 pub(crate) mod declared;
@@ -18,11 +19,11 @@ mod front;
 mod gpu;
 mod registered;
 mod result;
+mod tracer;
 mod watch;
 mod worker;
 
 pub use builder::Harness;
 pub use gpu::Gpu;
-use registered::Registered;
 pub use result::{TestError, TestResult};
 pub use watch::{Call, Watch};

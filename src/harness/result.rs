@@ -3,6 +3,9 @@
 use std::error::Error;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+/// libtest's exit code for a failed test.
+pub(super) const RED: u8 = 101;
+
 /// What a test returns. `?` works on any error.
 pub type TestResult = Result<(), TestError>;
 

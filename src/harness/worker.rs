@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use super::gpu::Gpu;
 use super::registered::{Ended, Registered, record_other_panics};
+use super::result::RED;
 use crate::capture::Capture;
 use crate::device::driver::{Driver, preloaded};
 use crate::device::faults;
@@ -21,7 +22,10 @@ use crate::text::Word;
 /// Runs the tests in `names`, or with no names, those that come on standard input.
 pub(super) fn main(tests: &[Registered], token: &str, context: &str, names: &[String]) -> ExitCode {
     let served = Worker::new(tests, token, context).and_then(|mut worker| {
-        let served = worker.serve(names);
+        let served = match names {
+            [name] if worker.is_debugged => worker.run_for_debugger(name),
+            names => worker.serve(names).map(|()| ExitCode::SUCCESS),
+        };
         if worker.context == ContextState::Busy {
             // Releasing the context would wait for the kernel that still runs.
             std::mem::forget(worker);
@@ -29,7 +33,7 @@ pub(super) fn main(tests: &[Registered], token: &str, context: &str, names: &[St
         Ok(served?)
     });
     match served {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(why) => {
             // With standard error closed there is nobody to tell.
             let _ = writeln!(io::stderr(), "the worker cannot run tests: {why}");
@@ -53,6 +57,7 @@ struct Worker<'a> {
     token: &'a str,
     /// Our own copy of standard output, which a test can neither close nor redirect.
     out: File,
+    is_debugged: bool,
     gpu: Gpu,
     /// Waits for the device, and gives its error code, or says that it is still busy.
     wait_for_device: Option<extern "C" fn() -> i32>,
@@ -83,6 +88,7 @@ impl<'a> Worker<'a> {
             tests: tests.iter().map(|test| (&*test.name, test)).collect(),
             token,
             out: io::stdout().as_fd().try_clone_to_owned()?.into(),
+            is_debugged: context.is_debugged,
             gpu: Gpu::open(context, driver.as_ref())?,
             wait_for_device: end_test.or(synchronize),
             context: ContextState::Idle,
@@ -121,6 +127,25 @@ impl<'a> Worker<'a> {
 
     fn run(&mut self, name: &str) -> io::Result<()> {
         self.send(START, name)?;
+        let ended = self.call(name);
+        let message = Capture::ends_of(ended.message);
+        self.send(END, &[ended.outcome.word(), name, &message].join("\t"))
+    }
+
+    /// Runs one test, and prints how it ended, as libtest would.
+    fn run_for_debugger(&mut self, name: &str) -> io::Result<ExitCode> {
+        let Ended { outcome, message } = self.call(name);
+        let (result, code) = match outcome {
+            Outcome::Pass => ("ok".into(), ExitCode::SUCCESS),
+            Outcome::Skip => (format!("ignored, {message}"), ExitCode::SUCCESS),
+            _ => (format!("FAILED\n{message}"), ExitCode::from(RED)),
+        };
+        writeln!(io::stdout(), "test {name} ... {result}")?;
+        Ok(code)
+    }
+
+    /// Calls the test, and asks the driver what it has left behind.
+    fn call(&mut self, name: &str) -> Ended {
         let mut ended = match self.tests.get(name) {
             Some(test) => test.call(&self.gpu),
             None => Ended::new(
@@ -144,9 +169,7 @@ impl<'a> Worker<'a> {
         if !is_allowed && let Some(code) = error {
             ended = ended.also_failed(&format!("it left the device with {}", faults::name(code)));
         }
-
-        let message = Capture::ends_of(ended.message);
-        self.send(END, &[ended.outcome.word(), name, &message].join("\t"))
+        ended
     }
 }
 

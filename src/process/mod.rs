@@ -11,6 +11,8 @@ mod child;
 mod ending;
 #[cfg(target_os = "linux")]
 mod finished;
+#[cfg(target_os = "linux")]
+mod foreground;
 mod invocation;
 mod piece;
 #[cfg(target_os = "linux")]
@@ -25,5 +27,7 @@ pub(crate) use child::{Child, path_to, wait_for_any};
 pub(crate) use ending::Ending;
 #[cfg(target_os = "linux")]
 pub(crate) use finished::{Finished, run_to_end};
+#[cfg(target_os = "linux")]
+pub(crate) use foreground::{exit_like, replace_this_process, run_in_foreground};
 pub(crate) use invocation::Invocation;
 pub(crate) use piece::Piece;

@@ -47,6 +47,14 @@ pub(crate) struct Look {
     pub show_output: bool,
 }
 
+impl Look {
+    const PLAIN: Self = Self {
+        style: Style::Lines,
+        colour: None,
+        show_output: false,
+    };
+}
+
 /// What the terminal's current line holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum CurrentLine {
@@ -118,11 +126,12 @@ impl Console {
 
     /// A console with a line for each test.
     pub(crate) fn plain() -> Self {
-        Self::new(Look {
-            style: Style::Lines,
-            colour: None,
-            show_output: false,
-        })
+        Self::new(Look::PLAIN)
+    }
+
+    /// A console for when standard output is another program's.
+    pub(crate) fn on_stderr() -> Self {
+        Self::on(Stream::Error, Look::PLAIN)
     }
 
     pub(crate) fn has_colour(&self) -> bool {

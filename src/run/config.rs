@@ -6,6 +6,14 @@ use crate::names::SuiteId;
 use crate::options::Options;
 use crate::process::Invocation;
 
+/// The debugger for which one test runs in the foreground.
+pub(crate) enum Debugger {
+    /// We start it: these words go before the test's command.
+    Command(Vec<String>),
+    /// It traces this process, which must become the test's.
+    Attached,
+}
+
 pub(crate) struct RunConfig<'a> {
     pub manifest: &'a Manifest,
     pub options: &'a Options,
@@ -24,6 +32,7 @@ pub(crate) struct RunConfig<'a> {
     pub must_select: bool,
     /// Goes before the command that reruns a test, such as variables.
     pub rerun_prefix: String,
+    pub debugger: Option<Debugger>,
 }
 
 impl RunConfig<'_> {

@@ -11,12 +11,17 @@
 //! | `runner` | the event loop |
 //! | `retry`, `inquiry` | whether a test runs again: flaky, repeated, or to find what broke it |
 //! | `results` | from attempts to a verdict |
+//! | `foreground`, `debugger`, `exec` | one process with the terminal, and no verdict |
 
 mod cards;
 mod config;
 mod context;
+mod debugger;
 mod dry_run;
+#[cfg(feature = "cli")]
+mod exec;
 mod facts;
+mod foreground;
 mod inquiry;
 mod job;
 mod narrow;
@@ -32,7 +37,9 @@ mod skips;
 mod timings;
 mod whole;
 
-pub(crate) use config::RunConfig;
+pub(crate) use config::{Debugger, RunConfig};
+#[cfg(feature = "cli")]
+pub(crate) use exec::exec;
 #[cfg(feature = "cli")]
 pub(crate) use pending::could_not_begin;
 pub(crate) use whole::run;

@@ -63,7 +63,7 @@ impl<'a> PendingReport<'a> {
     }
 
     pub(super) fn abandon(&mut self, machine: &Machine, error: Error) -> Error {
-        if self.config.preferences.dry_run {
+        if self.config.preferences.dry_run || self.config.debugger.is_some() {
             return error;
         }
         let meant = self.config.suites.iter();

@@ -2,18 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::config::RunConfig;
+use super::config::{Debugger, RunConfig};
 use super::context::RunContext;
 use super::pending::{PendingReport, unprobed};
 use super::plan::Plan;
 use super::timings::Timings;
-use super::{dry_run, narrow, runner, skips};
+use super::{debugger, dry_run, narrow, runner, skips};
 use crate::environment::Environment;
 use crate::error::{Exit, Result};
 use crate::frameworks::running::{Feed, ListedProgram, Lister, Listing};
+use crate::process::exit_like;
 use crate::report::{Console, ErrorRecord, Recorder, SuiteRecord};
 
 /// Probes the machine, lists the tests with `list`, and runs and judges them.
+///
+/// With a debugger, this process ends as that does.
 pub(crate) fn run(
     config: &RunConfig,
     list: impl FnOnce(&Lister) -> Result<Listing>,
@@ -50,6 +53,15 @@ pub(crate) fn run(
     if config.preferences.dry_run {
         dry_run::show(&context, &plan, &mut Console::new(config.preferences.look));
         return Ok(Exit::red_if(selection.is_empty));
+    }
+    match &config.debugger {
+        // With nothing to stop in, the usual run says what became of the test.
+        Some(Debugger::Attached) if plan.to_start.is_empty() => {}
+        Some(how) => {
+            check_guard(&context, &plan)?;
+            exit_like(debugger::debug(&context, &plan, how)?);
+        }
+        None => {}
     }
 
     let suites = suite_records(context.programs);

@@ -113,6 +113,17 @@ impl Adapter for Libtest {
         invocation.args.extend(tests.iter().map(Into::into));
     }
 
+    fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, _: Placement) {
+        let arguments = [
+            "--test-threads=1",
+            "--nocapture",
+            "--include-ignored",
+            "--exact",
+            test,
+        ];
+        invocation.args = arguments.map(Into::into).into();
+    }
+
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
         Box::new(JsonLines)
     }

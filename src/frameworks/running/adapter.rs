@@ -41,6 +41,13 @@ pub(crate) trait Adapter {
     /// Makes the invocation run exactly `tests`, which is never empty.
     fn select(&self, invocation: &mut Invocation, tests: &[&str], placement: Placement);
 
+    /// Makes the invocation run `test` for a person at the terminal. Nothing is
+    /// fed to it or decoded, so an adapter with [`Feed::Input`] must say how, and
+    /// one whose output is for machines should.
+    fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, placement: Placement) {
+        self.select(invocation, &[test], placement);
+    }
+
     /// Under [`Feed::Input`], the bytes that ask for these tests.
     fn request(&self, _tests: &[&str]) -> Vec<u8> {
         Vec::new()

@@ -1,0 +1,86 @@
+//! `exec`: runs any command as a test would be run.
+
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+
+use crate::error::Result;
+use crate::manifest::{Manifest, MemoryLimit, NoDevice, Parse, TimeLimit};
+use crate::options::{ManifestOption, Options, Reaching, Required};
+use crate::process::{Invocation, exit_like};
+
+#[derive(clap::Args)]
+pub(super) struct Exec {
+    /// Lease this many cards [default: all that are visible]
+    #[arg(long, value_name = "N")]
+    gpus: Option<NonZeroUsize>,
+    #[command(flatten)]
+    file: ManifestOption,
+    /// Demand a real device with this memory model: discrete, unified, coherent or any
+    #[arg(long, env = "GPU_EXPECT_REQUIRE", value_name = "MODEL", value_parser = Required::parse)]
+    require: Option<Required>,
+    #[command(flatten)]
+    reaching: Reaching,
+    /// Take the facts from this profile or device file, for a launcher that cannot run the probe
+    #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
+    device: Option<String>,
+    /// With no GPU: fail, run or simulate:DEVICE [default: from the manifest]
+    #[arg(
+        long,
+        env = "GPU_EXPECT_NO_DEVICE",
+        value_name = "CHOICE",
+        value_parser = NoDevice::parse
+    )]
+    no_device: Option<NoDevice>,
+    /// The guard's budget: a share of host memory, a size, or "off" [default: from the manifest]
+    #[arg(
+        long,
+        env = "GPU_EXPECT_MEMORY_LIMIT",
+        value_name = "LIMIT",
+        value_parser = MemoryLimit::parse
+    )]
+    memory_limit: Option<MemoryLimit>,
+    /// How long to wait for cards that other runs hold
+    #[arg(
+        long,
+        env = "GPU_EXPECT_LOCK_TIMEOUT",
+        value_name = "TIME",
+        value_parser = TimeLimit::parse,
+        default_value = "1h"
+    )]
+    lock_timeout: TimeLimit,
+    /// A program and its arguments. Nothing that it runs is withheld
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+impl Exec {
+    /// Ends this process as the command ends, unless that cannot be started.
+    pub(super) fn execute(self) -> Result<Infallible> {
+        let named = self.file.manifest.as_deref();
+        let manifest = match named.is_some() || Manifest::locate(None).is_ok() {
+            true => Some(Manifest::load(named)?),
+            false => None,
+        };
+        let command = Invocation {
+            launcher: self.reaching.launcher_words(),
+            ..Invocation::of(&self.command[0]).with_args(&self.command[1..])
+        };
+        let mut options = Options {
+            reaching: self.reaching,
+            device: self.device,
+            no_device: self.no_device,
+            memory_limit: self.memory_limit,
+            lock_timeout: self.lock_timeout,
+            ..Options::unset()
+        };
+        options.judging.require = self.require;
+        let gpus = self.gpus.map(NonZeroUsize::get);
+        exit_like(crate::run::exec(
+            manifest.as_ref(),
+            &options,
+            &command,
+            gpus,
+        )?)
+    }
+}

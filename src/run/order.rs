@@ -2,13 +2,14 @@
 
 use super::job::Job;
 use crate::frameworks::running::{ListedProgram, Schedule};
+use crate::text;
 
 pub(super) enum Readiness {
     Ready,
     /// It waits for other programs, or for something that they hold.
     NotYet,
-    /// It requires this program, which has failed.
-    Never(usize),
+    /// It lacks something that it requires. This says what.
+    Never(String),
 }
 
 /// Knows how far each program has come.
@@ -64,7 +65,9 @@ impl<'a> Order<'a> {
             return Readiness::NotYet;
         }
         if let Some(failed) = schedule.requires.iter().find(|other| self.failed[**other]) {
-            return Readiness::Never(*failed);
+            let fixtures = self.programs[*failed].selected();
+            let names = text::some_of(fixtures.map(|test| &test.name.name), 3);
+            return Readiness::Never(format!("its fixture {names} did not pass"));
         }
         let shares_a_lock = |other: &usize| {
             let held = &self.schedule(*other).locks;
@@ -73,11 +76,22 @@ impl<'a> Order<'a> {
         let fits = !schedule.serial
             && self.threads_of(running) + self.threads_of(&[program]) <= self.threads
             && !running.iter().any(shares_a_lock);
-        if running.is_empty() || fits {
-            Readiness::Ready
-        } else {
-            Readiness::NotYet
+        if !running.is_empty() && !fits {
+            return Readiness::NotYet;
         }
+        match schedule.required_files.iter().find(|path| !path.exists()) {
+            Some(path) => Readiness::Never(format!("{} does not exist", path.display())),
+            None => Readiness::Ready,
+        }
+    }
+
+    /// The most processes of this program that can run at once.
+    pub(super) fn at_once(&self, program: usize) -> usize {
+        let schedule = self.schedule(program);
+        if schedule.serial || !schedule.locks.is_empty() {
+            return 1;
+        }
+        self.threads / self.threads_of(&[program]).max(1)
     }
 
     fn schedule(&self, program: usize) -> &Schedule {

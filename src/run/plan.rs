@@ -9,7 +9,7 @@ use super::timings::Timings;
 use crate::batch::Limits;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::frameworks::running::Test;
+use crate::frameworks::running::{Schedule, Test};
 use crate::manifest::Needs;
 use crate::outcome::{Attempt, Outcome};
 use crate::pool::{Card, CardSet, Pool, Request};
@@ -178,7 +178,7 @@ impl<'a> Planner<'a, '_> {
             &self.context.programs[program].schedule,
         );
         let mut request = Request {
-            slots: needs.slots.or(schedule.slots).unwrap_or(1),
+            slots: needs.slots.or_else(|| self.slots(schedule)).unwrap_or(1),
             gpus: needs.gpus.or(schedule.gpus).unwrap_or(1),
             memory: needs.memory,
             card_sizes: needs.card_sizes.clone(),
@@ -198,6 +198,18 @@ impl<'a> Planner<'a, '_> {
             }
         }
         request
+    }
+
+    /// The pool's slots for the share of a card that a tool's project asks for.
+    /// It never asks for more than a whole card.
+    fn slots(&self, schedule: &Schedule) -> Option<u32> {
+        let asked = u64::from(schedule.slots?);
+        let whole = self.pool.cards().iter().map(|card| card.slots).min()?;
+        let share = match schedule.card_slots {
+            Some(of) => (asked * u64::from(whole)).div_ceil(of.max(1).into()),
+            None => asked,
+        };
+        u32::try_from(share.clamp(1, whole.into())).ok()
     }
 
     fn limits(&self, test: &Test, needs: &Needs) -> Limits {

@@ -26,8 +26,8 @@ pub(super) struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    /// At most `threads` tests are to run at once.
-    pub(super) fn new(jobs: Vec<Job<'a>>, pool: &Pool, threads: usize) -> Self {
+    /// `at_once` says how many processes of a program may run at once.
+    pub(super) fn new(jobs: Vec<Job<'a>>, pool: &Pool, at_once: impl Fn(usize) -> usize) -> Self {
         let mut groups: Vec<Group> = Vec::new();
         let (mut places, mut capacities) = (HashMap::new(), HashMap::new());
         let mut place = 0;
@@ -40,7 +40,8 @@ impl<'a> Queue<'a> {
             if place == groups.len() {
                 let capacity = capacities.entry(job.request.clone());
                 let capacity = *capacity.or_insert_with(|| pool.capacity(&job.request).0);
-                groups.push(Group::for_job(&job, capacity.min(threads)));
+                let processes = capacity.min(at_once(job.test.program));
+                groups.push(Group::for_job(&job, processes));
             }
             groups[place].total += job.test.weight;
             groups[place].waiting += job.test.weight;

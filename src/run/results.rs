@@ -164,12 +164,8 @@ impl<'a, 'r> Results<'a, 'r> {
             ));
         }
         let rerun = || {
-            let selection = match &job.fails_after[..] {
-                [] => listed.adapter.rerun_arguments(name),
-                causes => listed.adapter.rerun_together(&[causes, &[name]].concat()),
-            };
-            let words = [listed.program.rerun.clone(), selection];
-            Some(config.rerun_prefix.clone() + &shell_words::join(words.concat()))
+            let words = listed.rerun(&[&job.fails_after[..], &[name]].concat());
+            Some(config.rerun_prefix.clone() + &shell_words::join(words))
         };
         self.recorder.result(listed.suite(), test, &expected, rerun)
     }

@@ -67,7 +67,7 @@ pub(super) fn run<'a>(
     let mut runner = Runner {
         context,
         results,
-        queue: Queue::new(plan.to_start, &plan.pool, threads),
+        queue: Queue::new(plan.to_start, &plan.pool, |program| order.at_once(program)),
         order,
         processes: Vec::new(),
         cards: Cards::new(plan.pool, context.environment.folder_for_leases()?)?,
@@ -166,7 +166,10 @@ impl<'a> Runner<'a, '_> {
             };
             match self.order.readiness(group.program, &running) {
                 Readiness::NotYet => place += 1,
-                Readiness::Never(failed) => self.give_up_group(place, failed)?,
+                Readiness::Never(why) => {
+                    let why = format!("it was not started, since {why}");
+                    self.give_up_group(place, &Attempt::new(Outcome::Missing, why))?;
+                }
                 Readiness::Ready => match self.cards.grant(&request)? {
                     Some(grant) => self.start(place, grant)?,
                     None => {
@@ -197,13 +200,10 @@ impl<'a> Runner<'a, '_> {
         at_work.map(|process| process.program).collect()
     }
 
-    /// The group's program requires the program `failed`.
-    fn give_up_group(&mut self, place: usize, failed: usize) -> Result<()> {
-        let fixtures = self.context.programs[failed].selected();
-        let names = text::some_of(fixtures.map(|test| &test.name.name), 3);
+    /// Gives each job of a group this attempt, in place of running it.
+    fn give_up_group(&mut self, place: usize, attempt: &Attempt) -> Result<()> {
         for mut job in self.queue.take_all(place) {
-            let why = format!("it was not started, since its fixture {names} did not pass");
-            job.attempts.push(Attempt::new(Outcome::Missing, why));
+            job.attempts.push(attempt.clone());
             self.order.finish(&job);
             self.results.record(job)?;
         }
@@ -400,12 +400,51 @@ impl<'a> Runner<'a, '_> {
         if self.false_starts[process.program] < MOST_FALSE_STARTS {
             return Ok(());
         }
+        if self.context.programs[process.program]
+            .schedule
+            .may_fail_to_start
+        {
+            return self.give_up_program(process.program, ending, output);
+        }
         let suite = &self.context.programs[process.program].suite().name;
         let what = format!(
             "{MOST_FALSE_STARTS} processes of {suite} in a row ended before any test began."
         );
         let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
         Err(self.broken(process.program, &process.invocation, &what, &how, output))
+    }
+
+    /// Charges the way that its last process ended to each test that waits.
+    fn give_up_program(
+        &mut self,
+        program: usize,
+        ending: Option<Ending>,
+        output: &str,
+    ) -> Result<()> {
+        let outcome = match ending {
+            None | Some(Ending::SUCCESS | Ending::Stopped) => Outcome::Missing,
+            Some(Ending::Status(_)) => Outcome::Fail,
+            Some(Ending::Signal(_)) => Outcome::Crash,
+            Some(Ending::TimedOut(_)) => Outcome::Timeout,
+        };
+        let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
+        let message = format!(
+            "its program ended before any test began: {how}: {}",
+            output.trim()
+        );
+        let attempt = Attempt {
+            output: output.to_owned(),
+            ..Attempt::new(outcome, message)
+        };
+        while let Some(place) = self
+            .queue
+            .groups
+            .iter()
+            .position(|own| own.program == program)
+        {
+            self.give_up_group(place, &attempt)?;
+        }
+        Ok(())
     }
 
     /// No further test gets these cards, and those that have one run again.

@@ -5,20 +5,19 @@ use std::ffi::OsString;
 
 use super::arguments::{Arguments, Role};
 use super::listing::{self, BAZEL_VARIABLES, Version};
+use super::selector::{ALL_SKIPPED, CommandLine};
 use super::spec::{Case, Inseparable, Specs};
 use crate::batch::Protocol;
 use crate::error::Result;
 use crate::frameworks::running::{
     Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Test,
+    Selector, Test,
 };
 use crate::frameworks::xml_reporter::{self, CaseResult, Cases, Dialect, Tag, Totals};
 use crate::outcome::Outcome;
 use crate::process::Invocation;
 use crate::report::Style;
 
-/// Version 3 exits with this if every case skipped itself.
-const ALL_SKIPPED: i32 = 4;
 /// Newer releases exit with this after any failure, and older ones with the
 /// number of failed assertions.
 const FAILED: i32 = 42;
@@ -52,6 +51,10 @@ impl ProgramKind for Catch2 {
     fn arguments_for_rerun(&self, arguments: &[String]) -> Vec<String> {
         let words: Vec<OsString> = arguments.iter().map(Into::into).collect();
         as_text(Arguments::parse(&words).for_each_process())
+    }
+
+    fn selector(&self) -> Option<&'static dyn Selector> {
+        Some(&CommandLine)
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {

@@ -13,7 +13,6 @@ mod listing;
 #[cfg(target_os = "linux")]
 mod run;
 #[cfg(target_os = "linux")]
-#[expect(dead_code, reason = "CTest does not open programs yet")]
 mod selector;
 
 use super::framework::Framework;

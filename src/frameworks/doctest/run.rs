@@ -6,11 +6,12 @@ use std::ffi::OsString;
 use super::arguments::{Arguments, Role};
 use super::filter::{Filters, Inseparable, differ_in_case};
 use super::listing::{self, XML_REPORTER};
+use super::selector::CommandLine;
 use crate::batch::Protocol;
 use crate::error::{Error, Result};
 use crate::frameworks::running::{
     Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Test,
+    Selector, Test,
 };
 use crate::frameworks::xml_reporter::{self, CaseResult, Cases, Dialect, Tag};
 use crate::outcome::Outcome;
@@ -49,6 +50,10 @@ impl ProgramKind for Doctest {
     fn arguments_for_rerun(&self, arguments: &[String]) -> Vec<String> {
         let words: Vec<OsString> = arguments.iter().map(Into::into).collect();
         as_text(Arguments::parse(&words).for_each_process())
+    }
+
+    fn selector(&self) -> Option<&'static dyn Selector> {
+        Some(&CommandLine)
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {

@@ -2,18 +2,48 @@
 
 use std::ffi::OsString;
 
-use super::arguments::{Arguments, Role};
+use super::arguments::{Argument, Arguments, Role};
 use super::filter::Filters;
+use crate::frameworks::running::Selector;
 use crate::process::Invocation;
 
-/// The one case that these arguments name, and the other arguments.
-pub(super) fn one_case(words: &[OsString]) -> Option<(String, Vec<OsString>)> {
-    let arguments = Arguments::parse(words);
-    let is_only_selection = arguments.words(Role::selects).len() == 1;
-    let filter = arguments.value(Role::Name).filter(|_| is_only_selection)?;
-    let mut others = arguments.words(|role| role != Role::Name);
-    others.retain(|word| !word.is_empty());
-    Some((name_in(filter)?, others))
+pub(super) struct CommandLine;
+
+impl Selector for CommandLine {
+    fn one_case(&self, words: &[OsString]) -> Option<(String, Vec<OsString>)> {
+        let arguments = Arguments::parse(words);
+        let is_only_selection = arguments.words(Role::selects).len() == 1;
+        let filter = arguments.value(Role::Name).filter(|_| is_only_selection)?;
+        let mut others = arguments.words(|role| role != Role::Name);
+        others.retain(|word| !word.is_empty());
+        Some((name_in(filter)?, others))
+    }
+
+    fn honourable(&self, invocation: &Invocation) -> Invocation {
+        let Arguments(all) = Arguments::parse(&invocation.args);
+        let can_honour = |own: &Argument| Arguments(vec![own.clone()]).honoured().is_ok();
+        let mut honourable = invocation.clone();
+        if !all.iter().all(can_honour) {
+            let kept = Arguments(all.into_iter().filter(can_honour).collect());
+            honourable.args = kept.words(|_| true);
+        }
+        honourable
+    }
+
+    fn narrow(&self, invocation: &mut Invocation, _kept: &[&str], withheld: &[&str]) {
+        let arguments = Arguments::parse(&invocation.args);
+        // These patterns suit every release. If one matches a further case, that
+        // shows when the result is listed.
+        let ours = Filters::new(false, false).list_of(withheld);
+        let list = match arguments.value(Role::NameExclude) {
+            Some(given) => format!("{ours},{given}"),
+            None => ours,
+        };
+        invocation.args = arguments.words(|role| role != Role::NameExclude);
+        invocation
+            .args
+            .push(format!("--dt-test-case-exclude={list}").into());
+    }
 }
 
 /// The name that a filter is, if it is no pattern or list.
@@ -31,20 +61,4 @@ fn name_in(filter: &str) -> Option<String> {
         }
     }
     Some(name)
-}
-
-/// Makes the invocation leave out `withheld`, beside what it left out before.
-pub(super) fn narrow(invocation: &mut Invocation, _kept: &[&str], withheld: &[&str]) {
-    let arguments = Arguments::parse(&invocation.args);
-    // These patterns suit every release. If one matches a further case, that
-    // shows when the result is listed.
-    let ours = Filters::new(false, false).list_of(withheld);
-    let list = match arguments.value(Role::NameExclude) {
-        Some(given) => format!("{ours},{given}"),
-        None => ours,
-    };
-    invocation.args = arguments.words(|role| role != Role::NameExclude);
-    invocation
-        .args
-        .push(format!("--dt-test-case-exclude={list}").into());
 }

@@ -1,6 +1,6 @@
 //! GoogleTest's flags. Each is a variable too, and the flag wins.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use crate::error::{Error, Result};
 use crate::process::Invocation;
@@ -50,7 +50,7 @@ pub(super) fn filter_for_all(names: &[&str]) -> String {
 }
 
 /// The value that an argument gives to `--gtest_NAME`.
-fn value_in(arg: &OsString, name: &str) -> Option<String> {
+pub(super) fn value_in(arg: &OsString, name: &str) -> Option<String> {
     let flag = arg.to_str()?.strip_prefix('-')?.trim_start_matches('-');
     match flag.strip_prefix("gtest")?.get(1..)?.strip_prefix(name)? {
         "" => Some("1".into()),
@@ -86,6 +86,17 @@ pub(super) fn set(invocation: &mut Invocation, name: &str, value: &str) {
     invocation
         .args
         .push(format!("--gtest_{name}={value}").into());
+}
+
+/// The invocation without the flags that we refuse, and without the variables
+/// that it sets itself to the same end.
+pub(super) fn without_refused(given: &Invocation) -> Invocation {
+    let mut invocation = given.clone();
+    for (name, _) in REFUSED {
+        invocation.args.retain(|arg| value_in(arg, name).is_none());
+        invocation.env.remove(OsStr::new(&variable(name)));
+    }
+    invocation
 }
 
 /// The user's invocation, less the flags that we set ourselves.

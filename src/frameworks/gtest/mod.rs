@@ -10,6 +10,8 @@ mod live;
 pub(super) mod log;
 #[cfg(target_os = "linux")]
 mod run;
+#[cfg(target_os = "linux")]
+mod selector;
 
 use super::framework::Framework;
 #[cfg(target_os = "linux")]

@@ -1,11 +1,12 @@
 //! Drives an unmodified GoogleTest binary through its console output.
 
 use super::live::ConsoleDecoder;
-use super::{console, flags, listing};
+use super::{console, flags, listing, selector};
 use crate::batch::Protocol;
 use crate::error::Result;
 use crate::frameworks::running::{
     Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
+    Selector,
 };
 use crate::process::Invocation;
 use crate::report::Style;
@@ -33,6 +34,10 @@ impl ProgramKind for Gtest {
             .iter()
             .filter(|arg| !arg.starts_with("--gtest_filter"));
         kept.cloned().collect()
+    }
+
+    fn selector(&self) -> Option<&'static dyn Selector> {
+        Some(&selector::CommandLine)
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {

@@ -9,6 +9,7 @@ use aho_corasick::AhoCorasick;
 use super::listing::Lister;
 use super::preferences::Preferences;
 use super::program::{ListedProgram, Program};
+use super::selector::Selector;
 use crate::error::{Error, Result};
 use crate::report::Style;
 
@@ -30,6 +31,11 @@ pub(crate) trait ProgramKind: Sync {
     /// Those of the user's arguments that a command to rerun one test keeps.
     fn arguments_for_rerun(&self, _arguments: &[String]) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Present if a tool such as CTest may open such a program into its cases.
+    fn selector(&self) -> Option<&'static dyn Selector> {
+        None
     }
 
     /// Lists the tests, and marks those that the user's arguments select.

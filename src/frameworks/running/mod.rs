@@ -20,6 +20,8 @@ mod listing;
 mod neighbours;
 mod preferences;
 mod program;
+#[cfg(feature = "cli")]
+mod selector;
 
 pub(crate) use adapter::{Adapter, Decoder, Feed, Placement};
 pub(crate) use listing::{LeftOut, Lister, Listing};
@@ -31,4 +33,6 @@ pub(crate) use {
     command::{Expansion, Tool, UserCommand},
     direct::expand_programs,
     kind::{ProgramKind, Recogniser},
+    neighbours::is_executable,
+    selector::Selector,
 };

@@ -1,5 +1,7 @@
 //! A test program, before and after its tests are listed.
 
+use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::adapter::{Adapter, Feed};
@@ -21,19 +23,25 @@ pub(crate) struct Program {
 /// A program whose tests are known.
 pub(crate) struct ListedProgram {
     pub program: Program,
-    pub adapter: Box<dyn Adapter>,
+    pub adapter: Rc<dyn Adapter>,
     /// All of them, selected or not.
     pub tests: Vec<Test>,
     pub schedule: Schedule,
+    /// Where `Program::rerun` is a tool's command that does not take the
+    /// adapter's arguments: the tool's own, to select these tests.
+    pub tool_selection: Option<Selection>,
 }
+
+type Selection = Box<dyn Fn(&[&str]) -> Vec<String>>;
 
 impl ListedProgram {
     pub(crate) fn new(program: Program, adapter: Box<dyn Adapter>, tests: Vec<Test>) -> Self {
         Self {
             program,
-            adapter,
+            adapter: adapter.into(),
             tests,
             schedule: Schedule::default(),
+            tool_selection: None,
         }
     }
 
@@ -44,6 +52,16 @@ impl ListedProgram {
     pub(crate) fn feed(&self) -> Feed {
         self.adapter
             .feed(!self.program.invocation.launcher.is_empty())
+    }
+
+    /// The command that runs these tests again, in one process.
+    pub(crate) fn rerun(&self, tests: &[&str]) -> Vec<String> {
+        let selection = match (&self.tool_selection, tests) {
+            (Some(select), _) => select(tests),
+            (None, [test]) => self.adapter.rerun_arguments(test),
+            (None, _) => self.adapter.rerun_together(tests),
+        };
+        [self.program.rerun.clone(), selection].concat()
     }
 
     pub(crate) fn selected(&self) -> impl Iterator<Item = &Test> {
@@ -95,6 +113,13 @@ pub(crate) struct Schedule {
     pub gpus: Option<u32>,
     /// The slots that it asks for, where `[[needs]]` does not say.
     pub slots: Option<u32>,
+    /// How many such slots make a whole card, if that is not as in the pool.
+    pub card_slots: Option<u32>,
+    /// It is not started unless these exist when its turn comes.
+    pub required_files: Vec<PathBuf>,
+    /// If its processes end before any test begins, its tests have failed and
+    /// the other programs still run. Otherwise the environment is to blame.
+    pub may_fail_to_start: bool,
     /// It prepares or cleans up for others, so it is part of every shard.
     pub is_fixture: bool,
     /// It starts MPI ranks by itself, and we do not know how many.

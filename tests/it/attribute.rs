@@ -1,5 +1,6 @@
 //! Tests written with `#[gpu_test]`, and the errors for its misuse.
 
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::support::*;
@@ -17,17 +18,20 @@ fn rustc(project: &Project, name: &str) -> Call {
         .args([fixture(&format!("attribute/{name}.rs"))])
 }
 
-/// `suite.rs` on a simulated GB10. It is compiled once.
+/// The program of `fixtures/attribute/NAME.rs`, with debugging information.
+pub fn compile(name: &str) -> PathBuf {
+    let project = Project::new("");
+    rustc(&project, name).with("-g").exits(0);
+    // It outlives its folder. A rename does not disturb a process that runs the last one.
+    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::rename(project.path(name), &kept).unwrap();
+    kept
+}
+
+/// `suite.rs` on a simulated GB10.
 fn suite(project: &Project) -> Call {
-    static BUILD: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
-        let project = Project::new("");
-        rustc(&project, "suite").exits(0);
-        // It outlives its folder. A rename does not disturb a process that runs the last one.
-        let kept = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("suite");
-        std::fs::rename(project.path("suite"), &kept).unwrap();
-        kept
-    });
-    project.program(&*BUILD).on("gb10")
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| compile("suite"));
+    project.program(&*PROGRAM).on("gb10")
 }
 
 /// Compares with `snapshots/saved/attribute_NAME.snap`.

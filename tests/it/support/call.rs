@@ -1,5 +1,7 @@
 //! A program that is about to run, and what it printed once it has.
 
+mod terminal;
+
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};

@@ -46,7 +46,7 @@ pub(crate) use milestone::{Deadline, Milestone, today};
 pub(crate) use needs::Needs;
 pub(crate) use outcomes::Outcomes;
 pub(crate) use pattern::Pattern;
-pub(crate) use pattern_set::SuiteSet;
+pub(crate) use pattern_set::{PatternSet, SuiteSet};
 pub(crate) use resolve::Resolver;
 pub(crate) use settings::NoDevice;
 pub(crate) use units::{MemoryLimit, Size, TimeLimit};

@@ -14,7 +14,7 @@ use crate::names::Named;
 /// An exact name is looked up by its hash. A pattern with a wildcard is found
 /// by its rarest literal piece, and then [`Pattern::matches`] decides.
 #[derive(Debug)]
-pub(super) struct PatternSet<T> {
+pub(crate) struct PatternSet<T> {
     /// Each distinct pattern, with its values. The other fields hold places in
     /// this list.
     groups: Vec<(Pattern, Vec<T>)>,
@@ -26,7 +26,7 @@ pub(super) struct PatternSet<T> {
 }
 
 impl<T> PatternSet<T> {
-    pub(super) fn new<'p>(items: impl IntoIterator<Item = (&'p Pattern, T)>) -> Self {
+    pub(crate) fn new<'p>(items: impl IntoIterator<Item = (&'p Pattern, T)>) -> Self {
         let mut groups: Vec<(Pattern, Vec<T>)> = Vec::new();
         let mut places = HashMap::new();
         for (pattern, value) in items {
@@ -64,7 +64,7 @@ impl<T> PatternSet<T> {
     }
 
     /// The values under each pattern that matches some spelling of `name`.
-    pub(super) fn matching<'s, N: Named + ?Sized>(
+    pub(crate) fn matching<'s, N: Named + ?Sized>(
         &'s self,
         name: &N,
     ) -> impl Iterator<Item = &'s T> + use<'s, T, N> {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::change::{Change, Difference, Kind};
 use super::places::{Places, as_written};
 use crate::error::Result;
-use crate::manifest::{Entry, Manifest, Meaning, OutcomeKey, Outcomes};
+use crate::manifest::{Entry, Manifest, Meaning, OutcomeKey, Outcomes, PatternSet};
 use crate::names::{Named, TestName};
 use crate::report::read::{self, Report};
 use crate::review::targets::spellings::{self, ANY_OTHER_SUITE};
@@ -18,6 +18,7 @@ pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<C
     let comparison = Comparison {
         sides,
         places: Places::new(sides)?,
+        edited: edited_patterns(sides),
     };
     let mut by_pattern: BTreeMap<&str, OwnEntries> = BTreeMap::new();
     for (side, manifest) in sides.iter().enumerate() {
@@ -44,6 +45,24 @@ pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<C
 struct Comparison<'m> {
     sides: [&'m Manifest; 2],
     places: Places<'m>,
+    edited: PatternSet<()>,
+}
+
+/// The patterns of the entries whose text is on one side only. A test that
+/// matches none of them cannot have changed.
+fn edited_patterns(sides: [&Manifest; 2]) -> PatternSet<()> {
+    let by_text = sides.map(|side| {
+        let entries = side.entries.iter();
+        let texts = entries.map(|entry| (&side.source.text[entry.extent.clone()], entry));
+        HashMap::<&str, &Entry>::from_iter(texts)
+    });
+    let mut patterns = BTreeSet::new();
+    for (text, entry) in by_text.iter().flatten() {
+        if !by_text.iter().all(|side| side.contains_key(text)) {
+            patterns.extend(entry.test.values());
+        }
+    }
+    PatternSet::new(patterns.into_iter().map(|pattern| (pattern, ())))
 }
 
 impl<'m> Comparison<'m> {
@@ -51,6 +70,9 @@ impl<'m> Comparison<'m> {
     /// only where it fares otherwise than the rest.
     fn of_pattern(&self, pattern: &str, entries: &OwnEntries<'m>) -> Vec<Change> {
         let test = spellings::test(pattern);
+        if self.edited.matching(&test).next().is_none() {
+            return Vec::new();
+        }
         let in_the_rest = self.places.differences(&ANY_OTHER_SUITE, &test);
         let mut changes = Vec::new();
         for suite in self.suites_for(&test, entries) {

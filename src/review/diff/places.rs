@@ -3,13 +3,14 @@
 //! Besides the known devices there are imagined ones, since an entry that
 //! applies to no known device still applies somewhere.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::change::Difference;
 use super::meaning::differences;
 use crate::device::MemoryModel;
 use crate::error::Result;
-use crate::manifest::{Entry, Manifest, Match, Resolver, When};
+use crate::manifest::{Entry, Manifest, Match, Meaning, Resolver, When};
 use crate::names::Named;
 use crate::review::targets::{self, NamedMachine};
 use crate::text::{Word, some_of};
@@ -20,6 +21,8 @@ pub(super) type Differences = BTreeMap<Difference, Vec<usize>>;
 struct Place<'m> {
     name: String,
     resolvers: [Resolver<'m>; 2],
+    /// For an imagined device: the conditions that hold on it.
+    supposed: Option<Meaning>,
 }
 
 pub(super) struct Places<'m> {
@@ -40,6 +43,7 @@ impl<'m> Places<'m> {
             all.push(Place {
                 name: setup.name,
                 resolvers,
+                supposed: None,
             });
         }
         let mut places = Self {
@@ -81,17 +85,22 @@ impl<'m> Places<'m> {
         }
         let meaning = entry.meaning();
         let resolvers = self.sides.map(|side| side.supposing(model, &meaning));
-        self.all.push(Place { name, resolvers });
+        self.all.push(Place { name, resolvers, supposed: Some(meaning) });
         self.all.len() - 1
     }
 
     /// How the two manifests differ about one test.
     pub(super) fn differences(&self, suite: &impl Named, test: &impl Named) -> Differences {
         let matches = self.sides.map(|side| side.matching_in(suite, test));
+        let places = self.concerned_by(&matches);
+        let matches = matches.map(Matches::new);
         let mut found = Differences::new();
-        for place in self.concerned_by(&matches) {
-            let resolvers = &self.all[place].resolvers;
-            let decided = [0, 1].map(|side| resolvers[side].decide(&matches[side], suite, test));
+        for place in places {
+            let Place { resolvers, supposed, .. } = &self.all[place];
+            let decided = [0, 1].map(|side| {
+                let candidates = matches[side].under(supposed.as_ref());
+                resolvers[side].decide(&candidates, suite, test)
+            });
             for difference in differences(decided) {
                 found.entry(difference).or_default().push(place);
             }
@@ -140,6 +149,36 @@ impl<'m> Places<'m> {
     fn known_with(&self, model: MemoryModel) -> Vec<usize> {
         let has_model = |place: &usize| self.all[*place].resolvers[0].model == Some(model);
         (0..self.known).filter(has_model).collect()
+    }
+}
+
+/// One test's matches on one side.
+///
+/// Each may have a `when` of its own, and so a place of its own. They are filed
+/// by condition, so that no such place must read them all.
+struct Matches<'m> {
+    all: Vec<Match<'m>>,
+    by_meaning: HashMap<Meaning, Vec<usize>>,
+}
+
+impl<'m> Matches<'m> {
+    fn new(all: Vec<Match<'m>>) -> Self {
+        let mut by_meaning: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, found) in all.iter().enumerate() {
+            by_meaning.entry(found.entry.meaning()).or_default().push(index);
+        }
+        Self { all, by_meaning }
+    }
+
+    /// Those that may apply at a place, in the file's order.
+    fn under(&self, supposed: Option<&Meaning>) -> Cow<'_, [Match<'m>]> {
+        let Some(supposed) = supposed else {
+            return Cow::Borrowed(&self.all);
+        };
+        let meanings = [supposed, &Meaning::default()];
+        let groups = meanings.iter().filter_map(|own| self.by_meaning.get(*own));
+        let indices: BTreeSet<&usize> = groups.flatten().collect();
+        indices.into_iter().map(|index| self.all[*index]).collect()
     }
 }
 

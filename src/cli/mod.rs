@@ -51,6 +51,8 @@ enum Command {
     Diff(review::Diff),
     /// Write the edits that some runs call for
     Update(review::Update),
+    /// Turn an existing exclusion list into a skip entry
+    Import(review::Import),
     /// Decide whether a milestone may be cut
     Audit(review::Audit),
     /// Print the manifest's JSON Schema, for editors
@@ -81,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Explain(explain) => explain.execute(),
         Command::Diff(diff) => diff.execute(),
         Command::Update(update) => update.execute(),
+        Command::Import(import) => import.execute(),
         Command::Audit(audit) => audit.execute(),
         Command::Schema => {
             print(&format!("{:#}\n", crate::manifest::Manifest::schema())).map(|()| Exit::Green)

@@ -45,7 +45,7 @@ impl Draft {
 }
 
 /// One string, or a list with a string on each line.
-fn one_or_list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub(crate) fn one_or_list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let strings = items.into_iter().map(|item| toml_string(item.as_ref()));
     match &Vec::from_iter(strings)[..] {
         [one] => one.clone(),

@@ -74,6 +74,17 @@ impl OutcomeKey {
     }
 }
 
+impl Parse for OutcomeKey {
+    const EXAMPLE: &'static str = "\"unified\"";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.trim().eq_ignore_ascii_case("all") {
+            return Ok(Self::All);
+        }
+        MemoryModel::from_word(text).map(Self::Model)
+    }
+}
+
 impl std::fmt::Display for OutcomeKey {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(self.model().map_or("all", Word::word))

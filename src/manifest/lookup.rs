@@ -11,7 +11,7 @@ use super::pattern::Pattern;
 use super::pattern_set::SuiteSet;
 use super::value::At;
 use crate::finding::Finding;
-use crate::names::Named;
+use crate::names::{Named, SuiteId};
 use crate::text;
 
 impl Manifest {
@@ -107,30 +107,70 @@ impl Manifest {
 
     /// A sentence for each `min-passed` gate that is not met. `passes` holds the
     /// suites that ran in full, each with its number of passes.
-    pub(crate) fn shortfalls(&self, passes: &[(impl Named, usize)]) -> Vec<String> {
+    ///
+    /// A gate counts all the suites that it matches together. But one that gives
+    /// a Cargo target's exact name holds in each package apart, so that the
+    /// passes of one cannot hide the loss of another's.
+    pub(crate) fn shortfalls(&self, passes: &[(&SuiteId, usize)]) -> Vec<String> {
         let gates: Vec<_> = self.min_passed().collect();
         let patterns = gates.iter().map(|(suites, _)| &suites.value);
         let gates_of = SuiteSet::new(patterns.zip(0..gates.len()));
 
         // A gate that matches none of the suites has no total, and does not apply.
-        let mut totals: BTreeMap<usize, usize> = BTreeMap::new();
+        let mut totals: BTreeMap<(usize, Option<&str>), usize> = BTreeMap::new();
         for (suite, passed) in passes {
             for gate in gates_of.matching(suite) {
-                *totals.entry(gate).or_default() += passed;
+                let (pattern, _) = gates[gate];
+                let names_target = pattern.is_exact() && pattern.matches_suite(suite.name());
+                let package = suite.package.as_deref().filter(|_| names_target);
+                *totals.entry((gate, package)).or_default() += passed;
             }
         }
 
         let mut shortfalls = Vec::new();
-        for (gate, passed) in totals {
+        for ((gate, package), passed) in totals {
             let (At { value, span }, least) = gates[gate];
             if passed < least {
                 let tests = text::count(passed, "test");
+                let package = package.map_or(String::new(), |name| format!("{name}/"));
                 let place = self.source.place(span.start);
+                let found = format!("{tests} of `{package}{value}` passed");
                 shortfalls.push(format!(
-                    "{tests} of `{value}` passed, and min-passed asks for {least} ({place})"
+                    "{found}, and min-passed asks for {least} ({place})"
                 ));
             }
         }
         shortfalls
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The shortfalls where `a/gpu` has 4 passes and `b/gpu` has 1.
+    fn shortfalls(gates: &str) -> Vec<String> {
+        let text = format!("version = 1\n[run]\nmin-passed = {{ {gates} }}");
+        let manifest = Manifest::parse("m.toml".as_ref(), &text).unwrap();
+        let [a, b] = ["a", "b"].map(|package| SuiteId::in_package("gpu", Some(package)));
+        manifest.shortfalls(&[(&a, 4), (&b, 1)])
+    }
+
+    #[test]
+    fn a_gate_on_a_targets_name_holds_in_each_package() {
+        let wanted = "1 test of `b/gpu` passed, and min-passed asks for 2 (m.toml:3)";
+        assert_eq!(shortfalls("gpu = 2"), [wanted]);
+    }
+
+    #[test]
+    fn a_gate_on_one_packages_target_counts_no_other() {
+        assert_eq!(shortfalls("'a/gpu' = 4, 'b/gpu' = 1"), [""; 0]);
+        assert_eq!(shortfalls("'a/gpu' = 5").len(), 1);
+    }
+
+    #[test]
+    fn a_gate_with_a_wildcard_counts_its_suites_together() {
+        assert_eq!(shortfalls("'*/gpu' = 5, '*' = 5"), [""; 0]);
+        assert_eq!(shortfalls("'*/gpu' = 6").len(), 1);
     }
 }

@@ -38,7 +38,7 @@ mod units;
 mod value;
 mod when;
 
-pub(crate) use draft::{Draft, signature};
+pub(crate) use draft::{Draft, one_or_list, signature};
 pub(crate) use entry::{Entry, OutcomeKey, Reason};
 pub(crate) use expectation::{Expectation, Match};
 pub(crate) use load::{FILE_NAME, Manifest};

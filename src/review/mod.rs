@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod diff;
 pub(crate) mod explain;
+pub(crate) mod import;
 mod judge;
 pub(crate) mod lint;
 mod page;

@@ -3,7 +3,9 @@
 
 mod audit;
 mod diff;
+mod editing;
 mod explain;
+mod import;
 mod init;
 mod lint;
 mod shared;
@@ -12,6 +14,7 @@ mod update;
 pub(super) use audit::Audit;
 pub(super) use diff::Diff;
 pub(super) use explain::Explain;
+pub(super) use import::Import;
 pub(super) use init::Init;
 pub(super) use lint::Lint;
 pub(super) use update::Update;

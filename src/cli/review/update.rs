@@ -2,31 +2,18 @@
 
 use std::path::PathBuf;
 
-use similar::TextDiff;
-
+use super::editing::{Editable, TrackingFlags};
 use crate::cli::output::say;
 use crate::error::{Error, Exit, Result};
-use crate::manifest::{Deadline, Manifest, Parse, Reason};
 use crate::options::ManifestOption;
 use crate::report::read::{self, Report};
-use crate::review::update::{self, Tracking};
+use crate::review::update;
 use crate::text::{count, one_line};
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("tracking").args(["until", "permanent"]).requires("reason"))]
 pub(crate) struct Update {
-    /// Why the new entries' tests diverge
-    #[arg(long, value_name = "TEXT", value_parser = parse_reason, requires = "tracking")]
-    reason: Option<String>,
-    /// Where their fix is tracked
-    #[arg(long, value_parser = String::parse, requires = "reason")]
-    issue: Option<String>,
-    /// The milestone or date by which they must be fixed
-    #[arg(long, value_name = "WHEN", value_parser = Deadline::parse, requires = "issue")]
-    until: Option<Deadline>,
-    /// They diverge by design
-    #[arg(long)]
-    permanent: bool,
+    #[command(flatten)]
+    tracking: TrackingFlags,
     /// Print the edits as a diff, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -43,30 +30,17 @@ pub(crate) struct Update {
     reports: Vec<PathBuf>,
 }
 
-fn parse_reason(text: &str) -> Result<String, String> {
-    Reason::parse(text).map(|reason| reason.0)
-}
-
 impl Update {
     pub(crate) fn execute(self) -> Result<Exit> {
-        let path = Manifest::locate(self.file.manifest.as_deref())?;
-        let saved = Manifest::read(&path)?;
-        let manifest = Manifest::parse(&path, &saved)?;
+        let file = Editable::open(&self.file)?;
         let reports = read::load(&self.reports)?;
         reports.iter().try_for_each(|report| self.accept(report))?;
 
-        let tracking = self.reason.clone().map(|reason| Tracking {
-            reason,
-            issue: self.issue.clone(),
-            until: self.until.clone(),
-        });
-        let update = update::update(&manifest, &reports, tracking.as_ref())?;
-        if !self.dry_run && update.text != manifest.source.text {
-            update::save(&path, &update::as_saved(&update.text, &saved)).map_err(|why| {
-                Error::Environment(format!("{} cannot be written: {why}", path.display()))
-            })?;
+        let update = update::update(&file.manifest, &reports, self.tracking.given().as_ref())?;
+        if !self.dry_run {
+            file.save(&update.text)?;
         }
-        say(&self.describe(&manifest, &update))?;
+        say(&self.describe(&file, &update))?;
         Ok(Exit::red_if(!update.left.is_empty()))
     }
 
@@ -83,12 +57,10 @@ impl Update {
     }
 
     /// The edits, as a list or a diff; what is left; and the totals.
-    fn describe(&self, manifest: &Manifest, update: &update::Update) -> String {
-        let path = manifest.source.path.to_string_lossy();
-        let (mut text, verb): (String, _) = if self.dry_run {
-            let diff = TextDiff::from_lines(&manifest.source.text, &update.text);
-            let text = diff.unified_diff().header(&path, &path).to_string();
-            (text, "would make")
+    fn describe(&self, file: &Editable, update: &update::Update) -> String {
+        let path = file.manifest.source.path.display();
+        let (mut text, verb) = if self.dry_run {
+            (file.diff(&update.text), "would make")
         } else {
             let lines = update.done.iter().map(|line| one_line(line) + "\n");
             (lines.collect(), "made")

@@ -8,7 +8,8 @@ use super::places::{Places, as_written};
 use crate::error::Result;
 use crate::manifest::{Entry, Manifest, Meaning, OutcomeKey, Outcomes, PatternSet};
 use crate::names::{Named, TestName};
-use crate::report::read::{self, Report};
+use crate::report::read::Report;
+use crate::review::targets::reported;
 use crate::review::targets::spellings::{self, ANY_OTHER_SUITE};
 
 /// On each side, the entries that have one very pattern.
@@ -132,7 +133,7 @@ impl<'m> Comparison<'m> {
             let key = [change.suite.clone(), change.subject.clone()];
             by_subject.entry(key).or_default().push(index);
         }
-        for (suite, test) in read::names(reports) {
+        for (suite, test) in reported::tests(reports) {
             let subjects = self.subjects_of(&suite, &test);
             if subjects.is_empty() {
                 continue;

@@ -85,7 +85,11 @@ impl<'m> Places<'m> {
         }
         let meaning = entry.meaning();
         let resolvers = self.sides.map(|side| side.supposing(model, &meaning));
-        self.all.push(Place { name, resolvers, supposed: Some(meaning) });
+        self.all.push(Place {
+            name,
+            resolvers,
+            supposed: Some(meaning),
+        });
         self.all.len() - 1
     }
 
@@ -96,7 +100,11 @@ impl<'m> Places<'m> {
         let matches = matches.map(Matches::new);
         let mut found = Differences::new();
         for place in places {
-            let Place { resolvers, supposed, .. } = &self.all[place];
+            let Place {
+                resolvers,
+                supposed,
+                ..
+            } = &self.all[place];
             let decided = [0, 1].map(|side| {
                 let candidates = matches[side].under(supposed.as_ref());
                 resolvers[side].decide(&candidates, suite, test)
@@ -165,7 +173,10 @@ impl<'m> Matches<'m> {
     fn new(all: Vec<Match<'m>>) -> Self {
         let mut by_meaning: HashMap<_, Vec<_>> = HashMap::new();
         for (index, found) in all.iter().enumerate() {
-            by_meaning.entry(found.entry.meaning()).or_default().push(index);
+            by_meaning
+                .entry(found.entry.meaning())
+                .or_default()
+                .push(index);
         }
         Self { all, by_meaning }
     }

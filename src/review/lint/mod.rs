@@ -14,12 +14,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use toml::value::Date;
 
-use super::targets::{self, NamedMachine, Setup};
+use super::targets::{self, NamedMachine, Setup, reported};
 use crate::device::{Device, Machine};
 use crate::error::Result;
 use crate::finding::{Finding, Findings};
 use crate::manifest::{Entry, Manifest, Milestone, NoDevice, Resolver, today};
-use crate::report::read::{self, Report};
+use crate::report::read::Report;
 use crate::text::is_unusual_space;
 
 /// Runs every check. `milestone` is the one being cut, if any.
@@ -50,7 +50,7 @@ pub(crate) fn lint(
 
     findings.extend(overlaps::between_patterns(manifest, &resolvers));
     if !reports.is_empty() {
-        let tests = read::names(reports);
+        let tests = reported::tests(reports);
         findings.extend(overlaps::in_tests(manifest, &resolvers, &tests));
         findings.extend(unused::patterns(manifest, reports, &tests));
     }

@@ -6,6 +6,7 @@ use crate::finding::{Finding, Span};
 use crate::manifest::{Entry, Manifest, Match, Meaning, OutcomeKey, Outcomes, Pattern, Resolver};
 use crate::names::Named;
 use crate::outcome::Outcome;
+use crate::review::targets::reported::ReportedTest;
 use crate::review::targets::spellings;
 
 /// What the manifest shows by itself, taking each pattern as a test's name.
@@ -31,11 +32,11 @@ pub(super) fn between_patterns(manifest: &Manifest, resolvers: &[Resolver]) -> V
     findings
 }
 
-/// The conflicts over real tests, each of which is a suite and a name.
+/// The conflicts over real tests.
 pub(super) fn in_tests(
     manifest: &Manifest,
     resolvers: &[Resolver],
-    tests: &BTreeSet<(&str, &str)>,
+    tests: &[ReportedTest],
 ) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (suite, name) in tests {

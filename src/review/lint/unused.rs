@@ -1,20 +1,22 @@
 //! Patterns that match no test, or no suite, in the reports.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::finding::Finding;
 use crate::manifest::{At, Manifest, Pattern, SuiteSet};
+use crate::names::{Named, SuiteId};
 use crate::report::read::Report;
+use crate::review::targets::reported::ReportedTest;
 use crate::text;
 
 /// Finding the nearest name reads every name, so only so many findings get one.
 const MOST_SUGGESTIONS: usize = 100;
 
-/// `tests` are those of the reports, each a suite and a name.
+/// `tests` are those of the reports.
 pub(super) fn patterns(
     manifest: &Manifest,
     reports: &[Report],
-    tests: &BTreeSet<(&str, &str)>,
+    tests: &[ReportedTest],
 ) -> Vec<Finding> {
     let sizes = suite_sizes(reports);
     let full = fully_named(&sizes, tests);
@@ -24,25 +26,27 @@ pub(super) fn patterns(
         return vec![Finding::warning(&(0..0), message)];
     }
 
-    let names: Vec<&str> = tests.iter().map(|(_, name)| *name).collect();
     let of_entries = manifest.unmatched(&full, tests.iter().copied());
     let mut for_tests: Vec<_> = of_entries.iter().map(|found| found.pattern).collect();
-    for_tests.extend(manifest.unmatched_needs(names.iter()));
+    for_tests.extend(manifest.unmatched_needs(tests.iter().map(|(_, test)| test)));
 
-    let suites: Vec<&str> = sizes.into_keys().collect();
+    // Two reports may know one suite by different aliases.
+    let suites: Vec<_> = reports.iter().flat_map(|one| one.suites.keys()).collect();
     let for_suites = unmatched_suite_patterns(manifest, &suites);
 
-    let mut findings = warnings(&for_tests, "test", &names);
-    findings.extend(warnings(&for_suites, "suite", &suites));
+    let test_names: Vec<_> = tests.iter().map(|(_, test)| test.name()).collect();
+    let suite_names: Vec<_> = sizes.keys().flat_map(|suite| suite.spellings()).collect();
+    let mut findings = warnings(&for_tests, "test", &test_names);
+    findings.extend(warnings(&for_suites, "suite", &suite_names));
     findings
 }
 
 /// For each suite, how many names show that all of its tests are known. After
 /// a full run that is none, and it is unknown if no report gives its size.
-fn suite_sizes(reports: &[Report]) -> BTreeMap<&str, Option<usize>> {
+fn suite_sizes(reports: &[Report]) -> BTreeMap<&SuiteId, Option<usize>> {
     let mut sizes = BTreeMap::new();
-    for (name, suite) in reports.iter().flat_map(|report| &report.suites) {
-        let size: &mut Option<usize> = sizes.entry(name.as_str()).or_default();
+    for (id, suite) in reports.iter().flat_map(|report| &report.suites) {
+        let size: &mut Option<usize> = sizes.entry(id).or_default();
         *size = if suite.is_full() {
             Some(0)
         } else {
@@ -55,10 +59,10 @@ fn suite_sizes(reports: &[Report]) -> BTreeMap<&str, Option<usize>> {
 /// The suites whose tests are all named. Shards and filtered runs may cover a
 /// suite between them.
 fn fully_named<'r>(
-    sizes: &BTreeMap<&'r str, Option<usize>>,
-    tests: &BTreeSet<(&str, &str)>,
-) -> Vec<&'r str> {
-    let mut named: HashMap<&str, usize> = HashMap::new();
+    sizes: &BTreeMap<&'r SuiteId, Option<usize>>,
+    tests: &[ReportedTest],
+) -> Vec<&'r SuiteId> {
+    let mut named: HashMap<&SuiteId, usize> = HashMap::new();
     for (suite, _) in tests {
         *named.entry(suite).or_default() += 1;
     }
@@ -73,13 +77,19 @@ fn fully_named<'r>(
 }
 
 /// The values of `suite` and the keys of `min-passed` that match no suite.
-fn unmatched_suite_patterns<'m>(manifest: &'m Manifest, suites: &[&str]) -> Vec<&'m At<Pattern>> {
+fn unmatched_suite_patterns<'m>(
+    manifest: &'m Manifest,
+    suites: &[&SuiteId],
+) -> Vec<&'m At<Pattern>> {
     let required = manifest.entries.iter().filter(|entry| !entry.is_optional());
     let mut patterns: Vec<_> = required.filter_map(|entry| entry.suite.as_ref()).collect();
     patterns.extend(manifest.min_passed().map(|(suites, _)| suites));
 
     let set = SuiteSet::new(patterns.iter().map(|at| (&at.value, &at.value)));
-    let matched: HashSet<&Pattern> = suites.iter().flat_map(|name| set.matching(name)).collect();
+    let matched: HashSet<&Pattern> = suites
+        .iter()
+        .flat_map(|suite| set.matching(suite))
+        .collect();
     patterns.retain(|pattern| !matched.contains(&pattern.value));
     patterns
 }

@@ -2,7 +2,9 @@
 //!
 //! They have no run to look at, so they try each case that the manifest tells
 //! apart. This file makes up the devices, and `spellings` the tests and suites.
+//! Where reports are given, `reported` has the real tests too.
 
+pub(super) mod reported;
 pub(super) mod spellings;
 
 use std::collections::{BTreeSet, HashSet};

@@ -15,5 +15,6 @@ mod remove;
 mod save;
 
 pub(crate) use add::Tracking;
+pub(super) use edit::append;
 pub(crate) use plan::{Update, update};
 pub(crate) use save::{as_saved, save};

@@ -1,5 +1,6 @@
 //! Reading manifests and device files, as people save and mistype them.
 
+mod import;
 mod keys;
 mod spellings;
 

@@ -7,4 +7,5 @@
 mod comments;
 mod entries;
 
-pub(super) use entries::{Removal, Variant, append, remove};
+pub(crate) use entries::append;
+pub(super) use entries::{Removal, Variant, remove};

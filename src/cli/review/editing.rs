@@ -1,0 +1,76 @@
+//! What the commands that write to the manifest have in common.
+
+use similar::TextDiff;
+
+use crate::error::{Error, Result};
+use crate::manifest::{Deadline, Manifest, Parse, Reason};
+use crate::options::ManifestOption;
+use crate::review::update::{self, Tracking};
+
+/// What each new entry says of its reason and its end.
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("tracking").args(["until", "permanent"]).requires("reason"))]
+pub(super) struct TrackingFlags {
+    /// Why the new entries' tests diverge
+    #[arg(long, value_name = "TEXT", value_parser = parse_reason, requires = "tracking")]
+    reason: Option<String>,
+    /// Where their fix is tracked
+    #[arg(long, value_parser = String::parse, requires = "reason")]
+    issue: Option<String>,
+    /// The milestone or date by which they must be fixed
+    #[arg(long, value_name = "WHEN", value_parser = Deadline::parse, requires = "issue")]
+    until: Option<Deadline>,
+    /// They diverge by design
+    #[arg(long)]
+    permanent: bool,
+}
+
+fn parse_reason(text: &str) -> Result<String, String> {
+    Reason::parse(text).map(|reason| reason.0)
+}
+
+impl TrackingFlags {
+    /// `None` if no reason was given.
+    pub(super) fn given(&self) -> Option<Tracking> {
+        Some(Tracking {
+            reason: self.reason.clone()?,
+            issue: self.issue.clone(),
+            until: self.until.clone(),
+        })
+    }
+}
+
+/// A manifest that is open for editing.
+pub(super) struct Editable {
+    pub manifest: Manifest,
+    /// The file's text, with its own line ends and byte-order mark.
+    saved: String,
+}
+
+impl Editable {
+    pub(super) fn open(file: &ManifestOption) -> Result<Self> {
+        let path = Manifest::locate(file.manifest.as_deref())?;
+        let saved = Manifest::read(&path)?;
+        let manifest = Manifest::parse(&path, &saved)?;
+        Ok(Self { manifest, saved })
+    }
+
+    /// Replaces the file's text, unless it is the same.
+    pub(super) fn save(&self, text: &str) -> Result<()> {
+        let path = &self.manifest.source.path;
+        if text == self.manifest.source.text {
+            return Ok(());
+        }
+        update::save(path, &update::as_saved(text, &self.saved)).map_err(|why| {
+            Error::Environment(format!("{} cannot be written: {why}", path.display()))
+        })
+    }
+
+    /// What saving this text would change, as a unified diff.
+    pub(super) fn diff(&self, text: &str) -> String {
+        let source = &self.manifest.source;
+        let path = source.path.to_string_lossy();
+        let diff = TextDiff::from_lines(source.text.as_str(), text);
+        diff.unified_diff().header(&path, &path).to_string()
+    }
+}

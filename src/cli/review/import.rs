@@ -1,0 +1,77 @@
+//! `import`: turns an existing exclusion list into a `skip` entry.
+
+use std::path::PathBuf;
+
+use super::editing::{Editable, TrackingFlags};
+use crate::cli::output::say;
+use crate::error::{Error, Exit, Result};
+use crate::input::read_file;
+use crate::manifest::{OutcomeKey, Parse, Pattern};
+use crate::options::ManifestOption;
+use crate::review::import::{self, Scope};
+use crate::text::{clip, count, one_line};
+
+/// A larger list would not fit in a manifest.
+const MAX_BYTES: u64 = 32 << 20;
+
+#[derive(clap::Args)]
+#[command(mut_arg("reason", |reason| reason.required(true)))]
+pub(crate) struct Import {
+    /// The memory models on which to withhold the tests, or all
+    #[arg(long, required = true, value_name = "MODEL", value_delimiter = ',')]
+    #[arg(value_parser = OutcomeKey::parse)]
+    on: Vec<OutcomeKey>,
+    /// The suite that the list is for [default: every suite]
+    #[arg(long, value_name = "NAME", value_parser = Pattern::parse)]
+    suite: Option<Pattern>,
+    #[command(flatten)]
+    tracking: TrackingFlags,
+    /// Print the new entry as a diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    file: ManifestOption,
+    /// Names one to a line, a GoogleTest filter, or pytest's --deselect arguments
+    #[arg(value_name = "FILE")]
+    list: PathBuf,
+}
+
+impl Import {
+    pub(crate) fn execute(self) -> Result<Exit> {
+        let file = Editable::open(&self.file)?;
+        let list = read_file(&self.list, MAX_BYTES)?;
+        let tracking = self.tracking.given().expect("--reason is required");
+        let scope = Scope {
+            keys: self.on.iter().copied().collect(),
+            suite: self.suite.clone(),
+        };
+        let import = import::import(&file.manifest, &list, &scope, &tracking)?;
+        if import.added + import.known + import.left.len() == 0 {
+            return Err(Error::in_file(&self.list, "it excludes no test"));
+        }
+        if !self.dry_run {
+            file.save(&import.text)?;
+        }
+        say(&self.describe(&file, &import))?;
+        Ok(Exit::red_if(!import.left.is_empty()))
+    }
+
+    /// The diff of a dry run; what is left; and the totals.
+    fn describe(&self, file: &Editable, import: &import::Import) -> String {
+        let (mut text, verb) = if self.dry_run {
+            (file.diff(&import.text), "would add")
+        } else {
+            (String::new(), "added")
+        };
+        for left in &import.left {
+            let place = format!("{}:{}", self.list.display(), left.line);
+            let what = clip(&left.text, 200);
+            text += &one_line(&format!("cannot import `{what}` ({place}): {}", left.why));
+            text.push('\n');
+        }
+        let path = file.manifest.source.path.display();
+        let added = count(import.added, "pattern");
+        let (known, left) = (import.known, import.left.len());
+        format!("{text}{path}: {verb} {added}; {known} withheld already; {left} left to you\n")
+    }
+}

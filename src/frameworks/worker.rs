@@ -2,6 +2,8 @@
 //!
 //! The command may drive a harness of another release, so this protocol only grows.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::running::{Adapter, Decoder, Feed, Placement};
@@ -22,6 +24,8 @@ pub(crate) const LISTING_KEY: &str = "gpu_expect_worker";
 pub(crate) const START: &str = "start";
 /// Frame: outcome, name and message, between tabs.
 pub(crate) const END: &str = "end";
+/// Frame, just before an `END`: the microseconds that the test took.
+pub(crate) const TOOK: &str = "took";
 /// Frame: it has run all that it was given.
 pub(crate) const FINISHED: &str = "finished";
 /// Frame: its context is poisoned, and it is about to exit.
@@ -109,7 +113,7 @@ impl Adapter for Worker {
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
-        Box::new(Frames)
+        Box::<Frames>::default()
     }
 
     fn may_assume_one_process(&self) -> bool {
@@ -125,13 +129,26 @@ impl Adapter for Worker {
     }
 }
 
-struct Frames;
+#[derive(Default)]
+struct Frames {
+    /// Of the test that is about to end. A harness of the first release gives none.
+    took: Option<Duration>,
+}
 
 impl Decoder for Frames {
     fn frame(&mut self, kind: &str, text: &str, sink: &mut dyn Sink) {
         let event = match kind {
             START => Some(Event::Start(text.into())),
-            END => test_end(text).map(Event::End),
+            TOOK => {
+                self.took = text.parse().ok().map(Duration::from_micros);
+                None
+            }
+            END => test_end(text).map(|end| {
+                Event::End(TestEnd {
+                    duration: self.took.take(),
+                    ..end
+                })
+            }),
             FINISHED => Some(Event::Finished),
             SPENT => Some(Event::Spent),
             _ => None,

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
+use std::time::Instant;
 
 use super::gpu::Gpu;
 use super::registered::{Ended, Registered, record_other_panics};
@@ -14,7 +15,7 @@ use crate::capture::Capture;
 use crate::device::driver::{Driver, preloaded};
 use crate::device::faults;
 pub(super) use crate::frameworks::worker::ARGUMENT;
-use crate::frameworks::worker::{Context, END, FINISHED, SPENT, START};
+use crate::frameworks::worker::{Context, END, FINISHED, SPENT, START, TOOK};
 use crate::native::{frame, guard};
 use crate::outcome::Outcome;
 use crate::text::Word;
@@ -127,8 +128,15 @@ impl<'a> Worker<'a> {
 
     fn run(&mut self, name: &str) -> io::Result<()> {
         self.send(START, name)?;
+        let began = Instant::now();
         let ended = self.call(name);
         let message = Capture::ends_of(ended.message);
+        frame::send(
+            &mut self.out,
+            self.token,
+            TOOK,
+            &began.elapsed().as_micros().to_string(),
+        )?;
         self.send(END, &[ended.outcome.word(), name, &message].join("\t"))
     }
 

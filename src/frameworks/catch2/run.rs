@@ -167,6 +167,13 @@ impl Adapter for Listed {
         invocation.args.extend(specs.into_iter().map(Into::into));
     }
 
+    fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, _: Placement) {
+        let selection = self.rerun_arguments(test);
+        invocation
+            .args
+            .extend(selection.into_iter().map(Into::into));
+    }
+
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder + '_> {
         self.cases.decoder()
     }

@@ -12,6 +12,7 @@ in_each!([catch2: Catch2, catch3: Catch3, doctest: Doctest] {
     a_main_with_its_own_filter_is_refused_beside_a_skip,
     a_file_of_results_is_refused_by_name,
     stopping_at_the_first_failure_holds,
+    a_debugger_gets_the_frameworks_own_console,
 });
 
 mod namesakes {
@@ -113,6 +114,13 @@ fn stopping_at_the_first_failure_holds(framework: Framework) {
         .with(abort)
         .exits(1);
     assert_eq!(project.started(), ["Crashes"]);
+}
+
+fn a_debugger_gets_the_frameworks_own_console(framework: Framework) {
+    let project = framework.project("");
+    let run = project.command("run --debugger env -- ./suite").on("gb10");
+    let ran = run.args([framework.filter(&["result fails"])]).ran();
+    ran.says("while copying").lacks("<Expression");
 }
 
 fn cases_of_one_name_are_one_test(framework: Framework) {

@@ -92,6 +92,19 @@ impl std::fmt::Debug for Harness {
     }
 }
 
+/// Writes the `main` of a `harness = false` target, which runs its
+/// [`#[gpu_test]`](macro@crate::gpu_test) functions.
+///
+/// To add tests at run time as well, write `main` with a [`Harness`].
+#[macro_export]
+macro_rules! main {
+    () => {
+        fn main() -> ::std::process::ExitCode {
+            $crate::Harness::new().run()
+        }
+    };
+}
+
 /// Names functions by their paths, for [`Harness::tests`].
 ///
 /// ```no_run

@@ -1,4 +1,4 @@
-//! The tests that `#[gpu_test]` declares, and what its code and `main!` call.
+//! The tests that `#[gpu_test]` declares, and what its code calls.
 
 use super::gpu::Gpu;
 use super::registered::Registered;
@@ -65,17 +65,4 @@ impl<E: Into<TestError>> TestReturn for Result<(), E> {
 /// What a test function returned, as the harness takes it.
 pub fn result_of(returned: impl TestReturn) -> TestResult {
     returned.into_result()
-}
-
-/// Writes the `main` of a `harness = false` target, which runs its
-/// [`#[gpu_test]`](macro@crate::gpu_test) functions.
-///
-/// To add tests at run time as well, write `main` with a [`Harness`](crate::Harness).
-#[macro_export]
-macro_rules! main {
-    () => {
-        fn main() -> ::std::process::ExitCode {
-            $crate::Harness::new().run()
-        }
-    };
 }

@@ -175,3 +175,32 @@ fn a_wrong_type_is_an_error_at_its_line() {
         .all;
     assert_saved("types", &errors);
 }
+
+/// `kernels.rs` on a simulated GB10.
+fn kernels(project: &Project) -> Call {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| compile("kernels"));
+    project.program(&*PROGRAM).on("gb10")
+}
+
+#[test]
+fn a_test_may_leave_a_kernel_running() {
+    let project = Project::new("");
+    kernels(&project).with("running next").exits(0);
+    assert_eq!(
+        project.each("outcome"),
+        "leaves_a_kernel_running=pass next=pass"
+    );
+}
+
+#[test]
+fn a_fault_that_nobody_waited_for_is_its_tests_with_the_guard_on_or_off() {
+    for limit in ["75%", "off"] {
+        let project = Project::new(&format!("[run]\nmemory-limit = '{limit}'"));
+        kernels(&project).with("fault next").exits(101);
+        assert_eq!(
+            project.each("outcome"),
+            "leaves_a_fault=fail next=pass",
+            "{limit}"
+        );
+    }
+}

@@ -124,6 +124,45 @@ fn a_googletest_case_is_debugged_alone() {
         .lacks("\x1e");
 }
 
+/// A CTest project whose test `t` has a fixture. `setup` is that fixture's last command.
+fn with_fixture(setup: &str) -> Project {
+    let project = with_debugger("");
+    let mut tests = String::new();
+    for (name, role, last) in [
+        ("cleanup", "CLEANUP", ""),
+        ("t", "REQUIRED", "test -e debugged"),
+        ("setup", "SETUP", setup),
+    ] {
+        project.script(name, &format!("echo {name} >> order; {last}"));
+        let program = project.path(name);
+        tests += &format!("add_test({name} {program:?})\n");
+        tests += &format!("set_tests_properties({name} PROPERTIES FIXTURES_{role} data)\n");
+    }
+    project.write("CTestTestfile.cmake", tests);
+    project
+}
+
+const DEBUG_CTEST: &str = "run --simulate h100 --debugger ./debugger -- ctest -R '^t$'";
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_ctest_test_is_debugged_between_its_fixtures() {
+    let project = with_fixture("test ! -e debugged");
+    project.command(DEBUG_CTEST).exits(0);
+    assert_eq!(project.read("order"), "setup\nt\ncleanup\n");
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_test_whose_fixture_fails_is_not_debugged() {
+    let project = with_fixture("false");
+    project
+        .command(DEBUG_CTEST)
+        .exits(3)
+        .says("the fixture `setup` failed");
+    assert_eq!(project.read("order"), "setup\ncleanup\n");
+}
+
 static TRACED: LazyLock<PathBuf> = LazyLock::new(|| crate::attribute::compile("traced"));
 
 /// gdb, with no settings of the user's, and a breakpoint in each test of `traced.rs`.

@@ -104,3 +104,43 @@ fn a_run_under_a_test_has_one_guard_and_it_works() {
         .exits(0);
     assert_eq!(project.started(), ["refused-100", "watch-count"]);
 }
+
+/// The cards that a CTest test sees which sets `own` as its `CUDA_VISIBLE_DEVICES`,
+/// where the user has set `users`. Each is its place among four simulated cards.
+fn cards_seen(users: &str, own: &str) -> String {
+    let project = Project::new("");
+    project.script("t", "echo \"$CUDA_VISIBLE_DEVICES\" > seen");
+    let program = project.path("t");
+    let tests = format!(
+        "add_test(t {program:?})\n\
+         set_tests_properties(t PROPERTIES ENVIRONMENT \"CUDA_VISIBLE_DEVICES={own}\")\n"
+    );
+    project.write("CTestTestfile.cmake", tests);
+    let run = project.command("run --simulate h100,h100,h100,h100 -- ctest");
+    run.env("CUDA_VISIBLE_DEVICES", users).exits(0);
+    // A simulated card's UUID ends in its place.
+    let seen = project.read("seen");
+    seen.trim()
+        .split(',')
+        .filter_map(|uuid| uuid.chars().last())
+        .collect()
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_tests_own_choice_of_cards_is_among_the_users() {
+    assert_eq!(cards_seen("2,3", "0"), "2");
+    assert_eq!(cards_seen("2,3", "1,0"), "32");
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_tests_own_choice_reaches_no_card_beyond_its_lease() {
+    assert_eq!(cards_seen("0", "0,3"), "0");
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_test_that_hides_every_card_sees_none() {
+    assert_eq!(cards_seen("0,1", ""), "");
+}

@@ -182,6 +182,17 @@ fn it_keeps_the_users_own_preload_working() {
 }
 
 #[test]
+fn it_works_behind_a_shim_that_the_program_finds_with_dlsym() {
+    let project =
+        with_client("").with_compiled("cc -shared -fPIC \"$FIXTURES/shim.c\" -ldl -o shim.so");
+    client(&project, "global")
+        .env("LD_PRELOAD", project.path("shim.so"))
+        .exits(0);
+    assert!(project.path("shimmed").exists());
+    assert_eq!(project.result("client")["allocations"], 1);
+}
+
+#[test]
 fn an_unoptimised_guard_keeps_it_working_in_either_order() {
     let project = with_client("").with_compiled(INTERPOSER);
     // Without optimisation, only a real tail call keeps RTLD_NEXT right.

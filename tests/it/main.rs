@@ -16,6 +16,8 @@ mod environment;
 mod exec;
 mod gtest;
 mod guard;
+mod guard_counts;
+mod guard_faults;
 mod harness;
 mod harness_flags;
 mod identity;

@@ -3,6 +3,7 @@
 //! A test makes a [`Project`], gets a [`Call`] from it, and asserts on what
 //! [`Ran`] and on the report. `builds` compiles what several tests share.
 
+mod actions;
 mod builds;
 mod call;
 mod paths;

@@ -5,3 +5,5 @@ pub const MANAGED_MEMORY: i32 = 83;
 pub const CONCURRENT_MANAGED_ACCESS: i32 = 89;
 pub const READ_ONLY_HOST_REGISTER: i32 = 113;
 pub const MEMORY_POOLS: i32 = 115;
+pub const HOST_NUMA_MEMORY_POOLS: i32 = 142;
+pub const HOST_MEMORY_POOLS: i32 = 144;

@@ -49,6 +49,7 @@ mod api {
     pub mod copy;
     pub mod device;
     pub mod loader;
+    pub mod pointer;
     pub mod pool;
     pub mod stream;
     pub mod unmodelled;

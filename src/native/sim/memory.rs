@@ -11,10 +11,10 @@ use crate::status::{INVALID_VALUE, OUT_OF_MEMORY, Status, require};
 /// Writes are counted in pieces of this size, which is a multiple of every page size.
 const PIECE: usize = 64 << 10;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Kind {
+    #[default]
     Device,
-    Pooled(usize),
     Managed,
     Pinned,
     /// The caller's own pages.
@@ -23,7 +23,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn on_device(self) -> bool {
-        matches!(self, Kind::Device | Kind::Pooled(_))
+        self == Kind::Device
     }
 }
 
@@ -31,6 +31,8 @@ pub struct Block {
     pub len: usize,
     pub kind: Kind,
     pub ordinal: i32,
+    /// The index of the pool that it came from.
+    pub pool: Option<usize>,
     /// The pieces of device memory that hold real pages.
     written: HashSet<usize>,
 }
@@ -44,6 +46,9 @@ impl Block {
 #[derive(Default)]
 pub struct Pool {
     pub ordinal: i32,
+    pub kind: Kind,
+    /// The driver made it, and it cannot be destroyed.
+    pub is_default: bool,
     /// 0 for no limit.
     pub max: u64,
     pub release_threshold: u64,
@@ -63,7 +68,7 @@ pub struct Use {
 
 pub struct Memory {
     blocks: BTreeMap<usize, Block>,
-    /// Each card's default pool, by ordinal, and then those that were created.
+    /// Each card's default pool, by ordinal, and then those that came later.
     pub pools: Vec<Pool>,
     /// By ordinal.
     pub used: Vec<Use>,
@@ -76,6 +81,7 @@ impl Memory {
         let pools = (0..cards as i32)
             .map(|ordinal| Pool {
                 ordinal,
+                is_default: true,
                 ..Pool::default()
             })
             .collect();
@@ -108,7 +114,7 @@ impl Memory {
     fn counter(&mut self, ordinal: i32, kind: Kind) -> &mut u64 {
         let used = &mut self.used[ordinal as usize];
         match kind {
-            Kind::Device | Kind::Pooled(_) => &mut used.device,
+            Kind::Device => &mut used.device,
             Kind::Managed => &mut used.managed,
             Kind::Pinned | Kind::Registered => &mut used.pinned,
         }
@@ -136,22 +142,29 @@ impl Memory {
             len,
             kind,
             ordinal,
+            pool: None,
             written: HashSet::new(),
         };
         self.blocks.insert(address, block);
     }
 
+    /// Notes that the block at `address` has come from a pool.
+    pub fn assign_to_pool(&mut self, address: usize, pool: usize) {
+        if let Some(block) = self.blocks.get_mut(&address) {
+            block.pool = Some(pool);
+        }
+    }
+
     /// Frees the block that starts at `address`, if this kind of free may.
-    pub fn free(&mut self, address: usize, may: impl Fn(Kind) -> bool) -> Status {
-        let kind = self.blocks.get(&address).ok_or(INVALID_VALUE)?.kind;
-        require(may(kind), INVALID_VALUE)?;
+    pub fn free(&mut self, address: usize, may: impl Fn(&Block) -> bool) -> Status {
+        require(self.blocks.get(&address).is_some_and(may), INVALID_VALUE)?;
         let block = self.blocks.remove(&address).ok_or(INVALID_VALUE)?;
-        *self.counter(block.ordinal, kind) -= block.len as u64;
+        *self.counter(block.ordinal, block.kind) -= block.len as u64;
         self.written -= block.written.len() as u64 * block.piece_bytes();
-        if let Kind::Pooled(pool) = kind {
+        if let Some(pool) = block.pool {
             self.pools[pool].used -= block.len as u64;
         }
-        if kind != Kind::Registered {
+        if block.kind != Kind::Registered {
             // SAFETY: the range is the block's own mapping.
             unsafe { os::munmap(address, block.len) };
         }
@@ -166,7 +179,7 @@ impl Memory {
             .filter(|(_, block)| block.ordinal == ordinal);
         let addresses: Vec<usize> = on_card.map(|(address, _)| *address).collect();
         for address in addresses {
-            let _ = self.free(address, |kind| !matches!(kind, Kind::Pooled(_)));
+            let _ = self.free(address, |block| block.pool.is_none());
         }
     }
 

@@ -1,9 +1,11 @@
 //! The simulated driver's state, and the checks that calls share.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
+use crate::attribute::{HOST_MEMORY_POOLS, HOST_NUMA_MEMORY_POOLS, MEMORY_POOLS};
 use crate::config::{self, Card, Config};
 use crate::memory::Memory;
 use crate::status::{
@@ -25,6 +27,14 @@ pub struct Sim {
     /// For each ordinal, how often its context is retained.
     pub retained: Vec<u32>,
     pub memory: Memory,
+    /// The streams that were created, by handle.
+    pub streams: HashMap<usize, Stream>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stream {
+    pub ordinal: i32,
+    pub flags: u32,
 }
 
 /// A kernel that does nothing but take time, and perhaps fault.
@@ -48,6 +58,7 @@ static SIM: LazyLock<Mutex<Sim>> = LazyLock::new(|| {
         initialized: false,
         sticky: 0,
         kernel: None,
+        streams: HashMap::new(),
         retained: vec![0; visible.len()],
         memory: Memory::new(visible.len()),
         visible,
@@ -125,6 +136,10 @@ impl Sim {
     }
 
     pub fn attribute(&self, ordinal: i32, key: i32) -> Status<i32> {
+        // No profile says, and the simulator has these wherever it has pools.
+        if matches!(key, HOST_MEMORY_POOLS | HOST_NUMA_MEMORY_POOLS) {
+            return self.attribute(ordinal, MEMORY_POOLS);
+        }
         let known = self
             .card(ordinal)?
             .attributes
@@ -140,7 +155,11 @@ impl Sim {
     pub fn retain(&mut self, ordinal: i32) -> Status<usize> {
         self.card(ordinal)?;
         self.retained[ordinal as usize] += 1;
-        Ok(FIRST_CONTEXT + ordinal as usize)
+        Ok(Self::context_of(ordinal))
+    }
+
+    pub fn context_of(ordinal: i32) -> usize {
+        FIRST_CONTEXT + ordinal as usize
     }
 
     pub fn release(&mut self, ordinal: i32) -> Status {

@@ -61,7 +61,9 @@ api! {
         if address == 0 {
             return Ok(());
         }
-        sim.memory.free(address, |kind| kind.on_device() || kind == Kind::Managed)
+        sim.memory.free(address, |block| {
+            matches!(block.kind, Kind::Device | Kind::Managed) || block.pool.is_some()
+        })
     }
 
     fn cuMemAllocHost_v2(address: *mut usize, len: usize) {
@@ -76,7 +78,7 @@ api! {
         if address == 0 {
             return Ok(());
         }
-        sim.memory.free(address, |kind| kind == Kind::Pinned)
+        sim.memory.free(address, |block| block.kind == Kind::Pinned)
     }
 
     fn cuMemHostRegister_v2(address: usize, len: usize, flags: u32) {
@@ -88,7 +90,8 @@ api! {
     }
 
     fn cuMemHostUnregister(address: usize) {
-        sim.memory.free(address, |kind| kind == Kind::Registered).map_err(|_| NOT_REGISTERED)
+        let freed = sim.memory.free(address, |block| block.kind == Kind::Registered);
+        freed.map_err(|_| NOT_REGISTERED)
     }
 
     fn cuMemHostGetDevicePointer_v2(mapped: *mut usize, address: usize, flags: u32) {
@@ -137,30 +140,4 @@ fn prefetch(sim: &Sim, address: usize, len: usize, device: Option<i32>) -> Statu
         ),
         INVALID_DEVICE,
     )
-}
-
-/// # Safety
-/// `value` is null or valid for writing that attribute.
-pub unsafe fn pointer_attribute(
-    sim: &Sim,
-    value: *mut u8,
-    attribute: i32,
-    address: usize,
-) -> Status {
-    let (start, block) = sim.memory.check(address, 0)?;
-    let on_host = matches!(block.kind, Kind::Pinned | Kind::Registered);
-    // SAFETY: as the caller vouches; each arm writes the type that `cuda.h` gives.
-    unsafe {
-        match attribute {
-            2 => put(value.cast(), if on_host { 1u32 } else { 2 }), // MEMORY_TYPE
-            3 => put(value.cast(), address),                        // DEVICE_POINTER
-            4 if block.kind.on_device() => Err(INVALID_VALUE),      // HOST_POINTER
-            4 => put(value.cast(), address),
-            8 => put(value, u8::from(block.kind == Kind::Managed)), // IS_MANAGED
-            9 => put(value.cast(), block.ordinal),                  // DEVICE_ORDINAL
-            11 => put(value.cast(), start),                         // RANGE_START_ADDR
-            12 => put(value.cast(), block.len),                     // RANGE_SIZE
-            _ => Err(NOT_SUPPORTED),
-        }
-    }
 }

@@ -102,8 +102,8 @@ api! {
         put(device, sim.current()?)
     }
 
-    fn cuPointerGetAttribute(value: *mut u8, attribute: i32, address: usize) {
-        super::alloc::pointer_attribute(sim, value, attribute, address)
+    fn cuCtxGetDevice_v2(device: *mut i32, context: usize) {
+        put(device, if context == 0 { sim.current()? } else { sim.ordinal_of(context)? })
     }
 }
 

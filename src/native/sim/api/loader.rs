@@ -1,9 +1,10 @@
 //! Calls that work before `cuInit`.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::time::{Duration, Instant};
 
-use super::{alloc, copy, device, pool, stream, unmodelled, wait};
+use super::{alloc, copy, device, pointer, pool, stream, unmodelled, wait};
 use crate::codes;
 use crate::state::Kernel;
 use crate::status::{INVALID_VALUE, NO_DEVICE, NOT_FOUND, Status, put, require};
@@ -31,7 +32,7 @@ api! {
     }
 
     fn cuGetProcAddress(name: *const c_char, function: *mut *const (), version: i32, flags: u64) {
-        let found = find(CStr::from_ptr(name), version, flags);
+        let found = find(CStr::from_ptr(name), version);
         put(function, found.unwrap_or(std::ptr::null()))?;
         require(found.is_some(), NOT_FOUND)
     }
@@ -43,10 +44,18 @@ api! {
         flags: u64,
         status: *mut i32
     ) {
-        let found = find(CStr::from_ptr(name), version, flags);
+        let found = find(CStr::from_ptr(name), version);
         // The status is optional.
         let _ = put(status, i32::from(found.is_none()));
         put(function, found.unwrap_or(std::ptr::null()))
+    }
+
+    // There are no captures, so the mode is only remembered.
+    fn cuThreadExchangeStreamCaptureMode(mode: *mut i32) {
+        thread_local!(static MODE: Cell<i32> = const { Cell::new(0) });
+        let mode = mode.as_mut().ok_or(INVALID_VALUE)?;
+        *mode = MODE.replace(*mode);
+        Ok(())
     }
 
     // Not CUDA's: every later call on a context fails with `error`, as after a faulting kernel.
@@ -78,33 +87,34 @@ fn describe(error: i32) -> Status<*const c_char> {
 }
 
 /// Callers ask by the plain name, and mean the newest form that their CUDA version has.
-fn find(name: &CStr, version: i32, flags: u64) -> Option<*const ()> {
-    let name = name.to_str().ok()?;
-    let second_form_since = match name {
-        "cuGetProcAddress" => 12000,
-        "cuCtxSynchronize" | "cuMemPrefetchAsync" | "cuMemAdvise" => 13000,
-        _ => 0,
+fn find(name: &CStr, version: i32) -> Option<*const ()> {
+    let name = name.to_str().ok().filter(|name| name.starts_with("cu"))?;
+    let form = match name {
+        "cuCtxCreate" if version >= 12050 => "_v4",
+        "cuCtxCreate" if version >= 11040 => "_v3",
+        "cuGetProcAddress" if version < 12000 => "",
+        "cuMemPrefetchAsync" | "cuMemAdvise" if version < 12020 => "",
+        "cuStreamGetCtx" if version < 12050 => "",
+        "cuCtxSynchronize" | "cuCtxGetDevice" if version < 13000 => "",
+        _ => "_v2",
     };
-    let per_thread = (flags & 2 != 0).then(|| format!("{name}_ptsz"));
-    let second = (version >= second_form_since).then(|| format!("{name}_v2"));
+    let found = exported(&format!("{name}{form}")).or_else(|| exported(name));
+    Some(found.unwrap_or(unmodelled::any_other as *const ()))
+}
+
+fn exported(symbol: &str) -> Option<*const ()> {
     let tables = [
         EXPORTS,
         alloc::EXPORTS,
         copy::EXPORTS,
         device::EXPORTS,
+        pointer::EXPORTS,
         pool::EXPORTS,
         stream::EXPORTS,
         unmodelled::EXPORTS,
         wait::EXPORTS,
     ];
-    [per_thread, second, Some(name.to_owned())]
-        .into_iter()
-        .flatten()
-        .find_map(|symbol| {
-            tables
-                .into_iter()
-                .flatten()
-                .find(|(exported, _)| *exported == symbol)
-                .map(|(_, function)| *function)
-        })
+    let mut exports = tables.into_iter().flatten();
+    let (_, function) = exports.find(|(name, _)| *name == symbol)?;
+    Some(*function)
 }

@@ -1,7 +1,7 @@
 //! Stream-ordered allocation. A pool's handle is its index, plus one.
 
 use super::alloc::Location;
-use crate::attribute::MEMORY_POOLS;
+use crate::attribute::{CONCURRENT_MANAGED_ACCESS, MEMORY_POOLS};
 use crate::memory::{Kind, Pool};
 use crate::state::Sim;
 use crate::status::{INVALID_VALUE, NOT_SUPPORTED, OUT_OF_MEMORY, Status, put, require};
@@ -9,7 +9,8 @@ use crate::status::{INVALID_VALUE, NOT_SUPPORTED, OUT_OF_MEMORY, Status, put, re
 /// The start of `CUmemPoolProps`.
 #[repr(C)]
 struct Properties {
-    types: [i32; 2],
+    allocation_type: i32,
+    handle_types: i32,
     location: Location,
     security: usize,
     max_size: u64,
@@ -22,16 +23,32 @@ api! {
         put(handle, default_pool(sim, device)?)
     }
 
+    fn cuMemGetDefaultMemPool | cuMemGetMemPool(
+        handle: *mut usize,
+        location: *const Location,
+        allocation_type: i32
+    ) {
+        let location = *location.as_ref().ok_or(INVALID_VALUE)?;
+        let wanted = Pool { is_default: true, ..new_pool(sim, allocation_type, location)? };
+        let pools = &mut sim.memory.pools;
+        let known = pools.iter().position(|pool| {
+            pool.is_default && pool.kind == wanted.kind && pool.ordinal == wanted.ordinal
+        });
+        if known.is_none() {
+            pools.push(wanted);
+        }
+        put(handle, known.map_or(pools.len(), |index| index + 1))
+    }
+
     fn cuMemPoolCreate(handle: *mut usize, properties: *const Properties) {
         let properties = properties.as_ref().ok_or(INVALID_VALUE)?;
-        let ordinal = properties.location.device().ok_or(NOT_SUPPORTED)?;
-        default_pool(sim, ordinal)?;
-        sim.memory.pools.push(Pool { ordinal, max: properties.max_size, ..Pool::default() });
+        let pool = new_pool(sim, properties.allocation_type, properties.location)?;
+        sim.memory.pools.push(Pool { max: properties.max_size, ..pool });
         put(handle, sim.memory.pools.len())
     }
 
     fn cuMemPoolDestroy(handle: usize) {
-        require(handle > sim.visible.len(), INVALID_VALUE)?;
+        require(!pool(sim, handle)?.is_default, INVALID_VALUE)?;
         trim(pool(sim, handle)?, 0);
         Ok(())
     }
@@ -54,7 +71,12 @@ api! {
         if address == 0 {
             return Ok(());
         }
-        sim.memory.free(address, Kind::on_device)
+        sim.memory.free(address, |block| block.kind.on_device() || block.pool.is_some())
+    }
+
+    // Every card can reach all simulated memory.
+    fn cuMemPoolSetAccess(handle: usize) {
+        pool(sim, handle).map(drop)
     }
 
     fn cuMemPoolTrimTo(handle: usize, keep: u64) {
@@ -80,6 +102,26 @@ fn default_pool(sim: &Sim, ordinal: i32) -> Status<usize> {
     Ok(ordinal as usize + 1)
 }
 
+/// A pool of this `CUmemAllocationType`. One on the host counts with the current card.
+fn new_pool(sim: &Sim, allocation_type: i32, location: Location) -> Status<Pool> {
+    const MANAGED: i32 = 2;
+    let ordinal = location.device().map_or_else(|| sim.current(), Ok)?;
+    default_pool(sim, ordinal)?;
+    let kind = match (allocation_type, location.device()) {
+        (MANAGED, _) => {
+            require(sim.has(ordinal, CONCURRENT_MANAGED_ACCESS), NOT_SUPPORTED)?;
+            Kind::Managed
+        }
+        (_, Some(_)) => Kind::Device,
+        (_, None) => Kind::Pinned,
+    };
+    Ok(Pool {
+        ordinal,
+        kind,
+        ..Pool::default()
+    })
+}
+
 fn pool(sim: &mut Sim, handle: usize) -> Status<&mut Pool> {
     sim.memory
         .pools
@@ -101,7 +143,11 @@ fn counter(pool: &mut Pool, attribute: i32) -> Status<&mut u64> {
 
 fn allocate(sim: &mut Sim, handle: usize, len: usize) -> Status<usize> {
     let &mut Pool {
-        ordinal, max, used, ..
+        ordinal,
+        kind,
+        max,
+        used,
+        ..
     } = pool(sim, handle)?;
     if len == 0 {
         return Ok(0);
@@ -110,7 +156,8 @@ fn allocate(sim: &mut Sim, handle: usize, len: usize) -> Status<usize> {
         max == 0 || used.saturating_add(len as u64) <= max,
         OUT_OF_MEMORY,
     )?;
-    let address = sim.allocate(ordinal, Kind::Pooled(handle - 1), len)?;
+    let address = sim.allocate(ordinal, kind, len)?;
+    sim.memory.assign_to_pool(address, handle - 1);
     let pool = pool(sim, handle)?;
     pool.used += len as u64;
     pool.used_high = pool.used_high.max(pool.used);

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::status::put;
+use crate::state::{Sim, Stream};
+use crate::status::{Status, put};
 
 /// Clear of the small values that name the default streams.
 static NEXT_HANDLE: AtomicUsize = AtomicUsize::new(0x10_0000);
@@ -10,7 +11,45 @@ static NEXT_HANDLE: AtomicUsize = AtomicUsize::new(0x10_0000);
 api! {
     via in_context as sim;
 
-    fn cuStreamCreate | cuStreamCreateWithPriority | cuEventCreate(handle: *mut usize) {
+    fn cuStreamCreate | cuStreamCreateWithPriority(handle: *mut usize, flags: u32) {
+        let new = NEXT_HANDLE.fetch_add(1, Ordering::Relaxed);
+        put(handle, new)?;
+        sim.streams.insert(new, Stream { ordinal: sim.current()?, flags });
+        Ok(())
+    }
+
+    fn cuStreamDestroy_v2(handle: usize) {
+        sim.streams.remove(&handle);
+        Ok(())
+    }
+
+    fn cuStreamGetCtx(handle: usize, context: *mut usize) {
+        put(context, Sim::context_of(stream(sim, handle)?.ordinal))
+    }
+
+    fn cuStreamGetCtx_v2(handle: usize, context: *mut usize, green_context: *mut usize) {
+        // It is optional.
+        let _ = put(green_context, 0);
+        put(context, Sim::context_of(stream(sim, handle)?.ordinal))
+    }
+
+    fn cuStreamGetGreenCtx(handle: usize, green_context: *mut usize) {
+        put(green_context, 0)
+    }
+
+    fn cuStreamGetDevice(handle: usize, device: *mut i32) {
+        put(device, stream(sim, handle)?.ordinal)
+    }
+
+    fn cuStreamGetFlags(handle: usize, flags: *mut u32) {
+        put(flags, stream(sim, handle)?.flags)
+    }
+
+    fn cuStreamGetPriority(handle: usize, priority: *mut i32) {
+        put(priority, 0)
+    }
+
+    fn cuEventCreate(handle: *mut usize) {
         put(handle, NEXT_HANDLE.fetch_add(1, Ordering::Relaxed))
     }
 
@@ -18,8 +57,8 @@ api! {
         sim.query()
     }
 
-    fn cuStreamDestroy_v2 | cuStreamWaitEvent | cuStreamAttachMemAsync
-        | cuEventDestroy_v2 | cuEventRecord() {
+    fn cuStreamWaitEvent | cuStreamAttachMemAsync
+        | cuEventDestroy_v2 | cuEventRecord | cuEventRecordWithFlags() {
         Ok(())
     }
 
@@ -32,4 +71,11 @@ api! {
         let _ = (put(least, 0), put(greatest, 0));
         Ok(())
     }
+}
+
+/// Any handle that was not created is a default stream of the current context.
+fn stream(sim: &Sim, handle: usize) -> Status<Stream> {
+    let ordinal = sim.current()?;
+    let default = Stream { ordinal, flags: 0 };
+    Ok(sim.streams.get(&handle).copied().unwrap_or(default))
 }

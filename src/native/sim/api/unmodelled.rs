@@ -36,3 +36,9 @@ api! {
         Err(crate::status::NOT_SUPPORTED)
     }
 }
+
+/// What `cuGetProcAddress` gives for any other function. `cuda.core` refuses a
+/// driver that lacks one function of its CUDA version, even one that it never calls.
+pub extern "C" fn any_other() -> i32 {
+    crate::status::NOT_SUPPORTED
+}

@@ -1,0 +1,16 @@
+//! Other people's bindings on the simulator.
+
+use crate::support::*;
+
+#[test]
+#[ignore = "needs cuda-core and cuda-bindings from PyPI"]
+fn cuda_core_allocates_copies_and_frees() {
+    let project = Project::new("");
+    let program = fixture("cuda_core.py");
+    project.script("python-test", &format!("exec python3 '{program}'"));
+    let run = project.command("run --kind exe -- ./python-test");
+    run.on("gb10").exits(0);
+    // Four buffers, each with one for its result; the source; and one raw block.
+    assert_eq!(project.column("allocations"), "10");
+    assert_eq!(project.column("leaked_bytes"), "0");
+}

@@ -34,7 +34,8 @@ impl Project {
 
     /// Runs the four tests of `libtest`, on the fake driver.
     pub fn act_in_libtest(&self, actions: &str) -> Call {
-        self.command("run -- ./libtest").env("ACTIONS", actions)
+        let call = self.command("run -- ./libtest").env("ACTIONS", actions);
+        call.env("ACTIONS_LOG", self.path("starts.log"))
     }
 
     /// One field of each result, in order of name. A number that is left out is 0.

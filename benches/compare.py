@@ -3,7 +3,7 @@
 
 Usage: benches/compare.py [GROUP...]
 
-A group is harness, run, gtest, lookup, scale, guard or cards.
+A group is harness, run, gtest, lookup, scale, guard, asking or cards.
 It needs GoogleTest and a C++ compiler, and installs cargo-nextest and deqp-runner
 if they are absent.
 """
@@ -237,10 +237,14 @@ def scale() -> None:
     )
 
 
-def guard() -> None:
+def build_stand_in() -> None:
     shared = "cc -O2 -shared -fPIC -Wl,-soname,libcuda.so.1"
     once(f"mkdir -p fake && {shared} -o fake/libcuda.so.1 {ROOT}/tests/fixtures/driver.c")
     once("ln -sf libcuda.so.1 fake/libcuda.so")
+
+
+def guard() -> None:
+    build_stand_in()
     once(f"cc -O2 {ROOT}/benches/guard.c -Lfake -lcuda -o loop")
 
     def nanoseconds(limit: str) -> list[float]:
@@ -257,6 +261,30 @@ def guard() -> None:
         "under 200 ns; nothing",
         pair < 200 and other < 0.5,
     )
+
+
+def asking() -> None:
+    """`run` with the guard, against the same with none: so this is all that the guard costs."""
+    build_stand_in()
+    context = (
+        '#[link(name = "cuda")] extern "C" { fn cuInit(flags: u32) -> i32;'
+        " fn cuDevicePrimaryCtxRetain(context: &mut usize, device: i32) -> i32; }\n"
+        "#[test] fn a_context() {"
+        " unsafe { assert_eq!(cuInit(0) + cuDevicePrimaryCtxRetain(&mut 0, 0), 0) } }\n"
+    )
+    for name, first in [("no context", ""), ("a context", context)]:
+        write("asking.rs", first + workloads.libtest_source(TESTS))
+        once("rustc --edition 2021 -g --test asking.rs -Lfake")
+        lines = (f"{COMMAND} run --memory-limit {limit} -- ./asking" for limit in ("75%", "off"))
+        ours, unguarded = medians(*lines, rounds=21)
+        row(
+            f"asking the driver after each of {TESTS:,} tests, with {name}",
+            f"{ours:.3f} s",
+            f"no guard {unguarded:.3f} s",
+            f"{ours / unguarded:.2f} times",
+            "at most 1.05",
+            ours / unguarded <= 1.05,
+        )
 
 
 def cards() -> None:
@@ -276,7 +304,7 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--peak"]:
         return print(once(arguments[1]).megabytes)
     groups: dict[str, Callable[[], None]] = {
-        group.__name__: group for group in (harness, run, gtest, lookup, scale, guard, cards)
+        group.__name__: group for group in (harness, run, gtest, lookup, scale, guard, asking, cards)
     }
     if not set(arguments) <= set(groups):
         sys.exit(__doc__)

@@ -91,6 +91,19 @@ mod tests {
             ("cudaErrorAssert device-side assert triggered", Some(710)),
             ("CUDA error: unspecified launch failure", Some(719)),
             ("CUDA driver error (code: 716)", Some(716)),
+            (
+                "Invalid access of peer GPU memory over nvlink or a hardware error",
+                Some(226),
+            ),
+            ("error: tensor memory not completely freed", Some(721)),
+            (
+                "the MPS client has been terminated by the server",
+                Some(810),
+            ),
+            (
+                "an async error has occured in external entity outside of CUDA",
+                Some(911),
+            ),
             ("cuda error 214", Some(214)),
             ("CUDA_ERROR_OUT_OF_MEMORY", None),
             ("left: 700, right: 710", None),

@@ -30,6 +30,7 @@ mod rerun;
 mod review;
 mod run;
 mod sharing;
+mod simulator;
 mod snapshots;
 mod support;
 mod text;

@@ -55,6 +55,8 @@ enum Command {
     Import(review::Import),
     /// Decide whether a milestone may be cut
     Audit(review::Audit),
+    /// Show what has regressed, been fixed, become flaky or slowed down across nights
+    History(review::History),
     /// Print the manifest's JSON Schema, for editors
     Schema,
     /// Print a completion script
@@ -85,6 +87,7 @@ pub fn main() -> ExitCode {
         Command::Update(update) => update.execute(),
         Command::Import(import) => import.execute(),
         Command::Audit(audit) => audit.execute(),
+        Command::History(history) => history.execute(),
         Command::Schema => {
             print(&format!("{:#}\n", crate::manifest::Manifest::schema())).map(|()| Exit::Green)
         }

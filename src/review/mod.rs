@@ -3,10 +3,11 @@
 pub(crate) mod audit;
 pub(crate) mod diff;
 pub(crate) mod explain;
+pub(crate) mod history;
 pub(crate) mod import;
-mod judge;
 pub(crate) mod lint;
 mod page;
+pub(crate) mod runs;
 mod targets;
 pub(crate) mod update;
 

@@ -65,16 +65,17 @@ fn a_run_that_found_no_device_blocks() {
 }
 
 #[test]
-fn a_failed_test_that_the_newest_run_lacks_is_a_warning() {
-    let project = Project::new("[run]\nmin-passed = { gpu = 1 }");
+fn a_failed_test_that_a_newer_run_of_its_commit_lacks_still_blocks() {
+    let project = Project::new("");
+    project.commit();
     project
         .night("1.jsonl", "gb10", &[("a", Some("x"))])
         .exits(1);
     project.night("2.jsonl", "gb10", &[("b", None)]).exits(0);
     audit(&project, "1.jsonl 2.jsonl")
-        .exits(0)
-        .says("warning: a failed in an older run");
-    audit(&project, "--strict 1.jsonl 2.jsonl").exits(1);
+        .exits(1)
+        .says("1 red test: a")
+        .says("give them --shard");
 }
 
 /// Checks three shards into `shards/`. The first has only `a`, which ends so.
@@ -190,3 +191,6 @@ fn each_cuda_version_that_tests_the_newest_commit_is_a_device() {
         .exits(0)
         .lacks("with CUDA");
 }
+
+#[path = "nights/mod.rs"]
+mod nights;

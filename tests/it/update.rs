@@ -116,7 +116,7 @@ fn it_removes_fixed_names_and_touches_nothing_else() {
     project
         .night(
             "r.jsonl",
-            "gb10",
+            &project.probed("gb10"),
             &[
                 ("a", None),
                 ("kept", Some("x")),
@@ -227,7 +227,9 @@ fn it_removes_an_entry_that_the_removal_of_another_uncovers() {
     let project = Project::new(
         &(entry("a", "unified = 'fail'") + &entry("a", "unified = 'crash'\nsuite = 'gpu'")),
     );
-    project.night("r.jsonl", "gb10", &[("a", None)]).exits(1);
+    project
+        .night("r.jsonl", &project.probed("gb10"), &[("a", None)])
+        .exits(1);
     project.command("update r.jsonl").exits(0);
     assert_eq!(project.read("expectations.toml"), "version = 1\n");
 }

@@ -9,6 +9,7 @@ use crate::manifest::Milestone;
 use crate::options::{ManifestOption, Required};
 use crate::report::{github, read};
 use crate::review::audit;
+use crate::review::runs::Order;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum AuditFormat {
@@ -49,7 +50,8 @@ impl Audit {
             require: &self.require,
             with_matrix: self.format == AuditFormat::Html,
         };
-        let audit = audit::audit(&manifest, &read::load(&self.reports)?, &question)?;
+        let order = Order::new(read::load(&self.reports)?, manifest.folder());
+        let audit = audit::audit(&manifest, &order, &question)?;
         audit.annotate(&manifest.source.path);
         github::summarise(|| page(true, |page| audit.write(page)));
         match self.format {

@@ -7,6 +7,7 @@ use crate::cli::output::say;
 use crate::error::{Error, Exit, Result};
 use crate::options::ManifestOption;
 use crate::report::read::{self, Report};
+use crate::review::runs::Order;
 use crate::review::update;
 use crate::text::{count, one_line};
 
@@ -17,7 +18,7 @@ pub(crate) struct Update {
     /// Print the edits as a diff, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Accept reports from the simulator
+    /// Accept reports from the simulator, and let a pass by a profile remove a name
     #[arg(long)]
     allow_simulated: bool,
     /// Accept reports of runs that were cut off
@@ -36,7 +37,14 @@ impl Update {
         let reports = read::load(&self.reports)?;
         reports.iter().try_for_each(|report| self.accept(report))?;
 
-        let update = update::update(&file.manifest, &reports, self.tracking.given().as_ref())?;
+        let order = Order::new(reports, file.manifest.folder());
+        let tracking = self.tracking.given();
+        let update = update::update(
+            &file.manifest,
+            &order,
+            tracking.as_ref(),
+            self.allow_simulated,
+        )?;
         if !self.dry_run {
             file.save(&update.text)?;
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::stored::Report;
 use super::{lines, nextest};
 use crate::error::{Error, Result};
+use crate::text::some_of;
 
 const EXTENSION: &str = "jsonl";
 /// How far folders are searched. It also ends a circle of links.
@@ -36,11 +37,29 @@ fn reports_at(path: &Path) -> Result<Vec<PathBuf>> {
     }
     let mut files = Vec::new();
     list_files(path, 0, &mut files).map_err(|why| Error::in_file(path, why))?;
-    files.retain(|file| file.extension().is_some_and(|found| found == EXTENSION));
-    if files.is_empty() {
-        return Err(Error::in_file(path, "this folder holds no report"));
+    let is_report = |file: &PathBuf| {
+        let extension = file.extension();
+        extension.is_some_and(|found| found.eq_ignore_ascii_case(EXTENSION))
+    };
+    let (reports, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_report);
+    if reports.is_empty() {
+        return Err(Error::in_file(path, no_report_among(&others)));
     }
-    Ok(files)
+    Ok(reports)
+}
+
+fn no_report_among(files: &[PathBuf]) -> String {
+    let rule = format!("this folder holds no report: only its `*.{EXTENSION}` files are read");
+    if files.is_empty() {
+        return rule;
+    }
+    let names = files.iter().filter_map(|file| file.file_name());
+    let names = some_of(names.map(|name| name.to_string_lossy()), 3);
+    format!(
+        "{rule}, and it has {names}.\n\
+         Rename a report, or name it on the command line; \
+         `gpu-expect check` makes one from other results."
+    )
 }
 
 /// Adds every file under `folder` to `files`, in order of name.

@@ -78,6 +78,13 @@ struct ResultLine<'a> {
     attempts: Vec<Attempt>,
     #[serde(default)]
     cards: Vec<usize>,
+    duration_us: Option<u64>,
+    peak_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct EndLine {
+    exit: Option<u8>,
 }
 
 /// Reads a file. It may hold several runs, as after `cat`.
@@ -156,7 +163,7 @@ impl Reader<'_> {
             (Kind::Start, Some(open)) => open.start(line),
             (Kind::Result, Some(open)) => open.result(parse(line)?)?,
             (Kind::Error, Some(open)) => open.report.errors.push(parse(line)?),
-            (Kind::End, Some(open)) => open.end(),
+            (Kind::End, Some(open)) => open.end(parse(line)?),
             (Kind::Unknown, Some(_)) => {}
         }
         Ok(())
@@ -182,6 +189,15 @@ fn kind_of(line: &[u8]) -> Result<Kind, String> {
 
 fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, String> {
     serde_json::from_slice(line).map_err(|why| why.to_string())
+}
+
+/// Whether the message begins where the output does, perhaps after an exit status.
+fn has_output_as_message(attempt: &Attempt) -> bool {
+    let [message, output] =
+        [&attempt.message, &attempt.output].map(|text| text.trim().lines().next());
+    let first_lines = message.zip(output);
+    attempt.outcome.is_failure()
+        && first_lines.is_some_and(|(message, output)| message.ends_with(output))
 }
 
 /// The run whose lines are being read.
@@ -240,18 +256,23 @@ impl OpenReport {
         if attempts.iter().all(|attempt| attempt.set_aside) {
             attempts.push(Attempt::new(line.outcome, line.message));
         }
+        let message_is_output = attempts.iter().any(has_output_as_message);
         for attempt in &mut attempts {
             attempt.output = String::new();
         }
         let mut test = StoredTest::new(line.name, attempts);
         test.aliases = line.aliases;
         test.card = card;
+        test.message_is_output = message_is_output;
+        test.duration_us = line.duration_us;
+        test.peak_bytes = line.peak_bytes;
         let suite = self.suite(&line.suite, line.package.as_deref());
         suite.tests.push(test);
         Ok(())
     }
 
-    fn end(&mut self) {
+    fn end(&mut self, line: EndLine) {
+        self.report.exit = line.exit;
         let mut suites = self.report.suites.values();
         self.report.complete = suites.all(|suite| suite.tests.len() >= suite.selected);
     }

@@ -9,4 +9,4 @@ mod nextest;
 mod stored;
 
 pub(crate) use files::load;
-pub(crate) use stored::{Report, StoredTest, names};
+pub(crate) use stored::{Report, StoredSuite, StoredTest};

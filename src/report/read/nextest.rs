@@ -51,6 +51,7 @@ impl Whole {
         }
         report.errors.extend(part.errors);
         report.complete &= part.complete;
+        report.exit = report.exit.max(part.exit);
         for (id, suite) in part.suites {
             let entry = report.suites.entry(id);
             let suite_place = entry.index();

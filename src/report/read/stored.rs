@@ -1,12 +1,12 @@
 //! A run, as it is held once its report has been read.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 
 use crate::device::Origin;
+use crate::error::Exit;
 use crate::names::{Named, SuiteId};
 use crate::outcome::{Attempt, Outcome};
 use crate::report::record::{ErrorRecord, RunRecord};
@@ -19,6 +19,8 @@ pub(crate) struct Report {
     pub errors: Vec<ErrorRecord>,
     /// It has its `end`, and a result for each selected test.
     pub complete: bool,
+    /// The exit code in its `end`.
+    pub(super) exit: Option<u8>,
 }
 
 #[derive(Default)]
@@ -35,6 +37,10 @@ pub(crate) struct StoredTest {
     pub(super) aliases: Box<[String]>,
     /// The card that judges it, as a place in the run's devices.
     pub card: usize,
+    /// A failure's message is just what the program printed, from its start.
+    pub message_is_output: bool,
+    pub duration_us: Option<u64>,
+    pub peak_bytes: Option<u64>,
     /// Empty for a single pass, which most are.
     attempts: Box<[Attempt]>,
 }
@@ -47,6 +53,7 @@ impl Report {
             suites: IndexMap::new(),
             errors: Vec::new(),
             complete: false,
+            exit: None,
         }
     }
 
@@ -55,6 +62,29 @@ impl Report {
         self.suites
             .iter()
             .flat_map(|(id, suite)| suite.tests.iter().map(move |test| (id, test)))
+    }
+
+    /// Whether it is a shard, or may be one of nextest's partitions.
+    pub(crate) fn is_piece(&self) -> bool {
+        self.run.shard.is_some() || self.run.run_id.is_some()
+    }
+
+    /// Whether it got as far as its tests. One that did not may still name the
+    /// suites that it was meant to run.
+    pub(crate) fn began(&self) -> bool {
+        let any_suite = |holds: fn(&StoredSuite) -> bool| self.suites.values().any(holds);
+        let was_judged = self.exit.is_some_and(|exit| exit <= Exit::Red as u8);
+        if was_judged || any_suite(|suite| !suite.tests.is_empty()) {
+            return !self.suites.is_empty();
+        }
+        !self.run.machine.devices.is_empty()
+            && any_suite(|suite| suite.size.is_some() || suite.selected > 0)
+    }
+
+    /// Whether each of its suites ran whole, with no filter.
+    pub(crate) fn ran_everything(&self) -> bool {
+        let is_partial = self.is_piece() || self.run.rerun || !self.run.filters.is_empty();
+        self.complete && !is_partial && self.suites.values().all(StoredSuite::is_full)
     }
 
     /// Whether it comes from a probed device. Only that is evidence in an audit.
@@ -77,6 +107,9 @@ impl StoredTest {
             name,
             aliases: Box::default(),
             card: 0,
+            message_is_output: false,
+            duration_us: None,
+            peak_bytes: None,
             attempts: if is_single_pass {
                 Box::default()
             } else {
@@ -108,6 +141,11 @@ impl StoredTest {
             .map(|attempt| attempt.outcome)
     }
 
+    /// Whether it had one attempt, and passed.
+    pub(crate) fn passed_at_once(&self) -> bool {
+        self.attempts.is_empty()
+    }
+
     pub(crate) fn is_skipped(&self) -> bool {
         self.outcomes().all(|outcome| outcome == Outcome::Skip)
     }
@@ -120,21 +158,5 @@ impl Named for StoredTest {
 
     fn aliases(&self) -> &[String] {
         &self.aliases
-    }
-}
-
-/// Each suite and name that any of the reports has.
-pub(crate) fn names(reports: &[Report]) -> BTreeSet<(&str, &str)> {
-    reports
-        .iter()
-        .flat_map(Report::tests)
-        .map(|(suite, test)| (suite.name(), test.name()))
-        .collect()
-}
-
-impl SuiteId {
-    /// Its name, without its package.
-    pub(crate) fn as_str(&self) -> &str {
-        &self.name
     }
 }

@@ -1,16 +1,11 @@
-//! Reasons to doubt that the newest runs tell the whole story.
+//! Reasons to doubt that the results which stand tell the whole story.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use super::current::{Current, Newest};
 use crate::manifest::Manifest;
-use crate::names::SuiteId;
-use crate::outcome::Outcome;
-use crate::report::RunRecord;
-use crate::report::read::Report;
-use crate::review::judge::{Judge, Stored};
+use crate::names::{Named, SuiteId};
+use crate::review::runs::{Order, Standing, TestStanding, device_name, short_commit};
 use crate::text::some_of;
-use crate::verdict::Verdict;
 
 /// A warning.
 pub(super) struct Doubt {
@@ -19,130 +14,154 @@ pub(super) struct Doubt {
     pub blocks: Option<String>,
 }
 
-pub(super) fn doubts<'a>(
-    manifest: &Manifest,
-    reports: &'a [Report],
-    judge: &Judge<'a>,
-    current: &Newest<'a>,
-) -> Vec<Doubt> {
-    let mut doubts = Vec::from_iter(commits(manifest, reports, current).map(|message| Doubt {
-        message,
-        blocks: None,
-    }));
-    let runs = current
-        .iter()
-        .flat_map(|(device, suites)| suites.iter().map(move |(id, run)| (device, *id, run)));
-    for (device, id, run) in runs.clone() {
-        let suite = &id.name;
-        let skipped = reports[run.reports[0]].run.skipped;
-        if skipped || (!run.full && run.gaps.is_empty()) {
-            let message = match skipped {
-                true => format!("{suite} was skipped on a machine with no device"),
-                false => {
-                    format!(
-                        "{suite} has no full run on {device}, \
-                         so min-passed and orphans are not checked there"
-                    )
-                }
-            };
-            let is_gated = manifest
-                .min_passed()
-                .any(|(suites, _)| suites.matches_suite(id));
-            doubts.push(Doubt {
-                message,
-                blocks: is_gated.then(|| device.clone()),
-            });
-        }
-        let lost = lost_reds(reports, judge, id, run);
-        if !lost.is_empty() {
-            let message = format!(
-                "{} failed in an older run of {suite} on {device}, \
-                 and the newest run of that commit does not run it; \
-                 if the reports are parts of one run, give them --shard",
-                some_of(lost, 5)
-            );
-            doubts.push(Doubt {
-                message,
-                blocks: Some(device.clone()),
-            });
-        }
-    }
-    for (suites, _) in manifest.min_passed() {
-        if !reports.is_empty()
-            && !runs
-                .clone()
-                .any(|(_, suite, _)| suites.matches_suite(suite))
-        {
-            let message = format!(
-                "min-passed names `{}`, and no report holds a run of it",
-                suites.value
-            );
-            doubts.push(Doubt {
-                message,
-                blocks: Some("any device".into()),
-            });
-        }
-    }
-    doubts
+/// Gathers doubts while the audit goes through suites and their tests.
+pub(super) struct Doubts<'a> {
+    manifest: &'a Manifest,
+    order: &'a Order,
+    list: Vec<Doubt>,
+    /// The reports that count.
+    used: BTreeSet<usize>,
+    /// The suites that have a run which counts.
+    suites: Vec<SuiteId>,
+    /// In the suite at hand: failed tests that a newer run leaves out.
+    left_out: BTreeSet<&'a str>,
+    /// In the suite at hand: tests that only a commit after this one has mended.
+    mended_later: BTreeSet<&'a str>,
 }
 
-fn commits(manifest: &Manifest, reports: &[Report], current: &Newest) -> Option<String> {
-    let used = current.values().flatten().flat_map(|(_, run)| &run.reports);
-    let commits: BTreeSet<&str> = used
-        .filter_map(|place| reports[*place].run.commit.as_deref())
-        .collect();
-    let short = |commit: &str| commit.get(..12).unwrap_or(commit).to_owned();
-    let listed = some_of(commits.iter().map(|commit| short(commit)), 6);
-    match commits.len() {
-        0 => None,
-        1 => RunRecord::commit_in(manifest.folder())
-            .filter(|head| !commits.contains(&**head))
-            .map(|head| {
-                format!(
-                    "the newest runs come from the commit {listed}, and {} is checked out",
-                    short(&head)
-                )
-            }),
-        _ => Some(format!(
-            "the newest runs come from different commits: {listed}"
-        )),
+impl<'a> Doubts<'a> {
+    pub(super) fn new(manifest: &'a Manifest, order: &'a Order) -> Self {
+        Self {
+            manifest,
+            order,
+            list: Vec::new(),
+            used: BTreeSet::new(),
+            suites: Vec::new(),
+            left_out: BTreeSet::new(),
+            mended_later: BTreeSet::new(),
+        }
     }
-}
 
-/// The tests that failed unexpectedly when they last ran at this commit, and
-/// that the newest run leaves out or skips.
-fn lost_reds<'r>(
-    reports: &'r [Report],
-    judge: &Judge<'r>,
-    suite: &'r SuiteId,
-    run: &Current<'r>,
-) -> BTreeSet<&'r str> {
-    let commit = &reports[run.reports[0]].run.commit;
-    let mut older = run.older.clone();
-    older.retain(|place| reports[*place].run.commit == *commit);
-    let mut lost = BTreeSet::new();
-    if older.is_empty() {
-        return lost;
+    fn add(&mut self, message: String, blocks: Option<&str>) {
+        let blocks = blocks.map(String::from);
+        self.list.push(Doubt { message, blocks });
     }
-    let ran = run.tests.iter().filter(|stored| !stored.test.is_skipped());
-    let mut seen: HashSet<&str> = ran.map(|stored| &*stored.test.name).collect();
-    for place in older {
-        let report = &reports[place];
-        for test in &report.suites[suite].tests {
-            let stored = Stored {
-                place,
-                report,
-                suite,
-                test,
-            };
-            if !test.is_skipped()
-                && seen.insert(&test.name)
-                && test.outcomes().any(Outcome::is_failure)
-                && judge.judge(stored).verdict == Verdict::UnexpectedFailure
-            {
-                lost.insert(&*test.name);
+
+    pub(super) fn test(&mut self, test: &TestStanding<'a>) {
+        let name = test.history[0].stored.test.name();
+        if test.is_left_out {
+            self.left_out.insert(name);
+        }
+        let mut at_head = test.history.iter().filter(|one| {
+            let is_evidence = one.shows_something() && !one.stored.report.run.rerun;
+            is_evidence && self.order.is_checked_out(one.stored.place)
+        });
+        let is_red_now = test.results().any(|one| one.verdict.is_red());
+        let is_ahead = !self.order.is_checked_out(0);
+        if is_ahead && !is_red_now && at_head.next().is_some_and(|one| one.verdict.is_red()) {
+            self.mended_later.insert(name);
+        }
+    }
+
+    /// Tells what the tests since the last call have shown. `id` is `None` if
+    /// no run of the suite counts.
+    pub(super) fn end_suite(&mut self, device: &str, suite: &str, id: Option<&SuiteId>) {
+        self.suites.extend(id.cloned());
+        let left_out = std::mem::take(&mut self.left_out);
+        if !left_out.is_empty() {
+            let message = format!(
+                "{} failed in an older run of {suite} on {device}, and the newest run does \
+                 not run it; if the reports are parts of one run, give them --shard",
+                some_of(left_out, 5)
+            );
+            self.add(message, Some(device));
+        }
+        let mended_later = std::mem::take(&mut self.mended_later);
+        if !mended_later.is_empty() {
+            let message = format!(
+                "{} of {suite} is red on {device} at the commit that is checked out, \
+                 and only a later commit clears it",
+                some_of(mended_later, 5)
+            );
+            self.add(message, Some(device));
+        }
+    }
+
+    /// Doubts a suite that was skipped, or that has had only filtered runs.
+    pub(super) fn partial_run(
+        &mut self,
+        device: &str,
+        suite: &Standing,
+        label: &str,
+        is_partial: bool,
+    ) {
+        let message = if self.order.run(suite.newest()).skipped {
+            format!("{label} was skipped on a machine with no device")
+        } else if is_partial {
+            format!(
+                "{label} has no full run on {device}, \
+                 so min-passed and orphans are not checked there"
+            )
+        } else {
+            return;
+        };
+        let mut gates = self.manifest.min_passed();
+        let is_gated = gates.any(|(suites, _)| suites.matches_suite(suite.id()));
+        self.add(message, is_gated.then_some(device));
+    }
+
+    pub(super) fn note_reports(&mut self, places: impl IntoIterator<Item = usize>) {
+        self.used.extend(places);
+    }
+
+    pub(super) fn finish(mut self) -> Vec<Doubt> {
+        if let Some(message) = self.commits() {
+            let blocks = None;
+            self.list.insert(0, Doubt { message, blocks });
+        }
+        for (place, report) in self.order.reports.iter().enumerate() {
+            if self.order.has_bad_time(place) {
+                let (path, time) = (report.path.display(), &report.run.time);
+                let message = format!(
+                    "{path} is dated `{time}`, which is not in the past; \
+                     check the clock of {}",
+                    report
+                        .run
+                        .machine
+                        .host
+                        .name
+                        .clone()
+                        .unwrap_or_else(|| device_name(report))
+                );
+                self.add(message, None);
             }
         }
+        for (suites, _) in self.manifest.min_passed() {
+            let has_run = self.suites.iter().any(|id| suites.matches_suite(id));
+            if !has_run && !self.order.reports.is_empty() {
+                let pattern = &suites.value;
+                let message =
+                    format!("min-passed names `{pattern}`, and no report holds a run of it");
+                self.add(message, Some("any device"));
+            }
+        }
+        self.list
     }
-    lost
+
+    /// Doubts runs that are not all of the commit that is checked out.
+    fn commits(&self) -> Option<String> {
+        let commit_of = |place: &usize| self.order.run(*place).commit.as_deref();
+        let commits: BTreeSet<&str> = self.used.iter().filter_map(commit_of).collect();
+        let listed = some_of(commits.iter().map(|commit| short_commit(commit)), 6);
+        if commits.len() > 1 {
+            return Some(format!(
+                "the newest runs come from different commits: {listed}"
+            ));
+        }
+        let head = self.order.head.as_deref()?;
+        (*commits.first()? != head).then(|| {
+            let head = short_commit(head);
+            format!("the newest runs come from the commit {listed}, and {head} is checked out")
+        })
+    }
 }

@@ -6,7 +6,7 @@ use super::model::{EntryAudit, Finding, Question, Rate};
 use crate::manifest::{Entry, Manifest, Outcomes, today};
 use crate::outcome::Outcome;
 use crate::report::markdown::is_web_address;
-use crate::review::judge::Judged;
+use crate::review::runs::Judged;
 use crate::verdict::Verdict;
 
 /// What real devices showed of one entry.
@@ -41,7 +41,9 @@ impl<'m> Evidence<'m> {
         let Ok(expected) = &judged.expected else {
             return;
         };
-        if judged.verdict == Verdict::Skipped || !judged.stored.report.is_real() {
+        // A Go test that failed only through its subtests shows nothing of its own.
+        let is_its_own = judged.shows_something() && !judged.decisive.inherited;
+        if !is_its_own || !judged.stored.report.is_real() {
             return;
         }
         let must_fail = !expected.outcomes.has(Outcome::Pass) && !expected.withholds();
@@ -75,7 +77,7 @@ impl<'m> Evidence<'m> {
         }
         let attempts = judged.stored.test.attempts();
         for ranks in attempts.chunk_by(|_, next| next.rank > 0) {
-            if ranks[0].set_aside || !ranks[0].outcome.is_pass_or_failure() {
+            if ranks[0].set_aside || ranks[0].inherited || !ranks[0].outcome.is_pass_or_failure() {
                 continue;
             }
             let failed = ranks.iter().any(|rank| rank.outcome.is_failure());

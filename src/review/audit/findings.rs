@@ -1,72 +1,51 @@
-//! Judges the newest runs afresh, and puts the audit together.
+//! Judges the results that stand, and puts the audit together.
 
 use std::collections::BTreeSet;
 
-use super::current::{Current, Newest, current};
-use super::doubts::{Doubt, doubts};
+use super::doubts::Doubts;
 use super::evidence::Evidence;
 use super::matrix::MatrixBuilder;
-use super::model::{Audit, ProblemKind, Question, RunAudit};
+use super::model::{Audit, ProblemKind, Question, RedTest, RunAudit};
 use super::problems::Problems;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::manifest::{Entry, Manifest};
+use crate::manifest::Manifest;
 use crate::names::SuiteId;
 use crate::options::Required;
 use crate::outcome::Outcome;
-use crate::report::read::Report;
-use crate::review::judge::{Judge, Judged, Stored, all_results};
+use crate::review::runs::{
+    self, Coverage, DeviceRuns, Judge, Order, Standing, Stored, SuiteLabels, Suites, TestStanding,
+};
 use crate::verdict::Verdict;
 
-pub(crate) fn audit(manifest: &Manifest, reports: &[Report], question: &Question) -> Result<Audit> {
+pub(crate) fn audit(manifest: &Manifest, order: &Order, question: &Question) -> Result<Audit> {
     check_deadlines(manifest, question)?;
-    let newest = current(reports);
-    let devices = || newest.keys().cloned().collect();
+    let devices = runs::devices(order);
+    let names = || devices.iter().map(|device| device.name.clone()).collect();
     let mut auditor = Auditor {
         manifest,
-        reports,
-        judge: Judge::new(manifest, reports)?,
+        order,
+        judge: Judge::new(manifest, &order.reports)?,
+        labels: SuiteLabels::new(order),
         evidence: Evidence::new(manifest),
         problems: Problems::default(),
+        doubts: Doubts::new(manifest, order),
         runs: Vec::new(),
+        reds: Vec::new(),
+        standing: Vec::new(),
+        full_suites: BTreeSet::new(),
         matrix: question
             .with_matrix
-            .then(|| MatrixBuilder::new(manifest, devices())),
+            .then(|| MatrixBuilder::new(manifest, order, names())),
     };
-    for (column, (device, suites)) in newest.iter().enumerate() {
-        auditor.device(device, column, suites.iter())?;
+    for (column, device) in devices.iter().enumerate() {
+        auditor.device(device, column)?;
     }
-    auditor.problems.unstarted_runs(reports);
-    auditor.count_flakes();
+    auditor.problems.unstarted_runs(order, &auditor.labels);
     for required in question.require {
-        auditor.require(*required, &newest);
+        auditor.require(*required);
     }
-    let mut warnings = Vec::new();
-    for Doubt { message, blocks } in doubts(manifest, reports, &auditor.judge, &newest) {
-        match blocks.filter(|_| question.strict) {
-            Some(device) => auditor
-                .problems
-                .add(ProblemKind::Incomplete, &device, message),
-            None => warnings.push(message),
-        }
-    }
-
-    let orphans = orphans(manifest, &newest);
-    let entries = auditor.evidence.entries(orphans, question);
-    let problems = auditor.problems.into_list();
-    let mut audit = Audit {
-        version: 1,
-        milestone: question.milestone.to_string(),
-        may_cut: problems.is_empty() && !entries.iter().any(|entry| entry.blocks),
-        answer: String::new(),
-        entries,
-        problems,
-        runs: auditor.runs,
-        warnings,
-        matrix: auditor.matrix.map(MatrixBuilder::finish),
-    };
-    audit.answer = audit.answer(question.strict);
-    Ok(audit)
+    Ok(auditor.finish(question))
 }
 
 /// Refuses an `until` such as 2027.03, which would never be due at 0.68.
@@ -82,123 +61,135 @@ fn check_deadlines(manifest: &Manifest, question: &Question) -> Result<()> {
     Err(manifest.error([finding]))
 }
 
-/// For each entry, its patterns that match no test in the full runs of its suites.
-fn orphans(manifest: &Manifest, newest: &Newest) -> Vec<Vec<String>> {
-    let runs = || newest.values().flatten();
-    let full: BTreeSet<&SuiteId> = runs()
-        .filter_map(|(suite, run)| run.full.then_some(*suite))
-        .collect();
-    let tests = runs()
-        .flat_map(|(_, run)| &run.tests)
-        .map(|stored| (stored.suite, stored.test));
-    let mut orphans = vec![Vec::new(); manifest.entries.len()];
-    for found in manifest.unmatched(&Vec::from_iter(full), tests) {
-        orphans[found.index].push(found.pattern.to_string());
-    }
-    orphans
-}
-
 fn was_executed(stored: &Stored) -> bool {
     stored.test.outcomes().any(Outcome::was_executed)
 }
 
 struct Auditor<'a> {
     manifest: &'a Manifest,
-    reports: &'a [Report],
+    order: &'a Order,
     judge: Judge<'a>,
+    labels: SuiteLabels<'a>,
     evidence: Evidence<'a>,
     problems: Problems,
+    doubts: Doubts<'a>,
     runs: Vec<RunAudit>,
+    reds: Vec<RedTest>,
+    /// Every result that stands.
+    standing: Vec<Stored<'a>>,
+    /// The suites that have run in full on some device.
+    full_suites: BTreeSet<SuiteId>,
     matrix: Option<MatrixBuilder<'a>>,
 }
 
 impl<'a> Auditor<'a> {
     /// Judges a device's suites, then applies the gates that span them.
-    fn device(
-        &mut self,
-        device: &str,
-        column: usize,
-        suites: impl Iterator<Item = (&'a &'a SuiteId, &'a Current<'a>)>,
-    ) -> Result<()> {
+    fn device(&mut self, device: &DeviceRuns, column: usize) -> Result<()> {
+        let suites = Suites::new(self.order, &device.places);
+        let first_result = self.standing.len();
         let mut passes = Vec::new();
-        let mut any_executed = false;
-        for (suite, run) in suites {
-            let summary = self.suite(device, column, suite, run)?;
-            if run.full && !self.reports[run.reports[0]].run.skipped {
-                passes.push((*suite, summary.passed));
+        for suite in Standing::of_each(self.order, &device.places, &suites) {
+            let passed = self.suite(&device.name, column, &suite)?;
+            if let Coverage::Full(id) = suite.coverage() {
+                self.full_suites.insert(id.clone());
+                if !self.order.run(suite.newest()).skipped {
+                    passes.push((id, passed));
+                }
             }
-            any_executed |= run.tests.iter().any(was_executed);
-            self.runs.push(summary);
         }
         for shortfall in self.manifest.shortfalls(&passes) {
-            self.problems.add(ProblemKind::Red, device, shortfall);
+            self.problems.add(ProblemKind::Red, &device.name, shortfall);
         }
-        if !passes.is_empty() && !any_executed {
+        if !passes.is_empty() && !self.standing[first_result..].iter().any(was_executed) {
             let message = "no test was executed";
-            self.problems.add(ProblemKind::Red, device, message);
+            self.problems.add(ProblemKind::Red, &device.name, message);
         }
         Ok(())
     }
 
-    fn suite(
-        &mut self,
-        device: &str,
-        column: usize,
-        suite: &SuiteId,
-        run: &Current<'a>,
-    ) -> Result<RunAudit> {
-        let results: Vec<Judged> = run.tests.iter().map(|one| self.judge.judge(*one)).collect();
-        for judged in &results {
+    /// Judges one suite on one device, and gives its number of passes.
+    fn suite(&mut self, device: &str, column: usize, suite: &Standing<'_, 'a>) -> Result<usize> {
+        let label = self.labels.of(suite.id());
+        let mut summary = RunAudit::new(device, suite.id(), &label);
+        let (first_result, first_red) = (self.standing.len(), self.reds.len());
+        let mut passed = 0;
+        for results in suite.tests() {
+            let test = suite.settle(&self.judge, results);
+            self.test(&test, column, &mut summary)?;
+            self.doubts.test(&test);
+            let passes = test.results().filter(|one| one.verdict == Verdict::Pass);
+            passed += passes
+                .filter(|one| suite.counts_as_passed(&one.stored))
+                .count();
+        }
+        let results = &self.standing[first_result..];
+        let used: BTreeSet<usize> = results.iter().map(|stored| stored.place).collect();
+
+        let problems = &mut self.problems;
+        problems.red_tests(device, &label, &self.reds[first_red..]);
+        for report in suite.troubled_reports(&used) {
+            problems.of_report(device, report, suite.errors_in(report));
+        }
+        let gaps = suite.gaps(&used, &label);
+        for gap in &gaps {
+            problems.add(ProblemKind::AbsentShard, device, gap);
+        }
+
+        let coverage = suite.coverage();
+        // Its results are all shown under other names, or it is gone.
+        if used.is_empty() && (suite.is_broad() || coverage == Coverage::Replaced) {
+            self.doubts.end_suite(device, &label, None);
+            return Ok(passed);
+        }
+        let newest = used
+            .first()
+            .map_or(suite.newest(), |used| suite.newest().min(*used));
+        summary.time = self.order.run(newest).time.clone();
+        summary.commit = self.order.run(newest).commit.clone();
+        summary.full = matches!(coverage, Coverage::Full(_));
+        self.runs.push(summary);
+        self.doubts.note_reports(used.into_iter().chain([newest]));
+        let lacks_full_run = coverage == Coverage::Partial && gaps.is_empty();
+        self.doubts.end_suite(device, &label, Some(suite.id()));
+        self.doubts
+            .partial_run(device, suite, &label, lacks_full_run);
+        Ok(passed)
+    }
+
+    fn test(&mut self, test: &TestStanding<'a>, column: usize, run: &mut RunAudit) -> Result<()> {
+        for judged in &test.history {
+            self.evidence.count_flakes(judged);
+        }
+        let since = test.since();
+        for judged in test.results() {
             if let Err(conflict) = &judged.expected {
                 return Err(self.manifest.error([*conflict.clone()]));
             }
+            self.standing.push(judged.stored);
             self.evidence.weigh(judged);
-            if let Some(matrix) = &mut self.matrix {
-                matrix.fill(column, judged);
+            match judged.verdict {
+                Verdict::Pass => run.passed += 1,
+                Verdict::ExpectedDivergence => run.diverged += 1,
+                Verdict::Skipped => run.skipped += 1,
+                Verdict::UnexpectedPass | Verdict::UnexpectedFailure => run.red += 1,
+            }
+            if let Some(since) = since.as_ref().filter(|_| judged.verdict.is_red()) {
+                self.reds.push(RedTest::new(run, judged, since));
             }
         }
-
-        let reds: Vec<&Judged> = results.iter().filter(|one| one.verdict.is_red()).collect();
-        self.problems.red_tests(device, &suite.name, &reds);
-        for place in &run.reports {
-            self.problems
-                .of_report(device, suite, &self.reports[*place]);
+        if let (Some(matrix), Some(worst)) = (&mut self.matrix, test.results().next()) {
+            matrix.fill(column, worst, since.as_ref().map(Into::into));
         }
-        for gap in &run.gaps {
-            self.problems.add(ProblemKind::AbsentShard, device, gap);
-        }
-
-        let newest = &self.reports[run.reports[0]].run;
-        let with = |verdict| results.iter().filter(|one| one.verdict == verdict).count();
-        Ok(RunAudit {
-            device: device.to_owned(),
-            suite: suite.name.clone(),
-            time: newest.time.clone(),
-            commit: newest.commit.clone(),
-            full: run.full,
-            passed: with(Verdict::Pass),
-            diverged: with(Verdict::ExpectedDivergence),
-            skipped: with(Verdict::Skipped),
-            red: reds.len(),
-        })
-    }
-
-    fn count_flakes(&mut self) {
-        if self.manifest.entries.iter().any(Entry::is_flaky) {
-            for stored in all_results(self.reports) {
-                self.evidence.count_flakes(&self.judge.judge(stored));
-            }
-        }
+        Ok(())
     }
 
     /// Blocks the cut unless a test was executed on such a device.
-    fn require(&mut self, required: Required, newest: &Newest) {
+    fn require(&mut self, required: Required) {
         let meets = |stored: &Stored| {
             let has_model = required.0.is_none() || stored.model() == required.0;
             has_model && stored.report.is_real() && was_executed(stored)
         };
-        let mut results = newest.values().flatten().flat_map(|(_, run)| &run.tests);
-        if !results.any(meets) {
+        if !self.standing.iter().any(meets) {
             let device = match required.0 {
                 Some(model) => format!("{model} memory"),
                 None => "any device".into(),
@@ -207,5 +198,44 @@ impl<'a> Auditor<'a> {
             self.problems
                 .add(ProblemKind::AbsentDevice, &device, message);
         }
+    }
+
+    /// For each entry, its patterns that match no test in the full runs of its suites.
+    fn orphans(&self) -> Vec<Vec<String>> {
+        let full = Vec::from_iter(&self.full_suites);
+        let tests = self.standing.iter().map(|one| (one.suite, one.test));
+        let mut orphans = vec![Vec::new(); self.manifest.entries.len()];
+        for found in self.manifest.unmatched(&full, tests) {
+            orphans[found.index].push(found.pattern.to_string());
+        }
+        orphans
+    }
+
+    fn finish(mut self, question: &Question) -> Audit {
+        let entries = self.evidence.entries(self.orphans(), question);
+        let mut warnings = Vec::new();
+        for doubt in self.doubts.finish() {
+            match doubt.blocks.filter(|_| question.strict) {
+                Some(device) => self
+                    .problems
+                    .add(ProblemKind::Incomplete, &device, doubt.message),
+                None => warnings.push(doubt.message),
+            }
+        }
+        let problems = self.problems.into_list();
+        let mut audit = Audit {
+            version: 1,
+            milestone: question.milestone.to_string(),
+            may_cut: problems.is_empty() && !entries.iter().any(|entry| entry.blocks),
+            answer: String::new(),
+            entries,
+            problems,
+            reds: self.reds,
+            runs: self.runs,
+            warnings,
+            matrix: self.matrix.map(MatrixBuilder::finish),
+        };
+        audit.answer = audit.answer(question.strict);
+        audit
     }
 }

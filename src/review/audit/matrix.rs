@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::model::{Detail, Matrix, Row};
+use super::model::{Detail, Matrix, RedSince, Row};
 use crate::manifest::Manifest;
-use crate::names::{Named, SuiteId};
-use crate::review::judge::Judged;
+use crate::names::SuiteId;
+use crate::review::runs::{Judged, Order, SuiteLabels, TestLabels};
 use crate::text::clip;
 use crate::verdict::Verdict;
 
@@ -13,24 +13,28 @@ const MAX_MESSAGE_CHARS: usize = 4000;
 
 pub(super) struct MatrixBuilder<'a> {
     manifest: &'a Manifest,
+    suite_labels: SuiteLabels<'a>,
+    test_labels: TestLabels<'a>,
     devices: Vec<String>,
     rows: IndexMap<(&'a SuiteId, &'a str), Row>,
 }
 
 impl<'a> MatrixBuilder<'a> {
-    pub(super) fn new(manifest: &'a Manifest, devices: Vec<String>) -> Self {
+    pub(super) fn new(manifest: &'a Manifest, order: &'a Order, devices: Vec<String>) -> Self {
         Self {
             manifest,
+            suite_labels: SuiteLabels::new(order),
+            test_labels: TestLabels::new(order),
             devices,
             rows: IndexMap::new(),
         }
     }
 
     /// Fills in a test's cell for the device at `column`.
-    pub(super) fn fill(&mut self, column: usize, judged: &Judged<'a>) {
-        let (suite, name) = (judged.stored.suite, judged.stored.test.name());
+    pub(super) fn fill(&mut self, column: usize, judged: &Judged<'a>, since: Option<RedSince>) {
+        let (suite, name) = self.test_labels.of(&judged.stored);
         let row = self.rows.entry((suite, name)).or_insert_with(|| Row {
-            suite: suite.name.clone(),
+            suite: self.suite_labels.of(suite),
             name: name.to_owned(),
             cells: "-".repeat(self.devices.len()),
             details: Vec::new(),
@@ -49,6 +53,7 @@ impl<'a> MatrixBuilder<'a> {
                 expected: expected.to_string(),
                 line: expected.entry().map(|entry| self.manifest.line(entry)),
                 message: clip(&judged.decisive.message, MAX_MESSAGE_CHARS).into_owned(),
+                since,
             });
         }
     }

@@ -1,12 +1,11 @@
 //! `audit`: may we cut this release?
 //!
-//! `current` picks the newest run of each suite on each device, and `findings`
-//! judges those afresh. Each result goes to `evidence`, which says what it shows
-//! of an entry, and to `matrix` for the page. `problems` and `doubts` find what
+//! `findings` goes through the results that stand, as `review::runs` picks them
+//! for each device. Each goes to `evidence`, which says what it shows of an
+//! entry, and to `matrix` for the page. `problems` and `doubts` find what
 //! else blocks the cut. The answer is the `model`, which is printed as JSON, put
 //! in words by `view`, or made a page by `html`.
 
-mod current;
 mod doubts;
 mod evidence;
 mod findings;

@@ -3,8 +3,10 @@
 use serde::Serialize;
 
 use crate::manifest::Milestone;
+use crate::names::SuiteId;
 use crate::options::Required;
 use crate::outcome::Outcome;
+use crate::review::runs::{Judged, Since};
 use crate::text::words;
 use crate::verdict::Verdict;
 
@@ -58,6 +60,7 @@ pub(crate) struct Audit {
     /// Those that block the cut come first.
     pub(super) entries: Vec<EntryAudit>,
     pub(super) problems: Vec<Problem>,
+    pub(super) reds: Vec<RedTest>,
     pub(super) runs: Vec<RunAudit>,
     pub(super) warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,11 +102,71 @@ pub(super) struct Problem {
     pub(super) message: String,
 }
 
-/// The newest run of a suite on a device.
+/// A test that is red on a device.
 #[derive(Serialize)]
+pub(super) struct RedTest {
+    pub(super) device: String,
+    pub(super) suite: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) package: Option<String>,
+    /// The suite in words: with its package where that is needed.
+    #[serde(skip)]
+    pub(super) label: String,
+    pub(super) name: String,
+    pub(super) outcome: Outcome,
+    pub(super) verdict: Verdict,
+    pub(super) since: RedSince,
+}
+
+impl RedTest {
+    pub(super) fn new(run: &RunAudit, red: &Judged, since: &Since) -> Self {
+        Self {
+            device: run.device.clone(),
+            suite: run.suite.clone(),
+            package: run.package.clone(),
+            label: run.label.clone(),
+            name: red.stored.test.name.to_string(),
+            outcome: red.decisive.outcome,
+            verdict: red.verdict,
+            since: since.into(),
+        }
+    }
+}
+
+/// Since when a test has been red in every run.
+#[derive(Clone, Serialize)]
+pub(super) struct RedSince {
+    /// The time and commit of the first of those runs.
+    pub(super) time: String,
+    pub(super) commit: Option<String>,
+    pub(super) runs: usize,
+    /// The commit of the run before them.
+    pub(super) last_good: Option<String>,
+}
+
+impl From<&Since<'_>> for RedSince {
+    fn from(since: &Since) -> Self {
+        let first = &since.first_red.report.run;
+        let last_good = since.last_good.map(|stored| &stored.report.run);
+        Self {
+            time: first.time.clone(),
+            commit: first.commit.clone(),
+            runs: since.runs,
+            last_good: last_good.and_then(|run| run.commit.clone()),
+        }
+    }
+}
+
+/// The newest run of a suite on a device.
+#[derive(Default, Serialize)]
 pub(super) struct RunAudit {
     pub(super) device: String,
     pub(super) suite: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) package: Option<String>,
+    /// The suite in words: with its package where that is needed.
+    #[serde(skip)]
+    pub(super) label: String,
     pub(super) time: String,
     pub(super) commit: Option<String>,
     pub(super) full: bool,
@@ -111,6 +174,19 @@ pub(super) struct RunAudit {
     pub(super) diverged: usize,
     pub(super) skipped: usize,
     pub(super) red: usize,
+}
+
+impl RunAudit {
+    /// With nothing counted yet.
+    pub(super) fn new(device: &str, suite: &SuiteId, label: &str) -> Self {
+        Self {
+            device: device.to_owned(),
+            suite: suite.name.clone(),
+            package: suite.package.clone(),
+            label: label.to_owned(),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -139,4 +215,7 @@ pub(super) struct Detail {
     pub(super) expected: String,
     pub(super) line: Option<usize>,
     pub(super) message: String,
+    /// For a red cell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) since: Option<RedSince>,
 }

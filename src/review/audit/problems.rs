@@ -2,11 +2,10 @@
 
 use indexmap::IndexSet;
 
-use super::current::device_of;
-use super::model::{Problem, ProblemKind};
-use crate::names::SuiteId;
+use super::model::{Problem, ProblemKind, RedTest};
+use crate::report::ErrorRecord;
 use crate::report::read::Report;
-use crate::review::judge::Judged;
+use crate::review::runs::{Order, SuiteLabels, device_name, unstarted};
 use crate::text::{count, some_of};
 
 /// Each is told once, in the order in which they were found.
@@ -22,10 +21,10 @@ impl Problems {
         });
     }
 
-    pub(super) fn red_tests(&mut self, device: &str, suite: &str, reds: &[&Judged]) {
+    pub(super) fn red_tests(&mut self, device: &str, suite: &str, reds: &[RedTest]) {
         let described = reds
             .iter()
-            .map(|red| format!("{} ({})", red.stored.test.name, red.decisive.outcome));
+            .map(|red| format!("{} ({})", red.name, red.outcome));
         if !reds.is_empty() {
             let (number, some) = (count(reds.len(), "red test"), some_of(described, 5));
             let message = format!("{suite} has {number}: {some}");
@@ -33,15 +32,17 @@ impl Problems {
         }
     }
 
-    /// The errors that `report` holds for a suite, and its being cut off.
-    pub(super) fn of_report(&mut self, device: &str, suite: &SuiteId, report: &Report) {
+    /// These errors of a report, and its being cut off.
+    pub(super) fn of_report<'r>(
+        &mut self,
+        device: &str,
+        report: &Report,
+        errors: impl Iterator<Item = &'r ErrorRecord>,
+    ) {
         let path = report.path.display();
-        for error in report.errors.iter().filter(|error| !error.gate) {
-            let names_a_suite = report.suites.keys().any(|id| id.name == error.suite);
-            if error.suite == suite.name || !names_a_suite {
-                let message = format!("{path}: {}", first_line(&error.message));
-                self.add(ProblemKind::Red, device, message);
-            }
+        for error in errors {
+            let message = format!("{path}: {}", first_line(&error.message));
+            self.add(ProblemKind::Red, device, message);
         }
         if !report.complete {
             let message = format!("{path} is incomplete: its run was cut off");
@@ -49,29 +50,26 @@ impl Problems {
         }
     }
 
-    /// The runs that broke before they knew their suites, and that no later run
-    /// on their host has replaced.
-    pub(super) fn unstarted_runs(&mut self, reports: &[Report]) {
-        for (place, report) in reports.iter().enumerate() {
-            if !report.suites.is_empty() {
-                continue;
-            }
-            let host = &report.run.machine.host.name;
-            let on_host = |other: &&Report| other.run.machine.host.name == *host;
-            let has_device = reports.iter().filter(on_host).any(Report::is_real);
-            // On a host with a real device, a simulated or skipped run replaces nothing.
-            let replaces = |later: &Report| {
-                later.suites.is_empty() || later.is_real() || !(has_device || later.run.skipped)
-            };
-            if reports[..place].iter().filter(on_host).any(replaces) {
-                continue;
-            }
+    /// The runs that could not begin, and whose work no later run has done.
+    pub(super) fn unstarted_runs(&mut self, order: &Order, labels: &SuiteLabels) {
+        for unstarted in unstarted(order) {
+            let report = unstarted.report;
             let why = match report.errors.first() {
                 Some(error) => first_line(&error.message),
                 None => "it is cut off before any test",
             };
-            let device = host.clone().unwrap_or_else(|| device_of(report));
-            let message = format!("{}: {why}", report.path.display());
+            let suites = unstarted.suites.iter().map(|id| labels.of(id));
+            let undone = if !unstarted.suites.is_empty() {
+                format!(" ({} has not run since)", some_of(suites, 5))
+            } else if !report.run.command.is_empty() {
+                let command = shell_words::join(&report.run.command);
+                format!(" (`{command}` has not run since; if it was a mistake, delete the report)")
+            } else {
+                String::new()
+            };
+            let host = report.run.machine.host.name.clone();
+            let device = host.unwrap_or_else(|| device_name(report));
+            let message = format!("{}: {why}{undone}", report.path.display());
             self.add(ProblemKind::Incomplete, &device, message);
         }
     }

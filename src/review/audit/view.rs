@@ -3,11 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::model::{Audit, EntryAudit, Finding, Problem, ProblemKind, RunAudit};
+use super::model::{Audit, EntryAudit, Finding, Problem, ProblemKind, RedTest, RunAudit};
 use crate::finding::Level;
 use crate::report::github;
 use crate::review::page::Page;
+use crate::review::runs::{short_commit, to_the_minute};
 use crate::text::{Word, count, some_of};
+use crate::verdict::Verdict;
+
+/// A broken driver turns thousands red at once.
+const MOST_REDS_SHOWN: usize = 100;
 
 impl Finding {
     /// What to do about entries with this finding; their number follows.
@@ -82,7 +87,7 @@ impl RunAudit {
     fn row(&self) -> [String; 8] {
         [
             self.device.clone(),
-            self.suite.clone(),
+            self.label.clone(),
             to_the_minute(&self.time),
             if self.full { "full" } else { "partial" }.into(),
             self.passed.to_string(),
@@ -93,8 +98,35 @@ impl RunAudit {
     }
 }
 
-fn to_the_minute(time: &str) -> String {
-    time.chars().take("2027-03-01T12:00".len()).collect()
+impl RedTest {
+    const COLUMNS: [&str; 8] = [
+        "device",
+        "suite",
+        "test",
+        "outcome",
+        "red since (UTC)",
+        "runs",
+        "first bad",
+        "last good",
+    ];
+
+    fn row(&self) -> [String; 8] {
+        let short =
+            |commit: &Option<String>| commit.as_deref().map_or("-", short_commit).to_owned();
+        [
+            self.device.clone(),
+            self.label.clone(),
+            self.name.clone(),
+            match self.verdict {
+                Verdict::UnexpectedPass => "unexpected pass".into(),
+                _ => self.outcome.to_string(),
+            },
+            to_the_minute(&self.since.time),
+            self.since.runs.to_string(),
+            short(&self.since.commit),
+            short(&self.since.last_good),
+        ]
+    }
 }
 
 impl Audit {
@@ -144,11 +176,27 @@ impl Audit {
             page.heading("Newest runs");
             page.table(RunAudit::COLUMNS, self.runs.iter().map(RunAudit::row));
         }
+        self.write_reds(page);
         let problem = |one: &Problem| format!("{} on {}: {}", one.kind, one.device, one.message);
         let mut items: Vec<String> = self.problems.iter().map(problem).collect();
         items.extend(self.warnings.iter().map(|text| format!("warning: {text}")));
         page.list(&items);
         page.sentence(&self.answer);
+    }
+
+    fn write_reds(&self, page: &mut Page) {
+        if self.reds.is_empty() {
+            return;
+        }
+        page.heading("Red tests");
+        let shown = self.reds.iter().take(MOST_REDS_SHOWN);
+        page.table(RedTest::COLUMNS, shown.map(RedTest::row));
+        if self.reds.len() > MOST_REDS_SHOWN {
+            let more = self.reds.len() - MOST_REDS_SHOWN;
+            page.sentence(&format!(
+                "And {more} more; --format json or html has them all."
+            ));
+        }
     }
 
     fn write_entries(&self, page: &mut Page) {

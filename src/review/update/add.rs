@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cases::ByName;
+use super::cases::{ByName, Case, Role};
 use crate::device::MemoryModel;
 use crate::manifest::{Deadline, Draft, signature};
 use crate::outcome::{Attempt, Outcome};
-use crate::review::judge::{Judged, Stored};
+use crate::review::runs::{FACTS, Fact};
 use crate::text::toml_string;
 use crate::verdict::Verdict;
 
@@ -41,145 +41,164 @@ pub(super) fn can_be_named(name: &str) -> bool {
     !name.contains('*') && !name.is_empty() && name.trim() == name
 }
 
-pub(super) fn drafts<'a>(judged: &ByName<'a>) -> Drafts<'a> {
+pub(super) fn drafts<'a>(cases: &ByName<'a>) -> Drafts<'a> {
     let mut drafts = Drafts::new();
-    for (name, results) in judged.iter().filter(|(name, _)| can_be_named(name)) {
-        let mut by_model: BTreeMap<_, Vec<&Judged>> = BTreeMap::new();
-        for result in results {
-            let Judged { stored, .. } = result;
-            if stored.test.outcomes().any(Outcome::is_pass_or_failure) {
-                by_model.entry(stored.model()).or_default().push(result);
-            }
+    for (name, cases) in cases.iter().filter(|(name, _)| can_be_named(name)) {
+        let mut by_model: BTreeMap<_, Vec<&Case>> = BTreeMap::new();
+        for case in cases.iter().filter(|case| attempts(case).next().is_some()) {
+            let model = case.judged.stored.model();
+            by_model.entry(model).or_default().push(case);
         }
         for (model, ran) in by_model {
-            if let Some(draft) = draft(model, ran) {
-                drafts.entry(draft).or_default().push(name);
+            for (suite, ran) in split_by_suite(ran) {
+                if let Some(draft) = draft(model, suite, ran) {
+                    drafts.entry(draft).or_default().push(name);
+                }
             }
         }
     }
     drafts
 }
 
-/// An entry for the failures among one name's results on one model. It is
-/// narrowed so that it spares the other results, or else flaky to cover them.
-fn draft(model: Option<MemoryModel>, ran: Vec<&Judged>) -> Option<Draft> {
-    let (failing, mut others): (Vec<_>, Vec<_>) = ran
-        .into_iter()
-        .partition(|result| result.verdict == Verdict::UnexpectedFailure);
-    let is_withheld = |result: &&Judged| result.expected.iter().any(|own| own.withholds());
+/// The attempts that an entry can describe.
+fn attempts<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Attempt> + use<'a> {
+    let all = case.judged.stored.test.attempts().iter();
+    all.filter(|one| !one.set_aside && !one.inherited && one.outcome.is_pass_or_failure())
+}
+
+fn needs_an_entry(case: &&Case) -> bool {
+    case.judged.verdict == Verdict::UnexpectedFailure
+}
+
+/// Groups one name's cases by the `suite` of their entries. Where the test of
+/// some suite needs none, an entry for its namesake must not excuse it.
+fn split_by_suite<'c, 'a>(ran: Vec<&'c Case<'a>>) -> BTreeMap<Option<&'a str>, Vec<&'c Case<'a>>> {
+    let is_shared = ran.iter().any(|case| case.suite != ran[0].suite);
+    let must_split = is_shared && !ran.iter().all(needs_an_entry_alone);
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for case in ran {
+        let suite = must_split.then_some(case.suite);
+        groups.entry(suite).or_default().push(case);
+    }
+    groups
+}
+
+/// Whether it failed in every attempt, so that it makes no entry flaky.
+fn needs_an_entry_alone(case: &&Case) -> bool {
+    needs_an_entry(case) && !has_passed(case)
+}
+
+fn has_passed(case: &Case) -> bool {
+    attempts(case).any(|attempt| attempt.outcome == Outcome::Pass)
+}
+
+/// An entry for the failures among one name's cases on one model. It is narrowed
+/// so that it spares the other cases, or else flaky so that it covers them.
+fn draft(model: Option<MemoryModel>, suite: Option<&str>, ran: Vec<&Case>) -> Option<Draft> {
+    let (failing, mut others): (Vec<_>, Vec<_>) = ran.into_iter().partition(needs_an_entry);
+    let is_withheld = |case: &&Case| case.judged.expected.iter().any(|own| own.withholds());
     if failing.is_empty() || failing.iter().any(is_withheld) {
         return None;
     }
-    let suite = narrow_by_suite(&failing, &mut others);
     let when = narrow_by_when(&failing, &mut others);
     if others.iter().any(|other| is_known_by_a_wildcard(other)) {
         return None;
     }
 
-    let covered = failing.iter().chain(&others);
-    let attempts: Vec<&Attempt> = covered
-        .flat_map(|result| result.stored.test.attempts())
-        .filter(|attempt| !attempt.set_aside && attempt.outcome.is_pass_or_failure())
-        .collect();
+    let covered = || failing.iter().chain(&others);
+    if covered().any(|case| has_passed(case)) && !is_flaky(&failing, &others) {
+        return None;
+    }
+    let outcomes = covered().flat_map(|case| attempts(case));
     Some(Draft {
         model,
-        outcomes: attempts.iter().map(|attempt| attempt.outcome).collect(),
-        suite,
+        outcomes: outcomes.map(|attempt| attempt.outcome).collect(),
+        suite: suite.map(String::from),
         when,
-        messages: messages(&attempts),
+        messages: messages(covered().copied()).unwrap_or_default(),
     })
+}
+
+/// Whether the test both failed and passed on one device, at one commit.
+fn is_flaky(failing: &[&Case], others: &[&Case]) -> bool {
+    let series =
+        |case: &&Case| (case.source.role != Role::OtherCommit).then_some(case.source.series);
+    let failed_on: BTreeSet<usize> = failing.iter().filter_map(series).collect();
+    let passing = failing.iter().chain(others).filter(|case| has_passed(case));
+    passing
+        .filter_map(series)
+        .any(|series| failed_on.contains(&series))
 }
 
 /// An exact entry would take this divergence away from the entry that has it
 /// now, and so from that entry's deadline.
-fn is_known_by_a_wildcard(result: &Judged) -> bool {
-    let mut deciders = result.deciders().iter();
-    result.verdict == Verdict::ExpectedDivergence && deciders.any(|found| !found.pattern.is_exact())
+fn is_known_by_a_wildcard(Case { judged, .. }: &Case) -> bool {
+    let mut deciders = judged.deciders().iter();
+    judged.verdict == Verdict::ExpectedDivergence && deciders.any(|found| !found.pattern.is_exact())
 }
 
-/// One failure with no text at all means that no message can be demanded.
-fn messages(attempts: &[&Attempt]) -> BTreeSet<String> {
-    let failures = attempts.iter().filter(|one| one.outcome.is_failure());
-    let messages: Option<_> = failures
-        .map(|failure| signature(&failure.message).map(String::from))
-        .collect();
-    messages.unwrap_or_default()
-}
-
-/// The value for `suite`, if it spares some of `others`. Those are taken out.
-fn narrow_by_suite(failing: &[&Judged], others: &mut Vec<&Judged>) -> Option<String> {
-    let suite = failing[0].stored.suite;
-    let is_in_it = |result: &&Judged| result.stored.suite == suite;
-    if !failing.iter().all(is_in_it) || others.iter().all(is_in_it) {
-        return None;
+/// A piece of each failure's text. `None` if one has no text at all.
+fn messages<'c, 'a: 'c>(cases: impl Iterator<Item = &'c Case<'a>>) -> Option<BTreeSet<String>> {
+    let mut messages = BTreeSet::new();
+    for case in cases {
+        for failure in attempts(case).filter(|attempt| attempt.outcome.is_failure()) {
+            let text = match case.judged.stored.test.message_is_output {
+                true => from_the_complaint(&failure.message),
+                false => &failure.message,
+            };
+            messages.insert(signature(text)?.to_owned());
+        }
     }
-    others.retain(is_in_it);
-    Some(suite.name.clone())
+    Some(messages)
 }
 
-/// A key of `when` that can tell runs apart.
-struct Condition {
-    key: &'static str,
-    takes_a_list: bool,
-    /// A run's value, in TOML. `None` if the run has none.
-    value: fn(&Stored) -> Option<String>,
+/// A program's output from its first line that tells of a failure, or else its
+/// last line. It may begin with a banner that it prints whatever happens.
+fn from_the_complaint(output: &str) -> &str {
+    const SIGNS: [&str; 9] = [
+        "error",
+        "fail",
+        "assert",
+        "panic",
+        "exception",
+        "abort",
+        "fatal",
+        "expected",
+        "mismatch",
+    ];
+    let complains = |line: &str| {
+        let line = line.to_lowercase();
+        SIGNS.iter().any(|sign| line.contains(sign))
+    };
+    let mut rest = output.trim();
+    while let Some((line, after)) = rest.split_once('\n')
+        && !complains(line)
+    {
+        rest = after;
+    }
+    rest
 }
-
-const CONDITIONS: &[Condition] = &[
-    Condition {
-        key: "name",
-        takes_a_list: true,
-        value: |stored| Some(toml_string(stored.card()?.name())),
-    },
-    Condition {
-        key: "os",
-        takes_a_list: true,
-        value: |stored| Some(format!("\"{}\"", stored.report.run.machine.host.os?)),
-    },
-    Condition {
-        key: "arch",
-        takes_a_list: true,
-        value: |stored| Some(toml_string(stored.report.run.machine.host.arch.as_ref()?)),
-    },
-    Condition {
-        key: "label",
-        takes_a_list: false,
-        value: |stored| Some(toml_string(stored.report.run.labels.first()?)),
-    },
-    Condition {
-        key: "cuda",
-        takes_a_list: false,
-        value: |stored| Some(format!("\"= {}\"", stored.report.run.machine.cuda?)),
-    },
-    Condition {
-        key: "gpus",
-        takes_a_list: false,
-        value: |stored| Some(format!("\"= {}\"", stored.report.run.machine.devices.len())),
-    },
-    Condition {
-        key: "simulated",
-        takes_a_list: false,
-        value: |stored| Some(stored.report.run.simulated.to_string()),
-    },
-];
 
 /// The inside of a `when` that spares some of `others`. Those are taken out.
-fn narrow_by_when(failing: &[&Judged], others: &mut Vec<&Judged>) -> Option<String> {
+fn narrow_by_when(failing: &[&Case], others: &mut Vec<&Case>) -> Option<String> {
     let mut keys = Vec::new();
-    for condition in CONDITIONS {
-        let value_of = |result: &&Judged| (condition.value)(&result.stored);
+    for fact in FACTS {
+        let value_of = |case: &&Case| {
+            let stored = &case.judged.stored;
+            fact.value(&stored.report.run, stored.card())
+        };
         let values: Option<BTreeSet<String>> = failing.iter().map(value_of).collect();
-        let Some(values) = values.filter(|all| all.len() == 1 || condition.takes_a_list) else {
+        let Some(values) = values.filter(|all| all.len() == 1 || fact.takes_a_list()) else {
             continue;
         };
         let before = others.len();
         others.retain(|other| match value_of(other) {
             Some(value) => values.contains(&value),
             // A run with no label does not have this one. Any other fact is unknown.
-            None => condition.key != "label",
+            None => fact != Fact::Label,
         });
         if others.len() < before {
-            keys.push(format!("{} = {}", condition.key, one_or_list(values)));
+            keys.push(format!("{} = {}", fact.key(), one_or_list(values)));
         }
     }
     (!keys.is_empty()).then(|| keys.join(", "))

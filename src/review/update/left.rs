@@ -2,33 +2,20 @@
 
 use super::add::can_be_named;
 use super::cases::{ByName, first_red};
+use super::remove::Unproven;
 use crate::manifest::Manifest;
 use crate::outcome::Outcome;
-use crate::report::read::Report;
-use crate::review::judge::Judged;
+use crate::review::runs::Judged;
 use crate::verdict::Verdict;
 
 /// A line for each name that has a red result.
-pub(super) fn red_tests(manifest: &Manifest, judged: &ByName) -> Vec<String> {
+pub(super) fn red_tests(manifest: &Manifest, cases: &ByName, unproven: &Unproven) -> Vec<String> {
     let mut lines = Vec::new();
-    for (name, results) in judged {
-        if let Some(red) = first_red(results) {
-            lines.push(format!("{name}: {}", why_left(manifest, name, red)));
-        }
-    }
-    lines
-}
-
-/// A line for each red that has no test to blame.
-pub(super) fn errors(reports: &[Report]) -> Vec<String> {
-    let mut lines = Vec::new();
-    for report in reports {
-        for error in &report.errors {
-            // `min-passed` is worked out afresh, from the edited manifest.
-            if !(error.gate && error.message.contains("min-passed")) {
-                let (path, message) = (report.path.display(), &error.message);
-                lines.push(format!("{path}: no entry can accept this: {message}"));
-            }
+    for (name, cases) in cases {
+        if let Some(red) = first_red(cases) {
+            let why = unproven.get(*name).cloned();
+            let why = why.unwrap_or_else(|| why_left(manifest, name, red));
+            lines.push(format!("{name}: {why}"));
         }
     }
     lines
@@ -59,8 +46,8 @@ fn why_left(manifest: &Manifest, name: &str, red: &Judged) -> String {
             "it passes, but line {line} covers it with the pattern `{pattern}`; narrow that"
         ),
         Verdict::UnexpectedPass => format!(
-            "it passes in some of these runs only; leave out reports from before its fix, \
-             narrow line {line} with `when`, or list \"pass\" there too"
+            "it passes in some of these runs only; run it again where it last failed, \
+             narrow line {line} with `when` or `suite`, or list \"pass\" there too"
         ),
         _ => format!(
             "line {line} expects {expected}, and a new entry would not settle it; edit that one"

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::add::{self, Drafts, Tracking};
 use super::cases::{Cases, first_red};
+use super::proof::Standard;
 use super::{edit, left, remove};
 use crate::device::MemoryModel;
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
-use crate::report::read::Report;
+use crate::review::runs::Order;
 
 pub(crate) struct Update {
     /// With `\n` line ends.
@@ -19,22 +20,25 @@ pub(crate) struct Update {
     pub left: Vec<String>,
 }
 
-/// `tracking` is `None` if no reason was given for new entries.
+/// `tracking` is `None` if no reason was given for new entries. With
+/// `trust_any_device`, a pass on the simulator or a profile can remove a name.
 pub(crate) fn update(
     manifest: &Manifest,
-    reports: &[Report],
+    order: &Order,
     tracking: Option<&Tracking>,
+    trust_any_device: bool,
 ) -> Result<Update> {
-    let cases = Cases::find(manifest, reports)?;
+    let cases = Cases::find(manifest, order)?;
     let mut done = Vec::new();
-    let pruned = remove_fixed(manifest, &cases, &mut done)?;
+    let pruned = remove_fixed(manifest, &cases, trust_any_device, &mut done)?;
     let pruned = pruned.as_ref().unwrap_or(manifest);
     let extended = add_entries(pruned, &cases, tracking, &mut done)?;
     let result = extended.as_ref().unwrap_or(pruned);
 
     let judged = cases.judged_by(result)?;
-    let mut left = left::red_tests(result, &judged);
-    left.extend(left::errors(reports));
+    let (_, unproven) = remove::fixed_names(&judged, &Standard::new(result, trust_any_device))?;
+    let mut left = left::red_tests(result, &judged, &unproven);
+    left.extend(cases.errors.iter().cloned());
     left.extend(cases.shortfalls(result, &judged));
     Ok(Update {
         text: result.source.text.clone(),
@@ -47,13 +51,15 @@ pub(crate) fn update(
 fn remove_fixed(
     manifest: &Manifest,
     cases: &Cases,
+    trust_any_device: bool,
     done: &mut Vec<String>,
 ) -> Result<Option<Manifest>> {
     let mut pruned = None;
     // An entry that lost to one that is gone decides now, and may be fixed too.
     loop {
         let current = pruned.as_ref().unwrap_or(manifest);
-        let fixed = remove::fixed_names(&cases.judged_by(current)?);
+        let standard = Standard::new(current, trust_any_device);
+        let (fixed, _) = remove::fixed_names(&cases.judged_by(current)?, &standard)?;
         if fixed.is_empty() {
             return Ok(pruned);
         }

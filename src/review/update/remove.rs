@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cases::ByName;
+use super::cases::{ByName, Case};
 use super::edit::{Removal, Variant};
+use super::proof::Standard;
 use crate::device::MemoryModel;
+use crate::error::Result;
 use crate::manifest::{Entry, Manifest, Match, Outcomes};
 use crate::outcome::Outcome;
-use crate::review::judge::Judged;
+use crate::review::runs::Judged;
 use crate::text::Word;
 use crate::verdict::Verdict;
 
@@ -16,45 +18,60 @@ type Models = BTreeSet<MemoryModel>;
 /// For each entry's place: its fixed names, with the models that each is fixed on.
 pub(super) type Fixed = BTreeMap<usize, BTreeMap<String, Models>>;
 
-/// One exact name of one entry, on one memory model.
+/// For each test that passes, and stays in its entry all the same: why.
+pub(super) type Unproven = BTreeMap<String, String>;
+
+/// One exact name of one entry.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Claim<'m> {
     entry: usize,
     name: &'m str,
-    model: MemoryModel,
 }
 
 /// The exact names that passed in every result that they decide on a model.
-pub(super) fn fixed_names(judged: &ByName) -> Fixed {
-    let mut claims: BTreeMap<Claim, Vec<&Judged>> = BTreeMap::new();
-    for result in judged.values().flatten() {
-        let Some(model) = result.stored.model() else {
-            continue;
-        };
-        let is_exact = |found: &&Match| found.pattern.is_exact();
-        for found in result.deciders().iter().filter(is_exact) {
-            let claim = Claim {
-                entry: found.index,
-                name: found.pattern.as_str(),
-                model,
-            };
-            claims.entry(claim).or_default().push(result);
+pub(super) fn fixed_names(cases: &ByName, standard: &Standard) -> Result<(Fixed, Unproven)> {
+    let mut claims: BTreeMap<Claim, (&str, &Entry, Vec<&Judged>)> = BTreeMap::new();
+    for (test, cases) in cases {
+        for Case { judged, .. } in cases {
+            let is_exact = |found: &&Match| found.pattern.is_exact();
+            for found in judged.deciders().iter().filter(is_exact) {
+                let (entry, name) = (found.index, found.pattern.as_str());
+                let claim = claims.entry(Claim { entry, name });
+                let (_, _, results) = claim.or_insert((test, found.entry, Vec::new()));
+                results.push(judged);
+            }
         }
     }
 
-    let mut fixed = Fixed::new();
-    for (claim, _) in claims.iter().filter(|(_, results)| is_fixed(results)) {
-        let names = fixed.entry(claim.entry).or_default();
-        let models = names.entry(claim.name.to_owned()).or_default();
-        models.insert(claim.model);
+    let (mut fixed, mut unproven) = (Fixed::new(), Unproven::new());
+    for (claim, (test, entry, results)) in claims {
+        for &model in MemoryModel::ALL {
+            if !passes_on(model, &results) {
+                continue;
+            }
+            if let Some(doubt) = standard.doubt(entry, model, &results)? {
+                unproven.insert(test.to_owned(), doubt);
+                continue;
+            }
+            let names = fixed.entry(claim.entry).or_default();
+            names
+                .entry(claim.name.to_owned())
+                .or_default()
+                .insert(model);
+        }
     }
-    fixed
+    Ok((fixed, unproven))
 }
 
-fn is_fixed(results: &[&Judged]) -> bool {
-    let passes = |result: &&Judged| result.verdict == Verdict::UnexpectedPass;
-    let mut outcomes = results.iter().flat_map(|one| one.stored.test.outcomes());
-    results.iter().any(passes)
+/// Whether the test passes against its entry on this model, and never fails there.
+fn passes_on(model: MemoryModel, results: &[&Judged]) -> bool {
+    let on_model = || {
+        results
+            .iter()
+            .filter(|one| one.stored.model() == Some(model))
+    };
+    let mut outcomes = on_model().flat_map(|one| one.stored.test.outcomes());
+    on_model().any(|one| one.verdict == Verdict::UnexpectedPass)
         && outcomes.all(|outcome| matches!(outcome, Outcome::Pass | Outcome::Skip))
 }
 

@@ -22,7 +22,18 @@ pub(crate) fn save(path: &Path, text: &str) -> io::Result<()> {
     let old = path.metadata()?;
     let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     draft.write_all(text.as_bytes())?;
+    #[cfg(unix)]
+    keep_owner(draft.as_file(), &old);
     draft.as_file().set_permissions(old.permissions())?;
     draft.as_file().sync_all()?;
     draft.persist(path).map(drop).map_err(|why| why.error)
+}
+
+/// Root, as in a container, must not take the file from its owner. Other users
+/// cannot give a file away, but may keep its group.
+#[cfg(unix)]
+fn keep_owner(new: &std::fs::File, old: &std::fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let (owner, group) = (Some(old.uid()), Some(old.gid()));
+    let _ = fchown(new, owner, group).or_else(|_| fchown(new, None, group));
 }

@@ -11,8 +11,8 @@ use crate::verdict::{self, Verdict};
 
 /// One test's result, and where it was found.
 #[derive(Clone, Copy)]
-pub(super) struct Stored<'r> {
-    /// The place of `report` among all the reports.
+pub(crate) struct Stored<'r> {
+    /// The place of `report` in the order of runs.
     pub place: usize,
     pub report: &'r Report,
     pub suite: &'r SuiteId,
@@ -21,16 +21,17 @@ pub(super) struct Stored<'r> {
 
 impl<'r> Stored<'r> {
     /// The card that the test ran on. `None` on a machine with no device.
-    pub(super) fn card(&self) -> Option<&'r Device> {
+    pub(crate) fn card(&self) -> Option<&'r Device> {
         self.report.run.machine.devices.get(self.test.card)
     }
 
-    pub(super) fn model(&self) -> Option<MemoryModel> {
+    pub(crate) fn model(&self) -> Option<MemoryModel> {
         self.card().map(Device::memory_model)
     }
 }
 
-pub(super) struct Judged<'a> {
+#[derive(Clone)]
+pub(crate) struct Judged<'a> {
     pub stored: Stored<'a>,
     /// An error if entries disagree about the test. The verdict is then red.
     pub expected: Result<Expectation<'a>, Box<Finding>>,
@@ -41,19 +42,24 @@ pub(super) struct Judged<'a> {
 
 impl<'a> Judged<'a> {
     /// The entries that decide what is expected.
-    pub(super) fn deciders(&self) -> &[Match<'a>] {
+    pub(crate) fn deciders(&self) -> &[Match<'a>] {
         let expected = self.expected.as_ref();
         expected.map_or(&[], |expected| &expected.deciders)
+    }
+
+    /// Whether it says anything of the test. A skip does not.
+    pub(crate) fn shows_something(&self) -> bool {
+        self.verdict != Verdict::Skipped
     }
 }
 
 /// The manifest as it applies to each card of each report.
-pub(super) struct Judge<'m> {
+pub(crate) struct Judge<'m> {
     resolvers: Vec<Vec<Resolver<'m>>>,
 }
 
 impl<'m> Judge<'m> {
-    pub(super) fn new(manifest: &'m Manifest, reports: &[Report]) -> Result<Self> {
+    pub(crate) fn new(manifest: &'m Manifest, reports: &[Report]) -> Result<Self> {
         let resolvers = reports
             .iter()
             .map(|report| manifest.on_machine(&report.run.machine, &report.run.labels))
@@ -61,7 +67,7 @@ impl<'m> Judge<'m> {
         Ok(Self { resolvers })
     }
 
-    pub(super) fn judge(&self, stored: Stored<'m>) -> Judged<'m> {
+    pub(crate) fn judge(&self, stored: Stored<'m>) -> Judged<'m> {
         let resolver = &self.resolvers[stored.place][stored.test.card];
         let expected = resolver.expectation(stored.suite, stored.test);
         let attempts = stored.test.attempts();
@@ -76,16 +82,4 @@ impl<'m> Judge<'m> {
             decisive: &attempts[decisive],
         }
     }
-}
-
-/// Every result of every report.
-pub(super) fn all_results(reports: &[Report]) -> impl Iterator<Item = Stored<'_>> {
-    reports.iter().enumerate().flat_map(|(place, report)| {
-        report.tests().map(move |(suite, test)| Stored {
-            place,
-            report,
-            suite,
-            test,
-        })
-    })
 }

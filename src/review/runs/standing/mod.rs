@@ -1,0 +1,13 @@
+//! What stands today, of all that a device's reports hold.
+//!
+//! A suite's *base* is its newest run that had no filter. Filtered runs lie
+//! over it, test by test, and what is older is history. But nothing red passes
+//! into history until something has cleared it.
+//!
+//! `suite` says which runs and reports count, and `test` which result.
+
+mod suite;
+mod test;
+
+pub(crate) use suite::{Coverage, Standing};
+pub(crate) use test::{Since, TestStanding};

@@ -1,0 +1,135 @@
+//! Gives each test of a device its results, from every report that has one.
+//!
+//! A report may name a suite less exactly than another does. One from an older
+//! release has no package, and `check --suite gpu` has one suite where
+//! `run --suite gpu` has several programs. We call the first suite *broad*, and
+//! those that it may stand for its *narrow* ones. A result in a broad suite is
+//! filed under the narrow one that has its test, if just one has.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::judge::Stored;
+use super::order::Order;
+use super::shards::{Part, Pieces, Run};
+use super::spellings::TestNumbers;
+use crate::names::{Named, SuiteId};
+
+/// All that some reports hold of one suite.
+pub(crate) struct SuiteRuns<'r> {
+    /// With every spelling that a report gives it.
+    pub id: SuiteId,
+    /// For each test: its results, the newest first. There is at least one.
+    pub tests: Vec<Vec<Stored<'r>>>,
+    /// The newest first.
+    pub(super) runs: Vec<Run>,
+    /// The suites that it may stand for, and those that may stand for it.
+    pub(super) narrow: Vec<usize>,
+    pub(super) broad: Vec<usize>,
+    pub(super) numbers: TestNumbers<'r>,
+}
+
+/// The suites of some reports, in order of name. A suite is known by its place.
+pub(crate) struct Suites<'r>(pub Vec<SuiteRuns<'r>>);
+
+impl<'r> Suites<'r> {
+    /// `places` are the reports, the newest first.
+    pub(crate) fn new(order: &'r Order, places: &[usize]) -> Self {
+        let mut by_id: BTreeMap<&SuiteId, Vec<Part>> = BTreeMap::new();
+        for &place in places {
+            for (id, suite) in &order.reports[place].suites {
+                by_id.entry(id).or_default().push(Part { place, id, suite });
+            }
+        }
+        let parts: Vec<Vec<Part>> = by_id.into_values().collect();
+        let pieces = Pieces::new(order, places);
+        let new = |parts: &Vec<Part<'r>>| SuiteRuns::new(parts, pieces.join(parts));
+        let mut suites = Self(parts.iter().map(new).collect());
+        suites.link();
+
+        // The narrow suites come first, so that their tests are known.
+        let mut turns: Vec<usize> = (0..parts.len()).collect();
+        turns.sort_by_key(|suite| !suites.0[*suite].narrow.is_empty());
+        for suite in turns {
+            suites.file(order, suite, &parts[suite]);
+        }
+        for suite in suites.0.iter_mut().filter(|suite| !suite.broad.is_empty()) {
+            for results in &mut suite.tests {
+                results.sort_by_key(|stored| stored.place);
+            }
+        }
+        suites
+    }
+
+    /// Finds each suite's broad and narrow ones.
+    fn link(&mut self) {
+        let mut without_package: HashMap<String, usize> = HashMap::new();
+        for (place, suite) in self.0.iter().enumerate() {
+            if suite.id.package.is_none() {
+                without_package.insert(suite.id.name.clone(), place);
+            }
+        }
+        for narrow in 0..self.0.len() {
+            let id = &self.0[narrow].id;
+            // `program/ctest-name` is matched as `program`, but runs it in another way.
+            let is_variant_of = |name: &str| {
+                let rest = id.name.strip_prefix(name);
+                rest.is_some_and(|rest| rest.starts_with('/'))
+            };
+            let names = id.spellings().filter(|name| !is_variant_of(name));
+            let found = names.filter_map(|name| without_package.get(name).copied());
+            let broad: Vec<usize> = found.filter(|broad| *broad != narrow).collect();
+            for &broad in &broad {
+                self.0[broad].narrow.push(narrow);
+            }
+            self.0[narrow].broad = broad;
+        }
+    }
+
+    /// Files a suite's results, each under its test.
+    fn file(&mut self, order: &'r Order, suite: usize, parts: &[Part<'r>]) {
+        for part in parts {
+            let report = &order.reports[part.place];
+            // A report that has a narrow suite too does tell the two apart.
+            let mut narrow = self.0[suite].narrow.clone();
+            narrow.retain(|other| !report.suites.contains_key(&self.0[*other].id));
+            for test in &part.suite.tests {
+                let has_it = |other: &&usize| self.0[**other].numbers.find(test).is_some();
+                let mut homes = narrow.iter().filter(has_it);
+                let home = match (homes.next(), homes.next()) {
+                    (Some(only), None) => *only,
+                    _ => suite,
+                };
+                self.0[home].add(Stored {
+                    place: part.place,
+                    report,
+                    suite: part.id,
+                    test,
+                });
+            }
+        }
+    }
+}
+
+impl<'r> SuiteRuns<'r> {
+    fn new(parts: &[Part<'r>], runs: Vec<Run>) -> Self {
+        let mut id = parts[0].id.clone();
+        for alias in parts[1..].iter().flat_map(|part| &part.id.aliases) {
+            id.add_alias(alias);
+        }
+        Self {
+            id,
+            tests: Vec::new(),
+            runs,
+            narrow: Vec::new(),
+            broad: Vec::new(),
+            numbers: TestNumbers::new(parts),
+        }
+    }
+
+    fn add(&mut self, stored: Stored<'r>) {
+        match self.tests.get_mut(self.numbers.add(stored.test)) {
+            Some(results) => results.push(stored),
+            None => self.tests.push(vec![stored]),
+        }
+    }
+}

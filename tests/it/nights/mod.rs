@@ -1,0 +1,11 @@
+//! Reports of many nights, machines and commits, as `audit`, `update` and
+//! `history` read them. `made_up` writes them, so that any date can be tested.
+
+mod devices;
+mod history;
+mod made_up;
+mod names;
+mod order;
+mod since;
+mod unstarted;
+mod update;

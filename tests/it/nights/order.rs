@@ -1,0 +1,213 @@
+//! Which run is newer, and what clears a red.
+
+use super::made_up::*;
+use crate::support::*;
+
+const FUTURE: &str = "2999-01-01T00:00:00Z";
+
+#[test]
+fn an_old_commit_that_is_run_last_clears_no_red() {
+    let project = Project::new("");
+    let ids = commits(&project, 3);
+    let runs = [
+        day(1).at(&ids[1]).tests("a!"),
+        day(2).at(&ids[0]).tests("a"),
+    ];
+    audit_in(&project, &runs, "", 1).says("1 red test: a");
+}
+
+#[test]
+fn a_later_commit_clears_a_red_whatever_the_clocks_say() {
+    let project = Project::new("");
+    let ids = commits(&project, 3);
+    let runs = [
+        day(2).at(&ids[0]).tests("a!"),
+        day(1).at(&ids[1]).tests("a"),
+    ];
+    audit_in(&project, &runs, "--strict", 0);
+}
+
+#[test]
+fn a_merge_is_later_than_both_of_its_sides() {
+    let project = Project::new("");
+    let side = commits(&project, 2).remove(1);
+    project.shell("git checkout -q HEAD~ && echo >> expectations.toml");
+    project.commit();
+    let merge = format!("git -c user.name=t -c user.email=t@example.com merge -q -m m {side}");
+    let merged = project.shell(&format!("{merge} && git rev-parse HEAD")).out;
+    project.commit();
+    let runs = [
+        day(2).at(&side).tests("a!"),
+        day(1).at(merged.trim()).tests("a"),
+    ];
+    audit_in(&project, &runs, "", 0);
+}
+
+#[test]
+fn the_checked_out_commit_is_newer_than_one_that_git_does_not_know() {
+    let project = Project::new("");
+    let head = &commits(&project, 1)[0];
+    audit_in(
+        &project,
+        &[day(1).at(head).tests("a!"), night(2).tests("a")],
+        "",
+        1,
+    );
+    audit_in(
+        &project,
+        &[day(1).at(head).tests("a"), night(2).tests("a!")],
+        "",
+        0,
+    );
+}
+
+#[test]
+fn a_red_with_no_commit_stands_against_an_earlier_run_of_the_checked_out_one() {
+    let project = Project::new("");
+    let head = &commits(&project, 1)[0];
+    audit_in(
+        &project,
+        &[day(1).at(head).tests("a"), day(2).tests("a!")],
+        "",
+        1,
+    );
+    audit_in(
+        &project,
+        &[day(2).at(head).tests("a"), day(1).tests("a!")],
+        "",
+        0,
+    );
+}
+
+#[test]
+fn commits_that_git_cannot_relate_go_by_time() {
+    clears(&[night(1).tests("a!"), night(2).tests("a")]);
+    blocks(&[night(1).tests("a"), night(2).tests("a!")]);
+}
+
+#[test]
+fn an_unknown_commit_that_is_run_again_stays_old() {
+    let again = day(3).at(&commit(1));
+    blocks(&[
+        night(1).tests("a"),
+        night(2).tests("a!"),
+        again.clone().tests("a"),
+    ]);
+    // Nothing shows that it is old, so its own red stands too.
+    blocks(&[night(1).tests("a"), night(2).tests("a"), again.tests("a!")]);
+}
+
+#[test]
+fn a_fix_after_the_checked_out_commit_is_doubted() {
+    let project = Project::new("");
+    let ids = commits(&project, 2);
+    project.shell("git checkout -q HEAD~");
+    let runs = [
+        day(1).at(&ids[0]).tests("a!"),
+        day(2).at(&ids[1]).tests("a"),
+    ];
+    audit_in(&project, &runs, "", 0).says("only a later commit clears it");
+    audit_in(&project, &runs, "--strict", 1);
+}
+
+#[test]
+fn at_equal_times_the_red_stands() {
+    blocks(&[night(1).tests("a!"), night(1).tests("a")]);
+    blocks(&[day(1).tests("a!"), day(1).tests("a")]);
+}
+
+#[test]
+fn where_one_time_is_in_the_future_the_red_stands() {
+    let future = day(1).with("time", FUTURE);
+    blocks(&[future.clone().tests("a"), day(2).tests("a!")]).says("check the clock of rig");
+    blocks(&[future.tests("a!"), day(2).tests("a")]);
+}
+
+#[test]
+fn a_green_run_from_the_future_hides_no_error_and_no_cut() {
+    let future = day(1).with("time", FUTURE).tests("a");
+    blocks(&[future.clone(), day(2).tests("a").error("teardown failed")]);
+    blocks(&[future, day(2).tests("a").cut_off()]);
+}
+
+#[test]
+fn a_rerun_clears_a_red_only_at_a_later_commit() {
+    let red = night(1).tests("a! b");
+    let rerun = day(2).with("rerun", true);
+    blocks(&[red.clone(), rerun.clone().at(&commit(1)).tests("a")]).says("1 red test: a");
+    blocks(&[day(1).tests("a!"), rerun.clone().tests("a")]);
+    clears(&[red, rerun.at(&commit(2)).tests("a")]);
+}
+
+#[test]
+fn a_rerun_does_not_complete_a_run_that_was_cut_off() {
+    let rerun = day(2).at(&commit(1)).with("rerun", true).tests("a b");
+    blocks(&[night(1).tests("a").cut_off(), rerun]).says("is incomplete");
+}
+
+#[test]
+fn a_filtered_run_of_all_that_was_reported_does_not_complete_it_either() {
+    let filtered = night(2).filtered("a").tests("a");
+    blocks(&[night(1).tests("a").cut_off(), filtered]).says("is incomplete");
+}
+
+#[test]
+fn a_name_that_comes_twice_in_one_run_stays_red() {
+    blocks(&[night(1).tests("a! a")]);
+    let shard = |run: Run, index| run.at(&commit(1)).shard(index, 2);
+    blocks(&[shard(day(1), 1).tests("a!"), shard(day(2), 2).tests("a")]);
+}
+
+#[test]
+fn only_a_full_run_of_a_later_commit_drops_a_test_that_it_lacks() {
+    let red = || night(1).tests("a! b");
+    clears(&[red(), night(2).tests("b")]);
+    blocks(&[red(), day(2).at(&commit(1)).tests("b")]).says("the newest run does not run it");
+    blocks(&[red(), day(2).at(&commit(1)).tests("a? b")]);
+    blocks(&[red(), night(2).filtered("b").tests("b")]);
+    blocks(&[red(), night(2).shard(1, 2).tests("b")]).says("1 red test: a");
+}
+
+#[test]
+fn a_red_that_is_dropped_with_no_commit_or_by_another_command_is_doubted() {
+    let with_feature = night(1).with("command", ["cargo", "test", "-Fcuda"]);
+    let without = night(2).with("command", ["cargo", "test"]);
+    for (old, new) in [(day(1), day(2)), (with_feature, without)] {
+        let (project, runs) = (Project::new(""), [old.tests("a! b"), new.tests("b")]);
+        audit_in(&project, &runs, "", 0).says("warning: a failed in an older run");
+        audit_in(&project, &runs, "--strict", 1);
+    }
+}
+
+#[test]
+fn an_error_stands_until_its_selection_has_run_again() {
+    let broken = || {
+        night(2)
+            .filtered("a")
+            .tests("")
+            .error("it crashed at its start")
+    };
+    let full = || night(1).tests("a b");
+    blocks(&[full(), broken(), night(3).filtered("b").tests("b")]).says("crashed at its start");
+    clears(&[full(), broken(), night(3).filtered("a").tests("a")]);
+    clears(&[full(), broken(), night(3).tests("a b")]);
+}
+
+#[test]
+fn shards_join_only_if_they_were_cut_alike() {
+    let shard = |index| day(index).at(&commit(1)).shard(index as u8, 2);
+    let first = || shard(1).with("timings", "x").tests("a");
+    clears(&[first(), shard(2).with("timings", "x").tests("b")]).says("full 2 0 0 0");
+    blocks(&[first(), shard(2).with("timings", "y").tests("b")]).says("lacks the shard 1/2");
+    blocks(&[first(), shard(2).tests("b")]).says("lacks the shard 1/2");
+    let other_command = shard(2).with("timings", "x").with("command", ["./other"]);
+    blocks(&[first(), other_command.tests("b")]).says("lacks the shard 1/2");
+}
+
+#[test]
+fn a_shard_that_is_run_again_replaces_itself_alone() {
+    let shard = |number, index| day(number).at(&commit(1)).shard(index, 2);
+    let broken = || shard(1, 1).tests("a!").error("teardown failed");
+    clears(&[broken(), shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("full 2 0 0 0");
+    blocks(&[broken(), shard(2, 2).tests("b"), shard(3, 2).tests("b")]).says("teardown failed");
+}

@@ -1,0 +1,53 @@
+//! Runs that could not begin.
+
+use super::made_up::*;
+
+#[test]
+fn it_blocks_until_each_of_its_suites_has_run() {
+    let broken = || night(1).unstarted(&["pool", "copy"]);
+    let copy = || night(2).suite("copy", "a");
+    blocks(&[broken(), copy()]).says("(pool has not run since)");
+    clears(&[broken(), copy(), night(3).suite("pool", "a")]);
+}
+
+#[test]
+fn a_part_of_its_suite_or_an_older_commit_is_not_enough() {
+    let broken = || night(2).unstarted(&["gpu"]);
+    blocks(&[broken(), night(3).filtered("a").tests("a")]);
+    blocks(&[
+        night(1).tests("a"),
+        broken(),
+        day(3).at(&commit(1)).tests("a"),
+    ]);
+}
+
+#[test]
+fn its_device_on_another_host_makes_up_for_it_and_another_device_does_not() {
+    let broken = || night(1).unstarted(&["gpu"]);
+    clears(&[broken(), night(2).with("host/name", "other").tests("a")]);
+    blocks(&[
+        broken(),
+        night(2).with("devices/0/name", "Other").tests("a"),
+    ]);
+}
+
+#[test]
+fn a_failed_build_blocks_until_its_command_has_run() {
+    let package = |run: Run, name| run.with("command", ["cargo", "test", "-p", name]);
+    let broken = || package(night(1), "p").unstarted(&[]);
+    let other = package(night(2), "q").suite("q:gpu", "a");
+    blocks(&[broken(), other]).says("`cargo test -p p` has not run since");
+    clears(&[broken(), package(night(2), "p").suite("p:gpu", "a")]);
+    clears(&[
+        broken(),
+        night(2).with("workspace", true).suite("p:gpu", "a"),
+    ]);
+}
+
+#[test]
+fn it_hides_no_older_red() {
+    let runs = [night(1).tests("a!"), night(2).unstarted(&["gpu"])];
+    blocks(&runs)
+        .says("1 red test: a")
+        .says("crashed while it was listed");
+}

@@ -11,15 +11,18 @@
 //! | `declared` | the tests that `#[gpu_test]` adds |
 //! | `gpu`, `watch`, `result` | what a test is given, and what it returns |
 //! | `front`, `worker` | the two sides of a run |
+//! | `listing`, `variables` | the front's `--list`, and its options |
 //! | `tracer` | whether the front must become the worker, for a debugger |
 
 mod builder;
 pub(crate) mod declared;
 mod front;
 mod gpu;
+mod listing;
 mod registered;
 mod result;
 mod tracer;
+mod variables;
 mod watch;
 mod worker;
 

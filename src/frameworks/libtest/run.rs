@@ -26,6 +26,10 @@ impl ProgramKind for Libtest {
         ]
     }
 
+    fn owns_main(&self) -> bool {
+        true
+    }
+
     fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
         arguments_of(program)?.preferences(style)
     }

@@ -18,6 +18,12 @@ pub(crate) trait ProgramKind: Sync {
     /// Text of which one is in the bytes of every such program.
     fn signs(&self) -> &[&str];
 
+    /// Whether its signs show that `main` is the framework's, whatever other
+    /// framework is linked in.
+    fn owns_main(&self) -> bool {
+        false
+    }
+
     /// False if each word after such a program is another program.
     fn takes_arguments(&self) -> bool {
         true
@@ -70,10 +76,21 @@ impl Recogniser {
         }
     }
 
+    /// A program with the signs of two frameworks has no known kind. It may use
+    /// one only for its mocks, and would run every test on the wrong flags.
     pub(crate) fn kind_of(&self, path: &Path) -> Result<Option<&'static dyn ProgramKind>> {
-        let first_sign = |file| self.signs.stream_find_iter(file).next().transpose();
-        let found = File::open(path).and_then(first_sign);
-        let found = found.map_err(|why| Error::in_file(path, why))?;
-        Ok(found.map(|found| self.kinds[found.pattern().as_usize()]))
+        let unreadable = |why| Error::in_file(path, why);
+        let file = File::open(path).map_err(unreadable)?;
+        let mut kinds: Vec<&'static dyn ProgramKind> = Vec::new();
+        for sign in self.signs.stream_find_iter(file) {
+            let kind = self.kinds[sign.map_err(unreadable)?.pattern().as_usize()];
+            if kind.owns_main() {
+                return Ok(Some(kind));
+            }
+            if !kinds.iter().any(|known| known.signs() == kind.signs()) {
+                kinds.push(kind);
+            }
+        }
+        Ok(kinds.pop().filter(|_| kinds.is_empty()))
     }
 }

@@ -197,3 +197,13 @@ fn bazels_variables_replace_no_filter() {
     run.env("TESTBRIDGE_TEST_ONLY", "Faults.Before").exits(0);
     assert_eq!(project.started(), ["Then"]);
 }
+
+#[test]
+#[ignore = "needs doctest"]
+fn a_program_that_holds_two_frameworks_needs_its_kind_named() {
+    let project = Framework::Doctest.project("");
+    project.shell("echo GTEST_SHARD_INDEX >> suite");
+    run(&project, "-tc=Faults.Then").exits(2).says("--kind");
+    let named = project.command("run --kind doctest -- ./suite -tc=Faults.Then");
+    named.on("gb10").exits(0);
+}

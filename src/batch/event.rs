@@ -15,6 +15,13 @@ pub(crate) enum Event<'a> {
     /// Shared fixtures are being set up for the tests whose names begin so.
     SettingUp(Cow<'a, str>),
     Start(Cow<'a, str>),
+    /// A test that no listing shows begins, inside the planned test named second.
+    /// Whoever knows its limits plans it first.
+    StartSubtest(Cow<'a, str>, Cow<'a, str>),
+    /// The test waits while another runs. Meanwhile its time stands still, and
+    /// it is charged with nothing.
+    Pause(Cow<'a, str>),
+    Resume(Cow<'a, str>),
     /// Output that belongs to this test, whichever began last.
     OutputOf(Cow<'a, str>, Cow<'a, str>),
     End(TestEnd<'a>),
@@ -43,6 +50,8 @@ pub(crate) struct TestEnd<'a> {
     pub message: String,
     /// The framework's own measure of the test's time.
     pub duration: Option<Duration>,
+    /// It failed only through its subtests.
+    pub inherited: bool,
 }
 
 impl<'a> TestEnd<'a> {
@@ -56,6 +65,7 @@ impl<'a> TestEnd<'a> {
             outcome,
             message: message.into(),
             duration: None,
+            inherited: false,
         }
     }
 }

@@ -33,6 +33,8 @@ pub(super) struct Execution {
     pub results: Vec<Attempt>,
     first_start: Duration,
     last_start: Duration,
+    /// Since when it has waited for other tests.
+    paused_at: Option<Duration>,
     duration: Option<Duration>,
     pub output: Capture,
     /// The `skip-output` text that it printed.
@@ -54,6 +56,7 @@ impl Execution {
             results: Vec::new(),
             first_start: now,
             last_start: now,
+            paused_at: None,
             duration: None,
             output: Capture::default(),
             skip_sign: None,
@@ -80,7 +83,22 @@ impl Execution {
     }
 
     pub(super) fn is_running(&self) -> bool {
-        self.starts > self.results.len()
+        self.starts > self.results.len() && !self.is_paused()
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.paused_at.is_some()
+    }
+
+    pub(super) fn pause(&mut self, now: Duration) {
+        self.paused_at.get_or_insert(now);
+    }
+
+    /// Its deadline moves by the time that it has waited.
+    pub(super) fn resume(&mut self, now: Duration) {
+        if let Some(paused_at) = self.paused_at.take() {
+            self.last_start += now.saturating_sub(paused_at);
+        }
     }
 
     pub(super) fn has_failed(&self) -> bool {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::effect::Effect;
 use super::event::{Event, TestEnd};
-use super::execution::Limits;
+use super::execution::{Execution, Limits};
 use super::machine::{Batch, Phase};
 use super::roster::{Planned, TestIndex};
 use super::rules::{Channel, Concurrency, Plan};
@@ -53,13 +53,19 @@ impl Batch<'_> {
         }
         match event {
             Event::Replaced(ending) => self.replace_process(ending, now),
-            Event::Start(_) if self.phase == Phase::Abandoned => self.stop(),
+            Event::Start(_) | Event::StartSubtest(..) if self.phase == Phase::Abandoned => {
+                self.stop()
+            }
             _ if self.phase == Phase::Abandoned => {}
             Event::Announced(tests) => self.announce(tests, now),
             Event::SettingUp(prefix) => {
                 self.interval.setting_up = self.roster.find_by_prefix(&prefix);
             }
-            Event::Start(name) if !self.start(&name, now) => return false,
+            Event::Start(name) | Event::StartSubtest(name, _) if !self.start(&name, now) => {
+                return false;
+            }
+            Event::Pause(name) => self.roster.pause(&name, now),
+            Event::Resume(name) => self.roster.resume(&name, now),
             Event::End(end) => return self.end_test(end, now),
             Event::OutputOf(name, text) => return self.output_of(&name, &text),
             Event::Error(message) => {
@@ -69,7 +75,7 @@ impl Batch<'_> {
             Event::Finished if self.phase == Phase::Running => self.phase = Phase::Finished,
             Event::Spent => self.phase = Phase::Spent,
             Event::EndingExplained => self.is_ending_explained = true,
-            Event::Start(_) | Event::Finished | Event::Progress => {}
+            Event::Start(_) | Event::StartSubtest(..) | Event::Finished | Event::Progress => {}
         }
         self.last_event = now;
         true
@@ -87,6 +93,11 @@ impl Batch<'_> {
         };
         self.begin(test, now);
         true
+    }
+
+    /// The test of this name that is waiting or active.
+    pub(crate) fn find(&mut self, name: &str) -> Option<TestIndex> {
+        self.roster.find(name)
     }
 
     fn add_unplanned(&mut self, name: &str) -> TestIndex {
@@ -120,10 +131,18 @@ impl Batch<'_> {
     /// withheld. It is ended at once, and not started again for these tests.
     fn disobeyed(&mut self, how: String, now: Duration) {
         self.error(format!("{how}, so the process was ended"));
-        self.conclude_waiting(
-            "its process did not keep to the tests that it was given",
-            now,
-        );
+        let why = "its process did not keep to the tests that it was given";
+        // Those that wait for a subtest would start the same one again.
+        for test in self.roster.active().to_vec().into_iter().rev() {
+            if self
+                .roster
+                .execution(test)
+                .is_some_and(Execution::is_paused)
+            {
+                self.conclude_as(test, Attempt::new(Outcome::Missing, why), now);
+            }
+        }
+        self.conclude_waiting(why, now);
         self.stop();
     }
 
@@ -185,7 +204,11 @@ impl Batch<'_> {
         if self.rules.has_one_rank() {
             execution.results.clear();
         }
-        execution.end(Attempt::new(end.outcome, end.message), end.duration, now);
+        let attempt = match end.inherited {
+            true => Attempt::inherited(),
+            false => Attempt::new(end.outcome, end.message),
+        };
+        execution.end(attempt, end.duration, now);
         let all_ranks_ended = self.rules.ranks == Some(execution.results.len());
         if all_ranks_ended && !self.rules.awaits_confirmation() {
             self.conclude(test, false);

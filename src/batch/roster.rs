@@ -135,6 +135,22 @@ impl<'a> Roster<'a> {
         }
     }
 
+    pub(super) fn pause(&mut self, name: &str, now: Duration) {
+        if let Some(execution) = self.find(name).and_then(|test| self.execution_mut(test)) {
+            execution.pause(now);
+        }
+    }
+
+    /// Lets a paused test go on, as the newest of those that are active.
+    pub(super) fn resume(&mut self, name: &str, now: Duration) {
+        let Some(test) = self.find(name) else { return };
+        if let Some(execution) = self.execution_mut(test) {
+            execution.resume(now);
+            self.active.retain(|other| *other != test);
+            self.active.push(test);
+        }
+    }
+
     /// Takes the test off the roster, and gives what was gathered of it.
     pub(super) fn remove(&mut self, test: TestIndex) -> Option<Box<Execution>> {
         match std::mem::replace(&mut self.tests[test].1, State::Gone) {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::output::say;
 use crate::device::probe;
 use crate::error::{Exit, Result};
-use crate::frameworks::cargo::recorder;
+use crate::frameworks::running::recorder;
 use crate::frameworks::running::{Preferences, UserCommand};
 use crate::frameworks::{self, Framework};
 use crate::manifest::Manifest;

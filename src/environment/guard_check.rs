@@ -87,6 +87,13 @@ pub(crate) fn is_script(invocation: &Invocation) -> bool {
     start.is_ok_and(|start| start == *b"#!")
 }
 
+/// Whether the program is an ELF file that no loader starts.
+pub(crate) fn is_static(invocation: &Invocation) -> bool {
+    matches!(cannot_preload(invocation), Ok(Some(STATIC)))
+}
+
+const STATIC: &str = "it is linked statically";
+
 /// Why the loader would ignore `LD_PRELOAD` for this program.
 fn cannot_preload(invocation: &Invocation) -> io::Result<Option<&'static str>> {
     const ELF_64_BIT_LITTLE_ENDIAN: [u8; 6] = *b"\x7fELF\x02\x01";
@@ -98,7 +105,7 @@ fn cannot_preload(invocation: &Invocation) -> io::Result<Option<&'static str>> {
     if mode.intersects(Mode::SUID | Mode::SGID) {
         return Ok(Some("it is a set-user-ID or set-group-ID program"));
     }
-    Ok((!names_a_loader(&file)?).then_some("it is linked statically"))
+    Ok((!names_a_loader(&file)?).then_some(STATIC))
 }
 
 /// Whether an ELF file has a `PT_INTERP` segment.

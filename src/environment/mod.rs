@@ -26,5 +26,5 @@ mod state;
 mod survey;
 mod visible;
 
-pub(crate) use guard_check::{is_script, unguarded};
+pub(crate) use guard_check::{is_script, is_static, unguarded};
 pub(crate) use state::Environment;

@@ -248,7 +248,7 @@ impl Drop for Console {
 
 /// What follows the verdict on a test's line.
 pub(super) fn detail(test: &TestRecord, expected: &Expectation) -> String {
-    let reason = first_line(expected.entry().map_or("", |entry| &entry.reason.0));
+    let reason = first_line(test.reason(expected));
     let message = match test.message.as_str() {
         "" => String::new(),
         message => format!(", {}", first_line(message)),

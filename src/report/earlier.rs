@@ -47,6 +47,14 @@ struct Line {
 }
 
 impl EarlierRun {
+    /// The tests that have a red subtest, which only they can run again.
+    pub(crate) fn red_parents(&self) -> impl Iterator<Item = (&SuiteId, &str)> {
+        self.results.iter().flat_map(|(suite, tests)| {
+            let reds = tests.iter().filter(|(_, result)| result.is_red);
+            reds.filter_map(move |(name, _)| Some((suite, name.split_once('/')?.0)))
+        })
+    }
+
     /// The result of a test. A report that has no package matches any.
     pub(crate) fn result(&self, suite: &SuiteId, name: &str) -> Option<EarlierResult> {
         let tests = self.results.get(suite);

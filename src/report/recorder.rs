@@ -103,6 +103,11 @@ impl<'m> Recorder<'m> {
         Ok(())
     }
 
+    /// Counts a test that no listing showed, before its result.
+    pub(crate) fn announce_subtest(&mut self) {
+        self.tally.selected += 1;
+    }
+
     pub(crate) fn start(&mut self, suite: &SuiteId, name: &str) -> Result<()> {
         let label = self.label(suite, name);
         if let Some(events) = &mut self.events {

@@ -1,14 +1,17 @@
 //! What holds for the whole run, once the machine is probed and the tests are listed.
 
+use std::cell::RefCell;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::config::RunConfig;
 use super::job::{Job, PlannedTest};
+use crate::batch::Limits;
 use crate::environment::Environment;
 
 use crate::frameworks::running::{ListedProgram, Lister};
-use crate::manifest::{Expectation, Resolver};
+use crate::manifest::{Expectation, Needs, Resolver};
 use crate::names::{SuiteId, TestName};
+use crate::pool::CardSet;
 
 pub(super) struct RunContext<'a> {
     pub config: &'a RunConfig<'a>,
@@ -19,6 +22,8 @@ pub(super) struct RunContext<'a> {
     /// A passing test that prints one of these has really skipped.
     pub skip_output: Vec<&'a str>,
     pub clock: Clock,
+    /// The subtests that have been recorded, each with its program's place.
+    pub subtests: RefCell<Vec<(usize, TestName)>>,
 }
 
 impl<'a> RunContext<'a> {
@@ -34,6 +39,7 @@ impl<'a> RunContext<'a> {
             resolvers: lister.resolvers,
             skip_output: config.manifest.skip_output(),
             clock: Clock::start(),
+            subtests: RefCell::default(),
         }
     }
 
@@ -45,6 +51,41 @@ impl<'a> RunContext<'a> {
 
     pub(super) fn program_of(&self, test: &PlannedTest) -> &'a ListedProgram {
         &self.programs[test.program]
+    }
+
+    /// Whether a pass with these needs means nothing without the guard.
+    pub(super) fn needs_guard(&self, listed: &ListedProgram, needs: &Needs) -> bool {
+        let is_counted = needs.max_allocs.is_some() || needs.max_leak.is_some();
+        listed.adapter.can_load_driver() && self.environment.needs_guard(is_counted)
+    }
+
+    /// A subtest has its own `[[needs]]`, or else its top-level test's limits.
+    /// `None` if it is withheld on one of these cards.
+    pub(super) fn limits_of_subtest(
+        &self,
+        top: &PlannedTest,
+        name: &str,
+        cards: CardSet,
+    ) -> Option<Limits> {
+        let listed = self.program_of(top);
+        let withholds = |card: usize| {
+            let expected = self.resolvers[card].expectation(listed.suite(), name);
+            expected.is_ok_and(|expected| expected.withholds())
+        };
+        if cards.iter().any(withholds) {
+            return None;
+        }
+        // A conflict among its needs is reported with its result.
+        let Ok(needs) = self.config.manifest.needs_of(name) else {
+            return Some(top.limits);
+        };
+        Some(Limits {
+            time: needs.timeout.unwrap_or(top.limits.time),
+            allocations: needs.max_allocs.or(top.limits.allocations),
+            leaked_bytes: needs.max_leak.or(top.limits.leaked_bytes),
+            allows_sticky_error: needs.allow_sticky_error || top.limits.allows_sticky_error,
+            needs_guard: self.needs_guard(listed, &needs) || top.limits.needs_guard,
+        })
     }
 
     /// What is expected of the job, on the card that it ran on.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::inquiry::Inquiry;
+use super::subtests::Subtests;
 use crate::batch::{Conclusion, Limits};
 use crate::manifest::Match;
 use crate::names::TestName;
@@ -62,6 +63,7 @@ pub(super) struct Job<'a> {
     pub company: Company<'a>,
     pub attempts: Vec<Attempt>,
     pub measures: Measures,
+    pub subtests: Subtests,
     pub investigation: Option<Box<Investigation<'a>>>,
     pub was_investigated: bool,
     /// The tests that must run before it for its failure to show.

@@ -10,6 +10,7 @@
 //! | `process`, `facts` | one live process, feeding its `batch` |
 //! | `runner` | the event loop |
 //! | `retry`, `inquiry` | whether a test runs again: flaky, repeated, or to find what broke it |
+//! | `subtests` | the results of tests that run inside another |
 //! | `results` | from attempts to a verdict |
 //! | `foreground`, `debugger`, `exec` | one process with the terminal, and no verdict |
 
@@ -34,6 +35,7 @@ mod results;
 mod retry;
 mod runner;
 mod skips;
+mod subtests;
 mod timings;
 mod whole;
 

@@ -1,7 +1,7 @@
 //! Narrows the suite's own selection: to a shard, and to the tests to rerun.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet};
 use std::path::Path;
 
 use super::timings::Timings;
@@ -18,7 +18,11 @@ pub(super) fn to_rerun(programs: &mut [ListedProgram], reports: &Path) -> Result
         return Err(Error::in_file(reports, "it holds no report to rerun"));
     }
     let broke_off = runs.iter().any(|run| !run.is_complete);
+    let red_parents: HashSet<_> = runs.iter().flat_map(|run| run.red_parents()).collect();
     keep(programs, |suite, test| {
+        if red_parents.contains(&(suite, &test.name.name)) {
+            return true;
+        }
         let mut results = runs
             .iter()
             .filter_map(|run| run.result(suite, &test.name.name))

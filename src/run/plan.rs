@@ -5,11 +5,12 @@ use std::rc::Rc;
 use super::context::RunContext;
 use super::job::{Company, Job, PlannedTest};
 use super::skips::Account;
+use super::subtests::Subtests;
 use super::timings::Timings;
 use crate::batch::Limits;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::frameworks::running::{Schedule, Test};
+use crate::frameworks::running::{ListedProgram, Schedule, Test};
 use crate::manifest::Needs;
 use crate::outcome::{Attempt, Outcome};
 use crate::pool::{Card, CardSet, Pool, Request};
@@ -147,7 +148,7 @@ impl<'a> Planner<'a, '_> {
             program,
             name: &test.name,
             matches,
-            limits: self.limits(test, &needs),
+            limits: self.limits(listed, test, &needs),
             weight: self
                 .timings
                 .map_or(1, |timings| timings.micros(listed.suite(), &test.name.name)),
@@ -157,6 +158,7 @@ impl<'a> Planner<'a, '_> {
             test: Rc::new(planned),
             investigation: None,
             was_investigated: false,
+            subtests: Subtests::default(),
             fails_after: Vec::new(),
             attempts: self.why_not(test, &needs, &request).into_iter().collect(),
             request,
@@ -212,7 +214,7 @@ impl<'a> Planner<'a, '_> {
         u32::try_from(share.clamp(1, whole.into())).ok()
     }
 
-    fn limits(&self, test: &Test, needs: &Needs) -> Limits {
+    fn limits(&self, listed: &ListedProgram, test: &Test, needs: &Needs) -> Limits {
         let config = self.context.config;
         let by_option = config.options.timeout.map(|limit| limit.0);
         let time = needs.timeout.or(by_option).or(test.time_limit);
@@ -221,10 +223,7 @@ impl<'a> Planner<'a, '_> {
             allocations: needs.max_allocs,
             leaked_bytes: needs.max_leak,
             allows_sticky_error: needs.allow_sticky_error,
-            needs_guard: self
-                .context
-                .environment
-                .needs_guard(needs.max_allocs.is_some() || needs.max_leak.is_some()),
+            needs_guard: self.context.needs_guard(listed, needs),
         }
     }
 

@@ -1,7 +1,7 @@
 //! One live test process: its output goes through its framework's decoder, and
 //! into its batch.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -10,9 +10,12 @@ use super::cards::Grant;
 use super::context::RunContext;
 use super::facts;
 use super::job::{Job, PlannedTest};
-use crate::batch::{Batch, Event, GuardState, Plan, Planned, Rules, Sink, TestIndex};
+use crate::batch::{
+    Batch, Conclusion, Effect, Event, GuardState, Plan, Planned, Rerun, Rules, Sink, TestIndex,
+};
 use crate::environment::is_script;
 use crate::frameworks::running::{Decoder, Feed, ListedProgram, Placement};
+use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
 use crate::process::{Child, Ending, Invocation, Piece};
 use crate::report::Console;
@@ -34,6 +37,8 @@ pub(super) struct TestProcess<'a> {
     /// By their indexes in the batch. A job stays until it leaves the batch; a
     /// test of a prelude has none.
     tests: Vec<(Rc<PlannedTest<'a>>, Option<Job<'a>>)>,
+    /// The top-level test of each subtest.
+    tops: HashMap<TestIndex, TestIndex>,
     /// The tests that have begun, in their order.
     pub started: Vec<TestIndex>,
     /// With the time of the batch's start. `None` between batches.
@@ -109,6 +114,7 @@ impl<'a> TestProcess<'a> {
             decoder: listed.adapter.decoder(tests),
             batch: Batch::new(rules),
             tests: Vec::new(),
+            tops: HashMap::new(),
             started: Vec::new(),
             grant: None,
             takes_more: takes_input,
@@ -204,7 +210,19 @@ impl<'a> TestProcess<'a> {
     /// once it is gone. What tests print is copied to `echo`.
     pub(super) fn attend(&mut self, echo: Option<&mut Console>) -> Option<Ending> {
         let now = self.context.clock.now();
-        let (decoder, mut sink) = (&mut self.decoder, LiveSink::new(&mut self.batch, now, echo));
+        // One that is withheld stays unplanned, so the batch ends the process.
+        let mut plan_subtest = |batch: &mut Batch, name: &str, top: &str| {
+            let top = batch.find(top)?;
+            let planned = Rc::clone(&self.tests[top].0);
+            let limits = self.context.limits_of_subtest(&planned, name, self.cards)?;
+            let name = name.to_owned().into();
+            self.tops.insert(batch.plan(Planned { name, limits }), top);
+            self.tests.push((planned, None));
+            Some(())
+        };
+        let mut sink = LiveSink::new(&mut self.batch, now, echo);
+        sink.plan_subtest = Some(&mut plan_subtest);
+        let decoder = &mut self.decoder;
         let ending = self.child.read(&mut |piece| match piece {
             Piece::Text(text) => decoder.text(text, &mut sink),
             Piece::Frame { pid, kind, text } => match facts::in_frame(pid, kind, text) {
@@ -220,6 +238,55 @@ impl<'a> TestProcess<'a> {
             self.child.stop(Ending::TimedOut(limit));
         }
         ending
+    }
+
+    /// The batch's effects. Those of a subtest go to its top-level test's job.
+    pub(super) fn take_effects(&mut self) -> Vec<Effect> {
+        let effects = self.batch.take_effects();
+        if self.tops.is_empty() {
+            return effects;
+        }
+        let mut others = Vec::new();
+        for effect in effects {
+            match effect {
+                Effect::Concluded(test, conclusion) if self.tops.contains_key(&test) => {
+                    if let Some(job) = &mut self.tests[self.tops[&test]].1 {
+                        let counts = job.investigation.is_none();
+                        job.subtests.add(self.batch.name(test), *conclusion, counts);
+                    }
+                }
+                Effect::Started(test) | Effect::Requeue(test, _)
+                    if self.tops.contains_key(&test) => {}
+                effect => others.push(effect),
+            }
+        }
+        others
+            .into_iter()
+            .map(|effect| self.resuming(effect))
+            .collect()
+    }
+
+    /// A test that was cut short among its subtests goes on with the rest of
+    /// them, in a process of its own and on the same cards.
+    fn resuming(&mut self, effect: Effect) -> Effect {
+        let Effect::Requeue(test, Rerun::InAnyProcess) = effect else {
+            return effect;
+        };
+        let job = self.tests[test].1.as_mut();
+        let Some(job) = job.filter(|job| !job.subtests.to_leave_out().is_empty()) else {
+            return effect;
+        };
+        job.request.allowed = self.cards;
+        match job.subtests.resume() {
+            Ok(()) => Effect::Requeue(test, Rerun::Alone(Vec::new())),
+            Err(why) => {
+                let conclusion = Conclusion {
+                    attempts: vec![Attempt::new(Outcome::Missing, why)],
+                    ..Conclusion::default()
+                };
+                Effect::Concluded(test, Box::new(conclusion))
+            }
+        }
     }
 
     /// Gives its lease back, once the batch is done. Only a process that stays
@@ -246,11 +313,20 @@ struct LiveSink<'s, 'a> {
     batch: &'s mut Batch<'a>,
     now: Duration,
     echo: Option<&'s mut Console>,
+    plan_subtest: Option<&'s mut PlanSubtest<'s>>,
 }
+
+/// Takes a subtest's name, and its top-level test's.
+type PlanSubtest<'s> = dyn FnMut(&mut Batch, &str, &str) -> Option<()> + 's;
 
 impl<'s, 'a> LiveSink<'s, 'a> {
     fn new(batch: &'s mut Batch<'a>, now: Duration, echo: Option<&'s mut Console>) -> Self {
-        Self { batch, now, echo }
+        Self {
+            batch,
+            now,
+            echo,
+            plan_subtest: None,
+        }
     }
 
     fn echo(&mut self, text: &str) {
@@ -269,6 +345,9 @@ impl Sink for LiveSink<'_, '_> {
     fn event(&mut self, event: Event) -> bool {
         if let Event::OutputOf(_, text) = &event {
             self.echo(text);
+        }
+        if let (Event::StartSubtest(name, top), Some(plan)) = (&event, &mut self.plan_subtest) {
+            plan(self.batch, name, top);
         }
         self.batch.event(event, self.now)
     }

@@ -3,13 +3,16 @@
 
 use super::context::RunContext;
 use super::job::Job;
+use super::retry;
+use super::subtests::Subtest;
 
 use crate::error::{Error, Result};
 use crate::frameworks::running::Feed;
+use crate::names::TestName;
 use crate::outcome::Outcome;
 
 use crate::process::{Ending, Invocation};
-use crate::report::{ErrorRecord, Recorder, TestRecord};
+use crate::report::{ErrorRecord, Measures, Recorder, TestRecord};
 use crate::text;
 use crate::verdict::{self, Verdict};
 
@@ -143,7 +146,10 @@ impl<'a, 'r> Results<'a, 'r> {
     }
 
     /// Judges the job, and writes its result.
-    pub(super) fn record(&mut self, job: Job<'a>) -> Result<()> {
+    pub(super) fn record(&mut self, mut job: Job<'a>) -> Result<()> {
+        for subtest in std::mem::take(&mut job.subtests.all) {
+            self.record_subtest(&job, subtest)?;
+        }
         let (config, listed) = (self.context.config, self.context.program_of(&job.test));
         let (name, expected) = (job.name(), self.context.expectation(&job));
         self.note_hidden_cards(&job);
@@ -168,6 +174,39 @@ impl<'a, 'r> Results<'a, 'r> {
             Some(config.rerun_prefix.clone() + &shell_words::join(words))
         };
         self.recorder.result(listed.suite(), test, &expected, rerun)
+    }
+
+    fn record_subtest(&mut self, job: &Job<'a>, subtest: Subtest) -> Result<()> {
+        let (config, listed) = (self.context.config, self.context.program_of(&job.test));
+        let (manifest, suite) = (config.manifest, listed.suite());
+        let name = TestName::new(subtest.name);
+        let resolver = &self.context.resolvers[job.measures.card()];
+        let expected = manifest
+            .needs_of(&name)
+            .and_then(|_| resolver.expectation(suite, &name));
+        let expected = expected.map_err(|conflict| manifest.error([conflict]))?;
+        let mut measures = Measures {
+            cards: job.measures.cards.clone(),
+            ..Measures::default()
+        };
+        retry::copy_measures(self.context, subtest.last, &mut measures);
+        let test = TestRecord::judged(
+            manifest,
+            (suite, &name),
+            &expected,
+            subtest.attempts,
+            measures,
+        );
+
+        let rerun =
+            || Some(config.rerun_prefix.clone() + &shell_words::join(listed.rerun(&[&name.name])));
+        self.recorder.announce_subtest();
+        self.recorder.result(suite, test, &expected, rerun)?;
+        self.context
+            .subtests
+            .borrow_mut()
+            .push((job.test.program, name));
+        Ok(())
     }
 
     /// No more tests will run.

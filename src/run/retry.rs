@@ -8,6 +8,7 @@ use super::job::{Company, Investigation, Job, PlannedTest};
 use crate::batch::Conclusion;
 use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
+use crate::report::Measures;
 use crate::text::{self, count};
 use crate::verdict::{self, Verdict};
 
@@ -26,9 +27,10 @@ pub(super) enum Then {
 pub(super) fn after<'a>(
     context: &RunContext<'a>,
     job: &mut Job<'a>,
-    (conclusion, cards): (Conclusion, CardSet),
+    (mut conclusion, cards): (Conclusion, CardSet),
     company: impl FnOnce() -> Vec<Rc<PlannedTest<'a>>>,
 ) -> Then {
+    let round = job.subtests.end_round(job.name(), &mut conclusion.attempts);
     if let Some(investigation) = job.investigation.take() {
         return after_experiment(context, job, investigation, conclusion);
     }
@@ -49,7 +51,9 @@ pub(super) fn after<'a>(
     let is_new_red = has_just_failed
         && verdict::judge(&expected, &job.attempts).0 == Verdict::UnexpectedFailure
         && !job.was_investigated;
-    let then = if verdict::deserves_retry(&expected, &job.attempts) {
+    let then = if verdict::deserves_retry(&expected, &job.attempts)
+        || subtest_deserves_retry(context, job, &round)
+    {
         Then::RunNext
     } else if is_new_red
         && !schedule.is_fixture
@@ -67,15 +71,30 @@ pub(super) fn after<'a>(
     then
 }
 
+/// A subtest can only run again with its top-level test.
+fn subtest_deserves_retry(context: &RunContext, job: &Job, round: &[usize]) -> bool {
+    let suite = context.program_of(&job.test).suite();
+    let resolver = &context.resolvers[job.measures.card()];
+    round.iter().any(|place| {
+        let subtest = &job.subtests.all[*place];
+        let expected = resolver.expectation(suite, &subtest.name);
+        expected.is_ok_and(|expected| verdict::deserves_retry(&expected, &subtest.attempts))
+    })
+}
+
 fn has_failure(attempts: &[Attempt]) -> bool {
     attempts.iter().any(|attempt| attempt.outcome.is_failure())
 }
 
 fn measure(context: &RunContext, job: &mut Job, mut conclusion: Conclusion, cards: CardSet) {
-    let measures = &mut job.measures;
     if !context.environment.machine.devices.is_empty() {
-        measures.cards = cards.iter().collect();
+        job.measures.cards = cards.iter().collect();
     }
+    job.attempts.append(&mut conclusion.attempts);
+    copy_measures(context, conclusion, &mut job.measures);
+}
+
+pub(super) fn copy_measures(context: &RunContext, conclusion: Conclusion, measures: &mut Measures) {
     if let Some((began, duration)) = conclusion.time {
         measures.started_us = Some(context.clock.since_1970(began).as_micros() as u64);
         measures.duration_us = Some(duration.as_micros() as u64);
@@ -91,7 +110,6 @@ fn measure(context: &RunContext, job: &mut Job, mut conclusion: Conclusion, card
         ));
         measures.caused_by = conclusion.caused_by;
     }
-    job.attempts.append(&mut conclusion.attempts);
 }
 
 /// `--repeat`.

@@ -231,7 +231,10 @@ impl<'a> Runner<'a, '_> {
         let jobs = self.queue.take(place, listed.feed(), most);
         if idle.is_none() {
             let names = names_to_run(&jobs);
-            let invocation = invocation_for(self.context, listed, &names, cards);
+            let mut invocation = invocation_for(self.context, listed, &names, cards);
+            // A job that has any has the process to itself.
+            let ended = jobs[0].subtests.to_leave_out();
+            listed.adapter.skip_subtests(&mut invocation, &ended);
             match TestProcess::start(self.context, program, (&invocation, &names), cards) {
                 Ok(process) => self.processes.push(process),
                 Err(why) => {
@@ -291,7 +294,7 @@ impl<'a> Runner<'a, '_> {
     fn apply_effects(&mut self, place: usize, ending: Option<Ending>) -> Result<()> {
         let (program, cards) = (self.processes[place].program, self.processes[place].cards);
         let suite = self.context.programs[program].suite();
-        for effect in self.processes[place].batch.take_effects() {
+        for effect in self.processes[place].take_effects() {
             let process = &mut self.processes[place];
             match effect {
                 Effect::Started(test) => {

@@ -77,7 +77,14 @@ pub(crate) fn run(
         recorder.error(ErrorRecord::new("", message, config.filters().join(" ")))?;
     }
     match execute(&context, plan, &mut recorder) {
-        Ok(()) => recorder.finish(context.all_tests()),
+        Ok(()) => {
+            let subtests = context.subtests.take();
+            let subtests = subtests
+                .iter()
+                .map(|(program, name)| (context.programs[*program].suite(), name));
+
+            recorder.finish(context.all_tests().chain(subtests))
+        }
         Err(error) => Err(recorder.abandon(error)),
     }
 }

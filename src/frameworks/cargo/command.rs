@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::error::Error as StdError;
 use std::ffi::OsString;
-use std::path::PathBuf;
+
 use std::process::Command;
 
-use super::recorder::{self, Recorded};
 use crate::error::{Error, Result};
 
 use crate::frameworks::running::Workspace;
+use crate::frameworks::running::recorder::{self, Recorded};
 use crate::names::{SuiteId, program_name};
 use crate::process::Invocation;
 use crate::text::{quoted, toml_string};
@@ -199,23 +199,10 @@ impl CargoTest {
                 .map_err(|_| why)
         });
         let recorded = recorded.map_err(|why| self.cannot_be_run(why))?;
-        let invocation = |mut start: Recorded| {
+        let invocation = |start: Recorded| {
             let runner = runners.get(&*start.triple.to_string_lossy());
-            let program = PathBuf::from(&start.folder).join(start.command.remove(0));
-            let env = start
-                .env
-                .into_iter()
-                .map(|(name, value)| (name, Some(value)));
-            Invocation {
-                launcher: launcher
-                    .iter()
-                    .chain(runner.into_iter().flatten())
-                    .cloned()
-                    .collect(),
-                folder: Some(start.folder.into()),
-                env: env.collect(),
-                ..Invocation::of(program).with_args(start.command)
-            }
+            let launcher = launcher.iter().chain(runner.into_iter().flatten());
+            start.into_invocation(launcher.cloned().collect())
         };
         Ok(recorded.into_iter().map(invocation).collect())
     }

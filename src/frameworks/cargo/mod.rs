@@ -3,8 +3,6 @@
 #[cfg(target_os = "linux")]
 mod command;
 #[cfg(target_os = "linux")]
-pub(crate) mod recorder;
-#[cfg(target_os = "linux")]
 mod run;
 #[cfg(target_os = "linux")]
 mod workspace;

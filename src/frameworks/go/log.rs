@@ -5,24 +5,13 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::output;
+use super::output::{self, PROTOCOL};
 use super::tree::{self, OpenTests};
-use crate::batch::{Channel, Concurrency, Event, Protocol, Sink, TestEnd};
+use crate::batch::{Event, Sink, TestEnd};
 use crate::capture::Capture;
 use crate::frameworks::reading::{Gathered, LineReader, LoggedProcess};
 use crate::outcome::{Attempt, Outcome};
 use crate::text::clip;
-
-const PROTOCOL: Protocol = Protocol {
-    concurrency: Concurrency::Overlapping,
-    channel: Channel::Private,
-    // The line that tells of a death is the whole message of a crash.
-    failure_text: |_, text| match text.lines().any(output::tells_of_death) {
-        true => None,
-        false => Some(output::message(text)),
-    },
-    ..Protocol::PLAIN
-};
 
 const TIMED_OUT: &str = "panic: test timed out";
 
@@ -124,11 +113,10 @@ impl Package {
     }
 
     fn end_test(&mut self, name: &str, outcome: Outcome, message: &str) {
-        if self.open.end(name, outcome) {
-            self.process.inherit(name);
-        }
-        self.process
-            .event(Event::End(TestEnd::new(name, outcome, message)));
+        self.process.event(Event::End(TestEnd {
+            inherited: self.open.end(name, outcome),
+            ..TestEnd::new(name, outcome, message)
+        }));
     }
 
     fn end_failed_test(&mut self) {

@@ -11,8 +11,6 @@ pub(crate) struct LoggedProcess {
     suite: String,
     batch: Batch<'static>,
     has_failure: bool,
-    /// The tests that are about to fail only through their subtests.
-    inherited: Vec<String>,
 }
 
 impl LoggedProcess {
@@ -25,13 +23,7 @@ impl LoggedProcess {
             batch,
 
             has_failure: false,
-            inherited: Vec::new(),
         }
-    }
-
-    /// Marks this test's coming failure as only that of its subtests.
-    pub(crate) fn inherit(&mut self, name: &str) {
-        self.inherited.push(name.to_owned());
     }
 
     pub(crate) fn is_in_a_test(&self) -> bool {
@@ -53,12 +45,9 @@ impl LoggedProcess {
         for effect in self.batch.take_effects() {
             match effect {
                 Effect::Concluded(test, conclusion) => {
-                    for mut attempt in conclusion.attempts {
+                    for attempt in conclusion.attempts {
                         let name = self.batch.name(test).to_owned();
 
-                        if self.inherited.contains(&name) {
-                            attempt = Attempt::inherited();
-                        }
                         self.has_failure |= attempt.outcome.is_failure();
 
                         into.add(&self.suite, name, attempt);
@@ -69,7 +58,6 @@ impl LoggedProcess {
                 _ => {}
             }
         }
-        self.inherited.clear();
     }
 
     /// Hands over all the rest. A test that had not ended gets `death`, or is

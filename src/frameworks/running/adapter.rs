@@ -48,6 +48,14 @@ pub(crate) trait Adapter {
         self.select(invocation, &[test], placement);
     }
 
+    /// After `select`: leaves out these subtests, which have had their results.
+    fn skip_subtests(&self, _invocation: &mut Invocation, _subtests: &[&str]) {}
+
+    /// False if the program cannot reach a GPU, and so needs no guard.
+    fn can_load_driver(&self) -> bool {
+        true
+    }
+
     /// Under [`Feed::Input`], the bytes that ask for these tests.
     fn request(&self, _tests: &[&str]) -> Vec<u8> {
         Vec::new()

@@ -21,6 +21,8 @@ mod neighbours;
 mod preferences;
 mod program;
 #[cfg(feature = "cli")]
+pub(crate) mod recorder;
+#[cfg(feature = "cli")]
 mod selector;
 
 pub(crate) use adapter::{Adapter, Decoder, Feed, Placement};

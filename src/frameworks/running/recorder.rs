@@ -1,27 +1,46 @@
-//! Learns how Cargo would start each test program.
+//! Learns how a tool would start each test program.
 //!
-//! Cargo is given this program as its runner, which only writes down what it
-//! was handed. So the arguments, working directory and environment are Cargo's
-//! own, in every version of it.
+//! The tool is given this program as its runner, which only writes down what it
+//! was handed. So the arguments, working directory and environment are the
+//! tool's own, in every version of it.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
 
-/// Followed by the file to write to, the target's triple, and the command that
-/// Cargo would run.
+use crate::process::Invocation;
+
+/// Followed by the file to write to, a word such as the target's triple, and the
+/// command that the tool would run.
 pub(crate) const ARGUMENT: &str = "--gpu-expect-record";
 
 /// One start of a test program.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Recorded {
+pub(crate) struct Recorded {
     pub triple: OsString,
     pub command: Vec<OsString>,
     pub folder: OsString,
     pub env: Vec<(OsString, OsString)>,
+}
+
+impl Recorded {
+    pub(crate) fn into_invocation(mut self, launcher: Vec<OsString>) -> Invocation {
+        let program = PathBuf::from(&self.folder).join(self.command.remove(0));
+        let env = self
+            .env
+            .into_iter()
+            .map(|(name, value)| (name, Some(value)));
+        Invocation {
+            launcher,
+            folder: Some(self.folder.into()),
+            env: env.collect(),
+            ..Invocation::of(program).with_args(self.command)
+        }
+    }
 }
 
 /// The runner's side. `args` follow [`ARGUMENT`].
@@ -41,7 +60,7 @@ pub(crate) fn main(mut args: impl Iterator<Item = OsString>) -> ExitCode {
     written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-pub(super) fn read(file: &File) -> io::Result<Vec<Recorded>> {
+pub(crate) fn read(file: &File) -> io::Result<Vec<Recorded>> {
     let records = serde_json::Deserializer::from_reader(BufReader::new(file));
     Ok(records.into_iter().collect::<Result<_, _>>()?)
 }

@@ -3,8 +3,8 @@
 
 Usage: benches/compare.py [GROUP...]
 
-A group is harness, run, gtest, lookup, scale, guard, asking or cards.
-It needs GoogleTest and a C++ compiler, and installs cargo-nextest and deqp-runner
+A group is harness, run, gtest, ctest, lookup, scale, guard, asking or cards.
+It needs GoogleTest, CMake and a C++ compiler, and installs cargo-nextest and deqp-runner
 if they are absent.
 """
 
@@ -173,6 +173,32 @@ def gtest() -> None:
     )
 
 
+def ctest() -> None:
+    write("discovered/CMakeLists.txt", workloads.CMAKE_PROJECT)
+    write("discovered/suite.cc", workloads.gtest_source(100))
+    once("cmake -S discovered -B discovered/build && cmake --build discovered/build")
+    serial = "ctest --test-dir discovered/build"
+    jobs = f"-j{os.cpu_count()}"
+    ours, with_jobs = medians(f"{COMMAND} run -- {serial}", f"{COMMAND} run -- {serial} {jobs}")
+    theirs, parallel = once(serial).seconds, once(f"{serial} {jobs}").seconds
+    row(
+        "`run -- ctest`, 100 discovered GoogleTest cases",
+        f"{ours:.3f} s",
+        f"`ctest` {theirs:.1f} s",
+        f"{theirs / ours:.0f} times as fast",
+        "at least 50",
+        theirs / ours >= 50,
+    )
+    row(
+        f"the same, against `ctest {jobs}`",
+        f"{ours:.3f} s; with `{jobs}` {with_jobs:.3f} s",
+        f"`ctest {jobs}` {parallel:.1f} s",
+        f"{parallel / ours:.0f} times as fast; {parallel / with_jobs:.0f} times with `{jobs}`",
+        "",
+        None,
+    )
+
+
 def lookup() -> None:
     patterns, names = workloads.webgpu_like(3328, 300_000)
     write("patterns.toml", workloads.manifest(patterns, "pass"))
@@ -304,7 +330,8 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--peak"]:
         return print(once(arguments[1]).megabytes)
     groups: dict[str, Callable[[], None]] = {
-        group.__name__: group for group in (harness, run, gtest, lookup, scale, guard, asking, cards)
+        group.__name__: group
+        for group in (harness, run, gtest, ctest, lookup, scale, guard, asking, cards)
     }
     if not set(arguments) <= set(groups):
         sys.exit(__doc__)

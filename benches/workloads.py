@@ -21,7 +21,7 @@ def libtest_source(tests: int) -> str:
     return start + "".join(f"#[test] fn pass_{n}() {{ start() }}\n" for n in range(tests))
 
 
-def gtest_source() -> str:
+def gtest_source(tests: int = TESTS) -> str:
     """The same for GoogleTest.
 
     With CRASH set, the tests of `crashing` abort. Each start-up adds a dot to STARTS.
@@ -44,12 +44,23 @@ struct Trivial : testing::Test {{
 }};
 int main(int argc, char **argv) {{
     testing::InitGoogleTest(&argc, argv);
-    for (int n = 0; n < {TESTS}; n++)
+    for (int n = 0; n < {tests}; n++)
         testing::RegisterTest("Suite", ("t" + std::to_string(n)).c_str(), nullptr, nullptr,
                               __FILE__, __LINE__,
                               [=]() -> Trivial * {{ return new Trivial(n); }});
     return RUN_ALL_TESTS();
 }}
+"""
+
+
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.22)
+project(Discovered CXX)
+enable_testing()
+include(GoogleTest)
+add_executable(suite suite.cc)
+target_link_libraries(suite gtest)
+gtest_discover_tests(suite)
 """
 
 

@@ -27,6 +27,8 @@ mod gtest;
 mod junit;
 pub(crate) mod libtest;
 #[cfg(feature = "cli")]
+pub(crate) mod projects;
+#[cfg(feature = "cli")]
 pub(crate) mod reading;
 #[cfg(target_os = "linux")]
 pub(crate) mod running;

@@ -112,6 +112,17 @@ impl Manifest {
     /// a Cargo target's exact name holds in each package apart, so that the
     /// passes of one cannot hide the loss of another's.
     pub(crate) fn shortfalls(&self, passes: &[(&SuiteId, usize)]) -> Vec<String> {
+        self.shortfalls_beside(passes, &[])
+    }
+
+    /// The same, where the `partial` suites ran too. A gate on the name of one
+    /// does not apply, though other suites answer to that name, as the programs
+    /// of a CMake project do.
+    pub(crate) fn shortfalls_beside(
+        &self,
+        passes: &[(&SuiteId, usize)],
+        partial: &[&SuiteId],
+    ) -> Vec<String> {
         let gates: Vec<_> = self.min_passed().collect();
         let patterns = gates.iter().map(|(suites, _)| &suites.value);
         let gates_of = SuiteSet::new(patterns.zip(0..gates.len()));
@@ -130,7 +141,10 @@ impl Manifest {
         let mut shortfalls = Vec::new();
         for ((gate, package), passed) in totals {
             let (At { value, span }, least) = gates[gate];
-            if passed < least {
+            let is_named = |suite: &&SuiteId| {
+                suite.name == value.as_str() && suite.package.as_deref() == package
+            };
+            if passed < least && !partial.iter().any(is_named) {
                 let tests = text::count(passed, "test");
                 let package = package.map_or(String::new(), |name| format!("{name}/"));
                 let place = self.source.place(span.start);

@@ -30,7 +30,9 @@ impl Gates<'_> {
 
     /// A message for each `min-passed` that is not met.
     pub(super) fn shortfalls(&self) -> Vec<String> {
-        self.manifest.shortfalls(&self.full())
+        let partial = self.suites.iter().filter(|(_, tally)| tally.is_partial);
+        let partial: Vec<&SuiteId> = partial.map(|(suite, _)| suite).collect();
+        self.manifest.shortfalls_beside(&self.full(), &partial)
     }
 
     /// The patterns that match nothing. `tests` are all of the run's, selected or not.

@@ -10,6 +10,7 @@ mod builtin;
 mod cargo;
 mod check;
 mod cpp;
+mod ctest;
 mod debugger;
 mod diff;
 mod environment;

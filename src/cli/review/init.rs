@@ -1,10 +1,11 @@
 //! `init`: writes a starting manifest.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cli::output::say;
 use crate::error::{Error, Exit, Result};
+use crate::frameworks::projects;
 use crate::manifest::FILE_NAME;
 use crate::review::STARTING_MANIFEST;
 
@@ -20,10 +21,10 @@ impl Init {
         let written = std::fs::File::create_new(&self.manifest)
             .and_then(|mut file| file.write_all(STARTING_MANIFEST.as_bytes()));
         written.map_err(|why| Error::in_file(&self.manifest, why))?;
-        say(&format!(
-            "wrote {}\nNext: gpu-expect run -- cargo test\n",
-            self.manifest.display()
-        ))
-        .map(|()| Exit::Green)
+        say(&format!("wrote {}\n", self.manifest.display()))?;
+        for command in projects::commands_in(Path::new(".")) {
+            say(&format!("Next: gpu-expect run -- {command}\n"))?;
+        }
+        Ok(Exit::Green)
     }
 }

@@ -19,6 +19,7 @@ macro_rules! in_each {
     };
 }
 
+mod ctest;
 mod faults;
 mod results;
 mod selection;

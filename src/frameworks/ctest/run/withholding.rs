@@ -20,6 +20,8 @@ pub(super) enum Fate {
     Missing(String),
 }
 
+type WithheldCases = Vec<(SuiteId, Vec<Test>)>;
+
 pub(super) struct Withholding<'a, 'c> {
     pub lister: &'a Lister<'a>,
     pub naming: &'a Naming<'a>,
@@ -33,7 +35,7 @@ impl<'a> Withholding<'a, '_> {
         &mut self,
         member: &'a Member,
         launch: &Launch,
-    ) -> Result<(Fate, Vec<(SuiteId, Vec<Test>)>)> {
+    ) -> Result<(Fate, WithheldCases)> {
         let (mut invocation, mut records) = (launch.invocation.clone(), Vec::new());
         let mut runs_a_case = false;
         for (program, cases) in member.programs().iter().zip(&member.cases) {

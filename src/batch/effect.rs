@@ -16,6 +16,8 @@ pub(crate) enum Effect {
     Requeue(TestIndex, Rerun),
     /// The process is of no more use.
     Stop,
+    /// The whole run stops, for this fault of the suite's.
+    Fatal(String),
     /// A test ran without the guard that it needs. The text says why, if the
     /// guard did.
     Unguarded(String),

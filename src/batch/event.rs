@@ -27,6 +27,8 @@ pub(crate) enum Event<'a> {
     End(TestEnd<'a>),
     /// A failure that belongs to no test.
     Error(String),
+    /// The suite cannot be run as it is, so the run stops.
+    Fatal(String),
     /// It has run all that it was given.
     Finished,
     /// It can run no more tests, and is about to exit.

@@ -72,6 +72,10 @@ impl Batch<'_> {
                 self.has_failure = true;
                 self.error(message);
             }
+            Event::Fatal(why) => {
+                self.effects.push(Effect::Fatal(why));
+                self.stop();
+            }
             Event::Finished if self.phase == Phase::Running => self.phase = Phase::Finished,
             Event::Spent => self.phase = Phase::Spent,
             Event::EndingExplained => self.is_ending_explained = true,

@@ -176,6 +176,12 @@ impl Environment {
         (Pool::new(cards).never_sharing(unshared), warnings)
     }
 
+    /// The folders that may hold what children load, best first.
+    #[cfg(feature = "cli")]
+    pub(crate) fn places_for_libraries(&self) -> Vec<PathBuf> {
+        self.folders.for_libraries()
+    }
+
     /// Where the cards' lock files are, unless the cards are not ours to lease.
     pub(crate) fn folder_for_leases(&self) -> Result<Option<PathBuf>> {
         if self.launcher_places || self.machine.devices.is_empty() {

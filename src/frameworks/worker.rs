@@ -108,7 +108,7 @@ impl Adapter for Worker {
         invocation.args.push(test.into());
     }
 
-    fn request(&self, tests: &[&str]) -> Vec<u8> {
+    fn request(&self, tests: &[&str], _is_last: bool) -> Vec<u8> {
         (tests.join("\t") + "\n").into_bytes()
     }
 

@@ -7,6 +7,7 @@ use crate::options::Options;
 use crate::process::Invocation;
 
 /// The debugger for which one test runs in the foreground.
+#[derive(Clone)]
 pub(crate) enum Debugger {
     /// We start it: these words go before the test's command.
     Command(Vec<String>),
@@ -14,6 +15,7 @@ pub(crate) enum Debugger {
     Attached,
 }
 
+#[derive(Clone)]
 pub(crate) struct RunConfig<'a> {
     pub manifest: &'a Manifest,
     pub options: &'a Options,

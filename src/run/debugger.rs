@@ -145,6 +145,7 @@ impl<'a> Session<'_, 'a> {
         let placement = Placement {
             environment,
             cards: foreground.cards(),
+            is_alone: true,
         };
         listed
             .adapter

@@ -24,7 +24,7 @@ pub(crate) fn could_not_begin(config: &RunConfig, why: Error) -> Error {
 }
 
 pub(super) struct PendingReport<'a> {
-    config: &'a RunConfig<'a>,
+    pub config: &'a RunConfig<'a>,
     /// Asks git for the commit, while the probe runs.
     asking: Option<JoinHandle<Option<String>>>,
     commit: Option<String>,

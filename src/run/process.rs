@@ -11,10 +11,11 @@ use super::context::RunContext;
 use super::facts;
 use super::job::{Job, PlannedTest};
 use crate::batch::{
-    Batch, Conclusion, Effect, Event, GuardState, Plan, Planned, Rerun, Rules, Sink, TestIndex,
+    Batch, Conclusion, Effect, Event, GuardState, OnFault, Plan, Planned, Rerun, Rules, Sink,
+    TestIndex,
 };
 use crate::environment::is_script;
-use crate::frameworks::running::{Decoder, Feed, ListedProgram, Placement};
+use crate::frameworks::running::{Decoder, Feed, KeptProcess, ListedProgram, Placement};
 use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
 use crate::process::{Child, Ending, Invocation, Piece};
@@ -63,12 +64,16 @@ pub(super) fn invocation_for(
     listed: &ListedProgram,
     tests: &[&str],
     cards: CardSet,
+    is_alone: bool,
 ) -> Invocation {
     let environment = context.environment;
     let mut invocation = environment.prepare(&listed.program.invocation, cards);
-    listed
-        .adapter
-        .select(&mut invocation, tests, Placement { environment, cards });
+    let placement = Placement {
+        environment,
+        cards,
+        is_alone,
+    };
+    listed.adapter.select(&mut invocation, tests, placement);
     invocation.set(
         "GPU_EXPECT_GUARD_MARKERS",
         listed.adapter.end_markers().join("\x1f"),
@@ -77,7 +82,8 @@ pub(super) fn invocation_for(
 }
 
 impl<'a> TestProcess<'a> {
-    /// Starts `invocation`, which is to run `tests` first.
+    /// Starts `invocation`, which is to run `tests` first. The process that
+    /// listed them serves instead, if it waits and sees the same cards.
     pub(super) fn start(
         context: &'a RunContext<'a>,
         program: usize,
@@ -86,7 +92,14 @@ impl<'a> TestProcess<'a> {
     ) -> io::Result<Self> {
         let (listed, environment) = (&context.programs[program], context.environment);
         let takes_input = listed.feed() == Feed::Input;
-        let child = Child::start(invocation, &environment.token, takes_input)?;
+        let kept = listed.kept.take().filter(|kept| kept.cards == cards);
+        let (child, guard_frames) = match kept.and_then(KeptProcess::hand_over) {
+            Some(kept) => kept,
+            None => {
+                let child = Child::start(invocation, &environment.token, takes_input)?;
+                (child, Vec::new())
+            }
+        };
         let is_guarded_script =
             environment.guard.is_some() && is_script(&listed.program.invocation);
         let rules = Rules {
@@ -105,6 +118,12 @@ impl<'a> TestProcess<'a> {
             skip_output: &context.skip_output,
             device_required: context.config.options.judging.require.is_some(),
         };
+        let mut batch = Batch::new(rules);
+        for frame in &guard_frames {
+            if let Some(fact) = facts::in_frame(&frame.pid, &frame.kind, &frame.text) {
+                batch.fact(fact);
+            }
+        }
         Ok(Self {
             context,
             program,
@@ -112,7 +131,7 @@ impl<'a> TestProcess<'a> {
             invocation: invocation.clone(),
             child,
             decoder: listed.adapter.decoder(tests),
-            batch: Batch::new(rules),
+            batch,
             tests: Vec::new(),
             tops: HashMap::new(),
             started: Vec::new(),
@@ -122,18 +141,20 @@ impl<'a> TestProcess<'a> {
         })
     }
 
-    /// Gives it a batch, and the lease to run it under.
-    pub(super) fn assign(&mut self, jobs: Vec<Job<'a>>, grant: Grant) {
+    /// Gives it a batch, and the lease to run it under. `is_last` says that no
+    /// other job of its program waits.
+    pub(super) fn assign(&mut self, jobs: Vec<Job<'a>>, grant: Grant, is_last: bool) {
         let (listed, now) = (
             &self.context.programs[self.program],
             self.context.clock.now(),
         );
         let is_first = self.tests.is_empty();
-        if listed.feed() == Feed::Input {
-            self.child
-                .send(&listed.adapter.request(&names_to_run(&jobs)));
-        }
         self.takes_more &= !jobs.iter().any(Job::needs_own_process);
+        if listed.feed() == Feed::Input {
+            let is_last = is_last || !self.takes_more;
+            let request = listed.adapter.request(&names_to_run(&jobs), is_last);
+            self.child.send(&request);
+        }
         for job in jobs {
             for test in job.prelude() {
                 self.plan(Rc::clone(test), None);
@@ -293,6 +314,11 @@ impl<'a> TestProcess<'a> {
     /// for another batch lets go of its cards before it has ended.
     pub(super) fn release(&mut self, has_ended: bool) -> Option<Grant> {
         if self.batch.has_work() && self.batch.can_continue() {
+            return None;
+        }
+        // It will exit, or else replace its worker and be of use again.
+        let protocol = self.context.programs[self.program].adapter.protocol();
+        if protocol.on_fault == OnFault::Leaves && !self.batch.can_continue() && !has_ended {
             return None;
         }
         let stays = self.takes_more && self.batch.can_continue();

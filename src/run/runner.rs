@@ -93,7 +93,11 @@ impl<'a> Runner<'a, '_> {
         if most_failures.is_some_and(|most| self.results.recorder.reds() >= most) {
             self.queue.groups.clear();
             for process in &mut self.processes {
-                process.child.stop(Ending::Stopped);
+                // One that is between tests may still tear its fixtures down.
+                match process.batch.has_work() {
+                    true => process.child.stop(Ending::Stopped),
+                    false => process.retire(),
+                }
             }
         }
         if std::mem::take(&mut self.should_schedule) || self.cards.is_queued() {
@@ -223,7 +227,12 @@ impl<'a> Runner<'a, '_> {
             .iter()
             .position(can_serve)
             .filter(|_| !first.needs_own_process());
+        let is_alone = first.needs_own_process();
+        let may_stop_early = self.context.config.preferences.most_failures.is_some();
         let most = match (listed.feed(), idle) {
+            // Then no test begins after the one that stops the run.
+            (Feed::Input, _) if listed.adapter.keeps_fixtures() && may_stop_early => 1,
+            (Feed::Input, _) if listed.adapter.keeps_fixtures() => usize::MAX,
             (Feed::Input, Some(idle)) => self.processes[idle].batch_size,
             (Feed::Input, None) => 1,
             _ => usize::MAX,
@@ -231,7 +240,7 @@ impl<'a> Runner<'a, '_> {
         let jobs = self.queue.take(place, listed.feed(), most);
         if idle.is_none() {
             let names = names_to_run(&jobs);
-            let mut invocation = invocation_for(self.context, listed, &names, cards);
+            let mut invocation = invocation_for(self.context, listed, &names, cards, is_alone);
             // A job that has any has the process to itself.
             let ended = jobs[0].subtests.to_leave_out();
             listed.adapter.skip_subtests(&mut invocation, &ended);
@@ -244,7 +253,8 @@ impl<'a> Runner<'a, '_> {
             }
         }
         let place = idle.unwrap_or(self.processes.len() - 1);
-        self.processes[place].assign(jobs, grant);
+        let is_last = !self.queue.has_program(program);
+        self.processes[place].assign(jobs, grant, is_last);
         self.apply_effects(place, None)
     }
 
@@ -322,6 +332,7 @@ impl<'a> Runner<'a, '_> {
                     }
                 }
                 Effect::Stop => process.child.stop(Ending::Stopped),
+                Effect::Fatal(why) => return Err(Error::Input(why)),
                 Effect::Unguarded(why) => return Err(unguarded(&suite.name, &why)),
                 Effect::CardFault(code) => self.take_out(cards, code),
                 Effect::FaultInText(test) => {

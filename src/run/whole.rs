@@ -23,6 +23,7 @@ pub(crate) fn run(
 ) -> Result<Exit> {
     let (manifest, options) = (config.manifest, config.options);
     manifest.check_labels(&options.judging.labels)?;
+    let mut amended = config.clone();
     let mut report = PendingReport::new(config);
     let environment = Environment::survey(Some(manifest), options, &config.probe_like)
         .map_err(|why| report.abandon(&unprobed(), why))?;
@@ -36,6 +37,11 @@ pub(crate) fn run(
         suite_alias: config.suite_name.as_deref(),
     };
     let mut listing = list(&lister).map_err(|why| report.abandon(machine, why))?;
+    if let Some(amend) = listing.amendment.take() {
+        amend(&mut amended.preferences);
+    }
+    let config = &amended;
+    report.config = config;
     config.apply_suite_name(
         listing
             .programs

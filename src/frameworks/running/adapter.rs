@@ -8,8 +8,8 @@ use crate::process::{Ending, Invocation};
 /// How a process is given its tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Feed {
-    /// On standard input, in short batches, between which other runs may have
-    /// the cards. The process stays for more until its input is closed.
+    /// On standard input, in batches, between which other runs may have the
+    /// cards. The process stays for more until its input is closed.
     Input,
     /// One batch, in at most this many bytes of arguments.
     Arguments(usize),
@@ -29,6 +29,8 @@ pub(crate) struct Placement<'a> {
     pub environment: &'a Environment,
     /// The cards that are leased for it.
     pub cards: CardSet,
+    /// The process is for one test, and is to share nothing with others.
+    pub is_alone: bool,
 }
 
 /// Everything that differs between frameworks, for one listed program.
@@ -56,9 +58,17 @@ pub(crate) trait Adapter {
         true
     }
 
-    /// Under [`Feed::Input`], the bytes that ask for these tests.
-    fn request(&self, _tests: &[&str]) -> Vec<u8> {
+    /// Under [`Feed::Input`], the bytes that ask for these tests. `is_last` says
+    /// that no other test waits for this process, though a retry may yet come.
+    fn request(&self, _tests: &[&str], _is_last: bool) -> Vec<u8> {
         Vec::new()
+    }
+
+    /// Whether its tests share fixtures that last from one to the next. Under
+    /// [`Feed::Input`] it then gets long batches: it must know what comes next,
+    /// and does not leave the card free between them.
+    fn keeps_fixtures(&self) -> bool {
+        false
     }
 
     /// Follows one process, whose first batch is `tests`.

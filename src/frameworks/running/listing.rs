@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::preferences::Preferences;
 use super::program::ListedProgram;
 use crate::capture::Capture;
 use crate::environment::Environment;
@@ -10,18 +11,30 @@ use crate::manifest::{Manifest, Resolver};
 use crate::names::{Named, SuiteId, TestName};
 use crate::process::{Child, Ending, Finished, Invocation, Piece, wait_for_any};
 
+type Amendment = Box<dyn FnOnce(&mut Preferences)>;
+
 /// Everything that a command stands for.
 #[derive(Default)]
 pub(crate) struct Listing {
     pub programs: Vec<ListedProgram>,
     pub left_out: Option<Box<dyn LeftOut>>,
+    /// Adds the preferences that only the listing shows, such as those in the
+    /// tool's own configuration.
+    pub amendment: Option<Amendment>,
 }
 
 impl Listing {
     pub(crate) fn of(programs: Vec<ListedProgram>) -> Self {
         Self {
             programs,
-            left_out: None,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn amending(self, amend: impl FnOnce(&mut Preferences) + 'static) -> Self {
+        Self {
+            amendment: Some(Box::new(amend)),
+            ..self
         }
     }
 

@@ -14,6 +14,7 @@ mod adapter;
 mod command;
 #[cfg(feature = "cli")]
 mod direct;
+mod kept;
 #[cfg(feature = "cli")]
 mod kind;
 mod listing;
@@ -26,6 +27,7 @@ pub(crate) mod recorder;
 mod selector;
 
 pub(crate) use adapter::{Adapter, Decoder, Feed, Placement};
+pub(crate) use kept::KeptProcess;
 pub(crate) use listing::{LeftOut, Lister, Listing};
 pub(crate) use neighbours::{Neighbours, Workspace, has_trace_of_suite};
 pub(crate) use preferences::Preferences;

@@ -1,10 +1,12 @@
 //! A test program, before and after its tests are listed.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::adapter::{Adapter, Feed};
+use super::kept::KeptProcess;
 use crate::names::{SuiteId, TestName};
 use crate::outcome::Attempt;
 use crate::process::Invocation;
@@ -27,6 +29,8 @@ pub(crate) struct ListedProgram {
     /// All of them, selected or not.
     pub tests: Vec<Test>,
     pub schedule: Schedule,
+    /// The process that listed them, if it waits to run some.
+    pub kept: Cell<Option<KeptProcess>>,
     /// Where `Program::rerun` is a tool's command that does not take the
     /// adapter's arguments: the tool's own, to select these tests.
     pub tool_selection: Option<Selection>,
@@ -41,6 +45,7 @@ impl ListedProgram {
             adapter: adapter.into(),
             tests,
             schedule: Schedule::default(),
+            kept: Cell::new(None),
             tool_selection: None,
         }
     }

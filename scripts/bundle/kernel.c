@@ -23,5 +23,6 @@ int gpu_expect_simulate_kernel(int milliseconds, int error) {
     int status = cuModuleLoad(&module, "kernel.ptx");
     if (!status) status = cuModuleGetFunction(&function, module, "spin");
     if (!status) status = cuStreamCreate(&stream, NON_BLOCKING);
-    return status ? status : cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, NULL);
+    if (status) return status;
+    return cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, NULL);
 }

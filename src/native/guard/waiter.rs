@@ -187,18 +187,35 @@ impl Waiter {
 
 /// Waits until `counter` has reached `number`. False if the deadline came first.
 fn await_number(counter: &AtomicU32, number: u32, deadline: Instant) -> bool {
-    let start = Instant::now();
+    let has_reached = || counter.load(SeqCst) >= number;
+    spin_until(has_reached);
     loop {
         let value = counter.load(SeqCst);
-        let now = Instant::now();
-        if value >= number || now >= deadline {
+        let left = deadline.saturating_duration_since(Instant::now());
+        if value >= number || left.is_zero() {
             return value >= number;
         }
-        if now - start < SPIN {
-            std::thread::yield_now();
-        } else {
-            sys::sleep_while(counter, value, deadline - now);
-        }
+        sys::sleep_while(counter, value, left);
+    }
+}
+
+/// Yields for a moment, in the hope that no sleep is needed.
+///
+/// On a crowded machine a yield gives away a whole time slice. Once that has
+/// happened, the next waits go straight to sleep.
+fn spin_until(is_done: impl Fn() -> bool) {
+    const WAITS_AFTER_CROWDING: u32 = 500;
+    static WAITS_TO_SKIP: AtomicU32 = AtomicU32::new(0);
+    let one_less = |waits: u32| waits.checked_sub(1);
+    if WAITS_TO_SKIP.fetch_update(SeqCst, SeqCst, one_less).is_ok() {
+        return;
+    }
+    let start = Instant::now();
+    while !is_done() && start.elapsed() < SPIN {
+        std::thread::yield_now();
+    }
+    if start.elapsed() > 5 * SPIN {
+        WAITS_TO_SKIP.store(WAITS_AFTER_CROWDING, SeqCst);
     }
 }
 

@@ -63,7 +63,8 @@ fn negative_piece(text: &str) -> Result<Pattern, Refusal> {
         Err(VARIABLE)
     } else if text.contains('-') || text.contains(char::is_whitespace) {
         Err(
-            "GoogleTest takes a space or a second `-` as a part of the name, so it left nothing out",
+            "GoogleTest takes a space or a second `-` as a part of the name, \
+             so it left nothing out",
         )
     } else {
         pattern(text)

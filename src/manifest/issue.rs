@@ -25,7 +25,6 @@ impl Parse for IssueUrl {
     }
 }
 
-#[expect(dead_code)]
 impl IssueUrl {
     /// The address of the issue with this number or key.
     pub(crate) fn of(&self, issue: &str) -> String {

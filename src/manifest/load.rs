@@ -28,7 +28,6 @@ pub(crate) struct Manifest {
     pub needs: Vec<Need>,
     pub labels: Vec<String>,
     pub devices: Vec<At<String>>,
-    #[expect(dead_code)]
     pub issue_url: Option<IssueUrl>,
     pub run: Option<Run>,
     pub(super) entry_index: EntryIndex,

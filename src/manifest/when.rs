@@ -183,7 +183,8 @@ impl<'w> Keys<'w> {
 pub(crate) struct Meaning(Vec<Condition>);
 
 impl When {
-    fn keys(&self) -> Vec<Key<'_>> {
+    /// The keys that are set.
+    pub(crate) fn keys(&self) -> Vec<Key<'_>> {
         use Attribute::*;
         use Condition::{Arch, Compute, Cuda, Gpus, Label, Memory, Name, Os, PageSize, Simulated};
 

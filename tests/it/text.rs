@@ -2,12 +2,12 @@
 
 use crate::support::*;
 
-pub const NASTY: &str =
+const NASTY: &str =
     "<script>alert(1)</script>|`x`]]>\u{1}\x1b[2J\"%0A\n::error::pwned ##[error]x /*DATA*/";
 
 /// A project whose names, reasons and failures all hold it, with `r.jsonl` red
 /// and an entry that is due.
-pub fn nasty_project() -> Project {
+fn nasty_project() -> Project {
     let project = Project::new("");
     project.commit();
     let (known, linked) = (

@@ -66,33 +66,24 @@ fn nextest_runs_the_harness_and_its_partitions_merge() {
     audit().exits(0).says("full 28 9 7 0");
 }
 
+/// Runs one of the files in `tests/browser`, each of which has many tests.
+fn in_a_browser(file: &str) {
+    let project = Project::new("");
+    let node = project.program("node").with("--test --test-reporter=spec");
+    let node = node.args([format!("{ROOT}/tests/browser/{file}")]);
+    node.env("GPU_EXPECT", COMMAND)
+        .exits(0)
+        .says("✔ on a phone");
+}
+
 #[test]
 #[ignore = "needs Chromium, Node and playwright-core"]
-fn the_page_works_in_a_browser() {
-    let project = crate::text::nasty_project();
-    let names: Vec<String> = (0..100_000)
-        .map(|number| format!("many::t{number}"))
-        .collect();
-    project
-        .night(
-            "many.jsonl",
-            "h100",
-            &names
-                .iter()
-                .map(|name| (name.as_str(), None))
-                .collect::<Vec<_>>(),
-        )
-        .exits(0);
-    project.write(
-        "audit.html",
-        project
-            .command("audit --milestone 1 --format html r.jsonl many.jsonl")
-            .exits(1)
-            .out,
-    );
-    project
-        .program("node")
-        .args([fixture("browser.cjs")])
-        .args([project.path("audit.html")])
-        .exits(0);
+fn the_page_works_in_chromium() {
+    in_a_browser("chromium.test.cjs");
+}
+
+#[test]
+#[ignore = "needs Firefox, Node and puppeteer-core"]
+fn the_pages_address_works_in_firefox() {
+    in_a_browser("firefox.test.cjs");
 }

@@ -50,12 +50,16 @@ impl Audit {
             require: &self.require,
             with_matrix: self.format == AuditFormat::Html,
         };
-        let order = Order::new(read::load(&self.reports)?, manifest.folder());
+        let reports = match self.format {
+            AuditFormat::Html => read::load_with_output(&self.reports)?,
+            _ => read::load(&self.reports)?,
+        };
+        let order = Order::new(reports, manifest.folder());
         let audit = audit::audit(&manifest, &order, &question)?;
         audit.annotate(&manifest.source.path);
         github::summarise(|| page(true, |page| audit.write(page)));
         match self.format {
-            AuditFormat::Html => print(&audit.to_html()),
+            AuditFormat::Html => print(&audit.to_html(&manifest, self.strict)),
             AuditFormat::Json => print(&json(&audit)),
             format => say(&page(format == AuditFormat::Markdown, |page| {
                 audit.write(page)

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::lines::{self, Output};
+use super::nextest;
 use super::stored::Report;
-use super::{lines, nextest};
 use crate::error::{Error, Result};
 use crate::text::some_of;
 
@@ -16,6 +17,15 @@ const MAX_DEPTH: usize = 8;
 /// Reads files, and every `.jsonl` file under folders. The newest by the clock
 /// comes first.
 pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Report>> {
+    read_all(paths, Output::Drop)
+}
+
+/// As [`load`], but it also keeps what the tests printed.
+pub(crate) fn load_with_output(paths: &[PathBuf]) -> Result<Vec<Report>> {
+    read_all(paths, Output::Keep)
+}
+
+fn read_all(paths: &[PathBuf], output: Output) -> Result<Vec<Report>> {
     let mut files = Vec::new();
     for path in paths {
         files.extend(reports_at(path)?);
@@ -23,7 +33,7 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Report>> {
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
 
-    let mut reports = nextest::join_parts(read_in_parallel(&files)?);
+    let mut reports = nextest::join_parts(read_in_parallel(&files, output)?);
     // Of two with the same time, the one named later is newer.
     reports.sort_by_cached_key(|report| humantime::parse_rfc3339_weak(&report.run.time).ok());
     reports.reverse();
@@ -80,13 +90,13 @@ fn list_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> io::Resu
 }
 
 /// Gives each core a share of the files. The reports keep the files' order.
-fn read_in_parallel(files: &[PathBuf]) -> Result<Vec<Report>> {
+fn read_in_parallel(files: &[PathBuf], output: Output) -> Result<Vec<Report>> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let share = files.len().div_ceil(cores).max(1);
     std::thread::scope(|scope| {
         let threads: Vec<_> = files
             .chunks(share)
-            .map(|files| scope.spawn(|| read_in_turn(files)))
+            .map(|files| scope.spawn(|| read_in_turn(files, output)))
             .collect();
         let mut reports = Vec::new();
         for thread in threads {
@@ -96,10 +106,10 @@ fn read_in_parallel(files: &[PathBuf]) -> Result<Vec<Report>> {
     })
 }
 
-fn read_in_turn(files: &[PathBuf]) -> Result<Vec<Report>> {
+fn read_in_turn(files: &[PathBuf], output: Output) -> Result<Vec<Report>> {
     let mut reports = Vec::new();
     for file in files {
-        reports.extend(lines::read(file).map_err(|why| Error::in_file(file, why))?);
+        reports.extend(lines::read(file, output).map_err(|why| Error::in_file(file, why))?);
     }
     Ok(reports)
 }

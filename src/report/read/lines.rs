@@ -88,7 +88,7 @@ struct EndLine {
 }
 
 /// Reads a file. It may hold several runs, as after `cat`.
-pub(super) fn read(path: &Path) -> Result<Vec<Report>, String> {
+pub(super) fn read(path: &Path, output: Output) -> Result<Vec<Report>, String> {
     let file = File::open(path).map_err(|why| why.to_string())?;
     if file.metadata().is_ok_and(|facts| facts.len() > MAX_BYTES) {
         return Err(format!("larger than the limit of {}", size(MAX_BYTES)));
@@ -96,6 +96,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Report>, String> {
     let mut input = BufReader::with_capacity(1 << 16, file.take(MAX_BYTES));
     let mut reader = Reader {
         path,
+        output,
         finished: Vec::new(),
         open: None,
     };
@@ -121,8 +122,16 @@ pub(super) fn read(path: &Path) -> Result<Vec<Report>, String> {
     Ok(reader.finished)
 }
 
+/// What becomes of the tests' output, which may be most of a report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Output {
+    Keep,
+    Drop,
+}
+
 struct Reader<'a> {
     path: &'a Path,
+    output: Output,
     finished: Vec<Report>,
     /// `None` before the first `run` record.
     open: Option<OpenReport>,
@@ -161,7 +170,7 @@ impl Reader<'_> {
             (_, None) => return Err("it does not begin with a `run` record".into()),
             (Kind::Suite, Some(open)) => open.announce(parse(line)?),
             (Kind::Start, Some(open)) => open.start(line),
-            (Kind::Result, Some(open)) => open.result(parse(line)?)?,
+            (Kind::Result, Some(open)) => open.result(parse(line)?, self.output)?,
             (Kind::Error, Some(open)) => open.report.errors.push(parse(line)?),
             (Kind::End, Some(open)) => open.end(parse(line)?),
             (Kind::Unknown, Some(_)) => {}
@@ -244,7 +253,7 @@ impl OpenReport {
         self.starts.push_back(buffer);
     }
 
-    fn result(&mut self, line: ResultLine) -> Result<(), String> {
+    fn result(&mut self, line: ResultLine, output: Output) -> Result<(), String> {
         let card = line.cards.first().copied().unwrap_or(0);
         if card >= self.report.run.machine.devices.len().max(1) {
             let name = line.name;
@@ -257,8 +266,10 @@ impl OpenReport {
             attempts.push(Attempt::new(line.outcome, line.message));
         }
         let message_is_output = attempts.iter().any(has_output_as_message);
-        for attempt in &mut attempts {
-            attempt.output = String::new();
+        if output == Output::Drop {
+            for attempt in &mut attempts {
+                attempt.output = String::new();
+            }
         }
         let mut test = StoredTest::new(line.name, attempts);
         test.aliases = line.aliases;

@@ -8,5 +8,5 @@ mod lines;
 mod nextest;
 mod stored;
 
-pub(crate) use files::load;
+pub(crate) use files::{load, load_with_output};
 pub(crate) use stored::{Report, StoredSuite, StoredTest};

@@ -138,6 +138,7 @@ impl<'m> Evidence<'m> {
             .collect();
         let issue = entry.issue.as_deref().cloned();
         EntryAudit {
+            place,
             line: self.manifest.line(entry),
             tests,
             expects: expects.join(", "),

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::doubts::Doubts;
 use super::evidence::Evidence;
-use super::matrix::MatrixBuilder;
 use super::model::{Audit, ProblemKind, Question, RedTest, RunAudit};
+use super::page::MatrixBuilder;
 use super::problems::Problems;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -178,7 +178,7 @@ impl<'a> Auditor<'a> {
             }
         }
         if let (Some(matrix), Some(worst)) = (&mut self.matrix, test.results().next()) {
-            matrix.fill(column, worst, since.as_ref().map(Into::into));
+            matrix.fill(column, worst, since.as_ref());
         }
         Ok(())
     }

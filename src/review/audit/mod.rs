@@ -2,16 +2,15 @@
 //!
 //! `findings` goes through the results that stand, as `review::runs` picks them
 //! for each device. Each goes to `evidence`, which says what it shows of an
-//! entry, and to `matrix` for the page. `problems` and `doubts` find what
-//! else blocks the cut. The answer is the `model`, which is printed as JSON, put
-//! in words by `view`, or made a page by `html`.
+//! entry. `problems` and `doubts` find what else blocks the cut. The answer is
+//! the `model`, which is printed as JSON, put in words by `view`, or drawn by
+//! `page`, which also gathers every result on the way.
 
 mod doubts;
 mod evidence;
 mod findings;
-mod html;
-mod matrix;
 mod model;
+mod page;
 mod problems;
 mod view;
 

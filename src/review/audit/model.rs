@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::page::Matrix;
 use crate::manifest::Milestone;
 use crate::names::SuiteId;
 use crate::options::Required;
@@ -63,12 +64,16 @@ pub(crate) struct Audit {
     pub(super) reds: Vec<RedTest>,
     pub(super) runs: Vec<RunAudit>,
     pub(super) warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// For the page.
+    #[serde(skip)]
     pub(super) matrix: Option<Matrix>,
 }
 
 #[derive(Serialize)]
 pub(super) struct EntryAudit {
+    /// Its place in the manifest's entries.
+    #[serde(skip)]
+    pub(super) place: usize,
     pub(super) line: usize,
     pub(super) tests: Vec<String>,
     /// Such as `unified: fail`.
@@ -100,6 +105,9 @@ pub(super) struct Problem {
     pub(super) kind: ProblemKind,
     pub(super) device: String,
     pub(super) message: String,
+    /// It only sums up some of `Audit::reds`.
+    #[serde(skip)]
+    pub(super) lists_red_tests: bool,
 }
 
 /// A test that is red on a device.
@@ -187,35 +195,4 @@ impl RunAudit {
             ..Self::default()
         }
     }
-}
-
-#[derive(Serialize)]
-pub(super) struct Matrix {
-    pub(super) devices: Vec<String>,
-    pub(super) rows: Vec<Row>,
-}
-
-#[derive(Serialize)]
-pub(super) struct Row {
-    pub(super) suite: String,
-    pub(super) name: String,
-    /// A letter for each device: the first of `pdsUF` for pass, divergence, skipped, unexpected
-    /// pass and unexpected failure, or `-`.
-    pub(super) cells: String,
-    /// For the cells that are not a plain pass.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) details: Vec<Detail>,
-}
-
-#[derive(Serialize)]
-pub(super) struct Detail {
-    pub(super) column: usize,
-    pub(super) verdict: Verdict,
-    pub(super) outcome: Outcome,
-    pub(super) expected: String,
-    pub(super) line: Option<usize>,
-    pub(super) message: String,
-    /// For a red cell.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) since: Option<RedSince>,
 }

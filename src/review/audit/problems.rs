@@ -18,6 +18,7 @@ impl Problems {
             kind,
             device: device.to_owned(),
             message: message.into(),
+            lists_red_tests: false,
         });
     }
 
@@ -27,8 +28,12 @@ impl Problems {
             .map(|red| format!("{} ({})", red.name, red.outcome));
         if !reds.is_empty() {
             let (number, some) = (count(reds.len(), "red test"), some_of(described, 5));
-            let message = format!("{suite} has {number}: {some}");
-            self.add(ProblemKind::Red, device, message);
+            self.0.insert(Problem {
+                kind: ProblemKind::Red,
+                device: device.to_owned(),
+                message: format!("{suite} has {number}: {some}"),
+                lists_red_tests: true,
+            });
         }
     }
 

@@ -121,5 +121,5 @@ fn the_page_has_one_row_for_a_test_that_devices_spell_differently() {
     let ran = night(1).suite("pytest=gpu", "t.py::a=t::a");
     let checked = night(1).with("devices/0/name", "Other").tests("t::a");
     let page = audit_in(&Project::new(""), &[ran, checked], "--format html", 0);
-    page.says("t.py::a").lacks("\"t::a\"");
+    page.says(r#""name":"t.py::a""#).lacks(r#""name":"t::a""#);
 }

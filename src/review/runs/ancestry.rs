@@ -43,6 +43,10 @@ impl Ancestry {
         Self { lineage }
     }
 
+    pub(super) fn knows(&self, commit: usize) -> bool {
+        !self.lineage[commit].is_empty()
+    }
+
     pub(super) fn descends(&self, commit: usize, from: usize) -> bool {
         let word = self.lineage[commit].get(from / 64);
         commit != from && word.is_some_and(|word| word & 1 << (from % 64) != 0)

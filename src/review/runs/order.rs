@@ -12,7 +12,7 @@ use crate::report::RunRecord;
 use crate::report::read::Report;
 
 /// How far another machine's clock may run ahead of ours, and still be believed.
-const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
+const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 /// Where a report stands in time.
 #[derive(Clone, Copy)]
@@ -85,13 +85,17 @@ impl Order {
         commits.is_some_and(|(a, b)| a != b) && self.is_newer(place, other)
     }
 
-    /// Whether a result of `place` replaces one of `other`. A rerun only looks
-    /// again at what was red, so its luck clears nothing of the same commit.
+    /// Whether a result of `place` replaces one of `other`.
     pub(crate) fn replaces(&self, place: usize, other: usize) -> bool {
-        match self.run(place).rerun {
-            true => self.has_later_commit(place, other),
-            false => self.is_newer(place, other),
+        let (new, old) = (self.run(place), self.run(other));
+        // A rerun only looks again at what was red, so it may just be lucky.
+        if new.rerun {
+            return self.has_later_commit(place, other);
         }
+        // One commit under two CUDA versions is two things to test.
+        let versions = new.machine.cuda.zip(old.machine.cuda);
+        let is_beside = self.same_commit(place, other) && versions.is_some_and(|(a, b)| a != b);
+        !is_beside && self.is_newer(place, other)
     }
 
     /// Whether both test the same commit, or neither names one.
@@ -143,9 +147,23 @@ impl Commits {
             }
         }
         let descends = |commit, from| self.ancestry.descends(commit, from);
-        let mut descendants: Vec<usize> = (0..count)
-            .map(|commit| (0..count).filter(|other| descends(*other, commit)).count())
-            .collect();
+        // Commits that git does not know have no ancestors to look through.
+        let related: Vec<usize> = (0..count).filter(|at| self.ancestry.knows(*at)).collect();
+        let ancestors = |commit: usize| {
+            let candidates = if self.ancestry.knows(commit) {
+                &related[..]
+            } else {
+                &[]
+            };
+            candidates
+                .iter()
+                .copied()
+                .filter(move |other| descends(commit, *other))
+        };
+        let mut descendants = vec![0; count];
+        for ancestor in (0..count).flat_map(ancestors) {
+            descendants[ancestor] += 1;
+        }
         let mut left: Vec<usize> = (0..count).collect();
         left.sort_by_cached_key(|commit| Reverse((self.has_head(*commit), first_run[*commit])));
 
@@ -153,9 +171,7 @@ impl Commits {
         while let Some(next) = left.iter().position(|commit| descendants[*commit] == 0) {
             let commit = left.remove(next);
             ranks[commit] = count - left.len() - 1;
-            for ancestor in left.iter().filter(|other| descends(commit, **other)) {
-                descendants[*ancestor] -= 1;
-            }
+            ancestors(commit).for_each(|ancestor| descendants[ancestor] -= 1);
         }
         ranks
     }

@@ -41,6 +41,11 @@ impl<'r> TestNumbers<'r> {
         }
     }
 
+    /// Each name and alias by which a test is known.
+    pub(super) fn spellings(&self) -> impl Iterator<Item = &'r str> {
+        self.by_spelling.keys().copied()
+    }
+
     pub(super) fn find(&self, test: &StoredTest) -> Option<usize> {
         let aliases = test.aliases().iter().map(String::as_str);
         let own_aliases = aliases.filter(|alias| !self.shared.contains(alias));

@@ -25,7 +25,9 @@ pub(crate) struct SuiteRuns<'r> {
     /// The suites that it may stand for, and those that may stand for it.
     pub(super) narrow: Vec<usize>,
     pub(super) broad: Vec<usize>,
-    pub(super) numbers: TestNumbers<'r>,
+    numbers: TestNumbers<'r>,
+    /// For each spelling of a test in a narrow suite, those suites.
+    in_narrow: HashMap<&'r str, Vec<usize>>,
 }
 
 /// The suites of some reports, in order of name. A suite is known by its place.
@@ -50,6 +52,7 @@ impl<'r> Suites<'r> {
         let mut turns: Vec<usize> = (0..parts.len()).collect();
         turns.sort_by_key(|suite| !suites.0[*suite].narrow.is_empty());
         for suite in turns {
+            suites.index_narrow(suite);
             suites.file(order, suite, &parts[suite]);
         }
         for suite in suites.0.iter_mut().filter(|suite| !suite.broad.is_empty()) {
@@ -85,27 +88,56 @@ impl<'r> Suites<'r> {
         }
     }
 
+    /// Notes which of a suite's narrow ones have which tests.
+    fn index_narrow(&mut self, suite: usize) {
+        let mut index: HashMap<&str, Vec<usize>> = HashMap::new();
+        for &narrow in &self.0[suite].narrow {
+            for spelling in self.0[narrow].numbers.spellings() {
+                index.entry(spelling).or_default().push(narrow);
+            }
+        }
+        self.0[suite].in_narrow = index;
+    }
+
+    /// The tests of narrow suites that a result in `broad` may be of. Each is
+    /// the place of a suite, and that of a test in it.
+    pub(super) fn namesakes(
+        &self,
+        broad: &SuiteRuns,
+        stored: &Stored,
+    ) -> impl Iterator<Item = (usize, usize)> {
+        let found = stored
+            .test
+            .spellings()
+            .find_map(|name| broad.in_narrow.get(name));
+        let narrow = found.into_iter().flatten().copied();
+        // A report that has a narrow suite too does tell the two apart.
+        narrow
+            .filter(|suite| !stored.report.suites.contains_key(&self.0[*suite].id))
+            .filter_map(|suite| Some((suite, self.0[suite].numbers.find(stored.test)?)))
+    }
+
     /// Files a suite's results, each under its test.
     fn file(&mut self, order: &'r Order, suite: usize, parts: &[Part<'r>]) {
         for part in parts {
-            let report = &order.reports[part.place];
-            // A report that has a narrow suite too does tell the two apart.
-            let mut narrow = self.0[suite].narrow.clone();
-            narrow.retain(|other| !report.suites.contains_key(&self.0[*other].id));
             for test in &part.suite.tests {
-                let has_it = |other: &&usize| self.0[**other].numbers.find(test).is_some();
-                let mut homes = narrow.iter().filter(has_it);
-                let home = match (homes.next(), homes.next()) {
-                    (Some(only), None) => *only,
-                    _ => suite,
-                };
-                self.0[home].add(Stored {
+                let stored = Stored {
                     place: part.place,
-                    report,
+                    report: &order.reports[part.place],
                     suite: part.id,
                     test,
-                });
+                };
+                let home = self.home_of(suite, &stored);
+                self.0[home].add(stored);
             }
+        }
+    }
+
+    fn home_of(&self, suite: usize, stored: &Stored) -> usize {
+        let mut namesakes = self.namesakes(&self.0[suite], stored);
+        match (namesakes.next(), namesakes.next()) {
+            (Some((only, _)), None) => only,
+            _ => suite,
         }
     }
 }
@@ -123,6 +155,7 @@ impl<'r> SuiteRuns<'r> {
             narrow: Vec::new(),
             broad: Vec::new(),
             numbers: TestNumbers::new(parts),
+            in_narrow: HashMap::new(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Runs that could not begin, as after a failed build or a crash in a listing.
 
+use std::collections::{BTreeSet, HashSet};
+
 use super::devices::device_name;
 use super::order::Order;
 use crate::names::{Named, SuiteId};
@@ -14,16 +16,24 @@ pub(crate) struct Unstarted<'r> {
 
 /// The runs that could not begin, and that no later run has made up for.
 pub(crate) fn unstarted(order: &Order) -> Vec<Unstarted<'_>> {
+    let real = order.reports.iter().filter(|report| report.is_real());
+    let hosts_with_devices: HashSet<_> = real.map(host_of).collect();
     let mut open = Vec::new();
     for (place, report) in order.reports.iter().enumerate() {
         if report.began() {
             continue;
         }
-        let later = later_runs(order, place);
+        let has_device = hosts_with_devices.contains(&host_of(report));
+        let newer = (0..place)
+            .rev()
+            .filter(|other| order.is_newer(*other, place));
+        let later = newer
+            .map(|other| &order.reports[other])
+            .filter(|later| can_stand_in(later, report, has_device));
         let mut suites: Vec<&SuiteId> = report.suites.keys().collect();
-        suites.retain(|suite| !later.iter().any(|later| ran_suite(later, suite, report)));
+        suites.retain(|suite| !later.clone().any(|later| ran_suite(later, suite, report)));
         let is_made_up = match report.suites.is_empty() {
-            true => later.iter().any(|later| ran_the_same(later, report)),
+            true => later.clone().any(|later| ran_the_same(later, report)),
             false => suites.is_empty(),
         };
         if !is_made_up {
@@ -33,30 +43,34 @@ pub(crate) fn unstarted(order: &Order) -> Vec<Unstarted<'_>> {
     open
 }
 
-/// The newer runs that can stand in for the one at `place`: those on its host,
-/// or on its device if it got as far as knowing that.
-fn later_runs(order: &Order, place: usize) -> Vec<&Report> {
-    let broken = &order.reports[place];
-    let knows_device = !broken.run.machine.devices.is_empty();
-    let device = device_name(broken);
-    let is_on_host = |other: &Report| other.run.machine.host.name == broken.run.machine.host.name;
-    let is_near = |other: &Report| match knows_device && other.began() {
-        true => device_name(other) == device || (is_on_host(other) && !broken.is_real()),
-        false => is_on_host(other),
+fn host_of(report: &Report) -> Option<&str> {
+    report.run.machine.host.name.as_deref()
+}
+
+/// Whether `later` ran where `broken` was meant to: on its device if it got as
+/// far as knowing a real one, and else on its host, with its labels.
+fn can_stand_in(later: &Report, broken: &Report, host_has_device: bool) -> bool {
+    let labels = |report: &Report| -> BTreeSet<String> {
+        report
+            .run
+            .labels
+            .iter()
+            .map(|label| label.to_lowercase())
+            .collect()
     };
-    let has_device = order
-        .reports
-        .iter()
-        .any(|one| one.is_real() && is_on_host(one));
-    // On a host with a real device, a simulated or skipped run makes up for
-    // nothing. One that could not begin either blocks in its stead.
-    let is_worthy =
-        |other: &Report| !other.began() || other.is_real() || !(has_device || other.run.skipped);
-    let newer = (0..place).filter(|other| order.replaces(*other, place));
-    newer
-        .map(|other| &order.reports[other])
-        .filter(|other| is_near(other) && is_worthy(other))
-        .collect()
+    let is_on_host = host_of(later) == host_of(broken) && labels(later) == labels(broken);
+    let knows_device = !broken.run.machine.devices.is_empty();
+    let is_on_device = knows_device && device_name(later) == device_name(broken);
+    if later.run.rerun && !broken.run.rerun {
+        return false;
+    }
+    // One that could not begin either blocks in its stead.
+    if !later.began() {
+        return is_on_host && (is_on_device || !knows_device);
+    }
+    // On a host with a real device, a simulated or skipped run makes up for nothing.
+    let is_worthy = later.is_real() || !(host_has_device || later.run.skipped);
+    is_worthy && (is_on_device || (is_on_host && !broken.is_real()))
 }
 
 /// Whether `later` ran as much of `suite` as `broken` was meant to.

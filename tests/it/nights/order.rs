@@ -211,3 +211,31 @@ fn a_shard_that_is_run_again_replaces_itself_alone() {
     clears(&[broken(), shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("full 2 0 0 0");
     blocks(&[broken(), shard(2, 2).tests("b"), shard(3, 2).tests("b")]).says("teardown failed");
 }
+
+#[test]
+fn a_red_that_a_later_commit_skips_is_doubted_until_the_manifest_says_skip() {
+    let runs = [night(1).tests("a! b"), night(2).tests("a? b")];
+    let project = Project::new("");
+    audit_in(&project, &runs, "", 0).says("warning: a failed in an older run");
+    audit_in(&project, &runs, "--strict", 1);
+    project.manifest(&entry("a", "all = 'skip'"));
+    audit_in(&project, &runs, "--strict", 0);
+}
+
+#[test]
+fn a_pass_under_another_cuda_version_clears_no_red_of_its_commit() {
+    let under = |number, cuda| day(number).at(&commit(1)).with("cuda", cuda).shard(1, 1);
+    let (red, green) = (under(1, "12.4").tests("a!"), under(2, "13.0").tests("a"));
+    blocks(&[red.clone(), green.clone()]).says("1 red test: a");
+    clears(&[red, green, night(3).with("cuda", "13.0").tests("a")]);
+}
+
+#[test]
+fn a_program_that_is_run_alone_says_nothing_of_the_rest_of_its_ctest_project() {
+    let ctest = night(1)
+        .with("command", ["ctest"])
+        .suite("pool=project", "a");
+    let checked = night(2).suite("project", "a whole!");
+    let alone = night(3).with("command", ["./pool"]).suite("pool", "a");
+    blocks(&[ctest, checked, alone]).says("1 red test: whole");
+}

@@ -51,3 +51,26 @@ fn it_hides_no_older_red() {
         .says("1 red test: a")
         .says("crashed while it was listed");
 }
+
+#[test]
+fn a_run_without_its_label_or_a_rerun_does_not_make_up_for_it() {
+    let broken = || {
+        night(1)
+            .with("devices", [0; 0])
+            .with("labels", ["asan"])
+            .unstarted(&["gpu"])
+    };
+    let labelled = || night(2).with("labels", ["asan"]);
+    blocks(&[broken(), night(2).tests("a")]);
+    blocks(&[broken(), labelled().with("rerun", true).tests("a")]);
+    clears(&[broken(), labelled().tests("a")]);
+}
+
+#[test]
+fn a_run_under_a_mended_driver_makes_up_for_it() {
+    let under = |number, cuda| day(number).at(&commit(1)).with("cuda", cuda);
+    clears(&[
+        under(1, "12.4").unstarted(&["gpu"]),
+        under(2, "13.0").tests("a"),
+    ]);
+}

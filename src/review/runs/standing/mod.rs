@@ -4,10 +4,13 @@
 //! over it, test by test, and what is older is history. But nothing red passes
 //! into history until something has cleared it.
 //!
-//! `suite` says which runs and reports count, and `test` which result.
+//! `suite` says which runs count, `test` which result, and `trouble` which
+//! errors and gaps. `absence` says when a test or a suite is gone.
 
+mod absence;
 mod suite;
 mod test;
+mod trouble;
 
 pub(crate) use suite::{Coverage, Standing};
 pub(crate) use test::{Since, TestStanding};

@@ -1,10 +1,10 @@
 //! Which runs of a suite count on a device.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use crate::names::SuiteId;
+use super::absence::{Absence, absence_from};
+use crate::names::{Named, SuiteId};
 use crate::report::ErrorRecord;
-use crate::report::read::{Report, StoredTest};
 use crate::review::runs::judge::Stored;
 use crate::review::runs::order::Order;
 use crate::review::runs::shards::{Extent, Run};
@@ -20,28 +20,22 @@ pub(crate) enum Coverage<'s> {
     Replaced,
 }
 
-/// What later runs without a test say of its red result.
-#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
-pub(super) enum Absence {
-    /// Nothing: the red stands.
-    Unexplained,
-    /// A full run lacks it, but that may not be the same suite at a later commit.
-    Doubtful,
-    /// The test is gone.
-    Removed,
-}
+/// Errors by the place of their report.
+type Errors<'r> = HashMap<usize, Vec<&'r ErrorRecord>>;
 
 /// One suite on one device.
 pub(crate) struct Standing<'s, 'r> {
     pub(super) order: &'r Order,
-    suites: &'s Suites<'r>,
-    suite: &'s SuiteRuns<'r>,
+    pub(super) suites: &'s Suites<'r>,
+    pub(super) suite: &'s SuiteRuns<'r>,
     /// The place of the base among the suite's runs.
-    base: Option<usize>,
+    pub(super) base: Option<usize>,
     /// A broad suite and its base, if that is full and newer than our own.
     broad_base: Option<(&'s SuiteId, &'s Run)>,
     /// For each of the suite's own reports, the place of its run.
-    run_of: HashMap<usize, usize>,
+    pub(super) run_of: HashMap<usize, usize>,
+    /// For each report, its errors that concern this suite or none in particular.
+    pub(super) errors: Errors<'r>,
     /// The reports that would have had all of this suite's tests under other
     /// names, if the tests still existed.
     successors: Vec<usize>,
@@ -54,33 +48,47 @@ impl<'s, 'r> Standing<'s, 'r> {
         whole_runs.retain(|place| order.reports[*place].ran_everything());
         let mut workspaces = whole_runs.clone();
         workspaces.retain(|place| order.run(*place).workspace);
+        let mut errors = errors_by_suite(order, places);
 
         let standing = |suite: &'s SuiteRuns<'r>| {
-            let narrow = || suite.narrow.iter().map(|other| &suites.0[*other].id);
-            let is_cargos = suite.id.package.is_some() || narrow().any(|id| id.package.is_some());
-            let has = |place: usize, id: &SuiteId| order.reports[place].suites.contains_key(id);
-            let mut successors = match is_cargos {
-                true => workspaces.clone(),
-                false if suite.narrow.is_empty() => Vec::new(),
-                false => whole_runs.clone(),
-            };
-            successors.retain(|&place| {
-                !has(place, &suite.id) && (is_cargos || narrow().all(|id| has(place, id)))
-            });
-            let runs = suite.runs.iter().enumerate();
-            Self {
+            let mut run_of = HashMap::new();
+            for (at, run) in suite.runs.iter().enumerate() {
+                run_of.extend(run.places.iter().map(|place| (*place, at)));
+            }
+            let mut standing = Self {
                 order,
                 suites,
                 suite,
                 base: suite.runs.iter().position(is_unfiltered),
                 broad_base: broad_base(order, suites, suite),
-                run_of: runs
-                    .flat_map(|(at, run)| run.places.iter().map(move |place| (*place, at)))
-                    .collect(),
-                successors,
-            }
+                run_of,
+                errors: errors.remove(&suite.id).unwrap_or_default(),
+                successors: Vec::new(),
+            };
+            standing.successors = standing.find_successors(&whole_runs, &workspaces);
+            standing
         };
         suites.0.iter().map(standing).collect()
+    }
+
+    fn find_successors(&self, whole_runs: &[usize], workspaces: &[usize]) -> Vec<usize> {
+        let narrow = || self.others(&self.suite.narrow);
+        let is_cargos = self.id().package.is_some() || narrow().any(|one| one.id.package.is_some());
+        let mut successors = Vec::new();
+        if is_cargos {
+            successors.extend(workspaces);
+        } else if self.is_broad() {
+            let has_all = |place: &&usize| narrow().all(|one| self.stands_in(one, **place));
+            successors.extend(whole_runs.iter().filter(has_all));
+        }
+        successors.retain(|place| !self.run_of.contains_key(place));
+        successors
+    }
+
+    /// Whether the report has the narrow suite, and spells it as this one too.
+    fn stands_in(&self, narrow: &SuiteRuns, place: usize) -> bool {
+        let found = self.order.reports[place].suites.get_key_value(&narrow.id);
+        found.is_some_and(|(id, _)| id.spellings().any(|name| name == self.id().name))
     }
 
     pub(crate) fn id(&self) -> &'s SuiteId {
@@ -106,7 +114,7 @@ impl<'s, 'r> Standing<'s, 'r> {
         self.base.map(|base| &self.suite.runs[base])
     }
 
-    fn others(&self, places: &'s [usize]) -> impl Iterator<Item = &'s SuiteRuns<'r>> {
+    pub(super) fn others(&self, places: &'s [usize]) -> impl Iterator<Item = &'s SuiteRuns<'r>> {
         places.iter().map(|place| &self.suites.0[*place])
     }
 
@@ -129,28 +137,32 @@ impl<'s, 'r> Standing<'s, 'r> {
         self.broad_base.is_none_or(is_in)
     }
 
-    fn is_replaced(&self) -> bool {
+    pub(super) fn is_replaced(&self) -> bool {
         let newest = self.base().map_or(self.newest(), |base| base.places[0]);
         self.is_succeeded(self.newest()) || self.is_taken_over(newest)
     }
 
-    /// Whether a narrow suite has had an unfiltered run since this report.
-    fn is_taken_over(&self, place: usize) -> bool {
-        let narrow = self.others(&self.suite.narrow);
-        let bases = narrow.filter_map(base_of).map(|base| base.places[0]);
-        // A report that has both names tells them apart.
-        let mut alone = bases.filter(|base| !self.run_of.contains_key(base));
-        alone.any(|base| self.order.is_newer(base, place))
+    /// Whether a narrow suite has had an unfiltered run in this one's stead,
+    /// since the report at `place`.
+    pub(super) fn is_taken_over(&self, place: usize) -> bool {
+        let takes_over = |narrow: &SuiteRuns| {
+            base_of(narrow)
+                .map(|base| base.places[0])
+                .is_some_and(|base| {
+                    self.order.is_newer(base, place) && self.stands_in(narrow, base)
+                })
+        };
+        names_broadly(self.order, place) && self.others(&self.suite.narrow).any(takes_over)
     }
 
     /// Whether a run of everything, since this report, has no such suite.
-    fn is_succeeded(&self, place: usize) -> bool {
+    pub(super) fn is_succeeded(&self, place: usize) -> bool {
         self.successors.iter().any(|&later| {
             // Cargo's targets had no package in older reports, at any commit.
             let is_renamed = self.is_broad() && self.order.run(later).workspace;
             match is_renamed {
                 true => self.order.is_newer(later, place),
-                false => self.absence_from(later, place) == Absence::Removed,
+                false => absence_from(self.order, later, place) == Absence::Removed,
             }
         })
     }
@@ -170,127 +182,9 @@ impl<'s, 'r> Standing<'s, 'r> {
         let run = |stored: &Stored| self.run_of.get(&stored.place);
         a.place == b.place || (are_shards && run(a).is_some() && run(a) == run(b))
     }
-
-    /// Whether a result, red or not, has lost its place to runs under other names.
-    pub(super) fn is_superseded(&self, stored: &Stored) -> bool {
-        self.is_succeeded(stored.place) || self.is_rerun_by_all(stored.place, stored.test)
-    }
-
-    /// Whether several narrow suites have the test, and each has run it since.
-    /// The result may be of any one of them.
-    fn is_rerun_by_all(&self, place: usize, test: &StoredTest) -> bool {
-        let report = &self.order.reports[place];
-        let narrow = self.others(&self.suite.narrow);
-        let mut namesakes = narrow
-            .filter(|suite| !report.suites.contains_key(&suite.id))
-            .filter_map(|suite| Some(&suite.tests[suite.numbers.find(test)?]))
-            .peekable();
-        let replaces = |later: &Stored| {
-            self.order.replaces(later.place, place)
-                && (test.is_skipped() || !later.test.is_skipped())
-        };
-        namesakes.peek().is_some() && namesakes.all(|results| results.iter().any(replaces))
-    }
-
-    /// What the full runs say of a red that none of them has a result for.
-    pub(super) fn absence(&self, red: &Stored) -> Absence {
-        let is_full = |run: &&Run| run.extent == Extent::Full;
-        let own = self.suite.runs.iter().filter(is_full);
-        // A broad suite with no packages in it has all that its narrow ones have.
-        let broad = self.others(&self.suite.broad);
-        let broad = broad.filter(|_| self.id().package.is_none());
-        let broad = broad.flat_map(|suite| &suite.runs).filter(is_full);
-        let broad = broad.filter(|run| names_broadly(self.order, run));
-
-        let mut absence = Absence::Unexplained;
-        for run in own
-            .chain(broad)
-            .filter(|run| !run.places.contains(&red.place))
-        {
-            absence = absence.max(self.absence_from(run.places[0], red.place));
-            if absence == Absence::Removed {
-                break;
-            }
-        }
-        absence
-    }
-
-    /// What it means that the full run at `later` lacks something that `earlier` had.
-    fn absence_from(&self, later: usize, earlier: usize) -> Absence {
-        let (new, old) = (self.order.run(later), self.order.run(earlier));
-        // Another command may build other tests, as with another Cargo feature.
-        let is_like =
-            new.command == old.command || new.command.is_empty() || old.command.is_empty();
-        match (&new.commit, &old.commit) {
-            _ if !self.order.is_newer(later, earlier) => Absence::Unexplained,
-            (None, None) => Absence::Doubtful,
-            (None, Some(_)) => Absence::Unexplained,
-            (new, old) if new == old => Absence::Unexplained,
-            _ if is_like => Absence::Removed,
-            _ => Absence::Doubtful,
-        }
-    }
-
-    /// The reports whose errors, or whose being cut off, still count. `used`
-    /// are those that have a result which stands.
-    pub(crate) fn troubled_reports(&self, used: &BTreeSet<usize>) -> Vec<&'r Report> {
-        let places = self.suite.runs.iter().flat_map(|run| &run.places);
-        let troubled = places.filter(|place| {
-            let report = &self.order.reports[**place];
-            !report.complete || self.errors_in(report).next().is_some()
-        });
-        troubled
-            .filter(|place| used.contains(place) || !self.is_repeated(**place))
-            .map(|place| &self.order.reports[*place])
-            .collect()
-    }
-
-    /// The errors of a report that concern this suite, or none in particular.
-    pub(crate) fn errors_in(&self, report: &'r Report) -> impl Iterator<Item = &'r ErrorRecord> {
-        report.errors.iter().filter(|error| {
-            let named = SuiteId::in_package(&error.suite, error.package.as_deref());
-            !error.gate && (named == *self.id() || !report.suites.contains_key(&named))
-        })
-    }
-
-    /// Whether what a report was meant to do has been done again since.
-    fn is_repeated(&self, place: usize) -> bool {
-        let (report, own) = (&self.order.reports[place], self.run_of[&place]);
-        let is_filtered = !is_unfiltered(&self.suite.runs[own]);
-        // It ran its tests to the end, and none of its results stands any more.
-        let is_spent = is_filtered && report.complete && report.tests().next().is_some();
-        let repeats = |run: &Run, later: usize| {
-            let (new, old) = (self.order.run(later), &report.run);
-            let is_newer = match old.rerun {
-                true => self.order.is_newer(later, place),
-                false => self.order.replaces(later, place),
-            };
-            let is_other_shard = run.places.contains(&place) && old.run_id.is_none();
-            let is_alike = is_filtered && new.filters == old.filters && new.shard == old.shard;
-            is_newer && !is_other_shard && (is_unfiltered(run) || is_alike || is_spent)
-        };
-        let mut runs = self.suite.runs.iter();
-        runs.any(|run| run.places.iter().any(|later| repeats(run, *later)))
-            || self.is_succeeded(place)
-            || self.is_taken_over(place)
-    }
-
-    /// The shards and partitions that are absent from the runs that count, in
-    /// words. `used` are the reports that have a result which stands.
-    pub(crate) fn gaps(&self, used: &BTreeSet<usize>, label: &str) -> Vec<String> {
-        let recent = self.base.map_or(self.suite.runs.len(), |base| base + 1);
-        let is_replaced = self.is_replaced();
-        let counts = |(at, run): &(usize, &Run)| {
-            let is_needed = *at == 0 || Some(*at) == self.base;
-            (is_needed && !is_replaced) || run.places.iter().any(|place| used.contains(place))
-        };
-        let runs = self.suite.runs[..recent].iter().enumerate().filter(counts);
-        let gaps = runs.filter_map(|(_, run)| run.gap.as_ref());
-        gaps.map(|gap| gap.describe(label)).collect()
-    }
 }
 
-fn is_unfiltered(run: &Run) -> bool {
+pub(super) fn is_unfiltered(run: &Run) -> bool {
     run.extent != Extent::Filtered
 }
 
@@ -307,12 +201,37 @@ fn broad_base<'s>(
         let broad = &suites.0[*broad];
         let base = base_of(broad).filter(|base| base.extent == Extent::Full)?;
         let is_newer = base_of(suite).is_none_or(|own| base.places[0] < own.places[0]);
-        (is_newer && names_broadly(order, base)).then_some((&broad.id, base))
+        (is_newer && names_broadly(order, base.places[0])).then_some((&broad.id, base))
     })
 }
 
-/// Whether the run comes from `check` or from an older release. Today's `run`
+/// Whether the report comes from `check` or from an older release. Today's `run`
 /// records its command, and gives each suite its narrow name.
-fn names_broadly(order: &Order, run: &Run) -> bool {
-    order.run(run.places[0]).command.is_empty()
+pub(super) fn names_broadly(order: &Order, place: usize) -> bool {
+    order.run(place).command.is_empty()
+}
+
+/// The errors of these reports, but for those of gates. One that names no suite
+/// of its report concerns them all.
+fn errors_by_suite<'r>(order: &'r Order, places: &[usize]) -> HashMap<&'r SuiteId, Errors<'r>> {
+    let mut by_suite: HashMap<&SuiteId, Errors> = HashMap::new();
+    for &place in places {
+        let report = &order.reports[place];
+        for error in report.errors.iter().filter(|error| !error.gate) {
+            let named = SuiteId::in_package(&error.suite, error.package.as_deref());
+            let concerned = match report.suites.get_key_value(&named) {
+                Some((id, _)) => vec![id],
+                None => report.suites.keys().collect(),
+            };
+            for id in concerned {
+                by_suite
+                    .entry(id)
+                    .or_default()
+                    .entry(place)
+                    .or_default()
+                    .push(error);
+            }
+        }
+    }
+    by_suite
 }

@@ -1,8 +1,10 @@
 //! Which result of a test stands.
 
-use super::suite::{Absence, Standing};
+use super::absence::{Absence, absence_from};
+use super::suite::{Standing, names_broadly};
 use crate::outcome::Outcome;
 use crate::review::runs::judge::{Judge, Judged, Stored};
+use crate::review::runs::shards::{Extent, Run};
 use crate::verdict::Verdict;
 
 /// One test on one device.
@@ -28,31 +30,28 @@ impl<'r> Standing<'_, 'r> {
     /// Judges a test's results, which have the newest first, and picks among them.
     pub(crate) fn settle(&self, judge: &Judge<'r>, results: &[Stored<'r>]) -> TestStanding<'r> {
         let history: Vec<Judged> = results.iter().map(|one| judge.judge(*one)).collect();
-        let present = || {
-            history
-                .iter()
-                .filter(|one| !self.is_superseded(&one.stored))
-        };
+        let of_each_report = history.chunk_by(|a, b| a.stored.place == b.stored.place);
+        let present: Vec<&Judged> = of_each_report
+            .filter(|results| !self.is_superseded(results))
+            .flatten()
+            .collect();
 
         let mut is_left_out = false;
-        let mut open_reds =
-            present().filter(|one| one.verdict.is_red() && !self.is_cleared(one, &history));
-        let red = open_reds.find(|red| {
+        let mut chosen = None;
+        for &red in present.iter().filter(|one| one.verdict.is_red()) {
+            if self.is_cleared(red, &history) {
+                continue;
+            }
             let absence = self.absence(&red.stored);
-            let failed = red.verdict == Verdict::UnexpectedFailure
-                && red.stored.test.outcomes().any(Outcome::is_failure);
-            let has_no_newer = !history
-                .iter()
-                .any(|one| one.shows_something() && one.stored.place < red.stored.place);
-            is_left_out |= failed
-                && has_no_newer
-                && absence != Absence::Removed
-                && !self.is_recent(&red.stored);
-            absence == Absence::Unexplained
-        });
-        let recent =
-            || present().filter(|one| !one.verdict.is_red() && self.is_recent(&one.stored));
-        let chosen = red
+            is_left_out |= self.is_left_out(red, absence, &history);
+            if absence == Absence::Unexplained {
+                chosen = Some(red);
+                break;
+            }
+        }
+        let is_candidate = |one: &&Judged| !one.verdict.is_red() && self.is_recent(&one.stored);
+        let recent = || present.iter().copied().filter(is_candidate);
+        let chosen = chosen
             .or_else(|| recent().find(|one| one.shows_something()))
             .or_else(|| recent().next());
 
@@ -66,6 +65,63 @@ impl<'r> Standing<'_, 'r> {
             standing,
             is_left_out,
         }
+    }
+
+    /// Whether one report's results, red or not, have lost their place to runs
+    /// under other names.
+    fn is_superseded(&self, results: &[Judged]) -> bool {
+        let stored = &results[0].stored;
+        if self.is_succeeded(stored.place) {
+            return true;
+        }
+        // If several narrow suites have the test, the results may be of any one.
+        let are_skips = results.iter().all(|one| one.stored.test.is_skipped());
+        let replaces = |later: &Stored| {
+            self.order.replaces(later.place, stored.place)
+                && (are_skips || !later.test.is_skipped())
+        };
+        let mut namesakes = self.suites.namesakes(self.suite, stored).peekable();
+        namesakes.peek().is_some()
+            && namesakes.all(|(suite, test)| self.suites.0[suite].tests[test].iter().any(replaces))
+    }
+
+    /// What the full runs say of a red that none of them has a result for.
+    fn absence(&self, red: &Stored) -> Absence {
+        let is_full = |run: &&Run| run.extent == Extent::Full;
+        let own = self.suite.runs.iter().filter(is_full);
+        // A broad suite with no packages in it has all that its narrow ones have.
+        let broad = self.others(&self.suite.broad);
+        let broad = broad.filter(|_| self.id().package.is_none());
+        let broad = broad.flat_map(|suite| &suite.runs).filter(is_full);
+        let broad = broad.filter(|run| names_broadly(self.order, run.places[0]));
+
+        let mut absence = Absence::Unexplained;
+        for run in own
+            .chain(broad)
+            .filter(|run| !run.places.contains(&red.place))
+        {
+            absence = absence.max(absence_from(self.order, run.places[0], red.place));
+            if absence == Absence::Removed {
+                break;
+            }
+        }
+        absence
+    }
+
+    /// Whether the test failed when it last ran, and the base says nothing of it
+    /// although it may well exist.
+    fn is_left_out(&self, red: &Judged, absence: Absence, history: &[Judged]) -> bool {
+        let failed = red.verdict == Verdict::UnexpectedFailure
+            && red.stored.test.outcomes().any(Outcome::is_failure);
+        let mut newer = history
+            .iter()
+            .take_while(|one| one.stored.place < red.stored.place);
+        let is_skipped_now =
+            history[0].verdict == Verdict::Skipped && self.is_recent(&history[0].stored);
+        failed
+            && !self.is_recent(&red.stored)
+            && (absence != Absence::Removed || is_skipped_now)
+            && !newer.any(Judged::shows_something)
     }
 
     /// Whether another run has surely put the test to the proof since.

@@ -29,6 +29,8 @@ pub(crate) mod libtest;
 #[cfg(feature = "cli")]
 pub(crate) mod projects;
 #[cfg(feature = "cli")]
+mod pytest;
+#[cfg(feature = "cli")]
 pub(crate) mod reading;
 #[cfg(target_os = "linux")]
 pub(crate) mod running;
@@ -54,5 +56,6 @@ pub(crate) const ALL: Table = Table(&[
     &catch2::FRAMEWORK,
     &doctest::FRAMEWORK,
     &ctest::FRAMEWORK,
+    &pytest::FRAMEWORK,
     &executable::FRAMEWORK,
 ]);

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::pytest;
+
 /// The commands that may follow `run --` in this folder. There is at least one.
 pub(crate) fn commands_in(folder: &Path) -> Vec<String> {
     let has = |file: &str| folder.join(file).is_file();
@@ -9,6 +11,9 @@ pub(crate) fn commands_in(folder: &Path) -> Vec<String> {
     if has("CMakeLists.txt") {
         let build = cmake_build_in(folder).unwrap_or("build".into());
         commands.push(shell_words::join(["ctest", "--test-dir", &build]));
+    }
+    if pytest::is_project(folder) {
+        commands.push("pytest".into());
     }
     if has("Cargo.toml") || commands.is_empty() {
         commands.insert(0, "cargo test".into());

@@ -26,6 +26,7 @@ mod layout;
 mod leases;
 mod machine;
 mod manifest;
+mod pytest;
 mod released;
 mod rerun;
 mod review;

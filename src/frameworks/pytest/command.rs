@@ -1,0 +1,125 @@
+//! Finds pytest in the user's words.
+
+use std::path::Path;
+
+/// Programs that may stand before pytest with no `--kind`. After any other,
+/// the word `pytest` may be a mere filter.
+const LAUNCHERS: [&str; 21] = [
+    "compute-sanitizer",
+    "conda",
+    "env",
+    "hatch",
+    "mamba",
+    "micromamba",
+    "mpiexec",
+    "mpirun",
+    "nice",
+    "nsys",
+    "numactl",
+    "pdm",
+    "pipenv",
+    "pixi",
+    "poetry",
+    "srun",
+    "stdbuf",
+    "taskset",
+    "timeout",
+    "uv",
+    "xvfb-run",
+];
+
+/// After these options of a launcher, `pytest` names a package or an environment.
+const NAMING_OPTIONS: [&str; 5] = ["--with", "--group", "--extra", "--name", "-n"];
+
+/// A command line, in three parts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct PytestCommand {
+    pub launcher: Vec<String>,
+    /// `pytest`, or `python ... -m pytest`. Never empty.
+    pub program: Vec<String>,
+    pub arguments: Vec<String>,
+}
+
+impl PytestCommand {
+    pub(super) fn parse(words: &[String]) -> Option<Self> {
+        let (start, end) = (0..words.len()).find_map(|place| program_ending_at(words, place))?;
+        Some(Self {
+            launcher: words[..start].to_vec(),
+            program: words[start..=end].to_vec(),
+            arguments: words[end + 1..].to_vec(),
+        })
+    }
+
+    /// Whether these words are surely meant for pytest.
+    pub(super) fn is_evident(&self) -> bool {
+        match self.launcher.first() {
+            Some(first) => LAUNCHERS.contains(&file_name(first)),
+            None => true,
+        }
+    }
+
+    /// The whole command, less the files and node ids in `paths`.
+    pub(super) fn without_paths(&self, paths: &[String]) -> Vec<String> {
+        let mut arguments = self.arguments.clone();
+        for path in paths {
+            if let Some(place) = arguments.iter().rposition(|word| word == path) {
+                arguments.remove(place);
+            }
+        }
+        [&self.launcher[..], &self.program, &arguments].concat()
+    }
+}
+
+/// The first and last place of the program's words, if pytest is named at `place`.
+fn program_ending_at(words: &[String], place: usize) -> Option<(usize, usize)> {
+    let (before, word) = (&words[..place], words[place].as_str());
+    let previous = before.last().map_or("", String::as_str);
+    if word == "-mpytest" || (word == "pytest" && previous == "-m") {
+        let is_python = |word: &String| file_name(word).starts_with("python");
+        return Some((before.iter().rposition(is_python).unwrap_or(0), place));
+    }
+    let is_script = ["pytest", "pytest-3", "py.test", "py.test-3"].contains(&file_name(word));
+    (is_script && !NAMING_OPTIONS.contains(&previous)).then_some((place, place))
+}
+
+fn file_name(word: &str) -> &str {
+    let name = Path::new(word).file_name().and_then(|name| name.to_str());
+    name.unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parts(line: &str) -> Option<String> {
+        let words: Vec<String> = line.split(' ').map(String::from).collect();
+        let command = PytestCommand::parse(&words).filter(PytestCommand::is_evident)?;
+        let parts = [command.launcher, command.program, command.arguments];
+        Some(parts.map(|part| part.join(" ")).join("|"))
+    }
+
+    #[test]
+    fn a_command_is_split_around_pytest() {
+        for (line, wanted) in [
+            (".venv/bin/pytest -k pytest", "|.venv/bin/pytest|-k pytest"),
+            ("python3 -X dev -m pytest a", "|python3 -X dev -m pytest|a"),
+            ("coverage run -m pytest", "|coverage run -m pytest|"),
+            (
+                "uv run --with pytest pytest a",
+                "uv run --with pytest|pytest|a",
+            ),
+            (
+                "mpirun -n 2 python -mpytest",
+                "mpirun -n 2|python -mpytest|",
+            ),
+        ] {
+            assert_eq!(parts(line).as_deref(), Some(wanted));
+        }
+    }
+
+    #[test]
+    fn another_programs_filter_is_not_taken_for_pytest() {
+        assert_eq!(parts("./suite pytest"), None);
+        assert_eq!(parts("ctest -L pytest"), None);
+    }
+}

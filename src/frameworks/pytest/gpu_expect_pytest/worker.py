@@ -1,0 +1,217 @@
+"""Runs the tests that the runner asks for, in the place of pytest's own loop."""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import io
+import os
+import signal
+import time
+import traceback
+from typing import Generator, Iterator
+
+import pytest
+
+from . import forking
+from .collection import Collection
+from .requests import Requests
+from .results import Result
+from .runner import Runner, as_text, flush_streams
+
+# Taken now, since tests may replace the clock.
+time_now = time.perf_counter
+
+
+class Worker:
+    session: pytest.Session
+    # For each selected item, the one that pytest would run after it.
+    successors: dict[pytest.Item, pytest.Item]
+
+    def __init__(self, runner: Runner, collection: Collection) -> None:
+        self.runner = runner
+        self.collection = collection
+        self.requests = Requests(runner)
+        self.result = Result()
+        self.last_name = ""
+        # It can run no more tests.
+        self.is_spent = False
+        # The only items that may be set up.
+        self.running: list[pytest.Item] = []
+        # How many of the failures that pytest has counted are known to the runner.
+        self.known_failures = 0
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, None, None]:
+        self.session = session
+        yield
+        # The newest plugin is asked first, so no other loop can go before this one.
+        session.config.pluginmanager.register(Loop(self), "gpu-expect-loop")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
+        """Ends the process if another plugin starts a test, which could be a withheld one."""
+        if item not in self.running and item in self.collection.collected:
+            self.runner.write(f"a plugin started `{item.nodeid}`, which was not asked for\n")
+            os._exit(pytest.ExitCode.USAGE_ERROR)
+        yield
+
+    def serve(self) -> None:
+        session = self.session
+        self.collection.announce(session)
+        self.known_failures = session.testsfailed
+        if self.runner.settings.lists_left_out or self.requests.wait() is None:
+            return
+        self.successors = dict(zip(session.items, session.items[1:] + session.items[:1]))
+
+        is_forked = self.runner.settings.may_fork and forking.is_safe()
+        if is_forked:
+            forking.fork_workers(self.runner, self.requests, session.config)
+        self.runner.become_test_program()
+        # Shows where a test hangs, when the runner ends it.
+        faulthandler.register(signal.SIGTERM, self.runner.output, chain=True)
+        self.run_requests()
+
+        if self.is_spent:
+            # They belong to a context that is lost, so their errors say nothing new.
+            self.tear_down(None)
+            self.runner.send("spent")
+            if is_forked:
+                # The session's last hooks would undo what the next worker needs.
+                flush_streams()
+                os._exit(0)
+        else:
+            self.requests.end_session()
+            self.runner.send("finished")
+
+    def run_requests(self) -> None:
+        while not self.is_spent:
+            name = self.requests.wait()
+            items = self.collection.by_name.get(name or "")
+            if name is not None and items is None:
+                self.runner.send("unknown", name)
+            self.leave_scopes(items[0] if items else None)
+            if name is None or items is None or self.is_spent:
+                return
+            self.run_test(name, items)
+            reason = self.session.shouldstop or self.session.shouldfail
+            if reason:
+                self.error(f"pytest was told to stop after `{name}`: {reason}")
+                return
+
+    def run_test(self, name: str, items: list[pytest.Item]) -> None:
+        self.result, self.last_name, self.running = Result(), name, items
+        failures_before = self.session.testsfailed
+        self.requests.advance()
+        flush_streams()
+        self.runner.flush_counts()
+        self.runner.send("start", name)
+        pid, began = os.getpid(), time_now()
+        try:
+            for item, next_item in zip(items, [*items[1:], self.next_item(items[-1])]):
+                # An item that runs again would show its earlier output too.
+                item._report_sections.clear()
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+        except pytest.exit.Exception as stop:
+            self.result.fail(f"it called pytest.exit: {stop.msg}")
+            self.is_spent = True
+        except BaseException:
+            self.result.fail(traceback.format_exc())
+            self.is_spent = True
+        if os.getpid() != pid:
+            # The test has forked, and its child has returned into pytest.
+            os._exit(1)
+        seconds = time_now() - began
+        flush_streams()
+        self.is_spent |= self.runner.is_context_poisoned()
+        outcome, message = self.result.outcome_and_message()
+        if outcome == "fail":
+            self.known_failures += self.session.testsfailed - failures_before
+        end = {"name": name, "outcome": outcome, "message": message, "seconds": seconds}
+        self.runner.send("end", end)
+
+    def next_item(self, item: pytest.Item) -> pytest.Item | None:
+        """The item whose fixtures pytest is to keep. At the end of a batch it is a guess."""
+        name = self.requests.peek()
+        if name is None and self.requests.is_last:
+            return None
+        planned = self.collection.by_name.get(name or "", [])
+        # An item that followed itself would keep even its own fixtures.
+        candidates = [*planned[:1], self.successors.get(item)]
+        return next((other for other in candidates if other is not item), None)
+
+    def leave_scopes(self, item: pytest.Item | None) -> None:
+        """Tears down what was kept for a wrong guess, and that `item` does not share."""
+        kept = self.session._setupstate.stack
+        needed = item.listchain() if item else []
+        if all(node in needed for node in kept):
+            return
+        failure = self.tear_down(item)
+        if failure:
+            self.runner.write(failure)
+            self.error(f"a fixture of wide scope failed in its teardown after `{self.last_name}`")
+        self.is_spent |= self.runner.is_context_poisoned()
+
+    def tear_down(self, item: pytest.Item | None) -> str | None:
+        """Tears down outside any test. Returns the text of a failure."""
+        try:
+            self.session._setupstate.teardown_exact(item)
+        except BaseException:
+            return traceback.format_exc()
+        return None
+
+    def error(self, message: str) -> None:
+        self.runner.send("error", as_text(message))
+
+    @contextlib.contextmanager
+    def without_progress(self) -> Iterator[None]:
+        """Keeps pytest's dots and names out of the test's output."""
+        reporter = self.session.config.pluginmanager.getplugin("terminalreporter")
+        if reporter is None:
+            yield
+            return
+        writer = reporter._tw
+        real, writer._file = writer._file, io.StringIO()
+        try:
+            yield
+        finally:
+            writer._file = real
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_logstart(self) -> Generator[None, None, None]:
+        with self.without_progress():
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_logfinish(self) -> Generator[None, None, None]:
+        with self.without_progress():
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
+        with self.without_progress():
+            yield
+        # Only now, as other plugins may have changed the report.
+        self.result.add(report)
+        if self.session.config.getoption("capture", "no") != "tee-sys":
+            self.runner.write(self.result.new_output(report))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        """Leaves a failing exit status only where the runner does not know its cause."""
+        status, has_no_other = session.exitstatus, session.testsfailed == self.known_failures
+        is_known = status == pytest.ExitCode.TESTS_FAILED and has_no_other
+        if is_known or status == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
+        # A hook may still set it.
+        yield
+
+
+class Loop:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> bool:
+        self.worker.serve()
+        return True

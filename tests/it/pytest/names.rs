@@ -1,0 +1,122 @@
+//! Spellings, suites and withheld tests.
+
+use serde_json::json;
+
+use super::{logging, project, run, with_module};
+use crate::support::{Project, entry};
+
+fn skip(pattern: &str) -> String {
+    entry(pattern, "unified = 'skip'")
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_withheld_test_has_no_fixture_set_up() {
+    let source = "
+@pytest.fixture(scope='module')
+def big(): gpu.log('big')
+class TestB:
+    @pytest.mark.parametrize('n', ['x.y'])
+    def test_c(self, big, n): pass
+def test_d(): gpu.log('d')";
+    for pattern in ["test_a.py::TestB::test_c[x.y]", "test_a.TestB::test_c[x.y]"] {
+        let project = with_module(&skip(pattern), source);
+        run(&project, "-- pytest").exits(0);
+        assert_eq!(project.started(), ["d"]);
+        let result = project.result("test_a.py::TestB::test_c[x.y]");
+        assert_eq!(result["outcome"], "withheld");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_root_below_the_manifest_is_a_suite_whose_ids_also_match_from_there() {
+    let project = project(&skip("lib/test_a.py::test_big"));
+    project.write("lib/pytest.ini", "[pytest]\npythonpath = ..\n");
+    project.write("lib/test_a.py", logging(&["big", "small"]));
+    run(&project, "-- pytest lib").exits(0);
+    assert_eq!(project.started(), ["small"]);
+    assert_eq!(project.result("test_a.py::test_big")["suite"], "pytest:lib");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn another_plugins_loop_starts_no_withheld_test() {
+    let project = project(&skip("*::test_big"));
+    project.write("test_a.py", logging(&["big", "small"]));
+    let conftest = "
+import pytest
+class Loop:
+    @pytest.hookimpl(tryfirst=True, hookwrapper=WRAPS)
+    def pytest_runtestloop(self, session):
+        for item in session.items:
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        yield
+def pytest_configure(config): config.pluginmanager.register(Loop())";
+    project.write("conftest.py", conftest.replace("WRAPS", "True"));
+    run(&project, "-- pytest").exits(2).says("not asked for");
+    assert!(project.started().is_empty());
+
+    let plain = conftest.replace("WRAPS", "False");
+    project.write("conftest.py", plain.replace("yield", "return True"));
+    run(&project, "-- pytest").exits(0);
+    assert_eq!(project.started(), ["small"]);
+}
+
+fn two_folders(manifest: &str) -> Project {
+    let project = project(manifest);
+    project.write("one/test_a.py", logging(&["a"]));
+    project.write("two/test_b.py", logging(&["big"]));
+    project
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_skip_that_the_selection_leaves_out_is_accounted_for() {
+    for (pattern, selection) in [
+        ("two/test_b.py::test_big", "one"),
+        ("two/test_b.py::test_big", "--ignore two"),
+        ("*::test_big", "one/test_a.py::test_a"),
+        ("*::test_big", "-k 'not big'"),
+    ] {
+        let project = two_folders(&skip(pattern));
+        run(&project, &format!("-- pytest {selection}")).exits(0);
+        assert_eq!(project.started(), ["a"]);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_skip_of_a_renamed_test_stops_the_run() {
+    let project = two_folders(&skip("two/test_b.py::test_large"));
+    for line in ["-- pytest", "-- pytest one"] {
+        run(&project, line).exits(2).says("matches no test");
+    }
+    assert!(project.started().is_empty());
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_run_is_filtered_only_if_it_leaves_tests_out() {
+    let project = two_folders("");
+    let filters = |selection: &str| {
+        run(&project, &format!("-- pytest {selection}")).exits(0);
+        project.records("run")[0]["filters"].clone()
+    };
+    let whole = filters("");
+    assert_eq!(filters("one two -k test"), whole);
+    assert_eq!(filters("one"), json!(["one"]));
+    assert_eq!(filters("-k big"), json!(["-k big"]));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn any_text_can_be_in_an_id_or_a_failure() {
+    let source = r#"
+@pytest.mark.parametrize('n', ['a b::c*', 'é\t\n"', 'x' * 9000])
+def test_1(n): pass
+def test_2(): raise ValueError('\udc80\x1e' + 'y' * 100_000)"#;
+    let project = with_module("", source);
+    run(&project, "-- pytest").exits(1).says("3 passed");
+    assert_eq!(project.result("test_a.py::test_2")["outcome"], "fail");
+}

@@ -16,13 +16,21 @@ const LIBTEST: &str = "{ echo '#[link(name = \"actions\")] extern \"C\" { fn act
 
 /// Each of `leakers` keeps 60 MiB, and the victim needs 60 MiB more.
 fn actions(leakers: &[usize]) -> String {
-    let action = |number| if number == VICTIM || leakers.contains(&number) { "room" } else { "pass" };
+    let action = |number| {
+        if number == VICTIM || leakers.contains(&number) {
+            "room"
+        } else {
+            "pass"
+        }
+    };
     Vec::from_iter((0..TESTS).map(action)).join(" ")
 }
 
 fn blame(project: &Project, program: &str, leakers: &[usize]) -> Ran {
     let limit = 60 * leakers.len() + 30;
-    let call = project.command(&format!("run --blame --memory-limit {limit}MiB -- ./{program}"));
+    let call = project.command(&format!(
+        "run --blame --memory-limit {limit}MiB -- ./{program}"
+    ));
     call.env("ACTIONS", actions(leakers)).exits(1)
 }
 
@@ -38,16 +46,25 @@ fn it_names_the_one_test_that_breaks_a_victim() {
         .says("note: it passes alone, and fails after t0077")
         .says("-- ./many --exact t0077 t0190\n");
     let victim = project.result("t0190");
-    assert_eq!((&victim["caused_by"], &victim["outcome"]), (&json!(["t0077"]), &json!("fail")));
+    assert_eq!(
+        (&victim["caused_by"], &victim["outcome"]),
+        (&json!(["t0077"]), &json!("fail"))
+    );
     assert!(project.processes() <= 20);
-    assert_eq!((project.records("result").len(), project.attempts("t0077")), (TESTS, 1));
+    assert_eq!(
+        (project.records("result").len(), project.attempts("t0077")),
+        (TESTS, 1)
+    );
 }
 
 #[test]
 fn it_finds_a_pair_where_it_takes_two() {
     let project = libtest();
     blame(&project, "many", &[3, 150]);
-    assert_eq!(project.result("t0190")["caused_by"], json!(["t0003", "t0150"]));
+    assert_eq!(
+        project.result("t0190")["caused_by"],
+        json!(["t0003", "t0150"])
+    );
 }
 
 #[test]
@@ -63,7 +80,9 @@ fn it_does_so_for_googletest() {
 #[test]
 fn it_does_so_for_the_harness_and_a_cause_that_is_no_leak() {
     let project = Project::new("");
-    let call = project.mock("a::pass*90 spoil b::pass*90 spoiled").env("GPU_EXPECT_BLAME", "1");
+    let call = project
+        .mock("a::pass*90 spoil b::pass*90 spoiled")
+        .env("GPU_EXPECT_BLAME", "1");
     call.exits(101).says("--exact spoil spoiled\n");
     assert_eq!(project.result("spoiled")["caused_by"], json!(["spoil"]));
 }
@@ -73,7 +92,13 @@ fn a_test_that_fails_alone_blames_nobody() {
     let project = Project::new("");
     let call = project.mock("pass*5 panic").env("GPU_EXPECT_BLAME", "1");
     call.exits(101).says("it fails alone too");
-    assert_eq!((project.processes(), project.result("panic").get("caused_by")), (2, None));
+    assert_eq!(
+        (
+            project.processes(),
+            project.result("panic").get("caused_by")
+        ),
+        (2, None)
+    );
 }
 
 #[test]
@@ -88,6 +113,10 @@ fn a_failure_that_does_not_repeat_stays_red() {
 #[test]
 fn it_starts_no_withheld_test_and_leaves_known_failures_alone() {
     let project = Project::new(&(entry("segv", "all = 'skip'") + &entry("panic", "all = 'fail'")));
-    project.mock("segv panic spoil spoiled").env("GPU_EXPECT_BLAME", "1").exits(101).lacks("of `panic`");
+    project
+        .mock("segv panic spoil spoiled")
+        .env("GPU_EXPECT_BLAME", "1")
+        .exits(101)
+        .lacks("of `panic`");
     assert!(!project.started().contains(&"segv".into()));
 }

@@ -106,3 +106,16 @@ fn what_something_else_killed_is_not_repeated() {
         .exits(101);
     assert_eq!(project.started(), ["kill"]);
 }
+#[test]
+fn a_pass_in_a_rerun_clears_no_red_in_the_audit() {
+    let project = Project::new("").with_libtest().with_fake_driver();
+    project.commit();
+    let run = |args| project.command(&format!("run {args} -- ./plain odd::flaky good::"));
+    run("--report reports/first.jsonl").exits(1);
+    run("--report reports/ --rerun reports/first.jsonl").exits(1);
+    run("--report reports/ --rerun reports/first.jsonl").exits(0);
+    project
+        .command("audit --milestone 1 reports")
+        .exits(1)
+        .says("odd::flaky");
+}

@@ -62,6 +62,8 @@ pub(crate) struct Conclusion {
     /// `None` where the guard did not count.
     pub usage: Option<Usage>,
     pub refusals: Vec<String>,
+    /// The guard or the driver had no memory for one of its requests.
+    pub ran_out_of_memory: bool,
     /// The earlier tests that hold the memory which this one lacked.
     pub caused_by: Vec<String>,
     /// It crashed, hung, or left a sticky error.

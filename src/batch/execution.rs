@@ -77,6 +77,8 @@ impl Execution {
     /// than ours: we may read its output late.
     pub(super) fn end(&mut self, attempt: Attempt, own_time: Option<Duration>, now: Duration) {
         let duration = own_time.unwrap_or(now.saturating_sub(self.first_start));
+        // If its start was read late, it began earlier than we saw.
+        self.first_start = self.first_start.min(now.saturating_sub(duration));
         let of_other_ranks = self.duration.filter(|_| !self.results.is_empty());
         self.duration = of_other_ranks.max(Some(duration));
         self.results.push(attempt);

@@ -269,6 +269,7 @@ impl<'a> Batch<'a> {
             |attempt: &Attempt| matches!(attempt.outcome, Outcome::Crash | Outcome::Timeout);
         Box::new(Conclusion {
             tests_before: self.context.tests,
+            ran_out_of_memory: execution.ran_out_of_memory,
             did_harm: execution.fault.is_some() || attempts.iter().any(has_died),
             attempts,
             time: execution.time(),
@@ -294,7 +295,7 @@ impl<'a> Batch<'a> {
     /// The last resort, where nobody asks the driver: a lasting error that a
     /// failure's text shows, and that could harm other tests.
     fn fault_in_text(&self, attempts: &[Attempt]) -> Option<&'static Code> {
-        if self.rules.plan == Plan::Open || (ASKS_DRIVER && self.rules.guard.is_working()) {
+        if self.rules.plan == Plan::Open || self.rules.guard.is_working() {
             return None;
         }
         let failures = attempts
@@ -307,8 +308,6 @@ impl<'a> Batch<'a> {
         (code.reach == Reach::Card || !is_handled).then_some(code)
     }
 }
-
-const ASKS_DRIVER: bool = false;
 
 /// Fails a test for the sticky error that it caused, whatever the framework said.
 pub(super) fn charge(attempts: &mut [Attempt], code: i32) {

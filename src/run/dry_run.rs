@@ -23,6 +23,9 @@ pub(super) fn show<'a>(context: &RunContext<'a>, plan: &Plan<'a>, console: &mut 
         .collect();
     let mut places = HashMap::new();
     for (index, listed) in context.programs.iter().enumerate() {
+        if listed.selected().next().is_none() {
+            continue;
+        }
         let (suite, command) = (&listed.suite().name, listed.program.invocation.to_string());
         console.line(&format!(
             "\nsuite {}: {}",

@@ -14,10 +14,10 @@ pub(super) fn in_frame<'a>(pid: &str, kind: &str, text: &'a str) -> Option<Fact<
         },
         guard::REFUSED => Fact::Refused(text),
         guard::VIOLATION => Fact::Violation(text),
-        "out-of-memory" => Fact::OutOfMemory,
-        "fault" => Fact::Fault(text.parse().ok()?),
-        "busy" => Fact::Busy,
-        "idle" => Fact::Idle,
+        guard::OUT_OF_MEMORY => Fact::OutOfMemory,
+        guard::FAULT => Fact::Fault(text.parse().ok()?),
+        guard::BUSY => Fact::Busy,
+        guard::IDLE => Fact::Idle,
         _ => return None,
     })
 }

@@ -25,6 +25,8 @@ pub(super) struct PlannedTest<'a> {
     /// tests share processes only with each other, or they would hide a failed
     /// teardown or a sanitizer's exit status.
     pub excuses_exit: bool,
+    /// It is expected to crash, hang or leave a sticky error.
+    pub may_end_its_process: bool,
 }
 
 /// Which process a job runs in next.

@@ -8,7 +8,7 @@
 //! | `plan`, `skips`, `dry_run` | what becomes of each test, before anything starts |
 //! | `job`, `queue`, `order`, `cards` | the tests that wait, and when and where each may start |
 //! | `process`, `facts` | one live process, feeding its `batch` |
-//! | `runner` | the event loop |
+//! | `runner/` | the event loop |
 //! | `retry`, `inquiry` | whether a test runs again: flaky, repeated, or to find what broke it |
 //! | `subtests` | the results of tests that run inside another |
 //! | `results` | from attempts to a verdict |

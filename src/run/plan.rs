@@ -125,6 +125,7 @@ impl<'a> Planner<'a, '_> {
         let matches = manifest.matching_in(listed.suite(), &test.name);
         let needs = manifest.needs_of(&test.name)?;
         let (mut withholding, mut may_fail) = (CardSet::default(), false);
+        let mut may_end_its_process = needs.allow_sticky_error;
         for (card, resolver) in context.resolvers.iter().enumerate() {
             if matches.is_empty() {
                 break;
@@ -134,6 +135,9 @@ impl<'a> Planner<'a, '_> {
                 withholding = withholding.with([card].into_iter().collect());
             }
             may_fail |= expected.outcomes.has(Outcome::Fail);
+            may_end_its_process |= [Outcome::Crash, Outcome::Timeout]
+                .into_iter()
+                .any(|death| expected.outcomes.has(death));
         }
         let is_part_withheld = test
             .result
@@ -147,6 +151,7 @@ impl<'a> Planner<'a, '_> {
         let planned = PlannedTest {
             program,
             name: &test.name,
+            may_end_its_process,
             matches,
             limits: self.limits(listed, test, &needs),
             weight: self

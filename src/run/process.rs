@@ -16,6 +16,7 @@ use crate::batch::{
 };
 use crate::environment::is_script;
 use crate::frameworks::running::{Decoder, Feed, KeptProcess, ListedProgram, Placement};
+use crate::native::guard;
 use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
 use crate::process::{Child, Ending, Invocation, Piece};
@@ -38,6 +39,8 @@ pub(super) struct TestProcess<'a> {
     /// By their indexes in the batch. A job stays until it leaves the batch; a
     /// test of a prelude has none.
     tests: Vec<(Rc<PlannedTest<'a>>, Option<Job<'a>>)>,
+    /// Where in `tests` its latest batch begins.
+    batch_start: usize,
     /// The top-level test of each subtest.
     tops: HashMap<TestIndex, TestIndex>,
     /// The tests that have begun, in their order.
@@ -75,8 +78,8 @@ pub(super) fn invocation_for(
     };
     listed.adapter.select(&mut invocation, tests, placement);
     invocation.set(
-        "GPU_EXPECT_GUARD_MARKERS",
-        listed.adapter.end_markers().join("\x1f"),
+        guard::MARKERS,
+        listed.adapter.end_markers().join(guard::MARKER_SEPARATOR),
     );
     invocation
 }
@@ -134,6 +137,7 @@ impl<'a> TestProcess<'a> {
             batch,
             tests: Vec::new(),
             tops: HashMap::new(),
+            batch_start: 0,
             started: Vec::new(),
             grant: None,
             takes_more: takes_input,
@@ -148,7 +152,8 @@ impl<'a> TestProcess<'a> {
             &self.context.programs[self.program],
             self.context.clock.now(),
         );
-        let is_first = self.tests.is_empty();
+        let is_first = self.is_unused();
+        self.batch_start = self.tests.len();
         self.takes_more &= !jobs.iter().any(Job::needs_own_process);
         if listed.feed() == Feed::Input {
             let is_last = is_last || !self.takes_more;
@@ -209,7 +214,19 @@ impl<'a> TestProcess<'a> {
 
     /// Whether it waits for another batch.
     pub(super) fn is_idle(&self) -> bool {
-        self.grant.is_none() && self.takes_more
+        self.grant.is_none() && self.takes_more && !self.child.is_stopping()
+    }
+
+    /// Whether it is a spare, which has had no batch yet.
+    pub(super) fn is_unused(&self) -> bool {
+        self.tests.is_empty()
+    }
+
+    /// The jobs of its batch that have no result yet.
+    pub(super) fn jobs(&self) -> impl Iterator<Item = &Job<'a>> {
+        self.tests[self.batch_start..]
+            .iter()
+            .filter_map(|(_, job)| job.as_ref())
     }
 
     /// Tells it that no more batches will come.

@@ -155,19 +155,27 @@ impl Group<'_> {
     }
 
     fn batch_size(&self, feed: Feed, most: usize) -> usize {
-        let mut room = match feed {
-            Feed::Arguments(bytes) => bytes,
-            Feed::Input => usize::MAX,
-            Feed::Itself => return 1,
-        };
         let (share, mut weight) = (self.fair_share(feed), 0);
-        let fitting = self.jobs.iter().take(most).take_while(|job| {
+        let wanted = self.jobs.iter().take(most).take_while(move |job| {
             weight += job.test.weight;
-            // An argument costs its bytes, a zero and a pointer.
-            room = room.saturating_sub(job.name().len() + 9);
-            room > 0 && weight <= share && !job.needs_own_process()
+            weight <= share && !job.needs_own_process()
         });
-        fitting.count().max(1)
+        let costs = wanted.map(|job| Feed::cost_of(job.name()));
+        let room = match feed {
+            Feed::Itself => return 1,
+            Feed::ArgumentsOrExclusions { room, all }
+                if all.saturating_sub(costs.clone().sum()) <= room =>
+            {
+                usize::MAX
+            }
+            Feed::Arguments(room) | Feed::ArgumentsOrExclusions { room, .. } => room,
+            _ => usize::MAX,
+        };
+        let totals = costs.scan(0, |total, cost| {
+            *total += cost;
+            Some(*total)
+        });
+        totals.take_while(|total| *total <= room).count().max(1)
     }
 
     /// Batches shrink towards the end, so that all cards finish together.
@@ -179,7 +187,7 @@ impl Group<'_> {
         }
         let least = match feed {
             Feed::Input => 1,
-            _ => self.total / (8 * processes),
+            _ => self.total.div_ceil(3 * processes),
         };
         (self.waiting / (2 * processes)).max(least)
     }

@@ -32,10 +32,12 @@ fn after_a_crash_it_names_the_culprit_and_goes_on() {
 }
 
 #[test]
-fn a_sticky_error_spoils_no_other_test() {
+fn with_the_guard_off_a_sticky_error_is_told_from_text() {
     let project = with_plain("");
     run(&project, "sticky::")
+        .env("GPU_EXPECT_MEMORY_LIMIT", "off")
         .exits(1)
+        .says("the guard is off")
         .says("`sticky::e_victim` met a sticky CUDA error, and passes alone");
     let outcomes = "sticky::a_pass=pass sticky::b_faults=fail sticky::c_victim=pass \
                     sticky::d_faults_unseen=pass sticky::e_victim=pass sticky::f_victim=pass";

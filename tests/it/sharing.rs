@@ -8,12 +8,23 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// Whether two tests were on one card at one time.
+/// The results of a run, each with the `pid` that its start logged.
+fn results_of(project: &Project, report: &str, log: &str) -> Vec<Value> {
+    let (log, mut results) = (project.read(log), project.records_in(report, "result"));
+    for result in &mut results {
+        let name = text(&result["name"]) + " ";
+        let start = log.lines().find_map(|line| line.strip_prefix(&name));
+        result["pid"] = start.unwrap().split(' ').next().into();
+    }
+    results
+}
+
+/// Whether tests of two processes were on one card at one time.
 fn overlap(a: &Value, b: &Value) -> bool {
     let span =
         |result: &Value| ["started_us", "duration_us"].map(|key| result[key].as_u64().unwrap());
     let ([a_start, a_len], [b_start, b_len]) = (span(a), span(b));
-    a != b
+    a["pid"] != b["pid"]
         && a["cards"]
             .as_array()
             .unwrap()
@@ -44,7 +55,7 @@ fn each_card_has_one_worker_and_one_test_at_a_time() {
                 .all(|card| card.starts_with("GPU-") && !card.contains(',')),
         "{workers:?}"
     );
-    let results = project.records("result");
+    let results = results_of(&project, "report.jsonl", "starts.log");
     assert!(
         !results
             .iter()
@@ -91,12 +102,13 @@ fn an_exclusive_test_overlaps_nothing_on_its_card_also_between_runs() {
             .mock("sleep-60*18 alone::sleep-60*4")
             .on("h100,h100")
             .env("GPU_EXPECT_REPORT", report)
+            .env("MOCK_LOG", format!("{report}.log"))
             .spawn()
     });
     assert!(runs.map(|run| run.wait_with_output().unwrap().status.success()) == [true; 2]);
     let results = [
-        project.records_in("a.jsonl", "result"),
-        project.records_in("b.jsonl", "result"),
+        results_of(&project, "a.jsonl", "a.jsonl.log"),
+        results_of(&project, "b.jsonl", "b.jsonl.log"),
     ]
     .concat();
     let shares = |a: &Value| results.iter().any(|b| overlap(a, b));

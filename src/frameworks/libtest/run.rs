@@ -1,5 +1,6 @@
 //! Drives an unmodified Rust test binary through libtest's JSON events.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::arguments::Arguments;
@@ -37,7 +38,7 @@ impl ProgramKind for Libtest {
     fn list(&self, program: Program, lister: &Lister) -> Result<ListedProgram> {
         let arguments = arguments_of(&program)?;
         let mut invocation = program.invocation.clone();
-        self.list_only(&mut invocation);
+        ask_for_json(&mut invocation, &["--list"]);
         let (mut tests, adapter) = lister.run(&invocation, parse_listing)?;
         arguments.select(&mut tests);
         Ok(ListedProgram::new(program, adapter, tests))
@@ -65,7 +66,11 @@ fn parse_listing(lines: &[String]) -> Option<(Vec<Test>, Box<dyn Adapter>)> {
             Some(Line::Listed) if text.contains(worker::LISTING_KEY) => {
                 return Some((tests, Box::new(Worker)));
             }
-            Some(Line::Listed) => return Some((tests, Box::new(Libtest))),
+            Some(Line::Listed) => {
+                let listed: Vec<String> = tests.iter().map(|test| test.name.name.clone()).collect();
+                let cost = listed.iter().map(|name| Feed::cost_of(name)).sum();
+                return Some((tests, Box::new(LibtestAdapter { listed, cost })));
+            }
             _ => {}
         }
     }
@@ -83,7 +88,15 @@ fn ask_for_json(invocation: &mut Invocation, more: &[&str]) {
     invocation.args = arguments.map(Into::into).collect();
 }
 
-impl Adapter for Libtest {
+/// Drives one binary.
+struct LibtestAdapter {
+    /// The names of all of its tests.
+    listed: Vec<String>,
+    /// What it would cost to name them all.
+    cost: usize,
+}
+
+impl Adapter for LibtestAdapter {
     fn protocol(&self) -> Protocol {
         Protocol {
             failure_status: Some(101),
@@ -93,10 +106,13 @@ impl Adapter for Libtest {
     }
 
     fn feed(&self, launched: bool) -> Feed {
-        if launched {
-            Feed::ONE_ARGUMENT
-        } else {
-            Feed::Arguments(512 << 10)
+        Feed::ArgumentsOrExclusions {
+            room: if launched {
+                Feed::ONE_ARGUMENT_BYTES
+            } else {
+                512 << 10
+            },
+            all: self.cost,
         }
     }
 
@@ -114,7 +130,22 @@ impl Adapter for Libtest {
             "--exact",
         ];
         ask_for_json(invocation, &flags);
-        invocation.args.extend(tests.iter().map(Into::into));
+        // libtest compares each of its tests with each name, so the shorter list is
+        // much the quicker.
+
+        let to_name: usize = tests.iter().map(|name| Feed::cost_of(name)).sum();
+        if self.cost.saturating_sub(to_name) < to_name {
+            let asked: HashSet<&str> = tests.iter().copied().collect();
+            let others = self
+                .listed
+                .iter()
+                .filter(|name| !asked.contains(name.as_str()));
+            invocation
+                .args
+                .extend(others.map(|name| format!("--skip={name}").into()));
+        } else {
+            invocation.args.extend(tests.iter().map(Into::into));
+        }
     }
 
     fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, _: Placement) {

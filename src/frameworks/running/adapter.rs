@@ -13,6 +13,9 @@ pub(crate) enum Feed {
     Input,
     /// One batch, in at most this many bytes of arguments.
     Arguments(usize),
+    /// As `Arguments`, but they may name the other tests instead, to leave those
+    /// out. `all` is what it would cost to name every listed test.
+    ArgumentsOrExclusions { room: usize, all: usize },
     /// The process is the test.
     Itself,
 }
@@ -20,7 +23,13 @@ pub(crate) enum Feed {
 impl Feed {
     /// Linux takes 128 KiB in one argument, and a launcher may join them all
     /// for a shell.
-    pub(crate) const ONE_ARGUMENT: Self = Self::Arguments(100_000);
+    pub(crate) const ONE_ARGUMENT_BYTES: usize = 100_000;
+    pub(crate) const ONE_ARGUMENT: Self = Self::Arguments(Self::ONE_ARGUMENT_BYTES);
+
+    /// What an argument costs: its bytes, a zero and a pointer.
+    pub(crate) fn cost_of(argument: &str) -> usize {
+        argument.len() + 9
+    }
 }
 
 /// Where a process is about to run.
@@ -40,7 +49,8 @@ pub(crate) trait Adapter {
     /// `launched` says that a launcher starts the program.
     fn feed(&self, launched: bool) -> Feed;
 
-    /// Makes the invocation run exactly `tests`, which is never empty.
+    /// Makes the invocation run exactly `tests`. They are none only under
+    /// [`Feed::Input`], for a process that is started ahead of need.
     fn select(&self, invocation: &mut Invocation, tests: &[&str], placement: Placement);
 
     /// Makes the invocation run `test` for a person at the terminal. Nothing is

@@ -92,6 +92,32 @@ fn a_deselected_prefix_withholds_each_test_that_begins_with_it() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn deselect_withholds_what_pytest_left_out() {
+    const MODULE: &str = "import pytest\n\
+        def test_a(): pass\ndef test_b(): pass\ndef test_big(): pass\n\
+        @pytest.mark.parametrize('size', ['1 GB', '1 GB?', '2'])\ndef test_c(size): pass\n\
+        class TestD:\n def test_b(self): pass\n";
+    let project = Project::new("");
+    project.write("pytest.ini", "[pytest]\n");
+    for file in ["test_x.py", "test_x2.py", "slow/test_y.py"] {
+        project.write(file, MODULE);
+    }
+    let old = "# Nightly\npytest -q --collect-only --deselect slow/ \\\n\
+        --deselect=test_x.py::test_b --deselect 'test_x.py::test_c[1 GB]' \\\n\
+        --deselect \"test_x2.py::TestD\" # reboots\n";
+
+    let listed = project.shell(old).out;
+    let mut by_pytest: Vec<_> = listed.lines().filter(|line| line.contains("::")).collect();
+    by_pytest.sort_unstable();
+    assert_eq!(by_pytest.len(), 10);
+
+    import(&project, &from_windows(old)).exits(0);
+    project.command("run -- pytest").on("gb10").exits(0);
+    assert_eq!(passed(&project), by_pytest);
+}
+
+#[test]
 fn a_filter_is_read_in_each_way_that_people_keep_one() {
     for list in [
         "-A.b:C.*",

@@ -15,6 +15,9 @@ pub(super) struct Reader {
     inside: bool,
     /// By CTest's number: with `-j` their lines are mixed.
     started: BTreeMap<u32, Started>,
+    /// The test that has just failed, and its status. Under
+    /// `--output-on-failure` its output follows.
+    failed: Option<(Started, String)>,
     /// How many tests the run has, and how many have had a result.
     size: usize,
     reported: usize,
@@ -23,6 +26,8 @@ pub(super) struct Reader {
 struct Started {
     name: String,
     output: Capture,
+    /// Its lines came with its number.
+    is_verbose: bool,
     inner: Log,
     /// What `inner` has found.
     found: Gathered<'static>,
@@ -124,6 +129,7 @@ impl Started {
         Self {
             name: name.to_owned(),
             output: Capture::default(),
+            is_verbose: false,
             inner: Log::of(Vec::new()),
             found: Gathered {
                 keeps_all_output: true,
@@ -134,6 +140,7 @@ impl Started {
 
     /// Takes a line that `-VV` shows of this test.
     fn line(&mut self, text: &str) {
+        self.is_verbose = true;
         let own_notes = ["Working Directory: ", "Test timeout computed"];
         if let Some(command) = text.strip_prefix("Test command: ") {
             let suite = program_in(command).unwrap_or(&self.name);
@@ -145,6 +152,14 @@ impl Started {
             self.output.push(text);
             self.output.push("\n");
             self.inner.line(text, &mut self.found);
+        }
+    }
+
+    /// Takes a line that follows its result, unless `-V` has shown its output.
+    fn unnumbered_line(&mut self, text: &str) {
+        if !self.is_verbose && !text.trim().is_empty() {
+            self.output.push(text);
+            self.output.push("\n");
         }
     }
 
@@ -197,6 +212,14 @@ impl Started {
     }
 }
 
+impl Reader {
+    fn conclude_failed(&mut self, into: &mut Gathered) {
+        if let Some((failed, status)) = self.failed.take() {
+            failed.conclude(&status, into);
+        }
+    }
+}
+
 impl LineReader for Reader {
     fn line(&mut self, line: &str, into: &mut Gathered) -> bool {
         let is_summary = line.contains("% tests passed") || line == "No tests were found!!!";
@@ -208,19 +231,28 @@ impl LineReader for Reader {
             self.finish(None, into);
             self.inside = true;
         } else if let Some((number, name)) = start_line(line).filter(|_| self.inside) {
+            self.conclude_failed(into);
             self.started.insert(number, Started::new(name));
         } else if let Some(result) = ResultLine::parse(line) {
+            self.conclude_failed(into);
             self.inside = true;
             self.size = self.size.max(result.size.unwrap_or(0));
             self.reported += usize::from(result.size.is_some());
             let started = self.started.remove(&result.number);
             let mut started = started.unwrap_or_else(|| Started::new(""));
             result.name.clone_into(&mut started.name);
-            started.conclude(result.status, into);
+            if status::on_console(result.status).is_failure() {
+                self.failed = Some((started, result.status.to_owned()));
+            } else {
+                started.conclude(result.status, into);
+            }
         } else if self.inside && is_summary {
             self.inside = self.reported < self.size || !self.started.is_empty();
             self.finish(None, into);
         } else {
+            if let Some((failed, _)) = &mut self.failed {
+                failed.unnumbered_line(line);
+            }
             return false;
         }
         true
@@ -231,6 +263,7 @@ impl LineReader for Reader {
     }
 
     fn finish(&mut self, _: Option<&Attempt>, into: &mut Gathered) {
+        self.conclude_failed(into);
         let run = std::mem::take(self);
         let named = run.reported + run.started.len();
         for started in run.started.into_values() {

@@ -108,7 +108,7 @@ fn every_property_gives_the_outcome_of_the_newest_ctest() {
 fn run_agrees_with_check(cmake: Cmake, results: &str) {
     let ctest = cmake.program("ctest");
     let manifest = [
-        entry("fails", "all = 'fail'"),
+        entry("fails", "all = 'fail'\nmessage = 'no such device'"),
         entry("crashes", "all = 'crash'\nsuite = 'Demo'"),
         entry("hangs", "all = 'timeout'"),
         entry("passes", "all = 'fail'"),

@@ -150,3 +150,24 @@ fn a_skip_that_matches_nothing_in_the_project_stops_the_run() {
     run(&project, "-L gpu").exits(2).says("matches no test");
     assert_eq!(project.started(), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs CMake and GoogleTest"]
+fn a_whole_test_that_is_withheld_is_not_even_listed() {
+    let tests = one_test(POOL, "WILL_FAIL ON") + "\nscript(other true)";
+    let project = project(&skip("all"), &tests);
+    let listings = project.path("listings");
+    run(&project, "").env("LISTINGS", &listings).exits(0);
+    assert_eq!(project.each("outcome"), "all=withheld other=pass");
+    assert!(!listings.exists());
+}
+
+#[test]
+#[ignore = "needs CMake and GoogleTest"]
+fn a_program_that_a_shell_finds_on_its_path_is_seen() {
+    let on_path = "ENVIRONMENT_MODIFICATION PATH=path_list_append:${CMAKE_SOURCE_DIR}";
+    let tests = one_test("sh -c \"cases --gtest_filter=Pool.*\"", on_path);
+    let project = project(&skip("Pool.Huge"), &format!("discover(Pool.*)\n{tests}"));
+    run(&project, "").exits(2).says("add \"all\" to the skip");
+    assert_eq!(project.started(), [""; 0]);
+}

@@ -124,15 +124,16 @@ impl<'r> Launches<'r> {
     /// it, and those inside a word, as in `sh -c` or `-Dprogram=...`.
     fn named_in(&mut self, words: &[String], place: &Invocation) -> Vec<TestProgram> {
         let mut found = Vec::new();
+        let find = |word: &str| executable(word, place).or_else(|| place.resolve(word.as_ref()));
         for at in 1..words.len() {
-            if executable(&words[at], place).is_some() {
+            if find(&words[at]).is_some() {
                 found.extend(self.test_program(split_at(&words[at..], 0, place)));
                 continue;
             }
             let is_separator =
                 |letter: char| letter.is_whitespace() || "=;&|()'\"".contains(letter);
             for piece in words[at].split(is_separator) {
-                if let Some(path) = executable(piece, place) {
+                if let Some(path) = find(piece) {
                     let mut invocation = place.clone();
                     invocation.program = path;
                     found.extend(self.test_program(invocation));
@@ -161,7 +162,10 @@ impl<'r> Launches<'r> {
 fn may_have_cases(file: &Path) -> bool {
     let mut magic = [0; 4];
     let read = File::open(file).and_then(|mut file| file.read_exact(&mut magic));
-    read.is_ok() && magic == *b"\x7fELF" && !file.ends_with(env!("CARGO_PKG_NAME"))
+    read.is_ok()
+        && is_executable(file)
+        && magic == *b"\x7fELF"
+        && !file.ends_with(env!("CARGO_PKG_NAME"))
 }
 
 /// `mpiexec` for `/usr/bin/mpiexec.openmpi`.

@@ -47,11 +47,9 @@ impl<'m> Naming<'m> {
                 }
             }
         }
-        let mut project = project.clone();
-        project.aliases.extend(lister.suite_alias.map(String::from));
         Self {
             lister,
-            project,
+            project: with_given_name(project, lister),
             holders,
         }
     }
@@ -125,14 +123,22 @@ impl<'m> Naming<'m> {
             .matching_in(&self.project, &member.name());
         entries.iter().any(|found| !only_skips(found.entry))
     }
+}
 
-    /// Whether no card would start the whole test.
-    pub(super) fn is_withheld_whole(&self, member: &Member) -> bool {
-        self.lister.resolvers.iter().all(|card| {
-            let expected = card.expectation(&self.project, &member.name());
-            expected.is_ok_and(|expected| expected.withholds())
-        })
-    }
+/// Whether no card would start the whole test.
+pub(super) fn is_withheld_whole(member: &Member, project: &SuiteId, lister: &Lister) -> bool {
+    let project = with_given_name(project, lister);
+    lister.resolvers.iter().all(|card| {
+        let expected = card.expectation(&project, &member.name());
+        expected.is_ok_and(|expected| expected.withholds())
+    })
+}
+
+/// The suite, also matched by the name that `--suite` gives.
+pub(super) fn with_given_name(suite: &SuiteId, lister: &Lister) -> SuiteId {
+    let mut suite = suite.clone();
+    suite.aliases.extend(lister.suite_alias.map(String::from));
+    suite
 }
 
 fn way(member: &Member, cases: &Cases) -> Way {

@@ -8,7 +8,7 @@ use super::arguments::seconds;
 use super::catalog::{Cases, Start};
 use super::declared::{Declared, Properties};
 use super::member::{Member, Members};
-use super::naming::Naming;
+use super::naming::{Naming, is_withheld_whole};
 use super::order::{self, Constraints, Unit};
 use super::project::Project;
 use super::regex;
@@ -73,9 +73,11 @@ fn members<'p>(
 
     let has_skip = lister.manifest.has_skip();
     for member in &mut members {
-        // A program may have been disabled because it must not be started.
+        // A listing runs `main`, which may be the very reason that a test is
+        // disabled or withheld.
         let is_off = member.declared.properties.disabled && !is_discovered(member);
-        if !is_off && (member.may_open || has_skip) {
+        let needs_filter = || has_skip && !is_withheld_whole(member, &project.suite, lister);
+        if !is_off && (member.may_open || needs_filter()) {
             maker.list(member);
         }
     }
@@ -179,7 +181,8 @@ impl<'a> Builder<'a, '_> {
 
     fn add_whole(&mut self, member: &'a Member<'a>) -> Result<()> {
         let properties = &member.declared.properties;
-        let never_starts = properties.disabled || self.withholding.naming.is_withheld_whole(member);
+        let never_starts = properties.disabled
+            || is_withheld_whole(member, &self.project.suite, self.withholding.lister);
         let (fate, withheld) = match &member.launch {
             Err(why) => (Fate::Missing(why.clone()), Vec::new()),
             Ok(launch) if never_starts => {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::catalog::{Cases, Catalog, Unlisted};
 use super::launch::{Launch, Reach, TestProgram};
 use super::member::Member;
-use super::naming::Naming;
+use super::naming::{Naming, with_given_name};
 use crate::error::{Error, Result};
 use crate::frameworks::running::{Lister, Test};
 use crate::names::{Named, SuiteId, program_name};
@@ -142,9 +142,7 @@ impl<'a> Withholding<'a, '_> {
         let mut suite = SuiteId::new(program_name(&path));
         suite.add_alias(format!("{}/{}", suite.name, member.declared.unique_name()));
         suite.add_alias(&self.project.name);
-        suite
-            .aliases
-            .extend(self.lister.suite_alias.map(String::from));
+        let suite = with_given_name(&suite, self.lister);
         let mut entries = self.lister.manifest.entries.iter().enumerate();
         entries.any(|(index, entry)| {
             let mut cards = self.lister.resolvers.iter();

@@ -148,6 +148,29 @@ fn a_wrapper_script_hides_no_fault() {
 }
 
 #[test]
+fn a_bash_script_that_env_starts_hides_no_fault() {
+    let project = project();
+    project.write("text", "#!/usr/bin/env bash\nexec ./libtest \"$@\"\n");
+    project.shell("cp text wrapper && chmod +x wrapper");
+    let run = project.command("run --kind libtest -- ./wrapper");
+    run.env("ACTIONS", "check fault check check").exits(1);
+    assert_eq!(project.column("outcome"), SECOND_FAILS);
+}
+
+#[test]
+fn a_library_behind_the_guard_still_sees_an_immediate_exit() {
+    // As ThreadSanitizer does, it changes the status for what it has found.
+    let project = Project::new("").with_compiled(
+        "echo 'long syscall(long, ...); void _exit(int s) { for (;;) syscall(SYS_exit, 66); }' \
+         | cc -shared -fPIC -include sys/syscall.h -x c - -o libwatcher.so && \
+         echo 'void _exit(int); int main(void) { _exit(0); }' \
+         | cc -x c - -L. -lwatcher '-Wl,-rpath,$ORIGIN' -o program",
+    );
+    let run = project.command("run --kind exe -- ./program");
+    run.on("h100").exits(1).says("66");
+}
+
+#[test]
 fn a_launcher_that_relays_the_output_hides_no_fault() {
     let project = project();
     project.script("relay", "\"$@\" 2>&1 | cat");

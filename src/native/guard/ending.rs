@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use crate::real::Real;
 use crate::waiter::{self, IfOverdue};
 use crate::{channel, config, faults, role, sys, usage};
 
@@ -11,6 +12,13 @@ use crate::{channel, config, faults, role, sys, usage};
 static WAS_BUSY: AtomicBool = AtomicBool::new(false);
 /// The process has made its last wait.
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
+static EXIT: Real = Real::new(c"_exit");
+
+/// Looking a function up is not safe in a signal handler, so it is done early.
+pub fn find_real_functions() {
+    EXIT.address();
+}
 
 /// Waits for the card, and sends the counts and what the driver said.
 /// Returns the fault's code, 0, or [`config::STILL_BUSY`].
@@ -102,7 +110,12 @@ pub extern "C" fn end_process() {
 extern "C" fn _exit(status: c_int) -> ! {
     ask_last_time();
     end_process();
-    sys::exit_now(status)
+    // A sanitizer may stand behind us, and change the status for what it has found.
+    // SAFETY: this is its signature.
+    match unsafe { EXIT.found::<extern "C" fn(c_int) -> !>() } {
+        Some(exit) => exit(status),
+        None => sys::exit_now(status),
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -64,6 +64,7 @@ static ON_EXIT: extern "C" fn() = ending::end_process;
 
 extern "C" fn on_load() {
     output::find_real_functions();
+    ending::find_real_functions();
     let Some(config) = state::config() else {
         return;
     };

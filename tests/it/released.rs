@@ -60,3 +60,21 @@ fn a_report_of_run_keeps_every_result() {
 fn a_report_of_check_keeps_every_result() {
     assert_eq!(counts_in("check.jsonl"), json!([7, 0, 2, 2]));
 }
+
+#[test]
+fn a_new_report_replaces_a_released_one_test_by_test() {
+    let project = Project::released();
+    project.commit();
+    project
+        .night("new.jsonl", "spark.json", &[("Nine.Asserts", None)])
+        .with("--suite gtest --partial")
+        .exits(0);
+    project
+        .command("audit --milestone 0.1 check.jsonl new.jsonl")
+        .exits(1)
+        .says("gtest has 1 red test: Nine.First");
+    project
+        .command("history --test Nine.Asserts check.jsonl new.jsonl")
+        .exits(0)
+        .says("1 fixed");
+}

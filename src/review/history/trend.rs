@@ -1,6 +1,7 @@
 //! Tells from a test's outcomes, commit by commit, how it has changed.
 
 use crate::outcome::Outcome;
+use crate::report::read::StoredTest;
 use crate::review::runs::{Order, Stored};
 use crate::text::words;
 
@@ -42,19 +43,15 @@ pub(super) fn points<'s, 'r>(order: &Order, results: &'s [Stored<'r>]) -> Vec<Po
 impl<'s, 'r> Point<'s, 'r> {
     fn new(results: &'s [Stored<'r>]) -> Self {
         let (mut passed, mut failed) = (0, 0);
-        let attempts = results.iter().map(|stored| stored.test.attempts());
-        for ranks in attempts.flat_map(|all| all.chunk_by(|_, next| next.rank > 0)) {
-            // A Go test that failed only through its subtests leaves the story to them.
-            let own = || {
-                ranks
-                    .iter()
-                    .filter(|rank| !rank.set_aside && !rank.inherited)
-            };
-            if own().any(|rank| rank.outcome.is_failure()) {
-                failed += 1;
-            } else if own().any(|rank| rank.outcome == Outcome::Pass) {
-                passed += 1;
-            }
+        for of_one_report in results.chunk_by(|a, b| a.place == b.place) {
+            // A name that comes twice is of two packages that the report does not
+            // tell apart. One's pass does not make the other flaky.
+            let counts = of_one_report.iter().map(|stored| count(stored.test));
+            let worst = counts
+                .max_by_key(|tries| (tries.failed, tries.passed))
+                .unwrap_or_default();
+            passed += worst.passed;
+            failed += worst.failed;
         }
         Self {
             results,
@@ -66,6 +63,30 @@ impl<'s, 'r> Point<'s, 'r> {
     fn has_failed(&self) -> bool {
         self.failed > 0
     }
+}
+
+#[derive(Default)]
+struct Tries {
+    passed: usize,
+    failed: usize,
+}
+
+fn count(test: &StoredTest) -> Tries {
+    let mut tries = Tries::default();
+    for ranks in test.attempts().chunk_by(|_, next| next.rank > 0) {
+        // A Go test that failed only through its subtests leaves the story to them.
+        let own = || {
+            ranks
+                .iter()
+                .filter(|rank| !rank.set_aside && !rank.inherited)
+        };
+        if own().any(|rank| rank.outcome.is_failure()) {
+            tries.failed += 1;
+        } else if own().any(|rank| rank.outcome == Outcome::Pass) {
+            tries.passed += 1;
+        }
+    }
+    tries
 }
 
 /// The trend of the outcomes. If they changed once, it comes with the place of

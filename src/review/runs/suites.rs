@@ -6,7 +6,7 @@
 //! those that it may stand for its *narrow* ones. A result in a broad suite is
 //! filed under the narrow one that has its test, if just one has.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::judge::Stored;
 use super::order::Order;
@@ -119,7 +119,14 @@ impl<'r> Suites<'r> {
 
     /// Files a suite's results, each under its test.
     fn file(&mut self, order: &'r Order, suite: usize, parts: &[Part<'r>]) {
+        let is_broad = !self.0[suite].narrow.is_empty();
         for part in parts {
+            // A name that comes twice is of two suites, though only one be known.
+            let mut seen = HashSet::new();
+            let names = part.suite.tests.iter().map(Named::name);
+            let twice: HashSet<&str> = names
+                .filter(|name| is_broad && !seen.insert(*name))
+                .collect();
             for test in &part.suite.tests {
                 let stored = Stored {
                     place: part.place,
@@ -127,7 +134,10 @@ impl<'r> Suites<'r> {
                     suite: part.id,
                     test,
                 };
-                let home = self.home_of(suite, &stored);
+                let home = match twice.contains(test.name()) {
+                    true => suite,
+                    false => self.home_of(suite, &stored),
+                };
                 self.0[home].add(stored);
             }
         }

@@ -14,6 +14,14 @@ pub(crate) struct Unstarted<'r> {
     pub suites: Vec<&'r SuiteId>,
 }
 
+/// Where the reports show real devices, as seen from a run that could not begin.
+#[derive(Clone, Copy, PartialEq)]
+enum RealDevices {
+    None,
+    Elsewhere,
+    OnItsHost,
+}
+
 /// The runs that could not begin, and that no later run has made up for.
 pub(crate) fn unstarted(order: &Order) -> Vec<Unstarted<'_>> {
     let real = order.reports.iter().filter(|report| report.is_real());
@@ -23,13 +31,19 @@ pub(crate) fn unstarted(order: &Order) -> Vec<Unstarted<'_>> {
         if report.began() {
             continue;
         }
-        let has_device = hosts_with_devices.contains(&host_of(report));
+        let devices = if hosts_with_devices.is_empty() {
+            RealDevices::None
+        } else if hosts_with_devices.contains(&host_of(report)) {
+            RealDevices::OnItsHost
+        } else {
+            RealDevices::Elsewhere
+        };
         let newer = (0..place)
             .rev()
             .filter(|other| order.is_newer(*other, place));
         let later = newer
             .map(|other| &order.reports[other])
-            .filter(|later| can_stand_in(later, report, has_device));
+            .filter(|later| can_stand_in(later, report, devices));
         let mut suites: Vec<&SuiteId> = report.suites.keys().collect();
         suites.retain(|suite| !later.clone().any(|later| ran_suite(later, suite, report)));
         let is_made_up = match report.suites.is_empty() {
@@ -49,7 +63,7 @@ fn host_of(report: &Report) -> Option<&str> {
 
 /// Whether `later` ran where `broken` was meant to: on its device if it got as
 /// far as knowing a real one, and else on its host, with its labels.
-fn can_stand_in(later: &Report, broken: &Report, host_has_device: bool) -> bool {
+fn can_stand_in(later: &Report, broken: &Report, devices: RealDevices) -> bool {
     let labels = |report: &Report| -> BTreeSet<String> {
         report
             .run
@@ -58,7 +72,10 @@ fn can_stand_in(later: &Report, broken: &Report, host_has_device: bool) -> bool 
             .map(|label| label.to_lowercase())
             .collect()
     };
-    let is_on_host = host_of(later) == host_of(broken) && labels(later) == labels(broken);
+    // The simulator names no host. Where all is simulated, it hides no real failure.
+    let may_be_its_host = later.run.simulated && devices == RealDevices::None;
+    let is_on_host =
+        (host_of(later) == host_of(broken) || may_be_its_host) && labels(later) == labels(broken);
     let knows_device = !broken.run.machine.devices.is_empty();
     let is_on_device = knows_device && device_name(later) == device_name(broken);
     if later.run.rerun && !broken.run.rerun {
@@ -69,7 +86,7 @@ fn can_stand_in(later: &Report, broken: &Report, host_has_device: bool) -> bool 
         return is_on_host && (is_on_device || !knows_device);
     }
     // On a host with a real device, a simulated or skipped run makes up for nothing.
-    let is_worthy = later.is_real() || !(host_has_device || later.run.skipped);
+    let is_worthy = later.is_real() || !(devices == RealDevices::OnItsHost || later.run.skipped);
     is_worthy && (is_on_device || (is_on_host && !broken.is_real()))
 }
 

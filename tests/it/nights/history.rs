@@ -244,3 +244,8 @@ fn a_step_is_shown_with_its_size() {
         .says("20.0ms to 90.0ms")
         .says("1.0 MiB to 4.0 MiB");
 }
+
+#[test]
+fn namesakes_in_a_released_report_are_not_a_flake() {
+    history("", &[night(1).tests("a a!"), night(2).tests("a! a")]).says(": 1 failing.");
+}

@@ -123,3 +123,10 @@ fn the_page_has_one_row_for_a_test_that_devices_spell_differently() {
     let page = audit_in(&Project::new(""), &[ran, checked], "--format html", 0);
     page.says(r#""name":"t.py::a""#).lacks(r#""name":"t::a""#);
 }
+
+#[test]
+fn a_name_that_a_released_report_has_twice_must_pass_in_two_packages() {
+    let (released, first) = (night(1).tests("a a!"), night(2).suite("p:gpu", "a"));
+    blocks(&[released.clone(), first.clone()]).says("gpu has 1 red test: a");
+    clears(&[released, first, night(3).suite("q:gpu", "a")]);
+}

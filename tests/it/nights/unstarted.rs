@@ -74,3 +74,15 @@ fn a_run_under_a_mended_driver_makes_up_for_it() {
         under(2, "13.0").tests("a"),
     ]);
 }
+
+#[test]
+fn the_simulator_makes_up_for_a_failed_build_only_where_nothing_is_real() {
+    let cargo = |run: Run| run.with("command", ["cargo", "test"]);
+    let broken = || cargo(night(2)).with("devices", [0; 0]).unstarted(&[]);
+    let simulated = cargo(night(3))
+        .with("simulated", true)
+        .with("host/name", ());
+    clears(&[broken(), simulated.clone().tests("a")]);
+    let real = night(1).with("host/name", "other").tests("a");
+    blocks(&[real, broken(), simulated.tests("a")]).says("has not run since");
+}

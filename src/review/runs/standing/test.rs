@@ -80,9 +80,10 @@ impl<'r> Standing<'_, 'r> {
             self.order.replaces(later.place, stored.place)
                 && (are_skips || !later.test.is_skipped())
         };
-        let mut namesakes = self.suites.namesakes(self.suite, stored).peekable();
-        namesakes.peek().is_some()
-            && namesakes.all(|(suite, test)| self.suites.0[suite].tests[test].iter().any(replaces))
+        let namesakes: Vec<_> = self.suites.namesakes(self.suite, stored).collect();
+        let is_replaced =
+            |&(suite, test): &(usize, usize)| self.suites.0[suite].tests[test].iter().any(replaces);
+        namesakes.len() >= results.len() && namesakes.iter().all(is_replaced)
     }
 
     /// What the full runs say of a red that none of them has a result for.

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
+import growth
 import waste
 import workloads
 from measure import COMMAND, ENV, MOCK, ROOT, WORK, install, medians, once, row, write
@@ -278,6 +279,8 @@ GROUPS: list[Callable[[], None]] = [
     waste.shards,
     waste.crashes,
     waste.large,
+    growth.growth,
+    growth.history,
 ]
 
 

@@ -131,3 +131,9 @@ fn the_programs_are_removed_afterwards() {
         .exits(0);
     assert_eq!(project.path("tmp").read_dir().unwrap().count(), 0);
 }
+
+#[test]
+#[ignore = "needs Go"]
+fn a_flag_in_goflags_counts_too() {
+go_test(&module(""), "./other").env("GOFLAGS", "-trimpath -vet=off -buildvcs=false -count=2").exits(2).says("`go test -count` cannot be honoured");
+}

@@ -1,6 +1,6 @@
 //! What the manifest skips never starts.
 
-use super::{go_test, module};
+use super::{go_test, module, with_go};
 use crate::support::*;
 
 fn skip(pattern: &str) -> String {
@@ -111,4 +111,13 @@ fn a_withheld_subtest_that_starts_all_the_same_is_red() {
         .env("DROP_SKIP", "1")
         .exits(1)
         .says("`TestGoodTable/small` started though it was not asked for");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_subtest_stays_withheld_under_a_debugger() {
+let project = module(&skip("TestGoodParent/fails"));
+let debug = project.command("run --debugger env -- go test ./plain -run GoodParent");
+with_go(debug).on("gb10").exits(0).says("--- PASS: TestGoodParent/passes");
+assert_eq!(project.started(), ["TestGoodParent/passes"]);
 }

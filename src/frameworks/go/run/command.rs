@@ -61,6 +61,16 @@ fn flag_name(word: &str) -> Option<&str> {
         .next()
 }
 
+/// The flags that the user's own replace. With `-count`, no cached result stands
+/// for a run; and Go's limit of ten minutes would hide the manifest's.
+fn defaults() -> Vec<&'static str> {
+    let variable = std::env::var("GOFLAGS").unwrap_or_default();
+    let given: Vec<_> = variable.split_whitespace().map(flag_name).collect();
+    let mut defaults = vec!["-count=1", "-timeout=0"];
+    defaults.retain(|flag| !given.contains(&flag_name(flag)));
+    defaults
+}
+
 pub(super) fn refusal(flag: &str, why: &str) -> Error {
     Error::Input(format!("`go test -{flag}` cannot be honoured: {why}"))
 }
@@ -132,9 +142,9 @@ impl<'a> GoTest<'a> {
         );
 
         let mut go = Command::new(&self.head[0]);
-        // `-work` keeps the programs. With `-count`, no cached result stands for a run.
-        go.args(&self.head[1..])
-            .args(["-json", "-work", "-count=1", &exec]);
+        // `-work` keeps the programs.
+        go.args(&self.head[1..]).args(["-json", "-work", &exec]);
+        go.args(defaults());
         go.args(self.arguments).args(self.for_program);
         go.env(BUILD_FOLDER, folder.path()).stdin(Stdio::null());
         let finished = go.output().map_err(cannot_run)?;

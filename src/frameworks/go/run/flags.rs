@@ -9,9 +9,6 @@ use crate::frameworks::running::Preferences;
 use crate::process::Invocation;
 use crate::report::Style;
 
-/// Go adds this where the user gives no `-timeout`.
-const DEFAULT_TIMEOUT: &str = "10m0s";
-
 /// The flags that we act on in the program's place.
 #[derive(Default)]
 pub(super) struct Flags {
@@ -95,5 +92,5 @@ fn why_refused(flag: &str) -> Option<&'static str> {
 fn time_limit(text: &str) -> Result<Option<Duration>> {
     let limit = humantime::parse_duration(text);
     let limit = limit.map_err(|why| refusal("timeout", &why.to_string()))?;
-    Ok(Some(limit).filter(|limit| !limit.is_zero() && text != DEFAULT_TIMEOUT))
+    Ok(Some(limit).filter(|limit| !limit.is_zero()))
 }

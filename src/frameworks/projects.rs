@@ -15,6 +15,9 @@ pub(crate) fn commands_in(folder: &Path) -> Vec<String> {
     if pytest::is_project(folder) {
         commands.push("pytest".into());
     }
+    if has("go.mod") {
+        commands.push("go test ./...".into());
+    }
     if has("Cargo.toml") || commands.is_empty() {
         commands.insert(0, "cargo test".into());
     }

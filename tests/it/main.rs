@@ -15,6 +15,7 @@ mod debugger;
 mod diff;
 mod environment;
 mod exec;
+mod go;
 mod gtest;
 mod guard;
 mod guard_counts;

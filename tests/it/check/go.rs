@@ -10,7 +10,8 @@ use crate::support::*;
 fn package(steps: &[&str]) -> String {
     let event = |step: &str| match step.split_once('>') {
         Some((test, line)) => {
-            json!({ "Action": "output", "Package": "heap", "Test": test, "Output": format!("{line}\n") })
+            let line = format!("{line}\n");
+            json!({ "Action": "output", "Package": "heap", "Test": test, "Output": line })
         }
         None => {
             let (action, test) = step.split_once(' ').unwrap_or((step, ""));

@@ -135,5 +135,19 @@ fn the_programs_are_removed_afterwards() {
 #[test]
 #[ignore = "needs Go"]
 fn a_flag_in_goflags_counts_too() {
-go_test(&module(""), "./other").env("GOFLAGS", "-trimpath -vet=off -buildvcs=false -count=2").exits(2).says("`go test -count` cannot be honoured");
+    go_test(&module(""), "./other")
+        .env("GOFLAGS", "-trimpath -vet=off -buildvcs=false -count=2")
+        .exits(2)
+        .says("`go test -count` cannot be honoured");
+}
+
+#[test]
+fn init_prints_the_command_of_a_go_module() {
+    let project = module("");
+    std::fs::remove_file(project.path("expectations.toml")).unwrap();
+    project
+        .command("init")
+        .exits(0)
+        .says("Next: gpu-expect run -- go test ./...")
+        .lacks("cargo");
 }

@@ -116,8 +116,11 @@ fn a_withheld_subtest_that_starts_all_the_same_is_red() {
 #[test]
 #[ignore = "needs Go"]
 fn a_subtest_stays_withheld_under_a_debugger() {
-let project = module(&skip("TestGoodParent/fails"));
-let debug = project.command("run --debugger env -- go test ./plain -run GoodParent");
-with_go(debug).on("gb10").exits(0).says("--- PASS: TestGoodParent/passes");
-assert_eq!(project.started(), ["TestGoodParent/passes"]);
+    let project = module(&skip("TestGoodParent/fails"));
+    let debug = project.command("run --debugger env -- go test ./plain -run GoodParent");
+    with_go(debug)
+        .on("gb10")
+        .exits(0)
+        .says("--- PASS: TestGoodParent/passes");
+    assert_eq!(project.started(), ["TestGoodParent/passes"]);
 }

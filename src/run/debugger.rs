@@ -61,6 +61,11 @@ fn the_one_test<'p, 'a>(context: &RunContext<'a>, plan: &'p Plan<'a>) -> Result<
     if selected.is_empty() {
         selected = all().collect();
     }
+    // The withheld subtests of a test are selected with it.
+    if let [only] = &plan.to_start[..] {
+        let subtests = format!("{}/", only.name());
+        selected.retain(|job| !job.name().starts_with(&subtests));
+    }
     match selected[..] {
         [job] if job.attempts.is_empty() => Ok(job),
         [job] => Err(Error::Input(why_not_started(context, job))),

@@ -6,6 +6,7 @@
 mod attribute;
 mod audit;
 mod audit_runs;
+mod blame;
 mod builtin;
 mod cargo;
 mod check;
@@ -35,6 +36,7 @@ mod run;
 mod sharing;
 mod simulator;
 mod snapshots;
+mod spares;
 mod support;
 mod text;
 mod timings;

@@ -5,7 +5,9 @@ use crate::support::*;
 /// Each worker adds a line to `workers.log` as it starts. The test `await-N`
 /// passes once that has N lines, and `workers-N` if it has just N.
 fn mock(project: &Project, tests: &str) -> Call {
-    project.mock(tests).env("MOCK_WORKERS", project.path("workers.log"))
+    project
+        .mock(tests)
+        .env("MOCK_WORKERS", project.path("workers.log"))
 }
 
 fn workers(project: &Project) -> usize {
@@ -21,10 +23,17 @@ fn a_healthy_run_has_none() {
 
 #[test]
 fn one_is_ready_before_a_crash_that_the_manifest_expects() {
-    let project = Project::new(&("[run]\ntimeout = '60s'".to_owned() + &entry("segv", "all = 'crash'")));
+    let project =
+        Project::new(&("[run]\ntimeout = '60s'".to_owned() + &entry("segv", "all = 'crash'")));
     mock(&project, "await-2 segv pass").exits(0);
     let spare = project.read("workers.log");
-    assert!(spare.lines().take(2).any(|pid| pid == project.starts()[2][1]), "{spare}");
+    assert!(
+        spare
+            .lines()
+            .take(2)
+            .any(|pid| pid == project.starts()[2][1]),
+        "{spare}"
+    );
 }
 
 #[test]
@@ -50,9 +59,20 @@ fn none_is_beside_a_test_that_books_the_whole_card() {
 
 #[test]
 fn a_test_that_lacks_memory_beside_one_runs_again_without() {
-    let project = Project::new(&("[run]\ntimeout = '60s'".to_owned() + &entry("segv", "all = 'crash'")));
+    let project =
+        Project::new(&("[run]\ntimeout = '60s'".to_owned() + &entry("segv", "all = 'crash'")));
     let call = mock(&project, "await-2 alloc-50 segv").env("MOCK_START_GIB", "30");
     call.exits(0);
-    assert_eq!(project.each("outcome"), "alloc-50=pass await-2=pass segv=crash");
-    assert_eq!(project.started().iter().filter(|name| *name == "alloc-50").count(), 2);
+    assert_eq!(
+        project.each("outcome"),
+        "alloc-50=pass await-2=pass segv=crash"
+    );
+    assert_eq!(
+        project
+            .started()
+            .iter()
+            .filter(|name| *name == "alloc-50")
+            .count(),
+        2
+    );
 }

@@ -159,6 +159,11 @@ impl Environment {
         device.is_none_or(|device| !device.exclusive_process)
     }
 
+    /// Whether that holds for each of these cards.
+    pub(crate) fn allows_second_process_on(&self, cards: CardSet) -> bool {
+        cards.iter().all(|card| self.allows_second_process(card))
+    }
+
     /// A pool of the machine's `cards`, and a warning for each whose slots
     /// cannot be used side by side.
     pub(crate) fn pool_of(&self, cards: Vec<Card>) -> (Pool, Vec<String>) {

@@ -140,7 +140,9 @@ impl<'a> TestProcess<'a> {
             batch_start: 0,
             started: Vec::new(),
             grant: None,
-            takes_more: takes_input,
+            // An idle process keeps its context, so on a card that has only
+            // one to give, it must end before its lease does.
+            takes_more: takes_input && environment.allows_second_process_on(cards),
             batch_size: 1,
         })
     }

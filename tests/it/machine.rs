@@ -128,6 +128,30 @@ fn a_test_that_needs_several_slots_still_runs_on_an_exclusive_process_card() {
 }
 
 #[test]
+fn an_idle_worker_does_not_keep_an_exclusive_process_card_from_the_next() {
+    let project = exclusive_process("[[needs]]\ntest = 'fresh'\nfresh-process = true");
+    project.mock("first*3 fresh last*3").on("").exits(0);
+    assert_eq!(project.started().len(), 7);
+}
+
+#[test]
+fn two_runs_take_turns_on_an_exclusive_process_card() {
+    let project = exclusive_process("");
+    let runs = ["a.jsonl", "b.jsonl"].map(|report| {
+        let run = project.mock("sleep-30*20").on("");
+        run.env("GPU_EXPECT_REPORT", report).spawn()
+    });
+    for run in runs {
+        let ended = run.wait_with_output().unwrap();
+        assert!(
+            ended.status.success(),
+            "{}",
+            String::from_utf8_lossy(&ended.stdout)
+        );
+    }
+}
+
+#[test]
 fn mps_lets_processes_share_an_exclusive_process_card() {
     let project = exclusive_process("[run]\nslots = 3");
     let call = project.mock("sleep-10*12").on("").env("FAKE_MPS", "1");

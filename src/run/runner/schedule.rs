@@ -78,10 +78,12 @@ impl<'a> Runner<'a, '_> {
         let serving = (0..self.processes.len()).filter(|place| can_serve(&self.processes[*place]));
         let idle = serving.min_by_key(|place| self.processes[*place].is_unused());
         let may_stop_early = self.context.config.preferences.most_failures.is_some();
+        let gets_one_batch = !self.context.environment.allows_second_process_on(cards);
         let most = match (listed.feed(), idle) {
             // Then no test begins after the one that stops the run.
             (Feed::Input, _) if listed.adapter.keeps_fixtures() && may_stop_early => 1,
             (Feed::Input, _) if listed.adapter.keeps_fixtures() => usize::MAX,
+            (Feed::Input, _) if gets_one_batch => usize::MAX,
             (Feed::Input, Some(idle)) => self.processes[idle].batch_size,
             (Feed::Input, None) => 1,
             _ => usize::MAX,

@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable
 
 import growth
+import pytest_suite
 import waste
 import workloads
 from measure import COMMAND, ENV, MOCK, ROOT, WORK, install, medians, once, row, write
@@ -271,6 +272,7 @@ GROUPS: list[Callable[[], None]] = [
     run,
     gtest,
     ctest,
+    pytest_suite.pytest,
     lookup,
     scale,
     guard,

@@ -1,6 +1,9 @@
-"""The pytest suite that the benchmarks work on, and the usual cure for its sticky errors."""
+"""Measures `run` on a pytest suite, beside bare pytest and the usual cure for sticky errors."""
 
-from workloads import START_MS
+import sys
+
+from measure import COMMAND, ROOT, medians, once, row, write
+from workloads import START_MS, manifest
 
 TESTS = 200
 IMPORT_SECONDS = 2
@@ -34,12 +37,12 @@ def test_work(n):
         library.driver().gpu_expect_simulate_kernel(0, 700)
 """
 
-# A plugin that ends a poisoned worker, so that xdist starts another.
+# A plugin that ends a poisoned worker, so that xdist starts another. Like a conftest.py, it
+# imports the library, so xdist's controller pays for that too.
 RESTART_HOOK = """
-import os
+import os, library
 
 def pytest_runtest_teardown():
-    import library
     if library.driver().cuCtxSynchronize() != 0:
         os._exit(1)
 """
@@ -54,3 +57,43 @@ FILES = {
 
 def faulty() -> list[str]:
     return [f"test_work.py::test_work[{n}]" for n in FAULTY]
+
+
+def pytest() -> None:
+    for name, text in FILES.items():
+        write(f"python/{name}", text)
+    write("python/expectations.toml", "version = 1\n")
+    write("python/faults.toml", manifest(faulty(), "fail"))
+    shared = "cc -O2 -shared -fPIC -Wl,-soname,libcuda.so.1"
+    once(f"{shared} -o python/libcuda.so.1 {ROOT}/tests/fixtures/driver.c")
+    once("ln -sf libcuda.so.1 python/libcuda.so")
+    once(f"{sys.executable} -m venv venv && venv/bin/pip install pytest pytest-xdist")
+    prepare = "cd python; export FAKE=unified LD_LIBRARY_PATH=. GPU_EXPECT_SIMULATE=;"
+    suite = "../venv/bin/python -m pytest"
+
+    ours, bare = medians(f"{prepare} {COMMAND} run -- {suite}", f"{prepare} {suite}", rounds=5)
+    row(
+        f"`run` on pytest, {TESTS} tests",
+        f"{ours:.2f} s",
+        f"bare {bare:.2f} s",
+        f"{ours / bare:.2f} times",
+        "at most 1.1",
+        ours / bare <= 1.1,
+    )
+
+    faults = len(FAULTY)
+    totals = f"{faults} failed, {TESTS} passed"
+    restarting = f"{suite} -p restart -n 1 --max-worker-restart {faults} | grep '{totals}'"
+    ours, xdist = medians(
+        f"{prepare} FAULTS=1 {COMMAND} run --manifest faults.toml -- {suite}",
+        f"{prepare} FAULTS=1 {restarting}",
+        rounds=3,
+    )
+    row(
+        f"the same, {faults} sticky errors",
+        f"{ours:.2f} s",
+        f"xdist with a restart hook {xdist:.1f} s",
+        f"{xdist / ours:.1f} times as fast",
+        "at least 5",
+        xdist / ours >= 5,
+    )

@@ -323,3 +323,31 @@ fn it_leaves_a_new_message_under_a_pattern_to_the_user() {
         format!("version = 1\n{wide}")
     );
 }
+
+#[test]
+fn it_keeps_an_exception_to_a_wider_entry() {
+    let wide = entry("a*", "discrete = 'fail'");
+    let before = entry("a", "unified = 'fail'\ndiscrete = 'pass'") + &wide;
+    assert_eq!(
+        after_a_passes(&before),
+        entry("a", "discrete = 'pass'") + &wide
+    );
+}
+
+#[test]
+fn a_comment_after_the_last_inline_entry_stays_with_it() {
+    for comma in ["", ","] {
+        let last = "{ test = 'z', all = 'fail', reason = 'r' }";
+        let project = Project::new(&format!("expect = [\n  {last}{comma} # z\n]\n"));
+        project
+            .night("r.jsonl", "gb10", &[("a", Some("x"))])
+            .exits(1);
+        project.command(&format!("update {WHY} r.jsonl")).exits(0);
+        let manifest = project.read("expectations.toml");
+        assert!(
+            manifest.contains(&format!("{last}, # z\n  {{ test = \"a\"")),
+            "{manifest}"
+        );
+        assert!(manifest.ends_with(&format!("}}{comma}\n]\n")), "{manifest}");
+    }
+}

@@ -77,17 +77,19 @@ fn passes_on(model: MemoryModel, results: &[&Judged]) -> bool {
 
 /// What becomes of each entry that has a fixed name.
 pub(super) fn removals(manifest: &Manifest, fixed: &Fixed) -> BTreeMap<usize, Removal> {
-    let variants = |(place, names): (&usize, _)| (*place, split(&manifest.entries[*place], names));
+    let variants = |(place, names): (&usize, _)| (*place, split(manifest, *place, names));
     fixed.iter().map(variants).collect()
 }
 
 /// Groups an entry's names by the models that they are fixed on. Those that are
-/// fixed on none come first, and those with no divergence left are dropped.
-fn split(entry: &Entry, fixed: &BTreeMap<String, Models>) -> Removal {
+/// fixed on none come first, and those with nothing left to say are dropped.
+fn split(manifest: &Manifest, own: usize, fixed: &BTreeMap<String, Models>) -> Removal {
+    let entry = &manifest.entries[own];
     let mut groups: BTreeMap<Models, BTreeSet<usize>> = BTreeMap::new();
     for (place, pattern) in entry.test.values().enumerate() {
         let fixed_on = fixed.get(pattern.as_str()).cloned().unwrap_or_default();
-        if remaining(entry, &fixed_on).next().is_some() {
+        let still_diverges = remaining(entry, &fixed_on).next().is_some();
+        if still_diverges || is_exception(manifest, own, pattern.as_str(), &fixed_on) {
             groups.entry(fixed_on).or_default().insert(place);
         }
     }
@@ -100,6 +102,22 @@ fn split(entry: &Entry, fixed: &BTreeMap<String, Models>) -> Removal {
         }
     };
     groups.into_iter().map(variant).collect()
+}
+
+/// Whether the entry says `pass` on a model that is not fixed, where another
+/// entry would let the test fail. Without it, the test would stop gating there.
+fn is_exception(manifest: &Manifest, own: usize, name: &str, fixed_on: &Models) -> bool {
+    let entry = &manifest.entries[own];
+    let mut models = MemoryModel::ALL
+        .iter()
+        .filter(|model| !fixed_on.contains(model));
+    models.any(|&model| {
+        let excuses = |other: &Match| {
+            let outcomes = other.entry.on(Some(model));
+            other.index != own && outcomes.is_some_and(Outcomes::has_failure)
+        };
+        entry.on(Some(model)) == Some(Outcomes::PASS) && manifest.matching(name).iter().any(excuses)
+    })
 }
 
 /// The divergences that the entry still gives without these models.

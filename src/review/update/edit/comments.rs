@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{Array, Decor, DocumentMut, Item, RawString, Table, TableLike, Value};
 
-fn text(raw: Option<&RawString>) -> &str {
+/// The blank space and comments that a piece of decor holds.
+pub(super) fn text(raw: Option<&RawString>) -> &str {
     raw.and_then(RawString::as_str).unwrap_or_default()
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Key, Table, TableLike, Value};
 
-use super::comments::{Remains, indent, remove_key, retain_items};
+use super::comments::{Remains, indent, remove_key, retain_items, text as decor_text};
 use crate::device::MemoryModel;
 use crate::text::Word;
 
@@ -190,9 +190,7 @@ pub(crate) fn append(text: &str, entries: &[String]) -> String {
     let mut document = parse(text);
     // TOML lets no table join a list that is written inline.
     if let Some(list) = document.get_mut("expect").and_then(Item::as_array_mut) {
-        for entry in entries {
-            push_like_the_last(list, as_inline_table(entry));
-        }
+        append_to_list(list, entries.iter().map(|entry| as_inline_table(entry)));
         return document.to_string();
     }
     let mut text = text.to_owned();
@@ -203,6 +201,28 @@ pub(crate) fn append(text: &str, entries: &[String]) -> String {
         text += entry;
     }
     text
+}
+
+/// Appends items. A comment after the last one stays on that one's line.
+fn append_to_list(list: &mut Array, items: impl Iterator<Item = Value>) {
+    let first_new = list.len();
+    let mut closing = String::new();
+    if let Some(last) = list.iter_mut().last() {
+        closing += decor_text(last.decor().suffix());
+        last.decor_mut().set_suffix("");
+    }
+    closing += decor_text(Some(list.trailing()));
+    items.for_each(|item| push_like_the_last(list, item));
+
+    if let Some((comments, _)) = closing.rsplit_once('\n')
+        && comments.contains('#')
+        && let Some(first) = list.get_mut(first_new)
+    {
+        let prefix = format!("{comments}\n{}", indent(first.decor()));
+        first.decor_mut().set_prefix(prefix);
+        closing.drain(..comments.len());
+    }
+    list.set_trailing(closing);
 }
 
 /// An `[[expect]]` table, written on one line.

@@ -29,7 +29,7 @@ pub(crate) mod libtest;
 #[cfg(feature = "cli")]
 pub(crate) mod projects;
 #[cfg(feature = "cli")]
-mod pytest;
+pub(crate) mod pytest;
 #[cfg(feature = "cli")]
 pub(crate) mod reading;
 #[cfg(target_os = "linux")]

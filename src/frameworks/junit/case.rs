@@ -2,6 +2,7 @@
 
 use super::pytest;
 use super::writer::Writer;
+use crate::frameworks::pytest::spelling::node_id;
 use crate::frameworks::reading::{Element, SuiteKey, attempt};
 use crate::frameworks::{ctest, rust_panic};
 use crate::outcome::{Attempt, Outcome};
@@ -160,7 +161,7 @@ impl Case {
             _ if class.is_empty() => (name.clone(), None),
             Writer::Catch => (format!("{class}::{name}"), Some(name.clone())),
             _ => {
-                let node_id = is_pytest.then(|| pytest::node_id(class, name, &self.file));
+                let node_id = is_pytest.then(|| node_id(class, name, &self.file));
                 (format!("{class}::{name}"), node_id)
             }
         }

@@ -5,33 +5,6 @@ use std::collections::HashMap;
 use crate::frameworks::reading::{Gathered, Place};
 use crate::outcome::{Attempt, Outcome};
 
-/// Turns `tests.test_a.TestB` and `test_c` into `tests/test_a.py::TestB::test_c`.
-///
-/// `file` is only written under `junit_family=xunit1`. Without it, pytest's
-/// conventions for names say where the module ends and the classes begin.
-pub(super) fn node_id(class: &str, name: &str, file: &str) -> String {
-    let dotted = file.trim_end_matches(".py").replace(['/', '\\'], ".");
-    // An inherited test has the file of its base class.
-    let after_file = class
-        .strip_prefix(&dotted)
-        .filter(|rest| !file.is_empty() && (rest.is_empty() || rest.starts_with('.')));
-    if let Some(classes) = after_file {
-        let (file, classes) = (file.replace('\\', "/"), classes.replace('.', "::"));
-        return format!("{file}{classes}::{name}");
-    }
-
-    let parts: Vec<&str> = class.split('.').collect();
-    let module = parts
-        .iter()
-        .rposition(|part| !part.starts_with(char::is_uppercase));
-    let (path, classes) = parts.split_at(module.unwrap_or(0) + 1);
-    let mut id = path.join("/") + ".py";
-    for part in classes.iter().chain([&name]) {
-        id.extend(["::", part]);
-    }
-    id
-}
-
 /// Whether a failure's message is that of xdist or pytest-forked, for a process
 /// that died. A test's own message begins with its exception instead.
 pub(super) fn is_crash(message: &str) -> bool {

@@ -7,6 +7,7 @@
 //! | `protocol` | what the plugin and we say to each other |
 //! | `collect` | has pytest collect, and keeps that process for the first tests |
 //! | `names` | node ids, their other spellings, and the suite |
+//! | `spelling` | turns a node id into the dotted form and back, also for `check` |
 //! | `left_out` | the tests outside the user's selection |
 //! | `adapter` | starts further processes, and decodes their frames |
 //! | `run` | joins these into a listing |
@@ -29,6 +30,7 @@ mod plugin;
 mod protocol;
 #[cfg(target_os = "linux")]
 mod run;
+pub(crate) mod spelling;
 
 use std::path::Path;
 

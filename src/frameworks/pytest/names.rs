@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::spelling::dotted;
 use crate::names::{SuiteId, TestName};
 
 /// The suite whose root folder is the manifest's. Others add `:PATH`.
@@ -57,19 +58,6 @@ pub(super) fn with_path(node_id: &str, path: &str) -> String {
     }
 }
 
-/// What `check` calls the test in pytest's JUnit file.
-fn dotted(node_id: &str) -> String {
-    let (address, parameters) = node_id.split_at(node_id.find('[').unwrap_or(node_id.len()));
-    let mut parts: Vec<&str> = address.split("::").collect();
-    let module = parts[0].strip_suffix(".py").unwrap_or(parts[0]);
-    let module = module.replace('/', ".");
-    parts[0] = &module;
-    match parts.split_last() {
-        Some((test, scopes @ [_, ..])) => format!("{}::{test}{parameters}", scopes.join(".")),
-        _ => format!("{module}{parameters}"),
-    }
-}
-
 pub(super) fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
@@ -84,16 +72,4 @@ pub(super) fn relative(path: &Path, folder: &Path) -> String {
         .map(|_| Component::ParentDir);
     let way: PathBuf = up.chain(path.components().skip(shared)).collect();
     way.to_string_lossy().into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_dotted_form_leaves_parameters_alone() {
-        let id = "tests/test_a.py::TestB::test_c[x/y.py::z]";
-        assert_eq!(dotted(id), "tests.test_a.TestB::test_c[x/y.py::z]");
-        assert_eq!(dotted("tests/test_a.py"), "tests.test_a");
-    }
 }

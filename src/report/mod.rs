@@ -1,5 +1,6 @@
 //! The records of a run, and their views: the console, JUnit, and GitHub's annotations and summary.
 
+mod closing;
 mod console;
 #[cfg(target_os = "linux")]
 mod earlier;

@@ -120,3 +120,26 @@ fn it_starts_no_withheld_test_and_leaves_known_failures_alone() {
         .lacks("of `panic`");
     assert!(!project.started().contains(&"segv".into()));
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn it_does_so_for_pytest() {
+    for leakers in [&[77][..], &[3, 150]] {
+        let project = Project::new("");
+        project.shell("cp \"$FIXTURES/pytest/gpu.py\" .");
+        let module = format!(
+            "import gpu, pytest\n\
+             @pytest.mark.parametrize('n', range({TESTS}))\n\
+             def test_t(n):\n    gpu.log(n)\n    \
+             if n in {leakers:?} + [{VICTIM}]: assert gpu.allocate(60 << 20) == 0\n"
+        );
+        project.write("test_a.py", module);
+        let limit = 60 * leakers.len() + 30;
+        let line = format!("run --blame --memory-limit {limit}MiB -- pytest");
+        project.command(&line).on("gb10").exits(1).says("it passes alone, and fails after");
+        let name = |number: &usize| format!("test_a.py::test_t[{number}]");
+        let causes = Vec::from_iter(leakers.iter().map(name));
+        assert_eq!(project.result(&name(&VICTIM))["caused_by"], json!(causes));
+        assert!(project.processes() <= 20 * leakers.len());
+    }
+}

@@ -136,7 +136,11 @@ fn it_does_so_for_pytest() {
         project.write("test_a.py", module);
         let limit = 60 * leakers.len() + 30;
         let line = format!("run --blame --memory-limit {limit}MiB -- pytest");
-        project.command(&line).on("gb10").exits(1).says("it passes alone, and fails after");
+        project
+            .command(&line)
+            .on("gb10")
+            .exits(1)
+            .says("it passes alone, and fails after");
         let name = |number: &usize| format!("test_a.py::test_t[{number}]");
         let causes = Vec::from_iter(leakers.iter().map(name));
         assert_eq!(project.result(&name(&VICTIM))["caused_by"], json!(causes));

@@ -134,6 +134,7 @@ fn it_does_so_for_pytest() {
              if n in {leakers:?} + [{VICTIM}]: assert gpu.allocate(60 << 20) == 0\n"
         );
         project.write("test_a.py", module);
+        project.write("pytest.ini", "");
         let limit = 60 * leakers.len() + 30;
         let line = format!("run --blame --memory-limit {limit}MiB -- pytest");
         project

@@ -157,7 +157,8 @@ fn suite_records(programs: &[ListedProgram]) -> Vec<SuiteRecord> {
             records.len() - 1
         });
         let record = &mut records[place];
-        record.size = record.size.map(|size| size + listed.tests.len());
+        let so_far = record.size.filter(|_| !listed.is_partly_listed);
+        record.size = so_far.map(|size| size + listed.tests.len());
         record.selected += listed.selected().count();
     }
     records

@@ -97,7 +97,10 @@ fn list(
         invocation,
         rerun: [rerun, &pytest.without_paths(&collected.paths)].concat(),
     };
-    let listed = ListedProgram::new(program, Box::new(Workers::new(plugin, &collected)), tests);
+    // A filter that deselected nothing has kept tests from being collected.
+    let is_partly_listed = !collected.filters.is_empty() && tests.iter().all(|test| test.selected);
+    let mut listed = ListedProgram::new(program, Box::new(Workers::new(plugin, &collected)), tests);
+    listed.is_partly_listed = is_partly_listed;
     if listed.feed() == Feed::Input {
         listed.kept.set(Some(process));
     }

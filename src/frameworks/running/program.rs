@@ -28,6 +28,9 @@ pub(crate) struct ListedProgram {
     pub adapter: Rc<dyn Adapter>,
     /// All of them, selected or not.
     pub tests: Vec<Test>,
+    /// The user's selection kept some tests from being listed at all, so the
+    /// size of the suite is unknown.
+    pub is_partly_listed: bool,
     pub schedule: Schedule,
     /// The process that listed them, if it waits to run some.
     pub kept: Cell<Option<KeptProcess>>,
@@ -44,6 +47,7 @@ impl ListedProgram {
             program,
             adapter: adapter.into(),
             tests,
+            is_partly_listed: false,
             schedule: Schedule::default(),
             kept: Cell::new(None),
             tool_selection: None,

@@ -120,3 +120,14 @@ def test_2(): raise ValueError('\udc80\x1e' + 'y' * 100_000)"#;
     run(&project, "-- pytest").exits(1).says("3 passed");
     assert_eq!(project.result("test_a.py::test_2")["outcome"], "fail");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_run_of_one_file_is_no_full_run() {
+    let project = project("[run]\nmin-passed = { pytest = 2 }");
+    project.write("test_a.py", logging(&["a"]));
+    project.write("test_b.py", logging(&["b"]));
+    run(&project, "-- pytest test_b.py").exits(0);
+    let audit = project.command("audit --milestone 1.0 --format json report.jsonl");
+    assert_eq!(audit.ran().json()["runs"][0]["full"], false);
+}

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
+import audit_page
 import growth
 import pytest_suite
 import waste
@@ -278,6 +279,7 @@ GROUPS: list[Callable[[], None]] = [
     guard,
     asking,
     cards,
+    audit_page.page,
     waste.shards,
     waste.crashes,
     waste.large,

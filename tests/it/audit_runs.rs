@@ -191,6 +191,3 @@ fn each_cuda_version_that_tests_the_newest_commit_is_a_device() {
         .exits(0)
         .lacks("with CUDA");
 }
-
-#[path = "nights/mod.rs"]
-mod nights;

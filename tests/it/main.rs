@@ -28,6 +28,7 @@ mod layout;
 mod leases;
 mod machine;
 mod manifest;
+mod nights;
 mod pytest;
 mod released;
 mod rerun;

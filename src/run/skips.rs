@@ -5,7 +5,7 @@
 //! `suite` names another suite that is.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::context::RunContext;
 use crate::finding::Finding;
@@ -91,6 +91,7 @@ impl Account {
         let manifest = context.config.manifest;
         let known = LazyCell::new(left_out);
         let namesakes = LazyCell::new(|| namesakes(context));
+        let modules = LazyCell::new(|| python_modules(context));
         let mut traces = HashMap::new();
         for (index, entry) in manifest.entries.iter().enumerate() {
             let Some(suite) = entry.suite.as_ref().filter(|_| applies(context, index)) else {
@@ -110,10 +111,16 @@ impl Account {
                 Some((own, test)) => self.errors.push(may_be_this_suite(suite, own, test)),
                 // Nothing here has its name, so less evidence will do.
                 None if entry.is_optional() => {}
+                None if known.iter().any(|other| entry.in_suite(other)) => {}
                 None => {
-                    let exists = traces.entry(&suite.value).or_insert_with(|| {
-                        known.iter().any(|other| entry.in_suite(other)) || has_trace(context, suite)
-                    });
+                    let mut files = entry.test.values().map(|test| scope_of(test.as_str()));
+                    if let Some(file) = files.find(|file| modules.contains(file)) {
+                        self.errors.push(names_a_file_of_this_run(suite, file));
+                        continue;
+                    }
+                    let exists = traces
+                        .entry(&suite.value)
+                        .or_insert_with(|| has_trace(context, suite));
                     self.errors.extend((!*exists).then(|| unknown_suite(suite)));
                 }
             }
@@ -146,6 +153,19 @@ fn namesakes<'a>(context: &RunContext<'a>) -> HashMap<usize, (&'a SuiteId, &'a s
         }
     }
     found
+}
+
+/// Every spelling of the files that this run's pytest tests are in.
+fn python_modules<'a>(context: &RunContext<'a>) -> HashSet<&'a str> {
+    let tests = context.programs.iter().flat_map(|listed| &listed.tests);
+    let names = tests.map(|test| &test.name);
+    let in_python = names.filter(|name| scope_of(name.name()).ends_with(".py"));
+    in_python.flat_map(Named::spellings).map(scope_of).collect()
+}
+
+/// What stands before the first `::`.
+fn scope_of(name: &str) -> &str {
+    name.split_once("::").map_or(name, |(scope, _)| scope)
 }
 
 fn has_trace(context: &RunContext, suite: &Pattern) -> bool {
@@ -204,6 +224,17 @@ fn may_be_this_suite(suite: &At<Pattern>, own: &SuiteId, test: &str) -> Finding 
          Only if `{test}` in `{own}` is a different test, and safe here: \
          give it an entry of its own, with that `suite` and all = \"pass\""
     );
+    Finding::error(&suite.span, message).help(help)
+}
+
+fn names_a_file_of_this_run(suite: &At<Pattern>, file: &str) -> Finding {
+    let message = format!(
+        "this skip is for the suite `{}`, and none is known by that name, \
+         but `{file}` is a file of this run",
+        suite.value
+    );
+    let help = "remove `suite`, and if the test was renamed, write its new name here. \
+                Only if no test of this run does what it did: add `optional = true`";
     Finding::error(&suite.span, message).help(help)
 }
 

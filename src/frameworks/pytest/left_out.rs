@@ -1,13 +1,14 @@
 //! The tests outside the user's selection, so that one folder can be run alone
 //! with a `skip` in another.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::collect::collect;
-use super::names::{self, Names, SUITE};
+use super::names::{self, Names, Paths, SUITE};
 use super::plugin::Plugin;
 use crate::frameworks::running::{LeftOut, Lister};
-use crate::manifest::Entry;
+use crate::manifest::{Entry, Parse, Pattern};
 use crate::names::{Named, SuiteId, TestName};
 use crate::process::Invocation;
 
@@ -17,6 +18,8 @@ pub(super) struct RestOfProject {
     pub names: Names,
     /// The modules that failed or skipped themselves in the run's own listing.
     pub uncollected: Vec<TestName>,
+    /// The tests that the run has selected.
+    pub selected: Vec<TestName>,
 }
 
 impl LeftOut for RestOfProject {
@@ -44,10 +47,16 @@ impl LeftOut for RestOfProject {
         let (mut tests, mut uncollected) = (Vec::new(), self.uncollected.clone());
         self.collect_into(lister, &patterns, &mut tests, &mut uncollected);
 
-        // No test of such a module can start, so any name in it is as good as known.
+        // One that is only a link's name for a selected test has not been left out.
+        let selected: HashSet<&str> = self.selected.iter().flat_map(Named::spellings).collect();
+        tests.retain(|test| !test.spellings().any(|name| selected.contains(name)));
+
+        // No test of such a module can start, so any name in it is as good as
+        // known, unless the test may have moved.
         let is_unreachable = |pattern: &&str| {
             let mut modules = uncollected.iter().flat_map(Named::spellings);
             modules.any(|module| is_inside(pattern, module))
+                && !self.may_have_moved(lister, pattern)
         };
         tests.extend(
             patterns
@@ -64,6 +73,19 @@ impl LeftOut for RestOfProject {
 }
 
 impl RestOfProject {
+    /// Whether a test that is about to start has the name that `pattern` ends in.
+    fn may_have_moved(&self, lister: &Lister, pattern: &str) -> bool {
+        let last = inside_module(pattern).filter(|part| *part != "*").last();
+        let Some(Ok(last)) = last.map(<Pattern as Parse>::parse) else {
+            return false;
+        };
+        let suite = self.names.suite();
+        self.selected.iter().any(|test| {
+            let is_namesake = inside_module(test.name()).any(|part| last.matches(part));
+            is_namesake && !lister.withholds(&suite, test)
+        })
+    }
+
     fn collect_into(
         &self,
         lister: &Lister,
@@ -87,14 +109,14 @@ impl RestOfProject {
         );
         let Ok(collection) = collection else { return };
         let collected = collection.collected;
-        let paths = collected.files.iter().map(|file| self.names.path_of(file));
-        let paths: Vec<String> = paths.collect();
+        let paths = collected.files.iter().map(|file| self.names.paths_of(file));
+        let paths: Vec<Paths> = paths.collect();
         for test in &collected.tests {
-            tests.push(names::test_name(&test.name, &paths[test.file]));
+            tests.push(paths[test.file].test_name(&test.name));
         }
         for module in &collected.uncollected {
-            let path = self.names.path_of(&module.file);
-            uncollected.push(names::test_name(&module.name, &path));
+            let paths = self.names.paths_of(&module.file);
+            uncollected.push(paths.test_name(&module.name));
         }
     }
 
@@ -123,6 +145,12 @@ fn skips<'a>(lister: &Lister<'a>) -> impl Iterator<Item = &'a Entry> {
     let applying =
         entries.filter(|(index, _)| resolvers.iter().any(|card| card.withholds_by(*index)));
     applying.map(|(_, entry)| entry)
+}
+
+/// The classes and the function in a node id, without its parameters.
+fn inside_module(node_id: &str) -> impl Iterator<Item = &str> {
+    let inside = node_id.split_once("::").map_or("", |(_, inside)| inside);
+    inside.split('[').next().unwrap_or_default().split("::")
 }
 
 /// Whether a pattern can only mean tests of this module or class.

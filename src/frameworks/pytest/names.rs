@@ -31,23 +31,43 @@ impl Names {
         }
     }
 
-    /// The way from the manifest's folder to a file that pytest has collected.
-    pub(super) fn path_of(&self, file: &Path) -> String {
+    /// The other paths of a file that pytest has collected.
+    pub(super) fn paths_of(&self, file: &Path) -> Paths {
+        let (root, resolved) = (real(&self.root), real(file));
         // Links below the root keep their names, as they do in a node id.
-        let file = match file.strip_prefix(&self.root) {
-            Ok(inside) => real(&self.root).join(inside),
-            Err(_) => real(file),
+        let as_named = match file.strip_prefix(&self.root) {
+            Ok(inside) => root.join(inside),
+            Err(_) => resolved.clone(),
         };
-        relative(&file, &self.manifest_folder)
+        let behind_links = (as_named != resolved)
+            .then(|| [&root, &self.manifest_folder].map(|folder| relative(&resolved, folder)));
+        Paths {
+            from_manifest: relative(&as_named, &self.manifest_folder),
+            behind_links: behind_links.into_iter().flatten().collect(),
+        }
     }
 }
 
-/// A node id with its other spellings. `path` is from [`Names::path_of`].
-pub(super) fn test_name(node_id: &str, path: &str) -> TestName {
-    let mut name = TestName::new(node_id);
-    name.add_alias(dotted(node_id));
-    name.add_alias(with_path(node_id, path));
-    name
+pub(super) struct Paths {
+    from_manifest: String,
+    /// If a link leads to the file: its real path from the root folder, and
+    /// from the manifest's.
+    behind_links: Vec<String>,
+}
+
+impl Paths {
+    /// The node id of a test in this file, with its other spellings.
+    pub(super) fn test_name(&self, node_id: &str) -> TestName {
+        let mut name = TestName::new(node_id);
+        name.add_alias(dotted(node_id));
+        name.add_alias(with_path(node_id, &self.from_manifest));
+        for path in &self.behind_links {
+            let resolved = with_path(node_id, path);
+            name.add_alias(dotted(&resolved));
+            name.add_alias(resolved);
+        }
+        name
+    }
 }
 
 /// The node id, with another path to its file.

@@ -7,7 +7,7 @@ use super::adapter::Workers;
 use super::collect::{Collection, collect};
 use super::command::PytestCommand;
 use super::left_out::RestOfProject;
-use super::names::{self, Names, SUITE};
+use super::names::{Names, Paths, SUITE};
 use super::plugin::{self, Plugin};
 use super::protocol::{Collected, Uncollected};
 use crate::capture::Capture;
@@ -84,13 +84,17 @@ fn list(
     let mut tests: Vec<Test> = modules
         .map(|module| as_test(module, &names, &fatal))
         .collect();
+    let uncollected = tests.iter().map(|module| module.name.clone()).collect();
+    let modules = tests.len();
+    tests.extend(collected_tests(&collected, &names));
+    let selected = tests[modules..].iter().filter(|test| test.selected);
     let rest = RestOfProject {
         invocation: invocation.clone(),
         plugin: plugin.clone(),
         names: names.clone(),
-        uncollected: tests.iter().map(|module| module.name.clone()).collect(),
+        uncollected,
+        selected: selected.map(|test| test.name.clone()).collect(),
     };
-    tests.extend(collected_tests(&collected, &names));
 
     let program = Program {
         suite: names.suite(),
@@ -109,10 +113,10 @@ fn list(
 }
 
 fn collected_tests(collected: &Collected, names: &Names) -> impl Iterator<Item = Test> {
-    let paths = collected.files.iter().map(|file| names.path_of(file));
-    let paths: Vec<String> = paths.collect();
+    let paths = collected.files.iter().map(|file| names.paths_of(file));
+    let paths: Vec<Paths> = paths.collect();
     collected.tests.iter().map(move |item| Test {
-        name: names::test_name(&item.name, &paths[item.file]),
+        name: paths[item.file].test_name(&item.name),
         selected: item.selected,
         ..Test::new("")
     })
@@ -122,7 +126,7 @@ fn collected_tests(collected: &Collected, names: &Names) -> impl Iterator<Item =
 /// killed pytest.
 fn as_test(module: &Uncollected, names: &Names, fatal: &[(&String, Attempt)]) -> Test {
     let mut test = Test {
-        name: names::test_name(&module.name, &names.path_of(&module.file)),
+        name: names.paths_of(&module.file).test_name(&module.name),
         ..Test::new("")
     };
     if let Some((_, death)) = fatal.iter().find(|(name, _)| **name == module.name) {

@@ -58,6 +58,9 @@ pub(crate) struct Attempt {
     /// The test failed only through its subtests, which are judged in its place.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inherited: bool,
+    /// It is another failure in the same try as the attempt before it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub further: bool,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -73,6 +76,7 @@ impl Attempt {
             rank: 0,
             set_aside: false,
             inherited: false,
+            further: false,
         }
     }
 
@@ -82,6 +86,19 @@ impl Attempt {
             inherited: true,
             ..Self::new(Outcome::Fail, "a subtest failed")
         }
+    }
+
+    /// Another failure of a try that has failed already, as in its teardown.
+    pub(crate) fn further_failure(message: String) -> Self {
+        Self {
+            further: true,
+            ..Self::new(Outcome::Fail, message)
+        }
+    }
+
+    /// Whether it belongs to the same try as the attempt before it.
+    pub(crate) fn continues_a_try(&self) -> bool {
+        self.rank > 0 || self.further
     }
 
     /// What a pass really is when the test printed `sign`, one of `skip-output`.

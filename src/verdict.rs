@@ -54,8 +54,8 @@ pub(crate) fn deserves_retry(expected: &Expectation, attempts: &[Attempt]) -> bo
 
 /// How many times the test was tried. The ranks of one MPI job are one try.
 pub(crate) fn tries(attempts: &[Attempt]) -> usize {
-    let first_ranks = judged(attempts).filter(|(_, attempt)| attempt.rank == 0);
-    first_ranks.count()
+    let firsts = judged(attempts).filter(|(_, attempt)| !attempt.continues_a_try());
+    firsts.count()
 }
 
 /// The attempts that were not set aside, each with its index.
@@ -83,7 +83,7 @@ fn judge_one(expected: &Expectation, attempt: &Attempt) -> Verdict {
 
 /// Whether one attempt must pass, and none has yet.
 fn still_owes_a_pass(expected: &Expectation, attempts: &[Attempt]) -> bool {
-    let mut jobs = attempts.chunk_by(|_, next| next.rank > 0);
+    let mut jobs = attempts.chunk_by(|_, next| next.continues_a_try());
     expected.attempts().is_some() && !jobs.any(passed)
 }
 

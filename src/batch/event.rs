@@ -54,6 +54,9 @@ pub(crate) struct TestEnd<'a> {
     pub duration: Option<Duration>,
     /// It failed only through its subtests.
     pub inherited: bool,
+    /// The messages of other failures, such as its teardown's. An entry must
+    /// accept each.
+    pub further_failures: Vec<String>,
 }
 
 impl<'a> TestEnd<'a> {
@@ -68,6 +71,7 @@ impl<'a> TestEnd<'a> {
             message: message.into(),
             duration: None,
             inherited: false,
+            further_failures: Vec::new(),
         }
     }
 }

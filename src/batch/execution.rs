@@ -31,6 +31,8 @@ pub(super) struct Execution {
     pub starts: usize,
     /// One for each rank that has ended it.
     pub results: Vec<Attempt>,
+    /// The messages of failures beyond the first of each rank.
+    pub further_failures: Vec<String>,
     first_start: Duration,
     last_start: Duration,
     /// Since when it has waited for other tests.
@@ -54,6 +56,7 @@ impl Execution {
             limits,
             starts: 1,
             results: Vec::new(),
+            further_failures: Vec::new(),
             first_start: now,
             last_start: now,
             paused_at: None,
@@ -162,6 +165,8 @@ impl Execution {
         if let Some(attempt) = attempts.get_mut(failed.unwrap_or(0)) {
             attempt.output = output;
         }
+        let further = self.further_failures.drain(..);
+        attempts.extend(further.map(Attempt::further_failure));
         attempts
     }
 

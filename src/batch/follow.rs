@@ -213,6 +213,7 @@ impl Batch<'_> {
             false => Attempt::new(end.outcome, end.message),
         };
         execution.end(attempt, end.duration, now);
+        execution.further_failures.extend(end.further_failures);
         let all_ranks_ended = self.rules.ranks == Some(execution.results.len());
         if all_ranks_ended && !self.rules.awaits_confirmation() {
             self.conclude(test, false);

@@ -122,7 +122,7 @@ fn repeat_if_asked(context: &RunContext, job: &mut Job) -> Then {
         .iter()
         .filter(|attempt| !attempt.set_aside)
         .collect();
-    let tries: Vec<&[&Attempt]> = judged.chunk_by(|_, next| next.rank > 0).collect();
+    let tries: Vec<&[&Attempt]> = judged.chunk_by(|_, next| next.continues_a_try()).collect();
     let has_run = judged.iter().any(|attempt| attempt.outcome.was_executed());
     if !has_run || context.program_of(&job.test).schedule.is_fixture {
         return Then::Finish;
@@ -213,7 +213,7 @@ fn close_investigation<'a>(
                 let last = job
                     .attempts
                     .iter()
-                    .rposition(|attempt| attempt.rank == 0)
+                    .rposition(|attempt| !attempt.continues_a_try())
                     .unwrap_or(0);
                 job.attempts[last..]
                     .iter_mut()

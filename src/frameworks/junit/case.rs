@@ -78,7 +78,8 @@ impl Mark {
                 Some(signal) => (Outcome::Crash, signal.into()),
                 None => (Outcome::Fail, own.into()),
             },
-            Writer::Pytest | Writer::Numbered | Writer::Other => (Outcome::Fail, own.into()),
+            Writer::Pytest => (Outcome::Fail, pytest::message(own, &self.text)),
+            Writer::Numbered | Writer::Other => (Outcome::Fail, own.into()),
         };
         let output = [self.text.trim(), case.output.trim()].join("\n");
         attempt(outcome, message, output.trim().to_owned())
@@ -177,9 +178,36 @@ impl Case {
             marks.map(|mark| mark.failure(writer, self)).collect()
         };
         let (mut attempts, reruns) = (tries("flaky"), tries("rerun"));
-        attempts.push(self.own_attempt(writer));
+        match writer {
+            Writer::Pytest if self.has_several_failures() => {
+                attempts.extend(self.separate_failures(writer));
+            }
+            _ => attempts.push(self.own_attempt(writer)),
+        }
         attempts.extend(reruns);
         attempts
+    }
+
+    fn has_several_failures(&self) -> bool {
+        let marks = self.marks.iter().filter(|mark| mark.is_final_failure());
+        marks.count() > 1
+    }
+
+    /// pytest's marks are subtests and phases, which an entry must accept one by one.
+    fn separate_failures(&mut self, writer: Writer) -> Vec<Attempt> {
+        let mut failures = Vec::new();
+        for mark in self.marks.iter().filter(|mark| mark.is_final_failure()) {
+            if !failures.is_empty() && pytest::only_counts_subtests(&mark.message) {
+                continue;
+            }
+            failures.push(Attempt {
+                further: !failures.is_empty(),
+                ..mark.failure(writer, self)
+            });
+            // One copy serves them all.
+            self.output.clear();
+        }
+        failures
     }
 
     /// Several marks in one case are one attempt: a failure wins over a skip,

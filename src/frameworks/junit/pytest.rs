@@ -18,6 +18,32 @@ pub(super) fn is_crash(message: &str) -> bool {
     is_from_xdist || is_from_forked
 }
 
+/// A failure's message, with no source code: a listing of the test would quote
+/// the expected message whatever went wrong.
+///
+/// Where pytest has no exception to name, as for a missing fixture, `written`
+/// is its whole `text`. The lines that it marks with `E` then say what happened.
+pub(super) fn message(written: &str, text: &str) -> String {
+    let is_whole_text = !text.trim().is_empty() && written.contains(text.trim());
+    if !is_whole_text {
+        return written.to_owned();
+    }
+    let marked = text.lines().filter_map(|line| line.strip_prefix("E  "));
+    let mut lines: Vec<&str> = marked.map(str::trim).collect();
+    if lines.is_empty() {
+        // A doctest's failure follows the numbered lines of its docstring.
+        let is_numbered = |line: &&str| line.get(..3).is_some_and(|n| n.parse::<u32>().is_ok());
+        lines = written.lines().skip_while(is_numbered).collect();
+    }
+    lines.join("\n")
+}
+
+/// Whether this is the failure that pytest 9 adds to those of a test's subtests.
+pub(super) fn only_counts_subtests(message: &str) -> bool {
+    let words: Vec<&str> = message.split(' ').collect();
+    matches!(words[..], ["contains", _, "failed", "subtest" | "subtests"])
+}
+
 /// Finds the tries that pytest-rerunfailures has hidden.
 ///
 /// It writes each failed try but the last as a bare `testcase`, which looks

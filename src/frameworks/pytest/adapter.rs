@@ -163,7 +163,9 @@ fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
 }
 
 fn test_end(end: End) -> TestEnd<'static> {
+    let further = end.further_failures.into_iter();
     TestEnd {
+        further_failures: further.map(Capture::ends_of).collect(),
         duration: Duration::try_from_secs_f64(end.seconds).ok(),
         ..TestEnd::new(end.name, end.outcome, Capture::ends_of(end.message))
     }

@@ -26,6 +26,7 @@ const MODULES: &[(&str, &str)] = modules![
     "__init__.py",
     "collection.py",
     "debugging.py",
+    "failures.py",
     "forking.py",
     "options.py",
     "requests.py",

@@ -121,6 +121,8 @@ pub(super) struct End {
     pub name: String,
     pub outcome: Outcome,
     pub message: String,
+    /// The messages of its other failures.
+    pub further_failures: Vec<String>,
     pub seconds: f64,
 }
 

@@ -76,7 +76,7 @@ impl<'m> Evidence<'m> {
             return;
         }
         let attempts = judged.stored.test.attempts();
-        for ranks in attempts.chunk_by(|_, next| next.rank > 0) {
+        for ranks in attempts.chunk_by(|_, next| next.continues_a_try()) {
             if ranks[0].set_aside || ranks[0].inherited || !ranks[0].outcome.is_pass_or_failure() {
                 continue;
             }

@@ -73,7 +73,7 @@ struct Tries {
 
 fn count(test: &StoredTest) -> Tries {
     let mut tries = Tries::default();
-    for ranks in test.attempts().chunk_by(|_, next| next.rank > 0) {
+    for ranks in test.attempts().chunk_by(|_, next| next.continues_a_try()) {
         // A Go test that failed only through its subtests leaves the story to them.
         let own = || {
             ranks

@@ -118,3 +118,24 @@ fn only_a_plugins_own_message_shows_a_crash() {
         assert_eq!(attempts(&project, "quoted"), ["fail"]);
     }
 }
+
+#[test]
+fn each_failure_in_a_case_must_be_accepted() {
+    let count = "<failure message='contains 2 failed subtests'/>";
+    let marks = format!("{FAILURE}<failure message='NameError: typo'/>{count}");
+    for (messages, code) in [("'no pages'", 1), ("['no pages', 'typo']", 0)] {
+        let keys = format!("all = 'fail'\nmessage = {messages}");
+        let project = Project::new(&entry("*test_a", &keys));
+        check(&project, file(1, &[case("test_a", &marks)])).exits(code);
+    }
+}
+
+#[test]
+fn a_source_listing_meets_no_message() {
+    let listing = "def test_a(absent): # no pages&#10;E       fixture not found";
+    for message in ["NameError", listing] {
+        let project = Project::new(&entry("*test_a", "all = 'fail'\nmessage = 'no pages'"));
+        let mark = format!("<error message='{message}'>{listing}</error>");
+        check(&project, file(1, &[case("test_a", &mark)])).exits(1);
+    }
+}

@@ -5,6 +5,7 @@
 
 mod collection;
 mod commands;
+mod failures;
 mod faults;
 mod names;
 mod options;

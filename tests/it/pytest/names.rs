@@ -131,3 +131,51 @@ fn a_run_of_one_file_is_no_full_run() {
     let audit = project.command("audit --milestone 1.0 --format json report.jsonl");
     assert_eq!(audit.ran().json()["runs"][0]["full"], false);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_ignore_or_a_folder_that_is_no_argument_filters_the_run() {
+    let project = two_folders("");
+    let filters = || project.records("run")[0]["filters"].clone();
+    let call = run(&project, "-- pytest");
+    call.env("PYTEST_ADDOPTS", "--ignore=two").exits(0);
+    assert_eq!(filters(), json!(["--ignore=two"]));
+    run(&project, "-- pytest -o testpaths=one").exits(0);
+    assert_eq!(filters(), json!(["-o testpaths=one"]));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_moved_out_of_a_module_with_no_tests_stops_the_run() {
+    let project = project(&skip("test_old.py::test_big"));
+    project.write("test_new.py", logging(&["big"]));
+    for old in [
+        "import pytest; pytest.importorskip('absent')",
+        "import absent",
+    ] {
+        project.write("test_old.py", old);
+        run(&project, "-- pytest").exits(2).says("matches no test");
+    }
+    assert!(project.started().is_empty());
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_link_starts_no_withheld_test() {
+    for (named, given, code) in [("two", "link", 0), ("link", "two", 2)] {
+        let project = two_folders(&skip(&format!("{named}/test_b.py::test_big")));
+        project.shell("ln -s two link");
+        run(&project, &format!("-- pytest one {given}")).exits(code);
+        assert!(!project.started().contains(&"big".to_owned()));
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_folders_name_is_no_suite_for_a_skip_in_a_file_of_this_run() {
+    let keys = "unified = 'skip'\nsuite = 'two'";
+    let project = two_folders(&entry("two/test_b.py::test_large", keys));
+    let ran = run(&project, "-- pytest").exits(2);
+    ran.says("is a file of this run");
+    assert!(project.started().is_empty());
+}

@@ -9,6 +9,7 @@ and then runs the tests that the runner asks for, and no others.
 - `requests` keeps the tests that were asked for, across the death of a worker.
 - `forking` replaces a worker without a second import.
 - `worker` runs tests, and `results` gives each one outcome.
+- `failures` words the message of each failure.
 - `debugging` runs one test at the terminal instead.
 
 It needs Python 3.8 and pytest 7. PYTEST_DONT_REWRITE

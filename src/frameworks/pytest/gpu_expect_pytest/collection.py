@@ -6,14 +6,25 @@ import dataclasses
 import fnmatch
 import glob
 import os
+import shlex
 from pathlib import Path
 from typing import Any, Generator, Iterator
 
 import pytest
 
+from . import failures
 from .options import Preferences
-from .results import failure_text, skip_reason
+from .results import skip_reason
 from .runner import Runner, as_text
+
+# The settings that say which tests pytest finds.
+DISCOVERY_SETTINGS = (
+    "testpaths",
+    "norecursedirs",
+    "python_files",
+    "python_classes",
+    "python_functions",
+)
 
 
 class Collection:
@@ -67,8 +78,13 @@ class Collection:
         if is_file:
             self.runner.send("imported")
         report = outcome.get_result()
-        if not report.passed:
-            self.uncollected.append(uncollected(collector, report))
+        if report.passed:
+            return
+        # Under --doctest-modules, a file has two collectors that end alike.
+        found = uncollected(collector, report)
+        known = ((other["name"], other["outcome"]) for other in self.uncollected)
+        if (found["name"], found["outcome"]) not in known:
+            self.uncollected.append(found)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self.collected.append(item)
@@ -106,13 +122,21 @@ class Collection:
 
 
 def uncollected(collector: pytest.Collector, report: pytest.CollectReport) -> dict[str, object]:
-    message = failure_text(report) if report.failed else skip_reason(report)
+    output = "".join(text for _, text in report.sections)
+    if report.failed:
+        raised = getattr(getattr(report, "call", None), "excinfo", None)
+        if raised:
+            failures.attach(report, raised.value)
+        message = "\n".join(failures.of_report(report))
+        output += report.longreprtext
+    else:
+        message = skip_reason(report)
     return {
         "name": as_text(collector.nodeid or "."),
         "file": as_text(str(collector.path)),
         "outcome": "fail" if report.failed else "skip",
         "message": as_text(message),
-        "output": as_text("".join(text for _, text in report.sections)),
+        "output": as_text(output),
     }
 
 
@@ -129,9 +153,13 @@ def filters(config: pytest.Config, has_deselected: bool) -> list[str]:
     found = []
     if any("::" in argument for argument in config.args) or leaves_out_a_file(config):
         found += config.args
-    for word in config.invocation_params.args:
-        if word.startswith("--ignore"):
-            found.append(word)
+    # What the configuration file leaves out is no part of the suite.
+    words = [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *config.invocation_params.args]
+    found += [word for word in words if str(word).startswith("--ignore")]
+    for override in config.getoption("override_ini", None) or []:
+        is_given = any(str(word).endswith(override) for word in words)
+        if is_given and (override.startswith(DISCOVERY_SETTINGS) or "--ignore" in override):
+            found.append(f"-o {override}")
     if has_deselected:
         options = {"-k": config.option.keyword, "-m": config.option.markexpr}
         named = [f"{flag} {value}" for flag, value in options.items() if value]

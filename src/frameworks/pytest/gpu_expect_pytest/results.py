@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 import pytest
 
+from . import failures
 from .runner import as_text
 
 
@@ -14,24 +17,25 @@ def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
     return reason.replace("Skipped: ", "", 1)
 
 
-def failure_text(report: pytest.TestReport | pytest.CollectReport) -> str:
-    """pytest's text, under a line that names the exception, as in its short summary."""
-    text = report.longreprtext
-    crash = getattr(report.longrepr, "reprcrash", None)
-    marked = [line[1:] for line in text.splitlines() if line.startswith("E  ")]
-    lines = crash.message.splitlines() if crash else marked[-1:]
-    return f"{lines[0].strip()}\n\n{text}" if lines else text
-
-
 def is_subtest(report: pytest.TestReport) -> bool:
     # pytest 9 and pytest-subtests agree on this.
     return hasattr(report, "context")
+
+
+def only_counts_subtests(report: pytest.TestReport) -> bool:
+    """pytest 9 also fails the test whose subtests failed, which is no further failure."""
+    text = report.longrepr
+    return isinstance(text, str) and bool(re.fullmatch(r"contains \d+ failed subtests?", text))
 
 
 def heading(report: pytest.TestReport) -> str:
     if is_subtest(report):
         return f"subtest {report.head_line}: "
     return f"error at {report.when}: " if report.when in ("setup", "teardown") else ""
+
+
+def messages(report: pytest.TestReport) -> list[str]:
+    return [heading(report) + message for message in failures.of_report(report)]
 
 
 class Result:
@@ -46,11 +50,13 @@ class Result:
         self.sections: set[tuple[str, str]] = set()
 
     def add(self, report: pytest.TestReport) -> None:
+        if self.has_lasting_failure and only_counts_subtests(report):
+            return
         if report.failed:
-            self.fail(heading(report) + failure_text(report))
+            self.fail(messages(report))
         elif str(report.outcome) == "rerun":
             self.was_rerun = True
-            self.failures.append(heading(report) + failure_text(report))
+            self.failures += messages(report)
         elif is_subtest(report):
             return
         elif report.skipped and self.skip is None:
@@ -58,24 +64,29 @@ class Result:
         elif report.passed and report.when == "call":
             self.has_passed = True
 
-    def fail(self, text: str) -> None:
+    def fail(self, texts: list[str]) -> None:
         self.has_lasting_failure = True
-        self.failures.append(text)
+        self.failures += texts
 
-    def new_output(self, report: pytest.TestReport) -> str:
-        """What pytest has captured since the last report. Each repeats the earlier sections."""
-        new = [section for section in report.sections if section not in self.sections]
+    def new_output(self, report: pytest.TestReport, is_echoed: bool) -> str:
+        """What pytest has captured since the last report, and its text of a failure."""
+        captured = [] if is_echoed else report.sections
+        # Each report repeats the earlier sections.
+        new = [section for section in captured if section not in self.sections]
         self.sections.update(new)
+        if report.failed or str(report.outcome) == "rerun":
+            new.append((heading(report).rstrip(": ") or "failure", report.longreprtext))
         return "".join(f"--- {title} ---\n{text.rstrip()}\n" for title, text in new)
 
-    def outcome_and_message(self) -> tuple[str, str]:
+    def outcome_and_messages(self) -> tuple[str, list[str]]:
+        """There is one message, or one for each separate failure."""
         if self.failures:
             texts = list(dict.fromkeys(self.failures))
             if self.was_rerun and not self.has_lasting_failure:
-                texts.insert(0, "it failed, and then did not when pytest ran it again")
-            return "fail", as_text("\n\n".join(texts))
+                texts[0] += "\nit failed, and then did not when pytest ran it again"
+            return "fail", [as_text(text) for text in texts]
         if self.has_passed:
-            return "pass", ""
+            return "pass", [""]
         if self.skip is not None:
-            return "skip", as_text(self.skip)
-        return "missing", "pytest made no report of its call"
+            return "skip", [as_text(self.skip)]
+        return "missing", ["pytest made no report of its call"]

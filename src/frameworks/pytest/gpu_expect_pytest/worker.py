@@ -9,11 +9,11 @@ import os
 import signal
 import time
 import traceback
-from typing import Generator, Iterator
+from typing import Any, Generator, Iterator
 
 import pytest
 
-from . import forking
+from . import failures, forking
 from .collection import Collection
 from .requests import Requests
 from .results import Result
@@ -113,10 +113,11 @@ class Worker:
                 item._report_sections.clear()
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
         except pytest.exit.Exception as stop:
-            self.result.fail(f"it called pytest.exit: {stop.msg}")
+            self.result.fail([f"it called pytest.exit: {stop.msg}"])
             self.is_spent = True
-        except BaseException:
-            self.result.fail(traceback.format_exc())
+        except BaseException as error:
+            self.runner.write(traceback.format_exc())
+            self.result.fail(failures.of_exception(error))
             self.is_spent = True
         if os.getpid() != pid:
             # The test has forked, and its child has returned into pytest.
@@ -124,11 +125,32 @@ class Worker:
         seconds = time_now() - began
         flush_streams()
         self.is_spent |= self.runner.is_context_poisoned()
-        outcome, message = self.result.outcome_and_message()
+        outcome, (message, *further) = self.result.outcome_and_messages()
         if outcome == "fail":
             self.known_failures += self.session.testsfailed - failures_before
         end = {"name": name, "outcome": outcome, "message": message, "seconds": seconds}
-        self.runner.send("end", end)
+        self.runner.send("end", {**end, "further_failures": further})
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        outcome = yield
+        if call.excinfo and not outcome.excinfo and not outcome.get_result().skipped:
+            failures.attach(outcome.get_result(), call.excinfo.value)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
+        """Has a failed test tear down only its own fixtures.
+
+        `leave_scopes` does the rest, so that the test's entry cannot accept their errors.
+        """
+        if not self.result.has_lasting_failure or item is not self.running[-1]:
+            yield
+            return
+        state = self.session._setupstate
+        tear_down: Any = state.teardown_exact
+        vars(state)["teardown_exact"] = lambda nextitem: tear_down(item.parent)
+        yield
+        del vars(state)["teardown_exact"]
 
     def next_item(self, item: pytest.Item) -> pytest.Item | None:
         """The item whose fixtures pytest is to keep. At the end of a batch it is a guess."""
@@ -193,8 +215,8 @@ class Worker:
             yield
         # Only now, as other plugins may have changed the report.
         self.result.add(report)
-        if self.session.config.getoption("capture", "no") != "tee-sys":
-            self.runner.write(self.result.new_output(report))
+        is_echoed = self.session.config.getoption("capture", "no") == "tee-sys"
+        self.runner.write(self.result.new_output(report, is_echoed))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:

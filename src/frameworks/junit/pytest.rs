@@ -22,10 +22,13 @@ pub(super) fn is_crash(message: &str) -> bool {
 /// the expected message whatever went wrong.
 ///
 /// Where pytest has no exception to name, as for a missing fixture, `written`
-/// is its whole `text`. The lines that it marks with `E` then say what happened.
+/// is its `text`, or the start of that. The lines that it marks with `E` then
+/// say what happened.
 pub(super) fn message(written: &str, text: &str) -> String {
-    let is_whole_text = !text.trim().is_empty() && written.contains(text.trim());
-    if !is_whole_text {
+    let inside = written
+        .strip_prefix("failed on setup with \"")
+        .unwrap_or(written);
+    if inside.trim().lines().next() != text.trim().lines().next() {
         return written.to_owned();
     }
     let marked = text.lines().filter_map(|line| line.strip_prefix("E  "));
@@ -33,7 +36,7 @@ pub(super) fn message(written: &str, text: &str) -> String {
     if lines.is_empty() {
         // A doctest's failure follows the numbered lines of its docstring.
         let is_numbered = |line: &&str| line.get(..3).is_some_and(|n| n.parse::<u32>().is_ok());
-        lines = written.lines().skip_while(is_numbered).collect();
+        lines = text.lines().skip_while(is_numbered).collect();
     }
     lines.join("\n")
 }

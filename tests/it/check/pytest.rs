@@ -133,7 +133,8 @@ fn each_failure_in_a_case_must_be_accepted() {
 #[test]
 fn a_source_listing_meets_no_message() {
     let listing = "def test_a(absent): # no pages&#10;E       fixture not found";
-    for message in ["NameError", listing] {
+    let cut = "failed on setup with \"def test_a(absent): # no pages&#10;[+1 more lines]";
+    for message in ["NameError", listing, cut] {
         let project = Project::new(&entry("*test_a", "all = 'fail'\nmessage = 'no pages'"));
         let mark = format!("<error message='{message}'>{listing}</error>");
         check(&project, file(1, &[case("test_a", &mark)])).exits(1);

@@ -114,12 +114,13 @@ fn run(
     }
     invocation.launcher = options.reaching.launcher_words();
 
-    let rerun = match variable("CARGO_PKG_NAME") {
+    let mut rerun: Vec<String> = match variable("CARGO_PKG_NAME") {
         Some(package) => ["cargo", "test", "-p", &package, "--test", &name, "--"]
             .map(String::from)
             .into(),
         None => vec![invocation.program.to_string_lossy().into_owned()],
     };
+    rerun.extend(arguments.for_rerun());
     let suite = SuiteId::in_package(&name, variable("CARGO_PKG_NAME").as_deref());
     let config = RunConfig {
         manifest: &manifest,

@@ -94,10 +94,9 @@ fn identity(run: &RunRecord, with_suites: bool) -> String {
     let devices = run.machine.devices.iter();
     let devices =
         devices.map(|device| (&device.name, device.memory_model.word(), &device.attributes));
-    // With no suites, as after a failed build, only the command says what was meant.
-    let command = run.suites_hash.is_none().then_some(&run.command);
+
     let facts = (
-        with_suites.then_some((&run.suites_hash, command)),
+        with_suites.then_some((&run.suites_hash, &run.command)),
         (&run.filters, &run.labels, run.rerun),
         devices.collect::<Vec<_>>(),
     );

@@ -214,3 +214,11 @@ fn a_tests_time_is_its_own() {
     run(&project, "--launcher ./late -- ./t").exits(0);
     assert!(project.result("a")["duration_us"].as_u64().unwrap() >= 30_000);
 }
+
+#[test]
+fn another_command_overwrites_no_report() {
+    let project = two_programs("a/gpu", "b/gpu");
+    run(&project, "--report reports/ -- b/gpu").exits(1);
+    run(&project, "--report reports/ -- a/gpu").exits(0);
+    assert_eq!(reports(&project).len(), 2);
+}

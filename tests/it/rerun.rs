@@ -119,3 +119,18 @@ fn a_pass_in_a_rerun_clears_no_red_in_the_audit() {
         .exits(1)
         .says("odd::flaky");
 }
+
+#[test]
+fn the_printed_command_reruns_an_ignored_test() {
+    let project = Project::new("");
+    let call = project.mock("panic-ignored").with("--ignored");
+    call.exits(101)
+        .says("mock --include-ignored --exact panic-ignored\n");
+    let call = project
+        .command("run --")
+        .args([built("mock")])
+        .with("--include-ignored");
+    let call = call.env("MOCK_TESTS", "panic-ignored").on("gb10");
+    call.exits(1)
+        .says("mock --include-ignored --exact panic-ignored\n");
+}

@@ -68,14 +68,23 @@ pub(super) fn get(invocation: &Invocation, name: &str) -> Option<String> {
         .iter()
         .rev()
         .find_map(|arg| value_in(arg, name));
-    by_flag.or_else(|| {
+    // A wrapper such as `env GTEST_FILTER=...` sets it after we have.
+    let assignment = variable(name) + "=";
+    let mut words = invocation
+        .launcher
+        .iter()
+        .rev()
+        .filter_map(|word| word.to_str());
+    let by_wrapper = words.find_map(|word| word.strip_prefix(&assignment).map(String::from));
+    let by_variable = || {
         Some(
             invocation
                 .var(&variable(name))?
                 .to_string_lossy()
                 .into_owned(),
         )
-    })
+    };
+    by_flag.or(by_wrapper).or_else(by_variable)
 }
 
 pub(super) fn is_on(invocation: &Invocation, name: &str) -> bool {

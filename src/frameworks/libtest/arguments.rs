@@ -102,6 +102,11 @@ impl Arguments {
         })
     }
 
+    /// What a command that reruns one of the selected tests needs besides its name.
+    pub(crate) fn for_rerun(&self) -> Option<String> {
+        (self.mimic.ignored || self.mimic.include_ignored).then(|| "--include-ignored".into())
+    }
+
     fn filters(&self) -> Vec<String> {
         let mimic = &self.mimic;
         let mut filters: Vec<String> = mimic

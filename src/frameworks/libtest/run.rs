@@ -35,12 +35,13 @@ impl ProgramKind for Libtest {
         arguments_of(program)?.preferences(style)
     }
 
-    fn list(&self, program: Program, lister: &Lister) -> Result<ListedProgram> {
+    fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
         let arguments = arguments_of(&program)?;
         let mut invocation = program.invocation.clone();
         ask_for_json(&mut invocation, &["--list"]);
         let (mut tests, adapter) = lister.run(&invocation, parse_listing)?;
         arguments.select(&mut tests);
+        program.rerun.extend(arguments.for_rerun());
         Ok(ListedProgram::new(program, adapter, tests))
     }
 }

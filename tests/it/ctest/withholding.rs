@@ -38,6 +38,10 @@ fn a_test_that_is_kept_whole_runs_without_its_withheld_case() {
         (POOL.to_owned(), "FIXTURES_SETUP pool"),
         (format!("{POOL}-Ends.* --gtest_output=xml:out.xml"), ""),
         (format!("timeout 60 {POOL}"), ""),
+        (
+            "timeout 60 env GTEST_FILTER=Pool.* $<TARGET_FILE:cases>".into(),
+            "",
+        ),
     ] {
         let project = project(&skip("Pool.Huge"), &one_test(&command, properties));
         run(&project, "").exits(0);

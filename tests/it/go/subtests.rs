@@ -61,3 +61,13 @@ fn rerun_starts_the_parent_of_a_red_subtest() {
         .says("TestGoodTable/small ... FAILED")
         .lacks("TestGoodPass");
 }
+
+#[test]
+#[ignore = "needs Go"]
+fn a_filter_on_subtests_makes_no_full_run() {
+    for filter in ["-run /passes", "-skip TestGoodParent/fails"] {
+        let project = module("");
+        go_test(&project, &format!("./plain {filter}")).ran();
+        assert!(project.records("suite")[0]["size"].is_null(), "{filter}");
+    }
+}

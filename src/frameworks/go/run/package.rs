@@ -153,13 +153,21 @@ pub(super) fn list(
         .map(|output| known("TestMain", Attempt::new(Outcome::Fail, output.trim())));
     let tests = top_level.chain(subtests).chain(broken).collect();
 
+    // Subtests are not listed, so a filter on them leaves an unknown number out.
+    let is_partly_listed = choices.iter().any(|choice| !choice.below.is_empty())
+        || filter::parse(&flags.skip)
+            .iter()
+            .any(|levels| levels.len() > 1);
     let package = Package {
         shared: Rc::clone(shared),
         choices,
         skips,
         is_static: is_static(&program.invocation),
     };
-    Ok(ListedProgram::new(program, Box::new(package), tests))
+    Ok(ListedProgram {
+        is_partly_listed,
+        ..ListedProgram::new(program, Box::new(package), tests)
+    })
 }
 
 /// A test that is not started, since its result is known.

@@ -223,6 +223,17 @@ fn a_red_that_a_later_commit_skips_is_doubted_until_the_manifest_says_skip() {
 }
 
 #[test]
+fn a_red_whose_module_or_parent_a_later_commit_skips_is_doubted() {
+    for (red, holder) in [("m.py::a", "m.py"), ("TestA/sub", "TestA")] {
+        let runs = [
+            night(1).tests(&format!("{red}! b")),
+            night(2).tests(&format!("{holder}? b")),
+        ];
+        audit_in(&Project::new(""), &runs, "--strict", 1).says("failed in an older run");
+    }
+}
+
+#[test]
 fn a_pass_under_another_cuda_version_clears_no_red_of_its_commit() {
     let under = |number, cuda| day(number).at(&commit(1)).with("cuda", cuda).shard(1, 1);
     let (red, green) = (under(1, "12.4").tests("a!"), under(2, "13.0").tests("a"));

@@ -2,6 +2,7 @@
 
 use super::absence::{Absence, absence_from};
 use super::suite::{Standing, names_broadly};
+use crate::names::Named;
 use crate::outcome::Outcome;
 use crate::review::runs::judge::{Judge, Judged, Stored};
 use crate::review::runs::shards::{Extent, Run};
@@ -101,12 +102,32 @@ impl<'r> Standing<'_, 'r> {
             .chain(broad)
             .filter(|run| !run.places.contains(&red.place))
         {
-            absence = absence.max(absence_from(self.order, run.places[0], red.place));
+            let mut shown = absence_from(self.order, run.places[0], red.place);
+            if shown == Absence::Removed && self.skips_what_holds(run, red) {
+                shown = Absence::Doubtful;
+            }
+            absence = absence.max(shown);
             if absence == Absence::Removed {
                 break;
             }
         }
         absence
+    }
+
+    /// Whether the run skipped the module or the parent test that holds this one,
+    /// which then had no chance to show itself.
+    fn skips_what_holds(&self, run: &Run, red: &Stored) -> bool {
+        let holds_it = |name: &str| {
+            let rest = red.test.name().strip_prefix(name);
+            rest.is_some_and(|rest| rest.starts_with("::") || rest.starts_with('/'))
+        };
+        let suites = run
+            .places
+            .iter()
+            .filter_map(|place| self.order.reports[*place].suites.get(self.id()));
+        suites
+            .flat_map(|suite| &suite.tests)
+            .any(|test| holds_it(test.name()) && test.is_skipped())
     }
 
     /// Whether the test failed when it last ran, and the base says nothing of it

@@ -65,7 +65,7 @@ fn rerun_starts_the_parent_of_a_red_subtest() {
 #[test]
 #[ignore = "needs Go"]
 fn a_filter_on_subtests_makes_no_full_run() {
-    for filter in ["-run /passes", "-skip TestGoodParent/fails"] {
+    for filter in ["-run GoodParent/passes", "-run Good -skip GoodParent/fails"] {
         let project = module("");
         go_test(&project, &format!("./plain {filter}")).ran();
         assert!(project.records("suite")[0]["size"].is_null(), "{filter}");

@@ -158,6 +158,43 @@ fn a_main_that_adds_to_the_filter_starts_no_withheld_test() {
     assert!(project.started().is_empty());
 }
 
+fn count_of(project: &Project, outcome: &str) -> usize {
+    let results = project.records("result");
+    let results = results.iter().filter(|own| own["outcome"] == outcome);
+    results.count()
+}
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn tests_that_no_argument_can_all_name_share_one_process_without_the_withheld() {
+    let (project, call) = wilful(&entry("Pool.Huge", SKIP), "crowd");
+    call.exits(0);
+    assert_eq!(count_of(&project, "pass"), 3001);
+    assert_eq!(project.processes(), 1);
+    assert!(!project.started().contains(&"Huge".into()));
+}
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn a_crash_among_so_many_costs_one_verdict_and_starts_no_withheld_test() {
+    let (project, call) = wilful(&entry("Pool.Huge", SKIP), "crowd crashes");
+    call.exits(1);
+    assert_eq!(count_of(&project, "crash"), 1);
+    assert_eq!(count_of(&project, "pass"), 3000);
+    assert_eq!(project.processes(), 2);
+    assert!(!project.started().contains(&"Huge".into()));
+}
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn a_test_that_main_hides_among_so_many_stays_hidden() {
+    let manifest = entry("Pool.Small", SKIP);
+    let (project, call) = wilful(&manifest, "crowd hides-by-default");
+    call.exits(0);
+    assert_eq!(count_of(&project, "pass"), 3000);
+    assert!(project.started().iter().all(|name| name == "Crowd"));
+}
+
 #[test]
 #[ignore = "needs GoogleTest"]
 fn a_program_that_runs_more_than_it_was_asked_is_red() {

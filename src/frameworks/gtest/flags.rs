@@ -49,6 +49,14 @@ pub(super) fn filter_for_all(names: &[&str]) -> String {
     filters.join(":")
 }
 
+/// The filter that selects every test but these.
+pub(super) fn filter_against(names: &[&str]) -> String {
+    match names {
+        [] => "*".into(),
+        _ => format!("*-{}", filter_for_all(names)),
+    }
+}
+
 /// The value that an argument gives to `--gtest_NAME`.
 pub(super) fn value_in(arg: &OsString, name: &str) -> Option<String> {
     let flag = arg.to_str()?.strip_prefix('-')?.trim_start_matches('-');

@@ -80,6 +80,19 @@ fn check_that_filters_hold(
     }
 }
 
+/// Whether a negative filter leaves out the withheld tests and nothing else. A
+/// `main` that edits its filter may let in tests that it otherwise hides.
+pub(super) fn keeps_to_exclusions(plain: &Program, tests: &[Test], lister: &Lister) -> bool {
+    let all = tests.iter().map(|test| test.name.name.as_str());
+    // The first test is left out too, so that the filter is never just `*`.
+    let first = all.clone().next();
+    let (left_out, others): (Vec<&str>, Vec<&str>) =
+        all.partition(|name| Some(*name) == first || lister.withholds(&plain.suite, *name));
+    let filter = flags::filter_against(&left_out);
+    filter.len() < MOST_FILTER_BYTES
+        && names(&plain.invocation, &filter, lister).is_ok_and(|listed| listed == others)
+}
+
 fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String>> {
     let file = tempfile::Builder::new().suffix(".json").tempfile();
     let file =

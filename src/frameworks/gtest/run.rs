@@ -5,8 +5,8 @@ use super::{console, flags, listing, selector};
 use crate::batch::Protocol;
 use crate::error::Result;
 use crate::frameworks::running::{
-    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Selector,
+    Adapter, Decoder, Exclusions, Feed, ListedProgram, Lister, Placement, Preferences, Program,
+    ProgramKind, Selector,
 };
 use crate::process::Invocation;
 use crate::report::Style;
@@ -44,23 +44,42 @@ impl ProgramKind for Gtest {
         let plain = flags::without_ours(&program.invocation)?;
         let tests = listing::tests(&program, &plain, lister)?;
         program.invocation = plain;
-        Ok(ListedProgram::new(program, Box::new(Self), tests))
+        let exclusions = Some(Exclusions::among(&tests)).filter(|exclusions| {
+            exclusions.are_needed_in(Feed::ONE_ARGUMENT_BYTES)
+                && listing::keeps_to_exclusions(&program, &tests, lister)
+        });
+        let adapter = GtestAdapter { exclusions };
+        Ok(ListedProgram::new(program, Box::new(adapter), tests))
     }
 }
 
-impl Adapter for Gtest {
+/// Drives one binary.
+struct GtestAdapter {
+    /// Only for a program whose tests no filter can all name.
+    exclusions: Option<Exclusions>,
+}
+
+impl Adapter for GtestAdapter {
     fn protocol(&self) -> Protocol {
         console::PROTOCOL
     }
 
     fn feed(&self, _: bool) -> Feed {
-        Feed::ONE_ARGUMENT
+        match &self.exclusions {
+            Some(exclusions) => exclusions.feed(Feed::ONE_ARGUMENT_BYTES),
+            None => Feed::ONE_ARGUMENT,
+        }
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
         flags::set(invocation, "color", "no");
         flags::set(invocation, "also_run_disabled_tests", "1");
-        flags::set(invocation, "filter", &flags::filter_for_all(tests));
+        let exclusions = self.exclusions.as_ref();
+        let filter = match exclusions.and_then(|exclusions| exclusions.shorter_than(tests)) {
+            Some(others) => flags::filter_against(&others),
+            None => flags::filter_for_all(tests),
+        };
+        flags::set(invocation, "filter", &filter);
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {

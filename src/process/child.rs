@@ -26,6 +26,11 @@ const PATIENCE: Duration = supervisor::GRACE.saturating_add(Duration::from_secs(
 /// No single wait is longer, so that callers notice a signal or a deadline.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const READ_BYTES: usize = 64 << 10;
+/// Output that trickles is left to gather for this long. Waking for each line
+/// of quick tests would cost more than the tests do.
+const GATHER: Duration = Duration::from_millis(1);
+/// A read of less than this leaves the pipe room for what gathers.
+const TRICKLE_BYTES: usize = READ_BYTES / 8;
 /// Enough to empty the largest pipe, and yet an end if a stranger still writes to it.
 const READS_AFTER_EXIT: usize = 64;
 
@@ -49,6 +54,8 @@ pub(crate) struct Child {
     /// Standard output and error share it, which keeps their order.
     output: File,
     output_open: bool,
+    /// Until then, its output wakes nobody.
+    gathers_until: Option<Instant>,
     stream: Stream,
     buffer: Vec<u8>,
     tally: Option<Tally>,
@@ -97,6 +104,7 @@ impl Child {
             has_launcher: !invocation.launcher.is_empty(),
             output,
             output_open: true,
+            gathers_until: None,
             stream: Stream::new(token),
             buffer: vec![0; READ_BYTES],
             tally,
@@ -173,6 +181,9 @@ impl Child {
                 self.output_open = false;
                 return;
             }
+            // One that takes input may be waiting for our answer.
+            let may_gather = len < TRICKLE_BYTES && !self.takes_input();
+            self.gathers_until = may_gather.then(|| Instant::now() + GATHER);
             self.stream.feed(&self.buffer[..len], give);
         }
     }
@@ -192,7 +203,8 @@ impl Child {
 
     /// Its output and input, where they are worth waiting for.
     fn pipes(&self) -> impl Iterator<Item = PollFd<'_>> {
-        let output = Some(&self.output).filter(|_| self.output_open);
+        let is_awaited = self.output_open && self.gathers_until.is_none();
+        let output = Some(&self.output).filter(|_| is_awaited);
         let input = self.input.as_ref().filter(|_| !self.unsent.is_empty());
         let readable = output.map(|output| PollFd::new(output, PollFlags::IN));
         let writable = input.map(|input| PollFd::new(input, PollFlags::OUT));
@@ -217,6 +229,11 @@ pub(crate) fn path_to(descriptor: &impl AsRawFd) -> String {
 /// Waits until one of them has something to read, but not past `until`.
 pub(crate) fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>, until: Instant) {
     let mut children: Vec<&mut Child> = children.into_iter().collect();
+    let (now, mut until) = (Instant::now(), until);
+    for child in &mut children {
+        child.gathers_until.take_if(|end| *end <= now);
+        until = child.gathers_until.map_or(until, |end| end.min(until));
+    }
     // The lifelines come first, in the children's order.
     let mut watched: Vec<PollFd> = children
         .iter()
@@ -224,7 +241,7 @@ pub(crate) fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>
         .collect();
     watched.extend(children.iter().flat_map(|child| child.pipes()));
 
-    let left = until.saturating_duration_since(Instant::now());
+    let left = until.saturating_duration_since(now);
     let timeout = Timespec::try_from(left.min(LONGEST_WAIT)).unwrap_or_default();
     // A signal ends the wait early, which every caller allows for.
     let _ = rustix::event::poll(&mut watched, Some(&timeout));

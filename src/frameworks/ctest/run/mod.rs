@@ -19,6 +19,7 @@
 mod arguments;
 mod catalog;
 mod declared;
+mod hooks;
 mod launch;
 mod left_out;
 mod member;

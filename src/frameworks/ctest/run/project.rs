@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::{Arguments, Jobs};
 use super::declared::Declared;
+use super::hooks;
 use super::preset::Preset;
 use super::resources::Spec;
 use super::tree::{BuildTree, ask};
@@ -39,7 +40,8 @@ impl Project {
         let location = arguments.location();
         let here = arguments.test_dir.clone().unwrap_or(".".into());
         if arguments.preset.is_none() {
-            BuildTree::around(&here)?;
+            // Before the listing, which would run them.
+            hooks::refuse(&BuildTree::around(&here)?.folder, ctest)?;
         }
         let call = Invocation::of(ctest).with_args(&location);
         let selected = ask(&call.with_args(&arguments.selection))?;
@@ -49,6 +51,9 @@ impl Project {
             None => None,
         };
         let tree = BuildTree::around(preset.as_ref().map_or(&here, |own| &own.build_folder))?;
+        if preset.is_some() {
+            hooks::refuse(&tree.folder, ctest)?;
+        }
         let base = base_invocation(command, &arguments, preset.as_ref());
         let level = base.var("CTEST_PARALLEL_LEVEL");
         let by_variable = level.and_then(|level| Jobs::parse(level.to_str()?));

@@ -23,10 +23,13 @@ pub(super) struct BuildTree {
 impl BuildTree {
     pub(super) fn around(folder: &Path) -> Result<Self> {
         let found = folder.canonicalize();
-        let found = found.map_err(|why| Error::in_file(folder, why))?;
+        let advice = "Name the build folder with --test-dir";
+        let found = found.map_err(|why| Error::in_file(folder, format!("{why}. {advice}")))?;
         if !has_tests(&found) {
-            let why = "it has no CTestTestfile.cmake. Name the build folder with --test-dir, \
-                       and see that the project calls enable_testing()";
+            let why = format!(
+                "it has no CTestTestfile.cmake. {advice}, \
+                 and see that the project calls enable_testing()"
+            );
             return Err(Error::in_file(&found, why));
         }
         let root = found.ancestors().find(|own| own.join(CACHE).is_file());

@@ -38,6 +38,8 @@ class Worker:
         self.is_spent = False
         # The only items that may be set up.
         self.running: list[pytest.Item] = []
+        # An item keeps its markers, instance and globals, so a worker runs each only once.
+        self.used: set[str] = set()
         # How many of the failures that pytest has counted are known to the runner.
         self.known_failures = 0
 
@@ -90,7 +92,9 @@ class Worker:
             items = self.collection.by_name.get(name or "")
             if name is not None and items is None:
                 self.runner.send("unknown", name)
-            self.leave_scopes(items[0] if items else None)
+            is_used = name in self.used
+            self.leave_scopes(items[0] if items and not is_used else None)
+            self.is_spent |= is_used
             if name is None or items is None or self.is_spent:
                 return
             self.run_test(name, items)
@@ -101,6 +105,7 @@ class Worker:
 
     def run_test(self, name: str, items: list[pytest.Item]) -> None:
         self.result, self.last_name, self.running = Result(), name, items
+        self.used.add(name)
         failures_before = self.session.testsfailed
         self.requests.advance()
         flush_streams()
@@ -109,8 +114,6 @@ class Worker:
         pid, began = os.getpid(), time_now()
         try:
             for item, next_item in zip(items, [*items[1:], self.next_item(items[-1])]):
-                # An item that runs again would show its earlier output too.
-                item._report_sections.clear()
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
         except pytest.exit.Exception as stop:
             self.result.fail([f"it called pytest.exit: {stop.msg}"])

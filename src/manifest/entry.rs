@@ -203,7 +203,8 @@ impl Entry {
             && !self.has_failure()
         {
             let why = "`message` needs an outcome of fail, crash or timeout to match";
-            errors.push(Finding::error(&message.span, why));
+            let help = "remove it: a test that passes or is skipped has no failure";
+            errors.push(Finding::error(&message.span, why).help(help));
         }
         if let Some(attempts) = &self.attempts
             && !self.is_flaky()

@@ -3,7 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::value::Toml;
+use crate::device::profiles;
 use crate::finding::{Finding, Span};
+use crate::text::{self, Word};
 
 /// Defines a TOML table: its struct, its reader and its schema.
 ///
@@ -78,10 +80,14 @@ macro_rules! table {
 pub(super) use table;
 
 pub(super) fn unknown_key(key: &str, span: &Span, known: &[&str]) -> Finding {
-    Finding::error(
-        span,
-        crate::text::unknown("key", key, known.iter().copied()),
-    )
+    let profile = profiles::find(key);
+    let model = profile.and_then(|machine| Some(machine.devices.first()?.memory_model().word()));
+    match model.filter(|model| known.contains(model)) {
+        Some(model) => Finding::error(span, format!("unknown key `{key}`")).help(format!(
+            "that is a device, and an entry names its memory model: write `{model}`"
+        )),
+        None => Finding::error(span, text::unknown("key", key, known.iter().copied())),
+    }
 }
 
 pub(super) fn missing_key(table: &Toml, key: &str, description: &str) -> Finding {

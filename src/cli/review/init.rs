@@ -9,11 +9,11 @@ use crate::frameworks::projects;
 use crate::manifest::FILE_NAME;
 use crate::review::STARTING_MANIFEST;
 
-/// The names in the starting manifest's examples, and what pytest would call them.
-const PYTEST_EXAMPLES: [(&str, &str); 3] = [
-    ("my_gpu_crate", "pytest"),
-    ("alloc::", "tests/test_alloc.py::test_"),
-    ("managed::", "tests/test_managed.py::test_"),
+/// The names in the starting manifest's examples: a suite, a test and a pattern.
+const EXAMPLES: [&str; 3] = [
+    "my_gpu_crate",
+    "alloc::oversize_100gb",
+    "managed::prefetch_*",
 ];
 
 #[derive(clap::Args)]
@@ -26,10 +26,7 @@ pub(crate) struct Init {
 impl Init {
     pub(crate) fn execute(self) -> Result<Exit> {
         let commands = projects::commands_in(Path::new("."));
-        let text = match commands == ["pytest"] {
-            true => with_pytest_examples(),
-            false => STARTING_MANIFEST.to_owned(),
-        };
+        let text = starting_manifest(&commands[0]);
         let written = std::fs::File::create_new(&self.manifest)
             .and_then(|mut file| file.write_all(text.as_bytes()));
         written.map_err(|why| Error::in_file(&self.manifest, why))?;
@@ -41,9 +38,19 @@ impl Init {
     }
 }
 
-fn with_pytest_examples() -> String {
-    let respell = |text: String, (from, to): &(&str, &str)| text.replace(from, to);
-    PYTEST_EXAMPLES
-        .iter()
-        .fold(STARTING_MANIFEST.to_owned(), respell)
+/// With the examples named as this command's tests are.
+fn starting_manifest(command: &str) -> String {
+    let names = match command.split(' ').next() {
+        Some("ctest") => ["unit_tests", "Alloc.Oversize", "Managed.Prefetch*"],
+        Some("go") => ["\"example.com/gpu\"", "TestOversize", "TestPrefetch*"],
+        Some("pytest") => [
+            "pytest",
+            "tests/test_alloc.py::test_oversize",
+            "tests/test_managed.py::test_prefetch_*",
+        ],
+        _ => EXAMPLES,
+    };
+    let respell = |text: String, (from, to): (&str, &str)| text.replace(from, to);
+    let pairs = EXAMPLES.into_iter().zip(names);
+    pairs.fold(STARTING_MANIFEST.to_owned(), respell)
 }

@@ -51,7 +51,8 @@ fn invocation_of(pytest: &PytestCommand, command: &UserCommand) -> Result<Invoca
     let program = Path::new(&pytest.program[0]);
     // A launcher may have a PATH of its own.
     if launched.launcher.is_empty() && launched.resolve(program).is_none() {
-        return Err(Error::in_file(program, "there is no such program"));
+        let why = "there is no such program; activate its virtual environment, or give its path";
+        return Err(Error::in_file(program, why));
     }
     let invocation = Invocation {
         program: program.into(),

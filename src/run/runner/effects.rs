@@ -175,9 +175,12 @@ impl<'a> Runner<'a, '_> {
             Some(Ending::TimedOut(_)) => Outcome::Timeout,
         };
         let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
+        // Launchers frame their errors in rules, which would hide the cause in a summary.
+        let has_words = |line: &&str| line.contains(char::is_alphanumeric);
+        let said: Vec<&str> = output.lines().filter(has_words).collect();
         let message = format!(
             "its program ended before any test began: {how}: {}",
-            output.trim()
+            said.join("\n").trim()
         );
         let attempt = Attempt {
             output: output.to_owned(),

@@ -166,4 +166,28 @@ fn init_prints_the_command_of_a_cmake_project() {
     project.write("out/CMakeCache.txt", "");
     let ran = project.command("init --manifest new.toml").exits(0);
     ran.says("Next: gpu-expect run -- ctest --test-dir out\n");
+    assert!(project.read("new.toml").contains("\"Alloc.Oversize\""));
+}
+
+#[test]
+#[ignore = "needs CMake"]
+fn a_hook_around_all_tests_is_refused_before_anything_runs() {
+    for hook in ["CTEST_CUSTOM_PRE_TEST", "CTEST_CUSTOM_POST_TEST"] {
+        let project = project("", "script(a \"touch ran\")");
+        project.write(
+            "build/CTestCustom.cmake",
+            format!("SET({hook} \"touch ran\")"),
+        );
+        run(&project, "").exits(2).says(hook);
+        assert!(!project.path("build/ran").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs CMake"]
+fn a_hook_that_is_empty_or_a_comment_stops_nothing() {
+    let project = project("", "script(a true)");
+    let custom = "# set(CTEST_CUSTOM_PRE_TEST false)\nset(CTEST_CUSTOM_POST_TEST \"\")";
+    project.write("build/CTestCustom.cmake", custom);
+    run(&project, "").exits(0);
 }

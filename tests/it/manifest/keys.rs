@@ -113,3 +113,10 @@ fn github_gets_ten_annotations_of_each_level() {
     let counts = ["::error ", "::warning "].map(|level| ran.all.matches(level).count());
     assert_eq!(counts, [10, 10]);
 }
+
+#[test]
+fn a_device_in_place_of_its_memory_model_gets_that_model_as_advice() {
+    let project = Project::new(&entry("t", "gb10 = 'fail'"));
+    let ran = project.command("lint").exits(2);
+    ran.says("write `unified`").lacks("`all`?");
+}

@@ -157,6 +157,17 @@ fn add_spelling(name: &str, aliases: &mut Vec<String>, alias: String) {
     }
 }
 
+/// The failed test of a Go package that cannot list its tests.
+#[cfg(feature = "cli")]
+pub(crate) const WHOLE_PACKAGE: &str = "TestMain";
+
+/// The names that a module, a parent test or a package may have, if it holds this test.
+#[cfg(feature = "cli")]
+pub(crate) fn holders(test: &str) -> impl Iterator<Item = &str> {
+    let ends = test.match_indices([':', '/', '.']);
+    ends.map(|(end, _)| &test[..end]).chain([WHOLE_PACKAGE])
+}
+
 /// The suite that a test program stands for: the last part of its path on any
 /// system, without the hash that Cargo appends.
 pub(crate) fn program_name(path: &str) -> &str {

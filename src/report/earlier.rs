@@ -28,6 +28,7 @@ pub(crate) struct EarlierRun {
 #[derive(Clone, Copy)]
 pub(crate) struct EarlierResult {
     pub is_red: bool,
+    pub is_subtest: bool,
     /// 0 for a test that was not started.
     pub micros: u64,
 }
@@ -41,17 +42,18 @@ struct Line {
     package: Option<String>,
     name: String,
     verdict: Option<Verdict>,
+    unlisted: bool,
     duration_us: u64,
     selected: usize,
     exit: u8,
 }
 
 impl EarlierRun {
-    /// The tests that have a red subtest, which only they can run again.
-    pub(crate) fn red_parents(&self) -> impl Iterator<Item = (&SuiteId, &str)> {
+    /// Each red result, with its suite and name.
+    pub(crate) fn reds(&self) -> impl Iterator<Item = (&SuiteId, &str, EarlierResult)> {
         self.results.iter().flat_map(|(suite, tests)| {
             let reds = tests.iter().filter(|(_, result)| result.is_red);
-            reds.filter_map(move |(name, _)| Some((suite, name.split_once('/')?.0)))
+            reds.map(move |(name, result)| (suite, name.as_str(), *result))
         })
     }
 
@@ -109,10 +111,11 @@ fn read_file(path: &Path) -> Result<Vec<EarlierRun>, Box<dyn std::error::Error>>
         match (line.r#type.as_str(), line.verdict) {
             ("suite", _) => unreported += line.selected,
             ("result", Some(verdict)) => {
-                unreported = unreported.saturating_sub(1);
+                unreported = unreported.saturating_sub(usize::from(!line.unlisted));
                 let suite = SuiteId::in_package(&line.suite, line.package.as_deref());
                 let result = EarlierResult {
                     is_red: verdict.is_red(),
+                    is_subtest: line.unlisted,
                     micros: line.duration_us,
                 };
                 run.results

@@ -164,6 +164,9 @@ pub(crate) struct TestRecord {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
     pub attempts: Vec<Attempt>,
+    /// No listing showed it, so its suite's `size` and `selected` do not count it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unlisted: bool,
     #[serde(flatten)]
     pub measures: Measures,
 }
@@ -228,6 +231,7 @@ impl TestRecord {
             message: attempts[decisive].message.clone(),
             line: expected.entry().map(|entry| manifest.line(entry)),
             attempts,
+            unlisted: false,
             measures,
         }
     }

@@ -99,11 +99,6 @@ impl<'m> Recorder<'m> {
         Ok(())
     }
 
-    /// Counts a test that no listing showed, before its result.
-    pub(crate) fn announce_subtest(&mut self) {
-        self.tally.selected += 1;
-    }
-
     pub(crate) fn start(&mut self, suite: &SuiteId, name: &str) -> Result<()> {
         let label = self.label(suite, name);
         if let Some(events) = &mut self.events {
@@ -124,6 +119,7 @@ impl<'m> Recorder<'m> {
         expected: &Expectation,
         rerun: impl FnOnce() -> Option<String>,
     ) -> Result<()> {
+        self.tally.selected += usize::from(test.unlisted);
         self.follow_subtests(suite, &mut test);
         let label = &*self.label(suite, &test.name);
         self.console.test(label, &test, expected);

@@ -11,7 +11,7 @@ use super::foreground::Foreground;
 use super::job::Job;
 use super::plan::Plan;
 use crate::error::{Error, Result};
-use crate::frameworks::running::Placement;
+use crate::frameworks::running::{Placement, Role};
 use crate::native::guard;
 use crate::outcome::Outcome;
 use crate::process::replace_this_process;
@@ -55,7 +55,7 @@ pub(super) fn debug<'a>(
 
 /// The job to debug. A tool selects a test's fixtures with it, and they do not count.
 fn the_one_test<'p, 'a>(context: &RunContext<'a>, plan: &'p Plan<'a>) -> Result<&'p Job<'a>> {
-    let is_test = |job: &&Job| !context.program_of(&job.test).schedule.is_fixture;
+    let is_test = |job: &&Job| context.program_of(&job.test).schedule.role == Role::Test;
     let all = || plan.to_start.iter().chain(&plan.not_to_start);
     let mut selected: Vec<&Job> = all().filter(is_test).collect();
     if selected.is_empty() {

@@ -190,17 +190,17 @@ impl<'a, 'r> Results<'a, 'r> {
             ..Measures::default()
         };
         retry::copy_measures(self.context, subtest.last, &mut measures);
-        let test = TestRecord::judged(
+        let mut test = TestRecord::judged(
             manifest,
             (suite, &name),
             &expected,
             subtest.attempts,
             measures,
         );
+        test.unlisted = true;
 
         let rerun =
             || Some(config.rerun_prefix.clone() + &shell_words::join(listed.rerun(&[&name.name])));
-        self.recorder.announce_subtest();
         self.recorder.result(suite, test, &expected, rerun)?;
         self.context
             .subtests

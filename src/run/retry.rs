@@ -6,6 +6,7 @@ use super::context::RunContext;
 use super::inquiry::{Finding, Inquiry, Next};
 use super::job::{Company, Investigation, Job, PlannedTest};
 use crate::batch::Conclusion;
+use crate::frameworks::running::Role;
 use crate::outcome::{Attempt, Outcome};
 use crate::pool::CardSet;
 use crate::report::Measures;
@@ -56,7 +57,7 @@ pub(super) fn after<'a>(
     {
         Then::RunNext
     } else if is_new_red
-        && !schedule.is_fixture
+        && schedule.role != Role::Fixture
         && (asked.blame || (schedule.isolates_tests && !was_first))
     {
         begin_investigation(job, company(), asked.blame);
@@ -124,7 +125,7 @@ fn repeat_if_asked(context: &RunContext, job: &mut Job) -> Then {
         .collect();
     let tries: Vec<&[&Attempt]> = judged.chunk_by(|_, next| next.continues_a_try()).collect();
     let has_run = judged.iter().any(|attempt| attempt.outcome.was_executed());
-    if !has_run || context.program_of(&job.test).schedule.is_fixture {
+    if !has_run || context.program_of(&job.test).schedule.role == Role::Fixture {
         return Then::Finish;
     }
     let failed = tries

@@ -33,7 +33,7 @@ pub(crate) use kept::KeptProcess;
 pub(crate) use listing::{LeftOut, Lister, Listing};
 pub(crate) use neighbours::{Neighbours, Workspace, has_trace_of_suite};
 pub(crate) use preferences::Preferences;
-pub(crate) use program::{ListedProgram, Program, Schedule, Test};
+pub(crate) use program::{ListedProgram, Program, Role, Schedule, Test};
 #[cfg(feature = "cli")]
 pub(crate) use {
     command::{Expansion, Tool, UserCommand},

@@ -104,6 +104,21 @@ impl Test {
     }
 }
 
+/// What a program is to the others. One that they need is part of every shard.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only tools have them")
+)]
+pub(crate) enum Role {
+    #[default]
+    Test,
+    /// A test like any other, on whose work some depend.
+    Prerequisite,
+    /// It prepares or cleans up for others, so it runs only once.
+    Fixture,
+}
+
 /// What a tool's project says about when a program may run. Other programs are
 /// named by their places in the listing.
 #[derive(Clone, Debug, Default)]
@@ -129,8 +144,7 @@ pub(crate) struct Schedule {
     /// If its processes end before any test begins, its tests have failed and
     /// the other programs still run. Otherwise the environment is to blame.
     pub may_fail_to_start: bool,
-    /// It prepares or cleans up for others, so it is part of every shard.
-    pub is_fixture: bool,
+    pub role: Role,
     /// It starts MPI ranks by itself, and we do not know how many.
     pub has_own_ranks: bool,
     /// The tool would give each test a process of its own. So a test that fails

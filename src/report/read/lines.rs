@@ -77,6 +77,8 @@ struct ResultLine<'a> {
     #[serde(default)]
     attempts: Vec<Attempt>,
     #[serde(default)]
+    unlisted: bool,
+    #[serde(default)]
     cards: Vec<usize>,
     duration_us: Option<u64>,
     peak_bytes: Option<u64>,
@@ -274,6 +276,7 @@ impl OpenReport {
         let mut test = StoredTest::new(line.name, attempts);
         test.aliases = line.aliases;
         test.card = card;
+        test.unlisted = line.unlisted;
         test.message_is_output = message_is_output;
         test.duration_us = line.duration_us;
         test.peak_bytes = line.peak_bytes;
@@ -285,7 +288,7 @@ impl OpenReport {
     fn end(&mut self, line: EndLine) {
         self.report.exit = line.exit;
         let mut suites = self.report.suites.values();
-        self.report.complete = suites.all(|suite| suite.tests.len() >= suite.selected);
+        self.report.complete = suites.all(|suite| suite.listed().count() >= suite.selected);
     }
 
     /// Finds or adds a suite. Results come suite by suite, so the last is tried first.

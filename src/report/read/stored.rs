@@ -37,6 +37,7 @@ pub(crate) struct StoredTest {
     pub(super) aliases: Box<[String]>,
     /// The card that judges it, as a place in the run's devices.
     pub card: usize,
+    pub(super) unlisted: bool,
     /// A failure's message is just what the program printed, from its start.
     pub message_is_output: bool,
     pub duration_us: Option<u64>,
@@ -94,9 +95,14 @@ impl Report {
 }
 
 impl StoredSuite {
+    /// The results that `size` and `selected` count: all but those of subtests.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = &StoredTest> {
+        self.tests.iter().filter(|test| !test.unlisted)
+    }
+
     /// Whether every test of the suite has a result.
     pub(crate) fn is_full(&self) -> bool {
-        self.size.is_some_and(|size| self.tests.len() >= size)
+        self.size.is_some_and(|size| self.listed().count() >= size)
     }
 }
 
@@ -107,6 +113,7 @@ impl StoredTest {
             name,
             aliases: Box::default(),
             card: 0,
+            unlisted: false,
             message_is_output: false,
             duration_us: None,
             peak_bytes: None,
@@ -144,6 +151,12 @@ impl StoredTest {
     /// Whether it had one attempt, and passed.
     pub(crate) fn passed_at_once(&self) -> bool {
         self.attempts.is_empty()
+    }
+
+    /// Whether it failed, other than through its subtests.
+    pub(crate) fn failed_by_itself(&self) -> bool {
+        let mut judged = self.attempts().iter().filter(|own| !own.set_aside);
+        judged.any(|attempt| attempt.outcome.is_failure() && !attempt.inherited)
     }
 
     pub(crate) fn is_skipped(&self) -> bool {

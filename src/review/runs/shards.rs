@@ -81,6 +81,23 @@ impl<'r> Cut<'r> {
     }
 }
 
+/// A test that several parts have counts once: every shard runs the fixtures,
+/// and a later nextest run may repeat an earlier one's tests.
+fn tests_that_ran(parts: &[Part]) -> usize {
+    if let [only] = parts {
+        return only.suite.listed().count();
+    }
+    let mut owners: HashMap<&str, usize> = HashMap::new();
+    let mut ran = 0;
+    for part in parts {
+        for test in part.suite.listed() {
+            let owner = owners.entry(&test.name).or_insert(part.place);
+            ran += usize::from(*owner == part.place);
+        }
+    }
+    ran
+}
+
 /// The pieces among a device's reports, by their cut.
 pub(super) struct Pieces<'r> {
     order: &'r Order,
@@ -134,12 +151,7 @@ impl<'r> Pieces<'r> {
 
     fn run_of(&self, parts: &[Part]) -> Run {
         let (run, size) = (self.order.run(parts[0].place), parts[0].suite.size);
-        let results = || parts.iter().flat_map(|part| &part.suite.tests);
-        let ran = match run.run_id {
-            // A later nextest run may repeat an earlier one's tests.
-            Some(_) => HashSet::<&str>::from_iter(results().map(|test| &*test.name)).len(),
-            None => parts.iter().map(|part| part.suite.tests.len()).sum(),
-        };
+        let ran = tests_that_ran(parts);
         let absent = self.absent_shards(parts);
         let gap = match size {
             _ if !absent.is_empty() => Some(Gap::Shards(absent)),

@@ -6,6 +6,7 @@ mod arguments;
 mod cases;
 mod oracle;
 mod presets;
+mod reruns;
 mod resources;
 mod withholding;
 

@@ -2,6 +2,7 @@
 
 mod command;
 mod faults;
+mod reruns;
 mod subtests;
 mod withholding;
 

@@ -234,6 +234,24 @@ fn a_red_whose_module_or_parent_a_later_commit_skips_is_doubted() {
 }
 
 #[test]
+fn a_red_whose_module_parent_or_package_fails_at_a_later_commit_is_doubted() {
+    let pairs = [
+        ("m.py::a", "m.py"),
+        ("m.TestA::a", "m"),
+        ("TestA/sub", "TestA"),
+        ("TestA", "TestMain"),
+    ];
+    for (red, holder) in pairs {
+        let runs = [
+            night(1).tests(&format!("{red}! b")),
+            night(2).tests(&format!("{holder}! b")),
+        ];
+        let project = Project::new(&entry(holder, "all = 'fail'"));
+        audit_in(&project, &runs, "--strict", 1).says("failed in an older run");
+    }
+}
+
+#[test]
 fn a_pass_under_another_cuda_version_clears_no_red_of_its_commit() {
     let under = |number, cuda| day(number).at(&commit(1)).with("cuda", cuda).shard(1, 1);
     let (red, green) = (under(1, "12.4").tests("a!"), under(2, "13.0").tests("a"));

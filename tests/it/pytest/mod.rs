@@ -10,6 +10,7 @@ mod faults;
 mod names;
 mod options;
 mod outcomes;
+mod reruns;
 
 use crate::support::{Call, Project, text};
 

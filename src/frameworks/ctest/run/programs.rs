@@ -15,7 +15,7 @@ use super::regex;
 use super::whole::Whole;
 use super::withholding::{Fate, Withholding};
 use crate::error::Result;
-use crate::frameworks::running::{ListedProgram, Lister, Program, Recogniser, Test};
+use crate::frameworks::running::{ListedProgram, Lister, Program, Recogniser, Role, Test};
 use crate::names::{SuiteId, program_name};
 use crate::outcome::{Attempt, Outcome};
 use crate::process::Invocation;
@@ -279,8 +279,11 @@ impl<'a> Builder<'a, '_> {
         let launch = member.launch.as_ref();
         listed.schedule = Constraints::of(member, self.project).schedule();
         listed.schedule.has_own_ranks = launch.is_ok_and(|launch| launch.has_own_ranks);
-        listed.schedule.is_fixture =
-            member.declared.properties.is_fixture() || self.is_awaited(member);
+        if member.declared.properties.is_fixture() {
+            listed.schedule.role = Role::Fixture;
+        } else if self.is_awaited(member) {
+            listed.schedule.role = Role::Prerequisite;
+        }
         let place = self.units.len();
         self.units.push(Unit {
             listed,

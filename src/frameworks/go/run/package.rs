@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::frameworks::running::{
     Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Program, Test,
 };
+use crate::names::WHOLE_PACKAGE;
 use crate::native::guard;
 use crate::outcome::{Attempt, Outcome};
 use crate::process::Invocation;
@@ -150,7 +151,7 @@ pub(super) fn list(
     let broken = all
         .failure
         .as_deref()
-        .map(|output| known("TestMain", Attempt::new(Outcome::Fail, output.trim())));
+        .map(|output| known(WHOLE_PACKAGE, Attempt::new(Outcome::Fail, output.trim())));
     let tests = top_level.chain(subtests).chain(broken).collect();
 
     // Subtests are not listed, so a filter on them leaves an unknown number out.

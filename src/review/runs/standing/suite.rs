@@ -1,6 +1,7 @@
 //! Which runs of a suite count on a device.
 
-use std::collections::HashMap;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 
 use super::absence::{Absence, absence_from};
 use crate::names::{Named, SuiteId};
@@ -39,6 +40,8 @@ pub(crate) struct Standing<'s, 'r> {
     /// The reports that would have had all of this suite's tests under other
     /// names, if the tests still existed.
     successors: Vec<usize>,
+    /// The results that skipped or failed by themselves, by their report's place and name.
+    pub(super) stopped: OnceCell<HashSet<(usize, &'r str)>>,
 }
 
 impl<'s, 'r> Standing<'s, 'r> {
@@ -64,6 +67,7 @@ impl<'s, 'r> Standing<'s, 'r> {
                 run_of,
                 errors: errors.remove(&suite.id).unwrap_or_default(),
                 successors: Vec::new(),
+                stopped: OnceCell::new(),
             };
             standing.successors = standing.find_successors(&whole_runs, &workspaces);
             standing

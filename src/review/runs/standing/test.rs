@@ -1,8 +1,10 @@
 //! Which result of a test stands.
 
+use std::collections::HashSet;
+
 use super::absence::{Absence, absence_from};
 use super::suite::{Standing, names_broadly};
-use crate::names::Named;
+use crate::names::{Named, holders};
 use crate::outcome::Outcome;
 use crate::review::runs::judge::{Judge, Judged, Stored};
 use crate::review::runs::shards::{Extent, Run};
@@ -103,7 +105,7 @@ impl<'r> Standing<'_, 'r> {
             .filter(|run| !run.places.contains(&red.place))
         {
             let mut shown = absence_from(self.order, run.places[0], red.place);
-            if shown == Absence::Removed && self.skips_what_holds(run, red) {
+            if shown == Absence::Removed && self.stops_at_what_holds(run, red) {
                 shown = Absence::Doubtful;
             }
             absence = absence.max(shown);
@@ -114,20 +116,18 @@ impl<'r> Standing<'_, 'r> {
         absence
     }
 
-    /// Whether the run skipped the module or the parent test that holds this one,
-    /// which then had no chance to show itself.
-    fn skips_what_holds(&self, run: &Run, red: &Stored) -> bool {
-        let holds_it = |name: &str| {
-            let rest = red.test.name().strip_prefix(name);
-            rest.is_some_and(|rest| rest.starts_with("::") || rest.starts_with('/'))
-        };
-        let suites = run
-            .places
-            .iter()
-            .filter_map(|place| self.order.reports[*place].suites.get(self.id()));
-        suites
-            .flat_map(|suite| &suite.tests)
-            .any(|test| holds_it(test.name()) && test.is_skipped())
+    /// Whether the run skipped or failed the module or the parent test that holds
+    /// this one, which then had no chance to show itself.
+    fn stops_at_what_holds(&self, run: &Run, red: &Stored) -> bool {
+        let stopped = self.stopped.get_or_init(|| self.find_stopped());
+        let mut holders = red.test.spellings().flat_map(holders);
+        holders.any(|name| run.places.iter().any(|at| stopped.contains(&(*at, name))))
+    }
+
+    fn find_stopped(&self) -> HashSet<(usize, &'r str)> {
+        let results = self.suite.tests.iter().flatten();
+        let stopped = results.filter(|one| one.test.is_skipped() || one.test.failed_by_itself());
+        stopped.map(|one| (one.place, one.test.name())).collect()
     }
 
     /// Whether the test failed when it last ran, and the base says nothing of it
@@ -160,6 +160,13 @@ impl<'r> TestStanding<'r> {
     /// The results that stand, the worst first.
     pub(crate) fn results(&self) -> impl Iterator<Item = &Judged<'r>> {
         self.standing.iter().map(|at| &self.history[*at])
+    }
+
+    /// Whether a result that stands counts as a test. Every shard runs the
+    /// fixtures, and only one shard's result of each does.
+    pub(crate) fn counts(&self, result: &Judged) -> bool {
+        let first = self.results().next();
+        first.is_some_and(|first| first.stored.place == result.stored.place)
     }
 
     /// Since when the test has been red, if it is.

@@ -87,3 +87,12 @@ fn a_dry_run_starts_no_test_and_ends_the_session() {
     }
     assert_eq!(project.started(), ["end", "end"]);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_failure_that_a_collection_hook_counts_is_red() {
+    let project = with_module("", "def test_a(): pass");
+    let hook = "def pytest_collection_finish(session): session.testsfailed += 1";
+    project.write("conftest.py", hook);
+    run(&project, "-- pytest").exits(1);
+}

@@ -179,3 +179,19 @@ fn a_folders_name_is_no_suite_for_a_skip_in_a_file_of_this_run() {
     ran.says("is a file of this run");
     assert!(project.started().is_empty());
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn tests_of_two_files_that_share_an_id_stop_the_run() {
+    let project = project(&entry("b/test_x.py::test_big", "all = 'skip'"));
+    for folder in ["a", "b"] {
+        project.write(&format!("{folder}/__init__.py"), "");
+        project.write(&format!("{folder}/test_x.py"), logging(&["big"]));
+    }
+    project.write("root/keep", "");
+    let ran = run(&project, "-- pytest --rootdir root -o pythonpath=.. a b");
+    ran.env("PYTHONPATH", ".")
+        .exits(2)
+        .says("cannot tell them apart");
+    assert!(project.started().is_empty());
+}

@@ -36,7 +36,11 @@ class Collection:
         self.collected: list[pytest.Item] = []
         # The modules and classes that failed or skipped themselves, as listed.
         self.uncollected: list[dict[str, object]] = []
-        # pytest may collect several items under one id. They count as one test.
+        # How many failures pytest has counted for them.
+        self.failures = 0
+        # The file that each node id was first seen in.
+        self.homes: dict[str, Path] = {}
+        # pytest may collect several items of a file under one id. They count as one test.
         self.by_name: dict[str, list[pytest.Item]] = {}
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -82,16 +86,31 @@ class Collection:
             return
         # Under --doctest-modules, a file has two collectors that end alike.
         found = uncollected(collector, report)
+        self.claim_id(collector)
         known = ((other["name"], other["outcome"]) for other in self.uncollected)
         if (found["name"], found["outcome"]) not in known:
             self.uncollected.append(found)
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.failures += report.failed
+
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self.collected.append(item)
+
+    def claim_id(self, node: pytest.Item | pytest.Collector) -> None:
+        """Outside its root folder, pytest may give one id to tests of different files."""
+        home = self.homes.setdefault(node.nodeid, node.path)
+        if home != node.path and not self.runner.settings.lists_left_out:
+            raise pytest.UsageError(
+                f"`{node.nodeid}` names a test of {home} and one of {node.path}, so the manifest "
+                "cannot tell them apart; give pytest a --rootdir that holds both"
+            )
 
     def announce(self, session: pytest.Session) -> None:
         """Sends the listing."""
         config = session.config
+        for item in [*self.collected, *session.items]:
+            self.claim_id(item)
         selected = set(map(id, session.items))
         deselected = [item for item in self.collected if id(item) not in selected]
         for item in session.items:

@@ -61,7 +61,7 @@ class Worker:
     def serve(self) -> None:
         session = self.session
         self.collection.announce(session)
-        self.known_failures = session.testsfailed
+        self.known_failures = min(session.testsfailed, self.collection.failures)
         if self.runner.settings.lists_left_out or self.requests.wait() is None:
             return
         self.successors = dict(zip(session.items, session.items[1:] + session.items[:1]))

@@ -179,6 +179,9 @@ fn a_hook_around_all_tests_is_refused_before_anything_runs() {
             format!("SET({hook} \"touch ran\")"),
         );
         run(&project, "").exits(2).says(hook);
+        project.write("build/part/CTestTestfile.cmake", "add_test(b true)");
+        let of_a_folder = project.command("run -- ctest --test-dir build/part");
+        of_a_folder.on("gb10").exits(2).says(hook);
         assert!(!project.path("build/ran").exists());
     }
 }

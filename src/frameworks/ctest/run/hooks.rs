@@ -6,12 +6,22 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use super::tree::BuildTree;
 use crate::error::{Error, Result};
 
 const FILES: [&str; 2] = ["CTestCustom.cmake", "CTestCustom.ctest"];
 const HOOKS: [&str; 2] = ["CTEST_CUSTOM_PRE_TEST", "CTEST_CUSTOM_POST_TEST"];
 
-pub(super) fn refuse(folder: &Path, ctest: &str) -> Result<()> {
+/// A run of one folder lists the whole project too.
+pub(super) fn refuse(tree: &BuildTree, ctest: &str) -> Result<()> {
+    refuse_in(&tree.folder, ctest)?;
+    match tree.top_of_tests() {
+        top if top != tree.folder => refuse_in(top, ctest),
+        _ => Ok(()),
+    }
+}
+
+fn refuse_in(folder: &Path, ctest: &str) -> Result<()> {
     let mut files = FILES.iter().map(|name| folder.join(name));
     let Some(file) = files.find(|file| file.is_file()) else {
         return Ok(());

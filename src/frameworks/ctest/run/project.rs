@@ -41,7 +41,7 @@ impl Project {
         let here = arguments.test_dir.clone().unwrap_or(".".into());
         if arguments.preset.is_none() {
             // Before the listing, which would run them.
-            hooks::refuse(&BuildTree::around(&here)?.folder, ctest)?;
+            hooks::refuse(&BuildTree::around(&here)?, ctest)?;
         }
         let call = Invocation::of(ctest).with_args(&location);
         let selected = ask(&call.with_args(&arguments.selection))?;
@@ -52,7 +52,7 @@ impl Project {
         };
         let tree = BuildTree::around(preset.as_ref().map_or(&here, |own| &own.build_folder))?;
         if preset.is_some() {
-            hooks::refuse(&tree.folder, ctest)?;
+            hooks::refuse(&tree, ctest)?;
         }
         let base = base_invocation(command, &arguments, preset.as_ref());
         let level = base.var("CTEST_PARALLEL_LEVEL");

@@ -99,12 +99,15 @@ fn longest_steady_run(text: &str) -> &str {
     longest
 }
 
-/// Whether a word holds an address, a size, a process id or a line number.
+/// Whether a word holds an address, a size, a process id, a line number or a
+/// temporary path.
 fn varies(word: &str) -> bool {
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
     let mut after_colons = word.split(':').skip(1);
     let has_line_number = after_colons.any(|text| text.starts_with(|c: char| c.is_ascii_digit()));
-    word.contains("0x") || digits > 4 || has_line_number
+    let is_numbered_path = word.matches('/').count() > 1 && digits > 0;
+    let is_temporary = word.contains("/tmp/") || is_numbered_path;
+    word.contains("0x") || digits > 4 || has_line_number || is_temporary
 }
 
 #[cfg(test)]
@@ -131,6 +134,7 @@ mod tests {
                 "assertion `left == right` failed\n  left: 2\n right: 3",
                 Some("assertion `left == right` failed\n  left: 2"),
             ),
+            ("no file '/scratch/pytest-2/a'", Some("no file")),
             ("0xdead", Some("0xdead")),
             (" \n", None),
         ] {

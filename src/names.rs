@@ -161,10 +161,11 @@ fn add_spelling(name: &str, aliases: &mut Vec<String>, alias: String) {
 #[cfg(feature = "cli")]
 pub(crate) const WHOLE_PACKAGE: &str = "TestMain";
 
-/// The names that a module, a parent test or a package may have, if it holds this test.
+/// The names that a module, a package, a parent test or a function with
+/// parameters may have, if it holds this test.
 #[cfg(feature = "cli")]
 pub(crate) fn holders(test: &str) -> impl Iterator<Item = &str> {
-    let ends = test.match_indices([':', '/', '.']);
+    let ends = test.match_indices([':', '/', '.', '[']);
     ends.map(|(end, _)| &test[..end]).chain([WHOLE_PACKAGE])
 }
 

@@ -1,5 +1,7 @@
 //! Which run is newer, and what clears a red.
 
+use serde_json::json;
+
 use super::made_up::*;
 use crate::support::*;
 
@@ -249,6 +251,53 @@ fn a_red_whose_module_parent_or_package_fails_at_a_later_commit_is_doubted() {
         let project = Project::new(&entry(holder, "all = 'fail'"));
         audit_in(&project, &runs, "--strict", 1).says("failed in an older run");
     }
+}
+
+#[test]
+fn a_red_whose_function_has_no_parameters_left_is_doubted() {
+    let red = night(1).tests("f[x]! b");
+    let runs = [red.clone(), night(2).tests("f[NOTSET]? b")];
+    audit_in(&Project::new(""), &runs, "--strict", 1).says("failed in an older run");
+    clears(&[red, night(2).tests("f[y] f[z]? b")]);
+}
+
+#[test]
+fn a_red_whose_ctest_test_a_later_commit_disables_is_doubted() {
+    let ctest = |number| night(number).with("command", ["ctest"]);
+    let red = ctest(1)
+        .suite("unit=project", "a! b")
+        .suite("project", "old?");
+    let later = |whole| ctest(2).suite("unit=project", "b").suite("project", whole);
+    let runs = [red.clone(), later("old? one?")];
+    audit_in(&Project::new(""), &runs, "--strict", 1).says("failed in an older run");
+    clears(&[red, later("old?")]);
+}
+
+#[test]
+fn passes_of_a_program_that_its_command_no_longer_runs_meet_no_gate() {
+    let project = Project::new("[run]\nmin-passed = { project = 3 }\n");
+    let ctest = |number| night(number).with("command", ["ctest"]);
+    let first = ctest(1).suite("unit=project", "a b").suite("project", "c");
+    let elsewhere = ctest(2).suite("another", "d");
+    audit_in(&project, &[first.clone(), elsewhere], "", 0);
+    for later in [ctest(2), ctest(2).shard(1, 1)] {
+        let runs = [first.clone(), later.suite("project", "c")];
+        audit_in(&project, &runs, "", 1).says("1 test of `project` passed");
+    }
+}
+
+#[test]
+fn a_pass_on_another_kind_of_card_clears_no_red_of_its_commit() {
+    let card = |name, model| json!({"name": name, "memory_model": model, "memory_bytes": 1 << 30});
+    let cards = [card("Spark", "unified"), card("Hopper", "discrete")];
+    let on = |run: Run, card: u8, outcome| {
+        let result = json!({"name": "a", "outcome": outcome, "cards": [card]});
+        run.with("devices", &cards[..]).results("gpu", vec![result])
+    };
+    let (red, again) = (on(night(1), 1, "fail"), || day(2).at(&commit(1)));
+    blocks(&[red.clone(), on(again(), 0, "pass")]).says("1 red test: a");
+    clears(&[red.clone(), on(again(), 1, "pass")]);
+    clears(&[red, on(night(2), 0, "pass")]);
 }
 
 #[test]

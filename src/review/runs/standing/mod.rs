@@ -8,6 +8,7 @@
 //! errors and gaps. `absence` says when a test or a suite is gone.
 
 mod absence;
+mod holders;
 mod suite;
 mod test;
 mod trouble;

@@ -1,9 +1,10 @@
 //! Which runs of a suite count on a device.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::absence::{Absence, absence_from};
+use super::holders::Stopped;
 use crate::names::{Named, SuiteId};
 use crate::report::ErrorRecord;
 use crate::review::runs::judge::Stored;
@@ -40,8 +41,9 @@ pub(crate) struct Standing<'s, 'r> {
     /// The reports that would have had all of this suite's tests under other
     /// names, if the tests still existed.
     successors: Vec<usize>,
-    /// The results that skipped or failed by themselves, by their report's place and name.
-    pub(super) stopped: OnceCell<HashSet<(usize, &'r str)>>,
+    /// A newer run of the command that last ran it has no such suite.
+    is_dropped: bool,
+    pub(super) stopped: OnceCell<Stopped<'r>>,
 }
 
 impl<'s, 'r> Standing<'s, 'r> {
@@ -67,6 +69,7 @@ impl<'s, 'r> Standing<'s, 'r> {
                 run_of,
                 errors: errors.remove(&suite.id).unwrap_or_default(),
                 successors: Vec::new(),
+                is_dropped: is_dropped(order, suite, places),
                 stopped: OnceCell::new(),
             };
             standing.successors = standing.find_successors(&whole_runs, &workspaces);
@@ -135,10 +138,11 @@ impl<'s, 'r> Standing<'s, 'r> {
     }
 
     /// Whether a pass that stands counts for `min-passed`. It does not if the
-    /// suite has since run in full, under a broad name, without that test.
+    /// suite has since run in full, under a broad name, without that test, or if
+    /// its command no longer runs the suite.
     pub(crate) fn counts_as_passed(&self, stored: &Stored) -> bool {
         let is_in = |(_, base): (_, &Run)| base.places.last() >= Some(&stored.place);
-        self.broad_base.is_none_or(is_in)
+        !self.is_dropped && self.broad_base.is_none_or(is_in)
     }
 
     pub(super) fn is_replaced(&self) -> bool {
@@ -194,6 +198,21 @@ pub(super) fn is_unfiltered(run: &Run) -> bool {
 
 fn base_of<'s>(suite: &'s SuiteRuns) -> Option<&'s Run> {
     suite.runs.iter().find(|run| is_unfiltered(run))
+}
+
+/// The two runs must have another suite in common, since one command may also
+/// be given in different projects.
+fn is_dropped(order: &Order, suite: &SuiteRuns, places: &[usize]) -> bool {
+    let newest = suite.runs[0].places[0];
+    let old = &order.reports[newest];
+    let newer = places.iter().take_while(|place| **place < newest);
+    newer.map(|place| &order.reports[*place]).any(|new| {
+        new.complete
+            && new.run.filters.is_empty()
+            && !new.run.command.is_empty()
+            && new.run.command == old.run.command
+            && new.suites.keys().any(|id| old.suites.contains_key(id))
+    })
 }
 
 fn broad_base<'s>(

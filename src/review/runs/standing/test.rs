@@ -1,10 +1,8 @@
 //! Which result of a test stands.
 
-use std::collections::HashSet;
-
 use super::absence::{Absence, absence_from};
 use super::suite::{Standing, names_broadly};
-use crate::names::{Named, holders};
+use crate::device::Device;
 use crate::outcome::Outcome;
 use crate::review::runs::judge::{Judge, Judged, Stored};
 use crate::review::runs::shards::{Extent, Run};
@@ -116,20 +114,6 @@ impl<'r> Standing<'_, 'r> {
         absence
     }
 
-    /// Whether the run skipped or failed the module or the parent test that holds
-    /// this one, which then had no chance to show itself.
-    fn stops_at_what_holds(&self, run: &Run, red: &Stored) -> bool {
-        let stopped = self.stopped.get_or_init(|| self.find_stopped());
-        let mut holders = red.test.spellings().flat_map(holders);
-        holders.any(|name| run.places.iter().any(|at| stopped.contains(&(*at, name))))
-    }
-
-    fn find_stopped(&self) -> HashSet<(usize, &'r str)> {
-        let results = self.suite.tests.iter().flatten();
-        let stopped = results.filter(|one| one.test.is_skipped() || one.test.failed_by_itself());
-        stopped.map(|one| (one.place, one.test.name())).collect()
-    }
-
     /// Whether the test failed when it last ran, and the base says nothing of it
     /// although it may well exist.
     fn is_left_out(&self, red: &Judged, absence: Absence, history: &[Judged]) -> bool {
@@ -152,7 +136,15 @@ impl<'r> Standing<'_, 'r> {
             later.shows_something()
                 && self.order.replaces(later.stored.place, red.stored.place)
                 && !self.are_of_one_run(&later.stored, &red.stored)
+                && !self.only_moved_cards(&later.stored, &red.stored)
         })
+    }
+
+    /// On a machine with cards of several kinds, a test may pass at the same
+    /// commit just because it got another.
+    fn only_moved_cards(&self, later: &Stored, red: &Stored) -> bool {
+        let kinds = [later, red].map(|one| (one.card().map(Device::name), one.model()));
+        kinds[0] != kinds[1] && self.order.same_commit(later.place, red.place)
     }
 }
 

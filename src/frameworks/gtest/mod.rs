@@ -2,6 +2,8 @@
 
 mod console;
 #[cfg(target_os = "linux")]
+mod flag_file;
+#[cfg(target_os = "linux")]
 mod flags;
 #[cfg(target_os = "linux")]
 mod listing;

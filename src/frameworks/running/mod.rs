@@ -14,8 +14,6 @@ mod adapter;
 mod command;
 #[cfg(feature = "cli")]
 mod direct;
-#[cfg(feature = "cli")]
-mod exclusions;
 mod kept;
 #[cfg(feature = "cli")]
 mod kind;
@@ -38,7 +36,6 @@ pub(crate) use program::{ListedProgram, Program, Role, Schedule, Test};
 pub(crate) use {
     command::{Expansion, Tool, UserCommand},
     direct::expand_programs,
-    exclusions::Exclusions,
     kind::{ProgramKind, Recogniser},
     neighbours::is_executable,
     selector::Selector,

@@ -33,6 +33,7 @@ pub(crate) fn audit(manifest: &Manifest, order: &Order, question: &Question) -> 
         runs: Vec::new(),
         reds: Vec::new(),
         standing: Vec::new(),
+        named: Vec::new(),
         full_suites: BTreeSet::new(),
         matrix: question
             .with_matrix
@@ -77,6 +78,8 @@ struct Auditor<'a> {
     reds: Vec<RedTest>,
     /// Every result that stands.
     standing: Vec<Stored<'a>>,
+    /// Those of them that some entry matches, which are few.
+    named: Vec<Stored<'a>>,
     /// The suites that have run in full on some device.
     full_suites: BTreeSet<SuiteId>,
     matrix: Option<MatrixBuilder<'a>>,
@@ -166,6 +169,7 @@ impl<'a> Auditor<'a> {
                 return Err(self.manifest.error([*conflict.clone()]));
             }
             self.standing.push(judged.stored);
+            self.named.extend(judged.is_named.then_some(judged.stored));
             self.evidence.weigh(judged);
             match judged.verdict {
                 Verdict::Pass => run.passed += 1,
@@ -203,7 +207,7 @@ impl<'a> Auditor<'a> {
     /// For each entry, its patterns that match no test in the full runs of its suites.
     fn orphans(&self) -> Vec<Vec<String>> {
         let full = Vec::from_iter(&self.full_suites);
-        let tests = self.standing.iter().map(|one| (one.suite, one.test));
+        let tests = self.named.iter().map(|one| (one.suite, one.test));
         let mut orphans = vec![Vec::new(); self.manifest.entries.len()];
         for found in self.manifest.unmatched(&full, tests) {
             orphans[found.index].push(found.pattern.to_string());

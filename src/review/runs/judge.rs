@@ -35,6 +35,8 @@ pub(crate) struct Judged<'a> {
     pub stored: Stored<'a>,
     /// An error if entries disagree about the test. The verdict is then red.
     pub expected: Result<Expectation<'a>, Box<Finding>>,
+    /// Some entry matches it, whether or not that applies to its device.
+    pub is_named: bool,
     pub verdict: Verdict,
     /// The attempt that earned the verdict.
     pub decisive: &'a Attempt,
@@ -55,6 +57,7 @@ impl<'a> Judged<'a> {
 
 /// The manifest as it applies to each card of each report.
 pub(crate) struct Judge<'m> {
+    manifest: &'m Manifest,
     resolvers: Vec<Vec<Resolver<'m>>>,
 }
 
@@ -64,12 +67,16 @@ impl<'m> Judge<'m> {
             .iter()
             .map(|report| manifest.on_machine(&report.run.machine, &report.run.labels))
             .collect::<Result<_>>()?;
-        Ok(Self { resolvers })
+        Ok(Self {
+            manifest,
+            resolvers,
+        })
     }
 
     pub(crate) fn judge(&self, stored: Stored<'m>) -> Judged<'m> {
         let resolver = &self.resolvers[stored.place][stored.test.card];
-        let expected = resolver.expectation(stored.suite, stored.test);
+        let matches = self.manifest.matching_in(stored.suite, stored.test);
+        let expected = resolver.decide(&matches, stored.suite, stored.test);
         let attempts = stored.test.attempts();
         let (verdict, decisive) = match &expected {
             Ok(expected) => verdict::judge(expected, attempts),
@@ -78,6 +85,7 @@ impl<'m> Judge<'m> {
         Judged {
             stored,
             expected: expected.map_err(Box::new),
+            is_named: !matches.is_empty(),
             verdict,
             decisive: &attempts[decisive],
         }

@@ -6,7 +6,6 @@ use super::shards::Part;
 use crate::names::Named;
 use crate::report::read::StoredTest;
 
-#[derive(Default)]
 pub(super) struct TestNumbers<'r> {
     by_spelling: HashMap<&'r str, usize>,
     /// The aliases that stand for several tests, and so identify none.
@@ -35,9 +34,11 @@ impl<'r> TestNumbers<'r> {
                 }
             }
         }
+        let tests = parts.iter().map(|part| part.suite.tests.len()).max();
         Self {
+            by_spelling: HashMap::with_capacity(tests.unwrap_or(0)),
             shared,
-            ..Self::default()
+            count: 0,
         }
     }
 
@@ -55,12 +56,16 @@ impl<'r> TestNumbers<'r> {
 
     /// The test's number. A new test gets the next one.
     pub(super) fn add(&mut self, test: &'r StoredTest) -> usize {
+        // Most tests have one spelling, which then takes one lookup.
+        if test.aliases().is_empty() {
+            let number = *self.by_spelling.entry(test.name()).or_insert(self.count);
+            self.count = self.count.max(number + 1);
+            return number;
+        }
         let known = self.find(test);
         let number = known.unwrap_or(self.count);
         self.count += usize::from(known.is_none());
-        if known.is_none() || !test.aliases().is_empty() {
-            self.by_spelling.entry(test.name()).or_insert(number);
-        }
+        self.by_spelling.entry(test.name()).or_insert(number);
         for alias in test.aliases() {
             if !self.shared.contains(alias.as_str()) {
                 self.by_spelling.entry(alias).or_insert(number);

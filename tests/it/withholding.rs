@@ -187,12 +187,12 @@ fn a_crash_among_so_many_costs_one_verdict_and_starts_no_withheld_test() {
 
 #[test]
 #[ignore = "needs GoogleTest"]
-fn so_many_run_in_batches_where_no_file_of_flags_is_read() {
-    let (project, call) = wilful(&entry("Pool.Huge", SKIP), "crowd no-flag-file");
+fn a_test_that_main_hides_among_so_many_stays_hidden() {
+    let manifest = entry("Pool.Small", SKIP);
+    let (project, call) = wilful(&manifest, "crowd hides-by-default");
     call.exits(0);
-    assert_eq!(count_of(&project, "pass"), 3001);
-    assert!(project.processes() > 1);
-    assert!(!project.started().contains(&"Huge".into()));
+    assert_eq!(count_of(&project, "pass"), 3000);
+    assert!(project.started().iter().all(|name| name == "Crowd"));
 }
 
 #[test]

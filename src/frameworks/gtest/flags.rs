@@ -36,9 +36,6 @@ const REFUSED: [(&str, &str); 5] = [
     ("repeat", "`attempts`, or several runs"),
 ];
 
-/// A filter that selects nothing.
-pub(super) const NOTHING: &str = "-*";
-
 /// A filter has no way to escape these.
 pub(super) const SPECIAL: [char; 4] = [':', '-', '*', '?'];
 
@@ -50,6 +47,14 @@ pub(super) fn filter_for(name: &str) -> String {
 pub(super) fn filter_for_all(names: &[&str]) -> String {
     let filters: Vec<String> = names.iter().map(|name| filter_for(name)).collect();
     filters.join(":")
+}
+
+/// The filter that selects every test but these.
+pub(super) fn filter_against(names: &[&str]) -> String {
+    match names {
+        [] => "*".into(),
+        _ => format!("*-{}", filter_for_all(names)),
+    }
 }
 
 /// The value that an argument gives to `--gtest_NAME`.

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::flag_file::FlagFiles;
-use super::flags::{self, NOTHING, SPECIAL, filter_for};
+use super::flags::{self, SPECIAL, filter_for};
 use crate::error::{Error, Result};
-use crate::frameworks::running::{Feed, Lister, Program, Test};
+use crate::frameworks::running::{Lister, Program, Test};
 use crate::process::Invocation;
 
+/// A filter that selects nothing.
+const NOTHING: &str = "-*";
 /// Linux takes no longer argument than about this.
 const MOST_FILTER_BYTES: usize = 100_000;
 
@@ -79,30 +80,25 @@ fn check_that_filters_hold(
     }
 }
 
-/// Files for filters, if the program needs them and reads them. One that is
-/// built with Abseil's flags does not.
-pub(super) fn flag_files(plain: &Invocation, tests: &[Test], lister: &Lister) -> Option<FlagFiles> {
-    let names = tests.iter().map(|test| test.name.name.as_str());
-    let cost: usize = names.clone().map(Feed::cost_of).sum();
-    if cost <= Feed::ONE_ARGUMENT_BYTES {
-        return None;
-    }
-    let (files, first) = (FlagFiles::new()?, names.clone().next()?);
-    let mut invocation = plain.clone();
-    files.set_filter(&mut invocation, &filter_for(first));
-    (selected_by(invocation, lister).ok()? == [first]).then_some(files)
+/// Whether a negative filter leaves out the withheld tests and nothing else. A
+/// `main` that edits its filter may let in tests that it otherwise hides.
+pub(super) fn keeps_to_exclusions(plain: &Program, tests: &[Test], lister: &Lister) -> bool {
+    let all = tests.iter().map(|test| test.name.name.as_str());
+    // The first test is left out too, so that the filter is never just `*`.
+    let first = all.clone().next();
+    let (left_out, others): (Vec<&str>, Vec<&str>) =
+        all.partition(|name| Some(*name) == first || lister.withholds(&plain.suite, *name));
+    let filter = flags::filter_against(&left_out);
+    filter.len() < MOST_FILTER_BYTES
+        && names(&plain.invocation, &filter, lister).is_ok_and(|listed| listed == others)
 }
 
 fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String>> {
-    let mut invocation = plain.clone();
-    flags::set(&mut invocation, "filter", filter);
-    selected_by(invocation, lister)
-}
-
-fn selected_by(mut invocation: Invocation, lister: &Lister) -> Result<Vec<String>> {
     let file = tempfile::Builder::new().suffix(".json").tempfile();
     let file =
         file.map_err(|why| Error::Environment(format!("no temporary file can be made: {why}")))?;
+    let mut invocation = plain.clone();
+    flags::set(&mut invocation, "filter", filter);
     flags::set(
         &mut invocation,
         "output",

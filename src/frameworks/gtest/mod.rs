@@ -2,8 +2,6 @@
 
 mod console;
 #[cfg(target_os = "linux")]
-mod flag_file;
-#[cfg(target_os = "linux")]
 mod flags;
 #[cfg(target_os = "linux")]
 mod listing;

@@ -1,13 +1,12 @@
 //! Drives an unmodified GoogleTest binary through its console output.
 
-use super::flag_file::FlagFiles;
 use super::live::ConsoleDecoder;
 use super::{console, flags, listing, selector};
 use crate::batch::Protocol;
 use crate::error::Result;
 use crate::frameworks::running::{
-    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Selector,
+    Adapter, Decoder, Exclusions, Feed, ListedProgram, Lister, Placement, Preferences, Program,
+    ProgramKind, Selector,
 };
 use crate::process::Invocation;
 use crate::report::Style;
@@ -44,17 +43,20 @@ impl ProgramKind for Gtest {
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
         let plain = flags::without_ours(&program.invocation)?;
         let tests = listing::tests(&program, &plain, lister)?;
-        let flag_files = listing::flag_files(&plain, &tests, lister);
         program.invocation = plain;
-        let adapter = GtestAdapter { flag_files };
+        let exclusions = Some(Exclusions::among(&tests)).filter(|exclusions| {
+            exclusions.are_needed_in(Feed::ONE_ARGUMENT_BYTES)
+                && listing::keeps_to_exclusions(&program, &tests, lister)
+        });
+        let adapter = GtestAdapter { exclusions };
         Ok(ListedProgram::new(program, Box::new(adapter), tests))
     }
 }
 
 /// Drives one binary.
 struct GtestAdapter {
-    /// Only for a program whose tests no argument can all name.
-    flag_files: Option<FlagFiles>,
+    /// Only for a program whose tests no filter can all name.
+    exclusions: Option<Exclusions>,
 }
 
 impl Adapter for GtestAdapter {
@@ -62,24 +64,22 @@ impl Adapter for GtestAdapter {
         console::PROTOCOL
     }
 
-    fn feed(&self, launched: bool) -> Feed {
-        // A launcher may lead to a machine that does not have our files.
-        match self.flag_files.is_some() && !launched {
-            true => Feed::Arguments(usize::MAX),
-            false => Feed::ONE_ARGUMENT,
+    fn feed(&self, _: bool) -> Feed {
+        match &self.exclusions {
+            Some(exclusions) => exclusions.feed(Feed::ONE_ARGUMENT_BYTES),
+            None => Feed::ONE_ARGUMENT,
         }
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
         flags::set(invocation, "color", "no");
         flags::set(invocation, "also_run_disabled_tests", "1");
-        let filter = flags::filter_for_all(tests);
-        match &self.flag_files {
-            Some(files) if filter.len() > Feed::ONE_ARGUMENT_BYTES => {
-                files.set_filter(invocation, &filter)
-            }
-            _ => flags::set(invocation, "filter", &filter),
-        }
+        let exclusions = self.exclusions.as_ref();
+        let filter = match exclusions.and_then(|exclusions| exclusions.shorter_than(tests)) {
+            Some(others) => flags::filter_against(&others),
+            None => flags::filter_for_all(tests),
+        };
+        flags::set(invocation, "filter", &filter);
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {

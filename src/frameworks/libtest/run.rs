@@ -1,6 +1,5 @@
 //! Drives an unmodified Rust test binary through libtest's JSON events.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use super::arguments::Arguments;
@@ -8,8 +7,8 @@ use super::json::{self, Line};
 use crate::batch::{Event, Protocol, Sink, TestEnd};
 use crate::error::{Error, Result};
 use crate::frameworks::running::{
-    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Test,
+    Adapter, Decoder, Exclusions, Feed, ListedProgram, Lister, Placement, Preferences, Program,
+    ProgramKind, Test,
 };
 use crate::frameworks::rust_panic;
 use crate::frameworks::worker::{self, Worker};
@@ -68,9 +67,8 @@ fn parse_listing(lines: &[String]) -> Option<(Vec<Test>, Box<dyn Adapter>)> {
                 return Some((tests, Box::new(Worker)));
             }
             Some(Line::Listed) => {
-                let listed: Vec<String> = tests.iter().map(|test| test.name.name.clone()).collect();
-                let cost = listed.iter().map(|name| Feed::cost_of(name)).sum();
-                return Some((tests, Box::new(LibtestAdapter { listed, cost })));
+                let exclusions = Exclusions::among(&tests);
+                return Some((tests, Box::new(LibtestAdapter { exclusions })));
             }
             _ => {}
         }
@@ -91,10 +89,7 @@ fn ask_for_json(invocation: &mut Invocation, more: &[&str]) {
 
 /// Drives one binary.
 struct LibtestAdapter {
-    /// The names of all of its tests.
-    listed: Vec<String>,
-    /// What it would cost to name them all.
-    cost: usize,
+    exclusions: Exclusions,
 }
 
 impl Adapter for LibtestAdapter {
@@ -107,14 +102,11 @@ impl Adapter for LibtestAdapter {
     }
 
     fn feed(&self, launched: bool) -> Feed {
-        Feed::ArgumentsOrExclusions {
-            room: if launched {
-                Feed::ONE_ARGUMENT_BYTES
-            } else {
-                512 << 10
-            },
-            all: self.cost,
-        }
+        let room = match launched {
+            true => Feed::ONE_ARGUMENT_BYTES,
+            false => 512 << 10,
+        };
+        self.exclusions.feed(room)
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
@@ -133,18 +125,12 @@ impl Adapter for LibtestAdapter {
         ask_for_json(invocation, &flags);
         // libtest compares each of its tests with each name, so the shorter list is
         // much the quicker.
-        let to_name: usize = tests.iter().map(|name| Feed::cost_of(name)).sum();
-        if self.cost.saturating_sub(to_name) < to_name {
-            let asked: HashSet<&str> = tests.iter().copied().collect();
-            let others = self
-                .listed
-                .iter()
-                .filter(|name| !asked.contains(name.as_str()));
-            invocation
-                .args
-                .extend(others.map(|name| format!("--skip={name}").into()));
-        } else {
-            invocation.args.extend(tests.iter().map(Into::into));
+        match self.exclusions.shorter_than(tests) {
+            Some(others) => {
+                let skips = others.iter().map(|name| format!("--skip={name}").into());
+                invocation.args.extend(skips);
+            }
+            None => invocation.args.extend(tests.iter().map(Into::into)),
         }
     }
 

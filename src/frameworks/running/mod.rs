@@ -14,6 +14,8 @@ mod adapter;
 mod command;
 #[cfg(feature = "cli")]
 mod direct;
+#[cfg(feature = "cli")]
+mod exclusions;
 mod kept;
 #[cfg(feature = "cli")]
 mod kind;
@@ -36,6 +38,7 @@ pub(crate) use program::{ListedProgram, Program, Role, Schedule, Test};
 pub(crate) use {
     command::{Expansion, Tool, UserCommand},
     direct::expand_programs,
+    exclusions::Exclusions,
     kind::{ProgramKind, Recogniser},
     neighbours::is_executable,
     selector::Selector,

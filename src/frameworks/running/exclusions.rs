@@ -1,0 +1,43 @@
+//! Selects tests by naming the others, so that a suite of any size can share
+//! one process.
+
+use std::collections::HashSet;
+
+use super::adapter::Feed;
+use super::program::Test;
+
+/// Every test of a program that can be told to leave some out.
+pub(crate) struct Exclusions {
+    listed: Vec<String>,
+    /// What it would cost to name them all.
+    cost: usize,
+}
+
+impl Exclusions {
+    pub(crate) fn among(tests: &[Test]) -> Self {
+        let listed: Vec<String> = tests.iter().map(|test| test.name.name.clone()).collect();
+        let cost = listed.iter().map(|name| Feed::cost_of(name)).sum();
+        Self { listed, cost }
+    }
+
+    /// Whether `room` bytes of arguments are too few to name every test.
+    pub(crate) fn are_needed_in(&self, room: usize) -> bool {
+        self.cost > room
+    }
+
+    pub(crate) fn feed(&self, room: usize) -> Feed {
+        let all = self.cost;
+        Feed::ArgumentsOrExclusions { room, all }
+    }
+
+    /// The tests to leave out so that only `tests` run, if they are the shorter list.
+    pub(crate) fn shorter_than(&self, tests: &[&str]) -> Option<Vec<&str>> {
+        let to_name: usize = tests.iter().map(|name| Feed::cost_of(name)).sum();
+        if self.cost.saturating_sub(to_name) >= to_name {
+            return None;
+        }
+        let asked: HashSet<&str> = tests.iter().copied().collect();
+        let listed = self.listed.iter().map(String::as_str);
+        Some(listed.filter(|name| !asked.contains(name)).collect())
+    }
+}

@@ -60,22 +60,29 @@ class Size(NamedTuple):
     def folder(self) -> str:
         return f"growth-{self.tests}-{self.entries}"
 
+    def and_larger(self) -> list["Size"]:
+        """With ten times the tests, ten times the entries, and ten times both."""
+        factors = [(1, 1), (10, 1), (1, 10), (10, 10)]
+        return [Size(self.tests * tests, self.entries * entries) for tests, entries in factors]
 
-# The usual size; ten times the tests; ten times the entries; ten times both.
-SIZES = [Size(20_000, 1_000), Size(200_000, 1_000), Size(20_000, 10_000), Size(200_000, 10_000)]
+
+USUAL = Size(2_600, 130)
+# At the usual size, the commands that only read files do little but start.
+LARGE = Size(20_000, 1_000)
 
 
 def growth() -> None:
     write("listed.cc", LISTED_SOURCE)
     once("c++ -O1 listed.cc -lgtest -o listed")
-    for size in SIZES:
+    for size in USUAL.and_larger() + LARGE.and_larger():
         write_project(WORK / size.folder(), size)
     for name, arguments in COMMANDS.items():
-        lines = (f"cd {size.folder()} && {COMMAND} {arguments}" for size in SIZES)
+        base = USUAL if name == "run" else LARGE
+        lines = (f"cd {size.folder()} && {COMMAND} {arguments}" for size in base.and_larger())
         usual, *larger = medians(*lines, rounds=3)
         tests, entries, both = ratios = [seconds / usual for seconds in larger]
         row(
-            f"`{name}`, {SIZES[0].tests:,} tests and {SIZES[0].entries:,} entries",
+            f"`{name}`, {base.tests:,} tests and {base.entries:,} entries",
             f"{usual:.3f} s",
             "",
             f"ten times the tests {tests:.1f}, the entries {entries:.1f}, both {both:.1f} times",

@@ -2,14 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::suite::Standing;
+use super::suite::{Standing, Stopped};
 use crate::names::{Named, holders};
 use crate::outcome::Outcome;
 use crate::review::runs::judge::Stored;
 use crate::review::runs::shards::Run;
-
-/// Names that gave no chance to the tests inside them, each with its report's place.
-pub(super) type Stopped<'r> = HashSet<(usize, &'r str)>;
 
 fn is_stopped(result: &Stored) -> bool {
     let test = result.test;

@@ -5,7 +5,8 @@
 //! into history until something has cleared it.
 //!
 //! `suite` says which runs count, `test` which result, and `trouble` which
-//! errors and gaps. `absence` says when a test or a suite is gone.
+//! errors and gaps. `absence` says when a test or a suite is gone, and `holders`
+//! when a run only stopped short of it.
 
 mod absence;
 mod holders;

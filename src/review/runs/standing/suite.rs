@@ -1,10 +1,9 @@
 //! Which runs of a suite count on a device.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::absence::{Absence, absence_from};
-use super::holders::Stopped;
 use crate::names::{Named, SuiteId};
 use crate::report::ErrorRecord;
 use crate::review::runs::judge::Stored;
@@ -24,6 +23,9 @@ pub(crate) enum Coverage<'s> {
 
 /// Errors by the place of their report.
 type Errors<'r> = HashMap<usize, Vec<&'r ErrorRecord>>;
+
+/// Names that gave no chance to the tests inside them, each with its report's place.
+pub(super) type Stopped<'r> = HashSet<(usize, &'r str)>;
 
 /// One suite on one device.
 pub(crate) struct Standing<'s, 'r> {

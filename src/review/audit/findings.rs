@@ -122,7 +122,7 @@ impl<'a> Auditor<'a> {
             self.doubts.test(&test);
             let passes = test.results().filter(|one| one.verdict == Verdict::Pass);
             passed += passes
-                .filter(|one| test.counts(one) && suite.counts_as_passed(&one.stored))
+                .filter(|one| suite.counts_as_passed(&test, &one.stored))
                 .count();
         }
         let results = &self.standing[first_result..];

@@ -148,7 +148,7 @@ impl<'r> Cases<'r> {
             }
             let stands = test.standing.contains(&at);
             let role = if stands {
-                let gated = test.counts(judged) && suite.counts_as_passed(&judged.stored);
+                let gated = suite.counts_as_passed(test, &judged.stored);
                 Role::Standing { gated }
             } else if is_of_its_commit(judged) {
                 Role::SameCommit

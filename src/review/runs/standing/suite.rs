@@ -139,10 +139,9 @@ impl<'s, 'r> Standing<'s, 'r> {
         }
     }
 
-    /// Whether a pass that stands counts for `min-passed`. It does not if the
-    /// suite has since run in full, under a broad name, without that test, or if
-    /// its command no longer runs the suite.
-    pub(crate) fn counts_as_passed(&self, stored: &Stored) -> bool {
+    /// False if the suite has since run in full, under a broad name, without
+    /// this test, or if its command no longer runs the suite.
+    pub(super) fn is_still_run(&self, stored: &Stored) -> bool {
         let is_in = |(_, base): (_, &Run)| base.places.last() >= Some(&stored.place);
         !self.is_dropped && self.broad_base.is_none_or(is_in)
     }

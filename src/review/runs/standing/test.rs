@@ -68,6 +68,13 @@ impl<'r> Standing<'_, 'r> {
         }
     }
 
+    /// Whether a pass that stands counts for `min-passed`. Every shard runs the
+    /// fixtures, and only one shard's result of each does.
+    pub(crate) fn counts_as_passed(&self, test: &TestStanding, pass: &Stored) -> bool {
+        let first = test.results().next();
+        first.is_some_and(|first| first.stored.place == pass.place) && self.is_still_run(pass)
+    }
+
     /// Whether one report's results, red or not, have lost their place to runs
     /// under other names.
     fn is_superseded(&self, results: &[Judged]) -> bool {
@@ -152,13 +159,6 @@ impl<'r> TestStanding<'r> {
     /// The results that stand, the worst first.
     pub(crate) fn results(&self) -> impl Iterator<Item = &Judged<'r>> {
         self.standing.iter().map(|at| &self.history[*at])
-    }
-
-    /// Whether a result that stands counts as a test. Every shard runs the
-    /// fixtures, and only one shard's result of each does.
-    pub(crate) fn counts(&self, result: &Judged) -> bool {
-        let first = self.results().next();
-        first.is_some_and(|first| first.stored.place == result.stored.place)
     }
 
     /// Since when the test has been red, if it is.

@@ -25,6 +25,9 @@ const cell = (page, name, device) => page.locator(`#matrix [aria-label^="${name}
 const focused = (page) => page.locator(":focus");
 const card = (page, title) => page.locator("#blockers .card", { hasText: title });
 
+/** Asks the page. `page.url()` is a copy, which lags behind on a busy machine. */
+const addressOf = (page) => page.evaluate(() => location.href);
+
 async function filter(page, { search = "", verdict = "", device = "" }) {
   await page.fill("#search", search);
   await page.selectOption("#verdict", verdict);
@@ -79,7 +82,7 @@ const BEHAVIOURS = {
     await filter(page, RED_STREAMS);
     await cell(page, "stream::boom", RTX).click();
     const elsewhere = await page.context().newPage();
-    await elsewhere.goto(page.url());
+    await elsewhere.goto(await addressOf(page));
     assert.deepEqual(await shown(elsewhere), RED_STREAMS_SHOWN);
     assert.ok(await elsewhere.isVisible("#detail"));
     assert.equal(await elsewhere.textContent("#detail-title"), "stream::boom");
@@ -150,13 +153,13 @@ const BEHAVIOURS = {
     assert.ok(await page.isVisible("#detail"));
     await page.mouse.click(3, 3);
     assert.ok(await page.isHidden("#detail"));
-    assert.doesNotMatch(page.url(), /test=/);
+    assert.doesNotMatch(await addressOf(page), /test=/);
   },
 
   async "Escape closes the detail, and the focus is back on its cell"(page) {
     await cell(page, "stream::boom", RTX).press("Enter");
     await page.keyboard.press("Escape");
-    assert.doesNotMatch(page.url(), /test=/);
+    assert.doesNotMatch(await addressOf(page), /test=/);
     assert.match(await focused(page).getAttribute("aria-label"), /^stream::boom on .* 4090/);
   },
 

@@ -1,6 +1,6 @@
 //! What happened to a test, before any expectation is applied to it.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::text::words;
 
@@ -40,31 +40,27 @@ impl Outcome {
 }
 
 /// One execution of a test, by one process.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Attempt {
     pub outcome: Outcome,
     /// The failure's text, or the reason for a skip.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default)]
     pub message: String,
     /// What the test printed. Reports keep it for attempts that did not pass.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default)]
     pub output: String,
     /// Above 0, this is a further MPI rank of the attempt before it.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub rank: u32,
     /// An earlier test had left the process with a sticky error, so this attempt is not judged.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub set_aside: bool,
     /// The test failed only through its subtests, which are judged in its place.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub inherited: bool,
     /// It is another failure in the same try as the attempt before it.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub further: bool,
-}
-
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Attempt {

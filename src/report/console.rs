@@ -248,7 +248,7 @@ impl Drop for Console {
 
 /// What follows the verdict on a test's line.
 pub(super) fn detail(test: &TestRecord, expected: &Expectation) -> String {
-    let reason = first_line(test.reason(expected));
+    let reason = || first_line(test.reason(expected));
     let message = match test.message.as_str() {
         "" => String::new(),
         message => format!(", {}", first_line(message)),
@@ -257,9 +257,9 @@ pub(super) fn detail(test: &TestRecord, expected: &Expectation) -> String {
         (Verdict::Pass, _) | (Verdict::Skipped, Outcome::Guarded) => String::new(),
         (Verdict::Skipped, _) => message,
         (Verdict::ExpectedDivergence, Outcome::Withheld | Outcome::Skip) => {
-            format!(" (not run: {reason})")
+            format!(" (not run: {})", reason())
         }
-        (Verdict::ExpectedDivergence, outcome) => format!(" ({outcome}: {reason})"),
+        (Verdict::ExpectedDivergence, outcome) => format!(" ({outcome}: {})", reason()),
         (Verdict::UnexpectedPass, _) => {
             format!(" (unexpected pass: expected {})", expected.outcomes)
         }

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::naming;
-use super::record::Record;
+use super::record::{Record, TestRecord};
+use super::{line, naming};
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
+use crate::names::SuiteId;
 use crate::options::Judging;
 
 pub(super) struct ReportFile {
@@ -80,9 +81,21 @@ impl ReportFile {
     }
 
     pub(super) fn write(&mut self, record: &Record) -> Result<()> {
-        // Whole lines go to the buffer, so a killed run leaves none half written.
+        self.write_line(|line| serde_json::to_writer(line, record).expect("records are plain data"))
+    }
+
+    pub(super) fn write_start(&mut self, suite: &SuiteId, name: &str) -> Result<()> {
+        self.write_line(|out| line::start(out, suite, name))
+    }
+
+    pub(super) fn write_result(&mut self, test: &TestRecord) -> Result<()> {
+        self.write_line(|out| line::result(out, test))
+    }
+
+    /// Whole lines go to the buffer, so a killed run leaves none half written.
+    fn write_line(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
         self.line.clear();
-        serde_json::to_writer(&mut self.line, record).expect("records are plain data");
+        fill(&mut self.line);
         self.line.push(b'\n');
         self.out
             .write_all(&self.line)

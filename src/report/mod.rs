@@ -10,6 +10,7 @@ mod file;
 mod gates;
 pub(crate) mod github;
 mod junit;
+mod line;
 pub(crate) mod markdown;
 mod naming;
 #[cfg(feature = "cli")]

@@ -12,27 +12,23 @@ use crate::device::Machine;
 use crate::manifest::{Expectation, Manifest};
 use crate::names::{Named, SuiteId};
 use crate::options::Shard;
-use crate::outcome::{Attempt, Outcome, is_default};
+use crate::outcome::{Attempt, Outcome};
 use crate::verdict::{self, Verdict};
 
 pub(super) const VERSION: u32 = 1;
 
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The lines that are few. Those of each test are in `line`.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub(super) enum Record<'a> {
     Run(&'a RunRecord),
     Suite(&'a SuiteRecord),
-    Start {
-        suite: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        package: Option<&'a str>,
-        name: &'a str,
-    },
-    Result(&'a TestRecord),
     Error(&'a ErrorRecord),
-    End {
-        exit: u8,
-    },
+    End { exit: u8 },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -147,59 +143,43 @@ impl SuiteRecord {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct TestRecord {
     pub suite: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
     pub name: String,
     /// The test's other spellings.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
     pub outcome: Outcome,
     pub verdict: Verdict,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// The line of the entry that decided.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
     pub attempts: Vec<Attempt>,
     /// No listing showed it, so its suite's `size` and `selected` do not count it.
-    #[serde(skip_serializing_if = "is_default")]
     pub unlisted: bool,
-    #[serde(flatten)]
     pub measures: Measures,
 }
 
 /// What was measured of a test, besides its outcomes.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Measures {
     /// The cards that it ran on, as places in the run's `devices`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cards: Vec<usize>,
     /// Microseconds since 1970.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub started_us: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_us: Option<u64>,
     /// Absent when the guard was not attached, as is the peak.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub allocations: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub peak_bytes: Option<u64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
     /// How much more was live after it than before.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub leaked_bytes: Option<u64>,
     /// The earlier tests that made it fail.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub caused_by: Vec<String>,
     /// Under `--repeat`: the share of its attempts that failed, from 0 to 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub failure_rate: Option<f64>,
     /// What further runs, or the guard, showed about it. For people.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
 

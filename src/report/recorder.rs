@@ -104,11 +104,7 @@ impl<'m> Recorder<'m> {
         if let Some(events) = &mut self.events {
             events.test_started(&label);
         }
-        self.file.write(&Record::Start {
-            suite: &suite.name,
-            package: suite.package.as_deref(),
-            name,
-        })
+        self.file.write_start(suite, name)
     }
 
     /// `rerun` gives the command that runs this one test again, if there is one.
@@ -164,7 +160,7 @@ impl<'m> Recorder<'m> {
                 .filter(|attempt| !attempt.set_aside)
                 .for_each(|attempt| attempt.output.clear());
         }
-        self.file.write(&Record::Result(&test))
+        self.file.write_result(&test)
     }
 
     /// Gives a test that failed only through its subtests their verdict. They

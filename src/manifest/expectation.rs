@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::entry::Entry;
+use super::index::PatternId;
 use super::outcomes::Outcomes;
 use super::pattern::Pattern;
 use super::value::At;
@@ -14,8 +15,19 @@ use crate::text;
 pub(crate) struct Match<'m> {
     /// The entry's place in `Manifest::entries`.
     pub index: usize,
+    /// The pattern's place in the entry's `test`.
+    pub(super) pattern_index: usize,
     pub entry: &'m Entry,
     pub pattern: &'m At<Pattern>,
+}
+
+impl Match<'_> {
+    pub(super) fn id(&self) -> PatternId {
+        PatternId {
+            table: self.index,
+            pattern: self.pattern_index,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -55,6 +55,11 @@ impl EntryIndex {
         }
     }
 
+    /// Whether any pattern matches the name.
+    pub(super) fn has_match(&self, name: &str) -> bool {
+        self.tests.matching(name).next().is_some()
+    }
+
     /// The patterns that match the test, whatever their entry's `suite`.
     pub(super) fn in_any_suite(&self, test: &(impl Named + ?Sized)) -> Vec<PatternId> {
         let groups = self.tests.matching(test).flat_map(HashMap::values);

@@ -31,6 +31,11 @@ impl Manifest {
         self.matches_at(self.entry_index.in_suite(suite, test))
     }
 
+    /// Whether any entry's pattern matches this spelling of a test, in any suite.
+    pub(crate) fn mentions(&self, name: &str) -> bool {
+        self.entry_index.has_match(name)
+    }
+
     /// Each distinct `test` pattern of the entries, with the entries that have it.
     pub(crate) fn entries_by_pattern(&self) -> BTreeMap<&Pattern, Vec<&Entry>> {
         let mut by_pattern: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -48,6 +53,7 @@ impl Manifest {
             let entry = &self.entries[id.table];
             Match {
                 index: id.table,
+                pattern_index: id.pattern,
                 entry,
                 pattern: &entry.test.0[id.pattern],
             }
@@ -62,19 +68,32 @@ impl Manifest {
         suites: &[impl Named],
         tests: impl IntoIterator<Item = (impl Named, impl Named)>,
     ) -> Vec<Match<'_>> {
-        let mut matched = HashSet::new();
-        for (suite, test) in tests {
-            matched.extend(self.entry_index.in_suite(&suite, &test));
-        }
-        let mut unmatched = Vec::new();
+        let tests = tests.into_iter();
+        let matches = tests.flat_map(|(suite, test)| self.matching_in(&suite, &test));
+        self.unmatched_beside(suites, matches)
+    }
+
+    /// The same, given the matches of those tests. It takes no more of them than it needs.
+    pub(crate) fn unmatched_beside<'m>(
+        &'m self,
+        suites: &[impl Named],
+        matches: impl IntoIterator<Item = Match<'m>>,
+    ) -> Vec<Match<'m>> {
+        let mut unmatched = HashSet::new();
         for table in self.entry_index.entries_of(suites) {
             let entry = &self.entries[table];
             if !entry.is_optional() {
                 let ids = (0..entry.test.0.len()).map(|pattern| PatternId { table, pattern });
-                unmatched.extend(ids.filter(|id| !matched.contains(id)));
+                unmatched.extend(ids);
             }
         }
-        self.matches_at(unmatched)
+        let mut matches = matches.into_iter();
+        while !unmatched.is_empty()
+            && let Some(found) = matches.next()
+        {
+            unmatched.remove(&found.id());
+        }
+        self.matches_at(unmatched.into_iter().collect())
     }
 
     /// What the test needs. It is an error if two `[[needs]]` tie and differ.

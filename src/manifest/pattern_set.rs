@@ -68,6 +68,14 @@ impl<T> PatternSet<T> {
         &'s self,
         name: &N,
     ) -> impl Iterator<Item = &'s T> + use<'s, T, N> {
+        let found = self.groups_matching(name);
+        found.into_iter().flat_map(|group| &self.groups[group].1)
+    }
+
+    fn groups_matching(&self, name: &(impl Named + ?Sized)) -> Vec<usize> {
+        if self.groups.is_empty() {
+            return Vec::new();
+        }
         let mut found = Vec::from_iter(self.everything);
         for spelling in name.spellings() {
             found.extend(self.exact.get(spelling));
@@ -75,7 +83,7 @@ impl<T> PatternSet<T> {
         }
         found.sort_unstable();
         found.dedup();
-        found.into_iter().flat_map(|group| &self.groups[group].1)
+        found
     }
 
     fn wildcards_matching(&self, name: &str) -> Vec<usize> {

@@ -10,12 +10,11 @@ use super::recorder::{MOST_EXPLAINED, Recorder};
 use super::{file, github, markdown, naming};
 use crate::error::{Error, Exit, Result};
 use crate::finding::Level;
-use crate::manifest::Manifest;
-use crate::names::{Named, SuiteId};
+use crate::manifest::{Manifest, Match};
 use crate::options::Judging;
 use crate::text::{clip, one_line, quoted};
 
-impl Recorder<'_> {
+impl<'m> Recorder<'m> {
     /// Leaves the report of a run that could not begin.
     #[cfg(feature = "cli")]
     pub(crate) fn unstarted(
@@ -59,16 +58,17 @@ impl Recorder<'_> {
         error
     }
 
-    /// `tests` are all of the suites' tests, as suite and name.
-    pub(crate) fn finish<'n, N: Named + ?Sized + 'n>(
+    /// `names` and `matches` are those of all the suites' tests, selected or not.
+    pub(crate) fn finish<'n>(
         mut self,
-        tests: impl Iterator<Item = (&'n SuiteId, &'n N)> + Clone,
+        names: impl Iterator<Item = &'n str> + Clone,
+        matches: impl IntoIterator<Item = Match<'m>>,
     ) -> Result<Exit> {
         if !self.run.skipped
             && self.run.run_id.is_none()
             && self.tally.done() >= self.tally.selected
         {
-            self.apply_gates(tests)?;
+            self.apply_gates(names, matches)?;
         }
         let exit = Exit::red_if(self.is_red());
         self.explain_reds();
@@ -97,15 +97,16 @@ impl Recorder<'_> {
     }
 
     /// Applies what holds only for the suites that ran in full.
-    fn apply_gates<'n, N: Named + ?Sized + 'n>(
+    fn apply_gates<'n>(
         &mut self,
-        tests: impl Iterator<Item = (&'n SuiteId, &'n N)> + Clone,
+        names: impl Iterator<Item = &'n str> + Clone,
+        matches: impl IntoIterator<Item = Match<'m>>,
     ) -> Result<()> {
         let gates = Gates {
             manifest: self.manifest,
             suites: &self.suites,
         };
-        let (mut shortfalls, warnings) = (gates.shortfalls(), gates.warnings(tests));
+        let (mut shortfalls, warnings) = (gates.shortfalls(), gates.warnings(names, matches));
         let is_unfiltered = self.run.filters.is_empty() && self.run.shard.is_none();
         if is_unfiltered && self.tally.executed == 0 && self.errors.is_empty() {
             shortfalls.push("no test was executed, so nothing was shown to work".into());

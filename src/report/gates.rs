@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::manifest::Manifest;
-use crate::names::{Named, SuiteId};
+use crate::manifest::{Manifest, Match};
+use crate::names::SuiteId;
 use crate::text;
 
 /// Looking for the nearest name is slow, so only the first warnings get one.
@@ -16,12 +16,12 @@ pub(super) struct SuiteTally {
     pub is_partial: bool,
 }
 
-pub(super) struct Gates<'a> {
-    pub manifest: &'a Manifest,
+pub(super) struct Gates<'a, 'm> {
+    pub manifest: &'m Manifest,
     pub suites: &'a BTreeMap<SuiteId, SuiteTally>,
 }
 
-impl Gates<'_> {
+impl<'m> Gates<'_, 'm> {
     /// The suites that ran in full, each with its passes.
     fn full(&self) -> Vec<(&SuiteId, usize)> {
         let full = self.suites.iter().filter(|(_, tally)| !tally.is_partial);
@@ -35,22 +35,23 @@ impl Gates<'_> {
         self.manifest.shortfalls_beside(&self.full(), &partial)
     }
 
-    /// The patterns that match nothing. `tests` are all of the run's, selected or not.
-    pub(super) fn warnings<'n, N: Named + ?Sized + 'n>(
+    /// The patterns that match nothing. `names` and `matches` are those of all
+    /// the run's tests, selected or not.
+    pub(super) fn warnings<'n>(
         &self,
-        tests: impl Iterator<Item = (&'n SuiteId, &'n N)> + Clone,
+        names: impl Iterator<Item = &'n str> + Clone,
+        matches: impl IntoIterator<Item = Match<'m>>,
     ) -> Vec<String> {
         let source = &self.manifest.source;
         let full: Vec<&SuiteId> = self.full().into_iter().map(|(suite, _)| suite).collect();
         let mut warnings = Vec::new();
-        for found in self.manifest.unmatched(&full, tests.clone()) {
+        for found in self.manifest.unmatched_beside(&full, matches) {
             let (pattern, place) = (
                 found.pattern.as_str(),
                 source.place(found.pattern.span.start),
             );
-            let names = tests.clone().map(|(_, test)| test.name());
             let nearest =
-                (warnings.len() < MOST_SUGGESTIONS).then(|| text::nearest(pattern, names));
+                (warnings.len() < MOST_SUGGESTIONS).then(|| text::nearest(pattern, names.clone()));
             let hint = nearest
                 .flatten()
                 .map(|near| format!("; the nearest is `{near}`"));

@@ -88,8 +88,10 @@ pub(crate) fn run(
             let subtests = subtests
                 .iter()
                 .map(|(program, name)| (context.programs[*program].suite(), name));
-
-            recorder.finish(context.all_tests().chain(subtests))
+            let tests = context.all_tests().chain(subtests);
+            let names = tests.clone().map(|(_, test)| test.name.as_str());
+            let matches = tests.flat_map(|(suite, test)| manifest.matching_in(suite, test));
+            recorder.finish(names, matches)
         }
         Err(error) => Err(recorder.abandon(error)),
     }

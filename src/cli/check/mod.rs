@@ -104,22 +104,24 @@ impl Check {
             recorder.console.warn(warning);
         }
 
-        let mut names = Vec::new();
+        let (mut names, mut all_matches) = (Vec::new(), Vec::new());
         for (suite, results) in ids.iter().zip(gathered.suites.values_mut()) {
             for (name, attempts) in results.take_tests() {
-                let expected = resolver.expectation(suite, &name);
+                let matches = manifest.matching_in(suite, &name);
+                let expected = resolver.decide(&matches, suite, &name);
                 let expected = expected.map_err(|why| manifest.error([why]))?;
                 let measures = Measures::default();
                 let test =
                     TestRecord::judged(manifest, (suite, &name), &expected, attempts, measures);
                 recorder.result(suite, test, &expected, || None)?;
-                names.push((suite, name));
+                names.push(name.name);
+                all_matches.extend(matches);
             }
         }
         for error in gathered.errors {
             recorder.error(error)?;
         }
-        recorder.finish(names.iter().map(|(suite, name)| (*suite, name)))
+        recorder.finish(names.iter().map(String::as_str), all_matches)
     }
 
     /// The suite with what `--suite` adds. That takes no spelling away.

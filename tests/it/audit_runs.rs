@@ -191,3 +191,40 @@ fn each_cuda_version_that_tests_the_newest_commit_is_a_device() {
         .exits(0)
         .lacks("with CUDA");
 }
+
+/// Real runs on a GB10 and an H100. On `idle`, the only test skipped itself.
+fn idle_on(idle: &str) -> Project {
+    let project = Project::new("");
+    for device in ["gb10", "h100"] {
+        let mark = if device == idle { "<skipped/>" } else { "" };
+        let xml = format!("<testsuite><testcase name='a'>{mark}</testcase></testsuite>");
+        project.write("gpu.xml", xml);
+        let file = project.probed(device);
+        project
+            .command(&format!("check --device {file} gpu.xml"))
+            .with(&format!("--report reports/{device}.jsonl"))
+            .exits(i32::from(device == idle));
+    }
+    project
+}
+
+#[test]
+fn a_device_that_executed_nothing_blocks_beside_one_that_did() {
+    for (idle, name) in [("gb10", "GB10"), ("h100", "H100")] {
+        let ran = audit(&idle_on(idle), "reports").exits(1);
+        let lines = ran.out.lines();
+        let told: Vec<_> = lines.filter(|line| line.contains("was executed")).collect();
+        assert!(told.len() == 1 && told[0].contains(name), "{}", ran.out);
+    }
+}
+
+#[test]
+fn only_an_executed_test_meets_require() {
+    let project = idle_on("gb10");
+    let is_unmet = |model: &str| {
+        let ran = audit(&project, &format!("--require {model} reports")).exits(1);
+        ran.out.contains("--require demands")
+    };
+    let models = ["discrete", "any", "unified", "coherent"];
+    assert_eq!(models.map(is_unmet), [false, false, true, true]);
+}

@@ -56,6 +56,8 @@ impl Audit {
         };
         let order = Order::new(reports, manifest.folder());
         let audit = audit::audit(&manifest, &order, &question)?;
+        // Freeing millions of results one by one would only delay the exit.
+        std::mem::forget(order);
         audit.annotate(&manifest.source.path);
         github::summarise(|| page(true, |page| audit.write(page)));
         match self.format {

@@ -79,7 +79,7 @@ struct ResultLine<'a> {
     #[serde(default)]
     unlisted: bool,
     #[serde(default)]
-    cards: Vec<usize>,
+    cards: Vec<u32>,
     duration_us: Option<u64>,
     peak_bytes: Option<u64>,
 }
@@ -199,7 +199,9 @@ fn kind_of(line: &[u8]) -> Result<Kind, String> {
 }
 
 fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, String> {
-    serde_json::from_slice(line).map_err(|why| why.to_string())
+    // Checking the whole line is much quicker than checking each of its strings.
+    let text = str::from_utf8(line).map_err(|why| why.to_string())?;
+    serde_json::from_str(text).map_err(|why| why.to_string())
 }
 
 /// Whether the message begins where the output does, perhaps after an exit status.
@@ -257,7 +259,7 @@ impl OpenReport {
 
     fn result(&mut self, line: ResultLine, output: Output) -> Result<(), String> {
         let card = line.cards.first().copied().unwrap_or(0);
-        if card >= self.report.run.machine.devices.len().max(1) {
+        if card as usize >= self.report.run.machine.devices.len().max(1) {
             let name = line.name;
             return Err(format!(
                 "`{name}` ran on card {card}, which the run does not have"
@@ -273,8 +275,7 @@ impl OpenReport {
                 attempt.output = String::new();
             }
         }
-        let mut test = StoredTest::new(line.name, attempts);
-        test.aliases = line.aliases;
+        let mut test = StoredTest::new(line.name, line.aliases, attempts);
         test.card = card;
         test.unlisted = line.unlisted;
         test.message_is_output = message_is_output;
@@ -322,7 +323,7 @@ impl OpenReport {
             let tests = &mut self.suite(&start.suite, start.package.as_deref()).tests;
             if !tests.iter().rev().any(|test| test.name == start.name) {
                 let missing = Attempt::new(Outcome::Missing, "it was running when the report ends");
-                tests.push(StoredTest::new(start.name, vec![missing]));
+                tests.push(StoredTest::new(start.name, Box::default(), vec![missing]));
             }
         }
     }

@@ -34,15 +34,20 @@ pub(crate) struct StoredSuite {
 /// One test's result. There may be millions, so it is kept small.
 pub(crate) struct StoredTest {
     pub name: Box<str>,
-    pub(super) aliases: Box<[String]>,
     /// The card that judges it, as a place in the run's devices.
-    pub card: usize,
+    pub(super) card: u32,
     pub(super) unlisted: bool,
     /// A failure's message is just what the program printed, from its start.
     pub message_is_output: bool,
     pub duration_us: Option<u64>,
     pub peak_bytes: Option<u64>,
-    /// Empty for a single pass, which most are.
+    /// `None` for a single pass under one name, which most are.
+    details: Option<Box<Details>>,
+}
+
+struct Details {
+    aliases: Box<[String]>,
+    /// Empty for a single pass.
     attempts: Box<[Attempt]>,
 }
 
@@ -107,36 +112,42 @@ impl StoredSuite {
 }
 
 impl StoredTest {
-    pub(super) fn new(name: Box<str>, attempts: Vec<Attempt>) -> Self {
+    pub(super) fn new(name: Box<str>, aliases: Box<[String]>, attempts: Vec<Attempt>) -> Self {
         let is_single_pass = attempts.len() == 1 && attempts[0].outcome == Outcome::Pass;
+        let attempts = match is_single_pass {
+            true => Box::default(),
+            false => attempts.into(),
+        };
+        let has_details = !is_single_pass || !aliases.is_empty();
         Self {
             name,
-            aliases: Box::default(),
             card: 0,
             unlisted: false,
             message_is_output: false,
             duration_us: None,
             peak_bytes: None,
-            attempts: if is_single_pass {
-                Box::default()
-            } else {
-                attempts.into()
-            },
+            details: has_details.then(|| Box::new(Details { aliases, attempts })),
         }
     }
 
     /// Appends the attempts of a later result of the same test.
     pub(super) fn add_attempts(&mut self, later: &Self) {
-        self.attempts = [self.attempts(), later.attempts()].concat().into();
+        self.details = Some(Box::new(Details {
+            aliases: self.aliases().into(),
+            attempts: [self.attempts(), later.attempts()].concat().into(),
+        }));
+    }
+
+    pub(crate) fn card(&self) -> usize {
+        self.card as usize
     }
 
     /// There is at least one.
     pub(crate) fn attempts(&self) -> &[Attempt] {
         static PASS: LazyLock<[Attempt; 1]> = LazyLock::new(|| [Attempt::new(Outcome::Pass, "")]);
-        if self.attempts.is_empty() {
-            &*PASS
-        } else {
-            &self.attempts
+        match &self.details {
+            Some(details) if !details.attempts.is_empty() => &details.attempts,
+            _ => &*PASS,
         }
     }
 
@@ -150,7 +161,8 @@ impl StoredTest {
 
     /// Whether it had one attempt, and passed.
     pub(crate) fn passed_at_once(&self) -> bool {
-        self.attempts.is_empty()
+        let details = self.details.as_ref();
+        details.is_none_or(|details| details.attempts.is_empty())
     }
 
     /// Whether it failed, other than through its subtests.
@@ -170,6 +182,8 @@ impl Named for StoredTest {
     }
 
     fn aliases(&self) -> &[String] {
-        &self.aliases
+        self.details
+            .as_ref()
+            .map_or(&[], |details| &details.aliases)
     }
 }

@@ -7,6 +7,7 @@ use super::evidence::Evidence;
 use super::model::{Audit, ProblemKind, Question, RedTest, RunAudit};
 use super::page::MatrixBuilder;
 use super::problems::Problems;
+use crate::device::MemoryModel;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::manifest::Manifest;
@@ -32,7 +33,9 @@ pub(crate) fn audit(manifest: &Manifest, order: &Order, question: &Question) -> 
         doubts: Doubts::new(manifest, order),
         runs: Vec::new(),
         reds: Vec::new(),
-        standing: Vec::new(),
+        used: BTreeSet::new(),
+        has_executed: false,
+        real_models: BTreeSet::new(),
         named: Vec::new(),
         full_suites: BTreeSet::new(),
         matrix: question
@@ -62,10 +65,6 @@ fn check_deadlines(manifest: &Manifest, question: &Question) -> Result<()> {
     Err(manifest.error([finding]))
 }
 
-fn was_executed(stored: &Stored) -> bool {
-    stored.test.outcomes().any(Outcome::was_executed)
-}
-
 struct Auditor<'a> {
     manifest: &'a Manifest,
     order: &'a Order,
@@ -76,9 +75,13 @@ struct Auditor<'a> {
     doubts: Doubts<'a>,
     runs: Vec<RunAudit>,
     reds: Vec<RedTest>,
-    /// Every result that stands.
-    standing: Vec<Stored<'a>>,
-    /// Those of them that some entry matches, which are few.
+    /// In the suite at hand: the reports that have a result which stands.
+    used: BTreeSet<usize>,
+    /// On the device at hand: some result that stands is of an executed test.
+    has_executed: bool,
+    /// The memory models of the real devices that have such a result.
+    real_models: BTreeSet<Option<MemoryModel>>,
+    /// The results that stand and that some entry matches, which are few.
     named: Vec<Stored<'a>>,
     /// The suites that have run in full on some device.
     full_suites: BTreeSet<SuiteId>,
@@ -89,7 +92,7 @@ impl<'a> Auditor<'a> {
     /// Judges a device's suites, then applies the gates that span them.
     fn device(&mut self, device: &DeviceRuns, column: usize) -> Result<()> {
         let suites = Suites::new(self.order, &device.places);
-        let first_result = self.standing.len();
+        self.has_executed = false;
         let mut passes = Vec::new();
         for suite in Standing::of_each(self.order, &device.places, &suites) {
             let passed = self.suite(&device.name, column, &suite)?;
@@ -103,7 +106,7 @@ impl<'a> Auditor<'a> {
         for shortfall in self.manifest.shortfalls(&passes) {
             self.problems.add(ProblemKind::Red, &device.name, shortfall);
         }
-        if !passes.is_empty() && !self.standing[first_result..].iter().any(was_executed) {
+        if !passes.is_empty() && !self.has_executed {
             let message = "no test was executed";
             self.problems.add(ProblemKind::Red, &device.name, message);
         }
@@ -114,7 +117,7 @@ impl<'a> Auditor<'a> {
     fn suite(&mut self, device: &str, column: usize, suite: &Standing<'_, 'a>) -> Result<usize> {
         let label = self.labels.of(suite.id());
         let mut summary = RunAudit::new(device, suite.id(), &label);
-        let (first_result, first_red) = (self.standing.len(), self.reds.len());
+        let first_red = self.reds.len();
         let mut passed = 0;
         for results in suite.tests() {
             let test = suite.settle(&self.judge, results);
@@ -125,8 +128,7 @@ impl<'a> Auditor<'a> {
                 .filter(|one| suite.counts_as_passed(&test, &one.stored))
                 .count();
         }
-        let results = &self.standing[first_result..];
-        let used: BTreeSet<usize> = results.iter().map(|stored| stored.place).collect();
+        let used = std::mem::take(&mut self.used);
 
         let problems = &mut self.problems;
         problems.red_tests(device, &label, &self.reds[first_red..]);
@@ -168,7 +170,7 @@ impl<'a> Auditor<'a> {
             if let Err(conflict) = &judged.expected {
                 return Err(self.manifest.error([*conflict.clone()]));
             }
-            self.standing.push(judged.stored);
+            self.note_standing(&judged.stored);
             self.named.extend(judged.is_named.then_some(judged.stored));
             self.evidence.weigh(judged);
             match judged.verdict {
@@ -187,13 +189,20 @@ impl<'a> Auditor<'a> {
         Ok(())
     }
 
+    fn note_standing(&mut self, stored: &Stored) {
+        self.used.insert(stored.place);
+        if stored.test.outcomes().any(Outcome::was_executed) {
+            self.has_executed = true;
+            if stored.report.is_real() {
+                self.real_models.insert(stored.model());
+            }
+        }
+    }
+
     /// Blocks the cut unless a test was executed on such a device.
     fn require(&mut self, required: Required) {
-        let meets = |stored: &Stored| {
-            let has_model = required.0.is_none() || stored.model() == required.0;
-            has_model && stored.report.is_real() && was_executed(stored)
-        };
-        if !self.standing.iter().any(meets) {
+        let meets = |model: &Option<MemoryModel>| required.0.is_none() || *model == required.0;
+        if !self.real_models.iter().any(meets) {
             let device = match required.0 {
                 Some(model) => format!("{model} memory"),
                 None => "any device".into(),

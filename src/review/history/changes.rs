@@ -8,7 +8,7 @@ use crate::manifest::Pattern;
 use crate::names::{Named, SuiteId};
 use crate::report::RunRecord;
 use crate::report::read::StoredTest;
-use crate::review::runs::{self, Order, Stored, SuiteLabels, Suites};
+use crate::review::runs::{self, Order, Results, Stored, SuiteLabels, Suites};
 
 #[derive(Serialize)]
 pub(crate) struct History {
@@ -92,7 +92,7 @@ const MEASURES: [Measure; 2] = [
 /// The changes of every test, or of those that `only` matches.
 pub(crate) fn history(order: &Order, only: Option<&Pattern>) -> History {
     let labels = SuiteLabels::new(order);
-    let is_wanted = |results: &&Vec<Stored>| {
+    let is_wanted = |results: &&Results| {
         let mut spellings = results.iter().flat_map(|stored| stored.test.spellings());
         only.is_none_or(|pattern| spellings.any(|name| pattern.matches(name)))
     };

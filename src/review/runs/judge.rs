@@ -1,10 +1,13 @@
 //! Judges stored results afresh, against today's manifest.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use crate::device::{Device, MemoryModel};
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::manifest::{Expectation, Manifest, Match, Resolver};
-use crate::names::SuiteId;
+use crate::names::{Named, SuiteId};
 use crate::outcome::Attempt;
 use crate::report::read::{Report, StoredTest};
 use crate::verdict::{self, Verdict};
@@ -22,7 +25,7 @@ pub(crate) struct Stored<'r> {
 impl<'r> Stored<'r> {
     /// The card that the test ran on. `None` on a machine with no device.
     pub(crate) fn card(&self) -> Option<&'r Device> {
-        self.report.run.machine.devices.get(self.test.card)
+        self.report.run.machine.devices.get(self.test.card())
     }
 
     pub(crate) fn model(&self) -> Option<MemoryModel> {
@@ -59,6 +62,9 @@ impl<'a> Judged<'a> {
 pub(crate) struct Judge<'m> {
     manifest: &'m Manifest,
     resolvers: Vec<Vec<Resolver<'m>>>,
+    /// Whether the manifest mentions each name. It mentions few, and a name
+    /// comes again for every device and night.
+    mentioned: RefCell<HashMap<&'m str, bool>>,
 }
 
 impl<'m> Judge<'m> {
@@ -70,12 +76,25 @@ impl<'m> Judge<'m> {
         Ok(Self {
             manifest,
             resolvers,
+            mentioned: RefCell::default(),
         })
     }
 
+    fn matches(&self, stored: Stored<'m>) -> Vec<Match<'m>> {
+        let mut mentioned = self.mentioned.borrow_mut();
+        let is_mentioned = |name| {
+            let known = mentioned.entry(name);
+            *known.or_insert_with(|| self.manifest.mentions(name))
+        };
+        match stored.test.spellings().any(is_mentioned) {
+            true => self.manifest.matching_in(stored.suite, stored.test),
+            false => Vec::new(),
+        }
+    }
+
     pub(crate) fn judge(&self, stored: Stored<'m>) -> Judged<'m> {
-        let resolver = &self.resolvers[stored.place][stored.test.card];
-        let matches = self.manifest.matching_in(stored.suite, stored.test);
+        let resolver = &self.resolvers[stored.place][stored.test.card()];
+        let matches = self.matches(stored);
         let expected = resolver.decide(&matches, stored.suite, stored.test);
         let attempts = stored.test.attempts();
         let (verdict, decisive) = match &expected {

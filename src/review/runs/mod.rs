@@ -32,5 +32,5 @@ pub(super) use judge::{Judge, Judged, Stored};
 pub(super) use labels::{SuiteLabels, TestLabels, short_commit, to_the_minute};
 pub(crate) use order::Order;
 pub(super) use standing::{Coverage, Since, Standing, TestStanding};
-pub(super) use suites::Suites;
+pub(super) use suites::{Results, Suites};
 pub(super) use unstarted::unstarted;

@@ -8,18 +8,22 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use smallvec::{SmallVec, smallvec};
+
 use super::judge::Stored;
 use super::order::Order;
 use super::shards::{Part, Pieces, Run};
 use super::spellings::TestNumbers;
 use crate::names::{Named, SuiteId};
 
+/// A test's results, the newest first. There is at least one, and often no more.
+pub(crate) type Results<'r> = SmallVec<[Stored<'r>; 1]>;
+
 /// All that some reports hold of one suite.
 pub(crate) struct SuiteRuns<'r> {
     /// With every spelling that a report gives it.
     pub id: SuiteId,
-    /// For each test: its results, the newest first. There is at least one.
-    pub tests: Vec<Vec<Stored<'r>>>,
+    pub tests: Vec<Results<'r>>,
     /// The newest first.
     pub(super) runs: Vec<Run>,
     /// The suites that it may stand for, and those that may stand for it.
@@ -134,9 +138,9 @@ impl<'r> Suites<'r> {
                     suite: part.id,
                     test,
                 };
-                let home = match twice.contains(test.name()) {
-                    true => suite,
-                    false => self.home_of(suite, &stored),
+                let home = match is_broad && !twice.contains(test.name()) {
+                    true => self.home_of(suite, &stored),
+                    false => suite,
                 };
                 self.0[home].add(stored);
             }
@@ -172,7 +176,7 @@ impl<'r> SuiteRuns<'r> {
     fn add(&mut self, stored: Stored<'r>) {
         match self.tests.get_mut(self.numbers.add(stored.test)) {
             Some(results) => results.push(stored),
-            None => self.tests.push(vec![stored]),
+            None => self.tests.push(smallvec![stored]),
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::names::{Named, holders};
 use crate::outcome::Outcome;
 use crate::review::runs::judge::Stored;
 use crate::review::runs::shards::Run;
+use crate::review::runs::suites::Results;
 
 fn is_stopped(result: &Stored) -> bool {
     let test = result.test;
@@ -44,7 +45,7 @@ impl<'r> Standing<'_, 'r> {
     /// it is disabled it has one, in the project's suite, and its cases have none.
     fn stops_at_a_whole_test(&self, run: &Run, red: &Stored) -> bool {
         let is_in_run = |result: &Stored| run.places.contains(&result.place);
-        let is_newly_stopped = |results: &Vec<Stored>| {
+        let is_newly_stopped = |results: &Results| {
             results.iter().any(|one| is_in_run(one) && is_stopped(one))
                 && results.iter().all(|one| one.place != red.place)
         };

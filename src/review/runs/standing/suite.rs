@@ -9,7 +9,7 @@ use crate::report::ErrorRecord;
 use crate::review::runs::judge::Stored;
 use crate::review::runs::order::Order;
 use crate::review::runs::shards::{Extent, Run};
-use crate::review::runs::suites::{SuiteRuns, Suites};
+use crate::review::runs::suites::{Results, SuiteRuns, Suites};
 
 /// Whether the results that stand are those of a whole suite.
 #[derive(Clone, Copy, PartialEq)]
@@ -105,7 +105,7 @@ impl<'s, 'r> Standing<'s, 'r> {
     }
 
     /// For each test: its results, the newest first.
-    pub(crate) fn tests(&self) -> &'s [Vec<Stored<'r>>] {
+    pub(crate) fn tests(&self) -> &'s [Results<'r>] {
         &self.suite.tests
     }
 

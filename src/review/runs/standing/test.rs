@@ -1,5 +1,7 @@
 //! Which result of a test stands.
 
+use smallvec::SmallVec;
+
 use super::absence::{Absence, absence_from};
 use super::suite::{Standing, names_broadly};
 use crate::device::Device;
@@ -14,7 +16,7 @@ pub(crate) struct TestStanding<'r> {
     pub history: Vec<Judged<'r>>,
     /// The places in `history` of what stands, the worst first. There are
     /// several if one run has the name twice, and none if the test is gone.
-    pub standing: Vec<usize>,
+    pub standing: SmallVec<[usize; 1]>,
     /// It failed, and a newer full run leaves it out without clearing it.
     pub is_left_out: bool,
 }
@@ -32,14 +34,13 @@ impl<'r> Standing<'_, 'r> {
     pub(crate) fn settle(&self, judge: &Judge<'r>, results: &[Stored<'r>]) -> TestStanding<'r> {
         let history: Vec<Judged> = results.iter().map(|one| judge.judge(*one)).collect();
         let of_each_report = history.chunk_by(|a, b| a.stored.place == b.stored.place);
-        let present: Vec<&Judged> = of_each_report
+        let present = of_each_report
             .filter(|results| !self.is_superseded(results))
-            .flatten()
-            .collect();
+            .flatten();
 
         let mut is_left_out = false;
         let mut chosen = None;
-        for &red in present.iter().filter(|one| one.verdict.is_red()) {
+        for red in present.clone().filter(|one| one.verdict.is_red()) {
             if self.is_cleared(red, &history) {
                 continue;
             }
@@ -51,7 +52,7 @@ impl<'r> Standing<'_, 'r> {
             }
         }
         let is_candidate = |one: &&Judged| !one.verdict.is_red() && self.is_recent(&one.stored);
-        let recent = || present.iter().copied().filter(is_candidate);
+        let recent = || present.clone().filter(is_candidate);
         let chosen = chosen
             .or_else(|| recent().find(|one| one.shows_something()))
             .or_else(|| recent().next());
@@ -59,7 +60,7 @@ impl<'r> Standing<'_, 'r> {
         let is_chosen = |at: &usize| {
             chosen.is_some_and(|chosen| self.are_of_one_run(&chosen.stored, &history[*at].stored))
         };
-        let mut standing: Vec<usize> = (0..history.len()).filter(is_chosen).collect();
+        let mut standing: SmallVec<[usize; 1]> = (0..history.len()).filter(is_chosen).collect();
         standing.sort_by_key(|at| std::cmp::Reverse(history[*at].verdict));
         TestStanding {
             history,
@@ -81,6 +82,9 @@ impl<'r> Standing<'_, 'r> {
         let stored = &results[0].stored;
         if self.is_succeeded(stored.place) {
             return true;
+        }
+        if !self.is_broad() {
+            return false;
         }
         // If several narrow suites have the test, the results may be of any one.
         let are_skips = results.iter().all(|one| one.stored.test.is_skipped());

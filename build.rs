@@ -3,6 +3,7 @@
 //! They are shared libraries that use only `std`, so one `rustc` call builds each, also from a
 //! packaged crate and for another architecture.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::{env, path::PathBuf, process::Command};
 
 fn main() {
@@ -17,7 +18,16 @@ fn main() {
             // The rest of the crate still builds, and says so if a library is asked for.
             std::fs::write(output(soname), []).expect("OUT_DIR is writable");
         }
+        write_hash(soname);
     }
+}
+
+/// The hash names the library's folder. Taking it here spares every run the work.
+fn write_hash(soname: &str) {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&std::fs::read(output(soname)).expect("it was just written"));
+    let hash = format!("{:016x}", hasher.finish());
+    std::fs::write(output(&format!("{soname}.hash")), hash).expect("OUT_DIR is writable");
 }
 
 fn var(name: &str) -> String {

@@ -146,8 +146,10 @@ impl Environment {
     /// How many cards a test must lease for its own `CUDA_VISIBLE_DEVICES` to
     /// find all that it names on this machine. 0 if it sets none.
     pub(crate) fn cards_for_own_choice(&self, invocation: &Invocation) -> u32 {
+        let Some(choice) = self.own_choice(invocation) else {
+            return 0;
+        };
         let all = self.uuids_to_assign(self.all_cards()).unwrap_or_default();
-        let choice = self.own_choice(invocation).unwrap_or_default();
         let chosen = visible::choose(&choice, &all);
         let last = all.iter().rposition(|uuid| chosen.contains(uuid));
         last.map_or(0, |last| last as u32 + 1)

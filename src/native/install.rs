@@ -1,6 +1,5 @@
 //! Puts the embedded libraries on disk, where children can load them.
 
-use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -11,6 +10,7 @@ use crate::error::{Error, Result};
 pub(crate) struct Library {
     what: &'static str,
     bytes: &'static [u8],
+    hash: &'static str,
     /// Loaders differ in which name they try first.
     names: &'static [&'static str],
 }
@@ -20,12 +20,14 @@ pub(crate) const GUARD_FILE: &str = "libgpu_expect_guard.so";
 pub(crate) static GUARD: Library = Library {
     what: "guard",
     bytes: include_bytes!(concat!(env!("OUT_DIR"), "/libgpu_expect_guard.so")),
+    hash: include_str!(concat!(env!("OUT_DIR"), "/libgpu_expect_guard.so.hash")),
     names: &[GUARD_FILE],
 };
 
 pub(crate) static SIMULATOR: Library = Library {
     what: "simulator",
     bytes: include_bytes!(concat!(env!("OUT_DIR"), "/libcuda.so.1")),
+    hash: include_str!(concat!(env!("OUT_DIR"), "/libcuda.so.1.hash")),
     names: &["libcuda.so.1", "libcuda.so"],
 };
 
@@ -42,9 +44,7 @@ impl Library {
                 self.what
             )));
         }
-        let mut hasher = DefaultHasher::new();
-        hasher.write(self.bytes);
-        let name = format!("{}-{:016x}", self.what, hasher.finish());
+        let name = format!("{}-{}", self.what, self.hash);
         let mut refusals = String::new();
         for place in places {
             let folder = place.join("lib").join(&name);
@@ -80,12 +80,17 @@ impl Library {
     /// Writes the library under its first name, or links another name to that.
     fn install_as(&self, folder: &Path, name: &str) -> io::Result<()> {
         let path = folder.join(name);
-        if fs::read(&path).is_ok_and(|bytes| bytes == self.bytes) {
+        let is_first = name == self.names[0];
+        let is_in_place = match is_first {
+            true => fs::read(&path).is_ok_and(|bytes| bytes == self.bytes),
+            false => fs::read_link(&path).is_ok_and(|target| target == *self.names[0]),
+        };
+        if is_in_place {
             return Ok(());
         }
         // Another run may be loading the file, so it appears whole or not at all.
         let draft = folder.join(format!(".{}", std::process::id()));
-        let written = match name == self.names[0] {
+        let written = match is_first {
             true => fs::write(&draft, self.bytes),
             false => std::os::unix::fs::symlink(self.names[0], &draft),
         };

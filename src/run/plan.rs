@@ -47,7 +47,8 @@ impl<'a> Plan<'a> {
             timings,
             last_fit: None,
         };
-        let (mut to_start, mut not_to_start) = (Vec::new(), Vec::new());
+        let selected = context.programs.iter().flat_map(ListedProgram::selected);
+        let (mut to_start, mut not_to_start) = (Vec::with_capacity(selected.count()), Vec::new());
         for (place, listed) in context.programs.iter().enumerate() {
             for test in listed.selected() {
                 match planner.job(place, test) {

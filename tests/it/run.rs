@@ -215,6 +215,22 @@ fn a_program_of_no_known_kind_is_refused() {
 }
 
 #[test]
+fn a_program_is_recognised_by_a_sign_across_any_block_of_its_bytes() {
+    let project = Project::new("");
+    let listing = "#!/bin/sh\nprintf 'Pool.\\n  Grows\\n'\nexit\n";
+    project.script("suite", "");
+    for edge in [1 << 16, 1 << 17, 1 << 18, 1 << 20] {
+        let padding = "\n".repeat(edge - listing.len() - "GTEST".len());
+        project.write("suite", format!("{listing}{padding}GTEST_SHARD_INDEX"));
+        project
+            .command("run --dry-run -- ./suite")
+            .on("h100")
+            .exits(0)
+            .says("Pool.Grows");
+    }
+}
+
+#[test]
 fn a_program_that_does_not_exist_is_refused() {
     Project::new("")
         .command("run --kind exe -- ./absent")

@@ -44,10 +44,9 @@ impl ProgramKind for Gtest {
         let plain = flags::without_ours(&program.invocation)?;
         let tests = listing::tests(&program, &plain, lister)?;
         program.invocation = plain;
-        let exclusions = Some(Exclusions::among(&tests)).filter(|exclusions| {
-            exclusions.are_needed_in(Feed::ONE_ARGUMENT_BYTES)
-                && listing::keeps_to_exclusions(&program, &tests, lister)
-        });
+        let needs_exclusions = Exclusions::are_needed(&tests, Feed::ONE_ARGUMENT_BYTES)
+            && listing::keeps_to_exclusions(&program, &tests, lister);
+        let exclusions = needs_exclusions.then(|| Exclusions::among(&tests));
         let adapter = GtestAdapter { exclusions };
         Ok(ListedProgram::new(program, Box::new(adapter), tests))
     }

@@ -51,8 +51,9 @@ struct Fields<'a> {
 /// The event, and what a test printed before it on the same line.
 pub(crate) fn parse(text: &str) -> Option<(&str, Line<'_>)> {
     // libtest's own spacing marks where its event begins. One that a tool has rewritten fills its line.
-    let start = text
-        .rfind("{ \"type\": \"")
+    let mut braces = memchr::memrchr_iter(b'{', text.as_bytes());
+    let start = braces
+        .find(|at| text[*at..].starts_with("{ \"type\": \""))
         .or(text.starts_with('{').then_some(0))?;
     let fields: Fields = serde_json::from_str(&text[start..]).ok()?;
     let Fields {

@@ -13,16 +13,22 @@ pub(crate) struct Exclusions {
     cost: usize,
 }
 
+fn cost_of_naming(tests: &[Test]) -> usize {
+    let names = tests.iter().map(|test| &test.name.name);
+    names.map(|name| Feed::cost_of(name)).sum()
+}
+
 impl Exclusions {
     pub(crate) fn among(tests: &[Test]) -> Self {
-        let listed: Vec<String> = tests.iter().map(|test| test.name.name.clone()).collect();
-        let cost = listed.iter().map(|name| Feed::cost_of(name)).sum();
-        Self { listed, cost }
+        Self {
+            listed: tests.iter().map(|test| test.name.name.clone()).collect(),
+            cost: cost_of_naming(tests),
+        }
     }
 
     /// Whether `room` bytes of arguments are too few to name every test.
-    pub(crate) fn are_needed_in(&self, room: usize) -> bool {
-        self.cost > room
+    pub(crate) fn are_needed(tests: &[Test], room: usize) -> bool {
+        cost_of_naming(tests) > room
     }
 
     pub(crate) fn feed(&self, room: usize) -> Feed {

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::listing::Lister;
 use super::preferences::Preferences;
@@ -12,6 +13,8 @@ use super::program::{ListedProgram, Program};
 use super::selector::Selector;
 use crate::error::{Error, Result};
 use crate::report::Style;
+
+const WINDOW_BYTES: u64 = 128 << 10;
 
 /// A framework whose tests live in a program that we can start.
 pub(crate) trait ProgramKind: Sync {
@@ -50,10 +53,11 @@ pub(crate) trait ProgramKind: Sync {
     /// As `list`, with each test once: every rank of a launcher lists them all.
     fn list_once(&self, program: Program, lister: &Lister) -> Result<ListedProgram> {
         let mut listed = self.list(program, lister)?;
-        let mut seen = HashSet::new();
-        listed
-            .tests
-            .retain(|test| seen.insert(test.name.name.clone()));
+        let mut seen = HashSet::with_capacity(listed.tests.len());
+        let names = listed.tests.iter().map(|test| &test.name.name);
+        let are_first: Vec<bool> = names.map(|name| seen.insert(name)).collect();
+        let mut are_first = are_first.into_iter();
+        listed.tests.retain(|_| are_first.next() == Some(true));
         Ok(listed)
     }
 }
@@ -70,8 +74,13 @@ impl Recogniser {
     pub(crate) fn new(kinds: impl Iterator<Item = &'static dyn ProgramKind>) -> Self {
         let pairs = kinds.flat_map(|kind| kind.signs().iter().map(move |sign| (*sign, kind)));
         let (signs, kinds): (Vec<_>, Vec<_>) = pairs.unzip();
+        // Only this kind of match is searched for with vector instructions, and
+        // a CUDA program may have a gigabyte.
+        let signs = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(signs);
         Self {
-            signs: AhoCorasick::new(signs).expect("the signs are few and short"),
+            signs: signs.expect("the signs are few and short"),
             kinds,
         }
     }
@@ -80,17 +89,27 @@ impl Recogniser {
     /// one only for its mocks, and would run every test on the wrong flags.
     pub(crate) fn kind_of(&self, path: &Path) -> Result<Option<&'static dyn ProgramKind>> {
         let unreadable = |why| Error::in_file(path, why);
-        let file = File::open(path).map_err(unreadable)?;
+        let mut file = File::open(path).map_err(unreadable)?;
         let mut kinds: Vec<&'static dyn ProgramKind> = Vec::new();
-        for sign in self.signs.stream_find_iter(file) {
-            let kind = self.kinds[sign.map_err(unreadable)?.pattern().as_usize()];
-            if kind.owns_main() {
-                return Ok(Some(kind));
-            }
-            if !kinds.iter().any(|known| known.signs() == kind.signs()) {
-                kinds.push(kind);
+        let mut window = Vec::new();
+        while self.advance(&mut window, &mut file).map_err(unreadable)? {
+            for sign in self.signs.find_iter(&window) {
+                let kind = self.kinds[sign.pattern().as_usize()];
+                if kind.owns_main() {
+                    return Ok(Some(kind));
+                }
+                if !kinds.iter().any(|known| known.signs() == kind.signs()) {
+                    kinds.push(kind);
+                }
             }
         }
         Ok(kinds.pop().filter(|_| kinds.is_empty()))
+    }
+
+    /// Moves the window on, and keeps enough of its end for a sign that lies
+    /// across the edge. False at the end of the file.
+    fn advance(&self, window: &mut Vec<u8>, file: &mut File) -> io::Result<bool> {
+        window.drain(..window.len().saturating_sub(self.signs.max_pattern_len()));
+        Ok(file.take(WINDOW_BYTES).read_to_end(window)? > 0)
     }
 }

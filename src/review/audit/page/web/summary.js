@@ -1,6 +1,6 @@
 // What the audit is of, its answer, and the devices and runs behind it.
 
-import { audit, NOT_RUN } from "./data.js";
+import { audit } from "./data.js";
 import { byId, counted, digits, facts, growingList, make, outward } from "./dom.js";
 import { VERDICT_CHOICES } from "./search.js";
 import { viewLink } from "./view.js";
@@ -77,17 +77,30 @@ export function showAnswer(blockers) {
 }
 
 /**
+ * How many of a device's cells have each letter.
+ * @param {number} column
+ * @returns {Map<string, number>}
+ */
+function countLetters(column) {
+  const counts = new Map();
+  for (const { cells } of audit.tests) {
+    counts.set(cells[column], (counts.get(cells[column]) ?? 0) + 1);
+  }
+  return counts;
+}
+
+/**
  * @param {Device} device
  * @param {number} column
  * @returns {HTMLLIElement}
  */
 function deviceItem({ name, memory }, column) {
-  const letters = audit.tests.map((test) => test.cells[column]).filter((one) => one !== NOT_RUN);
+  const counts = countLetters(column);
   const bar = make("div", { class: "bar", "aria-hidden": "true" });
   const links = [];
   for (const { verdict, word } of SHARES) {
-    const wanted = VERDICT_CHOICES.get(verdict) ?? "";
-    const number = letters.filter((letter) => wanted.includes(letter)).length;
+    const wanted = [...(VERDICT_CHOICES.get(verdict) ?? "")];
+    const number = wanted.reduce((sum, letter) => sum + (counts.get(letter) ?? 0), 0);
     if (number > 0) {
       const words = `${digits(number)} ${word}`;
       const attributes = { class: `${verdict} toned`, "aria-label": `${words} on ${name}` };

@@ -43,51 +43,20 @@
 //! The default feature `cli` builds that command. A crate that only uses the harness can turn it
 //! off.
 
-// Each of these builds leaves out the callers of some shared code.
-#![cfg_attr(
-    not(all(feature = "cli", target_os = "linux")),
-    allow(dead_code, unused_imports)
-)]
+#![warn(missing_docs)]
 
-mod batch;
-mod capture;
-#[cfg(feature = "cli")]
-mod cli;
 mod device;
-#[cfg(target_os = "linux")]
-mod environment;
-mod error;
-mod finding;
-mod frameworks;
+
 #[cfg(target_os = "linux")]
 mod harness;
-mod input;
-mod manifest;
-mod names;
-mod native;
-mod options;
-mod outcome;
-#[cfg(target_os = "linux")]
-mod pool;
-mod process;
-mod report;
 
-#[cfg(feature = "cli")]
-mod review;
-#[cfg(target_os = "linux")]
-mod run;
-mod text;
-mod verdict;
-
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::main as command_main;
 /// The CUDA bindings that [`Gpu::context`] belongs to.
 #[cfg(target_os = "linux")]
 pub use cudarc;
-pub use device::{Attribute, Device, MemoryModel};
+pub use device::Device;
 #[cfg(target_os = "linux")]
 pub use harness::{Call, Gpu, Harness, TestError, TestResult, Watch};
+pub use model::device::{Attribute, MemoryModel};
 
 /// Makes a function a test of a `harness = false` target, which [`main!`] runs.
 ///

@@ -1,5 +1,7 @@
 //! The `gpu-expect` command.
 
+mod cli;
+
 fn main() -> std::process::ExitCode {
-    gpu_expect::command_main()
+    cli::main()
 }

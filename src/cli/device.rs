@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use model::device::Machine;
+use model::error::{Error, Exit, Result};
+use model::manifest::{Manifest, TimeLimit};
+use runner::environment::Environment;
+use runner::options::{Options, Reaching};
+use runner::process::Invocation;
+
 use super::output::{print, say};
-use crate::device::Machine;
-use crate::environment::Environment;
-use crate::error::{Error, Exit, Result};
-use crate::manifest::{Manifest, TimeLimit};
-use crate::options::{Options, Reaching};
-use crate::process::Invocation;
 
 fn launched(reaching: &Reaching) -> Invocation {
     Invocation {

@@ -4,10 +4,11 @@ use std::convert::Infallible;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-use crate::error::Result;
-use crate::manifest::{Manifest, MemoryLimit, NoDevice, Parse, TimeLimit};
-use crate::options::{ManifestOption, Options, Reaching, Required};
-use crate::process::{Invocation, exit_like};
+use model::device::Required;
+use model::error::Result;
+use model::manifest::{Manifest, MemoryLimit, NoDevice, Parse, TimeLimit};
+use runner::options::{ManifestOption, Options, Reaching};
+use runner::process::{Invocation, exit_like};
 
 #[derive(clap::Args)]
 pub(super) struct Exec {
@@ -76,7 +77,7 @@ impl Exec {
         };
         options.judging.require = self.require;
         let gpus = self.gpus.map(NonZeroUsize::get);
-        exit_like(crate::run::exec(
+        exit_like(runner::schedule::exec(
             manifest.as_ref(),
             &options,
             &command,

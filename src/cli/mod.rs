@@ -1,6 +1,7 @@
 //! The command: arguments in, exit code out.
 
 mod check;
+mod choices;
 #[cfg(target_os = "linux")]
 mod device;
 #[cfg(target_os = "linux")]
@@ -13,11 +14,11 @@ mod run;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
+use model::error::Exit;
+use runner::console::print_error;
+use runner::options::ignoring_empty_variables;
 
 use self::output::print;
-use crate::error::Exit;
-use crate::options::ignoring_empty_variables;
-use crate::report::print_error;
 
 /// Judges CUDA tests against what each GPU memory model should do
 #[derive(clap::Parser)]
@@ -63,7 +64,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// The `gpu-expect` command. It is no part of the library's interface.
 pub fn main() -> ExitCode {
     #[cfg(target_os = "linux")]
     if let Some(exit) = run::as_helper() {
@@ -89,7 +89,7 @@ pub fn main() -> ExitCode {
         Command::Audit(audit) => audit.execute(),
         Command::History(history) => history.execute(),
         Command::Schema => {
-            print(&format!("{:#}\n", crate::manifest::Manifest::schema())).map(|()| Exit::Green)
+            print(&format!("{:#}\n", model::manifest::Manifest::schema())).map(|()| Exit::Green)
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use crate::error::{Error, Result};
-use crate::report::github;
+use model::error::{Error, Result};
+use model::github;
 
 /// Prints `text` as it is. A reader that has gone, such as `head`, is no error.
 /// A full disk is.

@@ -3,17 +3,21 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
+use clap::builder::PossibleValue;
+use frameworks::kinds::{self, Kind};
+use frameworks::running::recorder;
+use model::error::{Exit, Result};
+use model::manifest::Manifest;
+use model::text::one_line;
+use runner::console::Style;
+use runner::environment::probe;
+use runner::framework::{Preferences, UserCommand};
+use runner::options::{Options, Words};
+use runner::recording;
+use runner::schedule::{self, Debugger, RunConfig};
+
+use super::choices::one_of;
 use super::output::say;
-use crate::device::probe;
-use crate::error::{Exit, Result};
-use crate::frameworks::running::recorder;
-use crate::frameworks::running::{Preferences, UserCommand};
-use crate::frameworks::{self, Framework};
-use crate::manifest::Manifest;
-use crate::options::{Options, Words};
-use crate::report::{self, Style};
-use crate::run::{self, Debugger, RunConfig};
-use crate::text::one_line;
 
 /// Flags that a command to rerun one test leaves out: they would hide that
 /// test, or overwrite this run's files. Each takes a value.
@@ -32,8 +36,8 @@ pub(super) fn as_helper() -> Option<ExitCode> {
 #[derive(clap::Args)]
 pub(super) struct Run {
     /// The kind of suite [default: told from the program]
-    #[arg(long, value_parser = frameworks::ALL.kind_parser(), ignore_case = true)]
-    kind: Option<&'static Framework>,
+    #[arg(long, value_parser = one_of(kinds::ALL, kind_value), ignore_case = true)]
+    kind: Option<&'static Kind>,
     /// Another name for the suite, for entries' `suite` and for the report
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
@@ -63,7 +67,7 @@ impl Run {
         let judging = &self.options.judging;
         if !self.dry_run && self.debugger.is_none() {
             let words = self.command.iter().map(String::as_str);
-            report::forget_earlier(judging, self.options.inputs().chain(words))?;
+            recording::forget_earlier(judging, self.options.inputs().chain(words))?;
         }
         let manifest = Manifest::load(judging.file.manifest.as_deref())?;
         let is_watched = std::io::stdout().is_terminal() && std::env::var_os("CI").is_none();
@@ -97,8 +101,8 @@ impl Run {
                 .clone()
                 .map(|words| Debugger::Command(words.0)),
         };
-        let expansion = frameworks::ALL.expand(&command, self.kind);
-        let mut expansion = expansion.map_err(|why| run::could_not_begin(&config, why))?;
+        let expansion = kinds::expand(&command, self.kind);
+        let mut expansion = expansion.map_err(|why| schedule::could_not_begin(&config, why))?;
         for note in &expansion.notes {
             say(&format!("note: {}\n", one_line(note)))?;
         }
@@ -110,7 +114,7 @@ impl Run {
         if self.fail_fast {
             config.preferences.most_failures = Some(1);
         }
-        run::run(&config, expansion.list)
+        schedule::run(&config, expansion.list)
     }
 
     /// This command up to the suite's, for rerunning one test.
@@ -131,4 +135,8 @@ impl Run {
         kept.push("--".into());
         kept
     }
+}
+
+fn kind_value(kind: &Kind) -> PossibleValue {
+    PossibleValue::new(kind.name).help(kind.about)
 }

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
+use runner::environment::probe;
+
 use super::gpu::Gpu;
 use super::registered::Registered;
 use super::result::TestResult;
 use super::{declared, front, worker};
-use crate::device::probe;
 
 /// The tests of one `harness = false` target.
 ///

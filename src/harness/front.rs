@@ -3,20 +3,22 @@
 use std::collections::HashSet;
 use std::process::ExitCode;
 
+use model::error::{Error, Exit, Result};
+use model::manifest::Manifest;
+use model::names::{SuiteId, program_name};
+use runner::console::{Console, Style};
+use runner::framework::{ListedProgram, Listing, Neighbours, Program, Test};
+use runner::harness::arguments::Arguments;
+use runner::harness::worker::Worker;
+use runner::options::Options;
+use runner::process::Invocation;
+use runner::recording;
+use runner::schedule::{self, Debugger, RunConfig};
+
 use super::registered::Registered;
 use super::result::RED;
 use super::tracer::is_debugger_attached;
 use super::{listing, variables};
-use crate::error::{Error, Exit, Result};
-use crate::frameworks::libtest::arguments::Arguments;
-use crate::frameworks::running::{ListedProgram, Listing, Neighbours, Program, Test};
-use crate::frameworks::worker::Worker;
-use crate::manifest::Manifest;
-use crate::names::{SuiteId, program_name};
-use crate::options::Options;
-use crate::process::Invocation;
-use crate::report::{self, Console, Style};
-use crate::run::{self, Debugger, RunConfig};
 
 pub(super) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
     let program = std::env::current_exe().unwrap_or_default();
@@ -40,7 +42,7 @@ pub(super) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
         Ok(Exit::Red) => ExitCode::from(RED),
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
-            report::print_error(&error);
+            runner::console::print_error(&error);
             ExitCode::from(error.exit() as u8)
         }
     }
@@ -101,7 +103,7 @@ fn run(
     arguments.select(&mut tests);
     let debugger = debugger_for(&tests, &options);
     if run_id.is_none() && debugger.is_none() {
-        report::forget_earlier(&options.judging, options.inputs())?;
+        recording::forget_earlier(&options.judging, options.inputs())?;
     }
     let manifest = Manifest::load(options.judging.file.manifest.as_deref())?;
     // nextest starts no process for an ignored test. One process records them all, so that the
@@ -142,7 +144,7 @@ fn run(
         rerun,
     };
     let listed = ListedProgram::new(program, Box::new(Worker), tests);
-    run::run(&config, |_| {
+    schedule::run(&config, |_| {
         Ok(Listing::of(vec![listed]).leaving_out(neighbours))
     })
 }

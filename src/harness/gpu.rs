@@ -1,16 +1,18 @@
 //! What a test is given.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cudarc::driver::CudaContext;
 use cudarc::driver::result::mem_get_info;
+use native::faults;
+use runner::environment::driver::Driver;
+use runner::harness::worker::Context;
 
 use super::result::{self, Stop, TestError, TestResult};
 use super::watch::{Call, Watch};
-use crate::device::driver::Driver;
-use crate::device::{Device, faults};
-use crate::frameworks::worker::Context;
+use crate::device::Device;
 
 /// The device that a test runs on.
 ///
@@ -18,6 +20,7 @@ use crate::frameworks::worker::Context;
 #[derive(Debug)]
 pub struct Gpu {
     facts: Context,
+    devices: Vec<Device>,
     context: Option<Arc<CudaContext>>,
     sticky_error_allowed: AtomicBool,
 }
@@ -39,6 +42,7 @@ impl Gpu {
             Some(code) => return Err(faults::explain("cuInit", code)),
         };
         Ok(Self {
+            devices: facts.devices.iter().cloned().map(Device).collect(),
             facts,
             context,
             sticky_error_allowed: AtomicBool::new(false),
@@ -74,7 +78,7 @@ impl Gpu {
     /// The facts of every card that the test sees, by CUDA's ordinal. `gpus`
     /// in `[[needs]]` asks for more than one.
     pub fn devices(&self) -> &[Device] {
-        &self.facts.devices
+        &self.devices
     }
 
     /// Whether this is the simulator, which runs no kernels.

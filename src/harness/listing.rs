@@ -2,12 +2,11 @@
 //! machine lists the same tests.
 
 use libtest_mimic::FormatSetting;
+use runner::console::Console;
+use runner::framework::Test;
+use runner::harness::arguments::{Arguments, trial_of};
+use runner::harness::worker::LISTING_KEY;
 use serde_json::json;
-
-use crate::frameworks::libtest::arguments::{Arguments, trial_of};
-use crate::frameworks::running::Test;
-use crate::frameworks::worker::LISTING_KEY;
-use crate::report::Console;
 
 pub(super) fn print(tests: Vec<Test>, arguments: &Arguments) {
     // Selecting also drops the mark of an ignored test that is asked for, but

@@ -4,9 +4,10 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, PoisonError};
 
+use model::outcome::Outcome;
+
 use super::gpu::Gpu;
 use super::result::{Skipped, Stop, TestError, TestResult, take_harness_panicked};
-use crate::outcome::Outcome;
 
 /// What other threads have panicked with during this test. The test's own panic
 /// often says only that one did.

@@ -2,9 +2,8 @@
 
 use clap::error::ContextKind;
 use clap::{Args, FromArgMatches};
-
-use crate::error::{Error, Result};
-use crate::options::{Options, ignoring_empty_variables};
+use model::error::{Error, Result};
+use runner::options::{Options, ignoring_empty_variables};
 
 /// The options without which a rerun of one test could end otherwise.
 const FOR_RERUNS: [&str; 9] = [

@@ -3,9 +3,10 @@
 use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
 
+use native::guard::{self, EachCall};
+use runner::environment::driver::preloaded;
+
 use super::result::fail;
-use crate::device::driver::preloaded;
-use crate::native::guard::{self, EachCall};
 
 /// Which driver calls to watch for. Begin with [`Gpu::watch`](crate::Gpu::watch).
 #[derive(Clone, Copy, Debug)]

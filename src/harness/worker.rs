@@ -8,17 +8,19 @@ use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use model::capture::Capture;
+use native::faults;
+use runner::environment::driver::{Driver, preloaded};
+
 use super::gpu::Gpu;
 use super::registered::{Ended, Registered, record_other_panics};
 use super::result::RED;
-use crate::capture::Capture;
-use crate::device::driver::{Driver, preloaded};
-use crate::device::faults;
-pub(super) use crate::frameworks::worker::ARGUMENT;
-use crate::frameworks::worker::{Context, END, FINISHED, SPENT, START, TOOK};
-use crate::native::{frame, guard};
-use crate::outcome::Outcome;
-use crate::text::Word;
+
+use model::outcome::Outcome;
+use model::text::Word;
+use native::{frame, guard};
+pub(super) use runner::harness::worker::ARGUMENT;
+use runner::harness::worker::{Context, END, FINISHED, SPENT, START, TOOK};
 
 /// Runs the tests in `names`, or with no names, those that come on standard input.
 pub(super) fn main(tests: &[Registered], token: &str, context: &str, names: &[String]) -> ExitCode {

@@ -198,7 +198,7 @@ fn an_unoptimised_guard_keeps_it_working_in_either_order() {
     // Without optimisation, only a real tail call keeps RTLD_NEXT right.
     project.shell(
         "rustc --edition 2024 --crate-type cdylib -Copt-level=0 \
-                   -Clink-arg=-Wl,-Bsymbolic \"$ROOT/src/native/guard/lib.rs\" -o debug.so",
+                   -Clink-arg=-Wl,-Bsymbolic \"$ROOT/crates/native/src/guard/lib.rs\" -o debug.so",
     );
     for order in ["./debug.so:./interposer.so", "./interposer.so:./debug.so"] {
         let guard = format!(

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use crate::report::RunRecord;
+use model::report::RunRecord;
 
 /// A file's time comes from a coarser clock than git's, which may lag by this.
 const CLOCK_TICK: Duration = Duration::from_millis(10);

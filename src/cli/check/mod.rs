@@ -6,16 +6,19 @@ use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::device::Machine;
-use crate::error::{Error, Exit, Result};
-use crate::frameworks::reading::{self, Gathered};
-use crate::frameworks::{self, Framework};
-use crate::manifest::{Manifest, Resolver};
-use crate::names::SuiteId;
-use crate::options::{Judging, Shard};
-use crate::report::{
-    self, Console, Look, Measures, Recorder, RunRecord, Style, SuiteRecord, TestRecord,
-};
+use clap::builder::PossibleValue;
+use frameworks::formats;
+use frameworks::reading::{self, Format, Gathered};
+use model::device::Machine;
+use model::error::{Error, Exit, Result};
+use model::manifest::{Manifest, Resolver};
+use model::names::SuiteId;
+use model::report::{Measures, RunRecord, Shard, SuiteRecord, TestRecord};
+use runner::console::{Console, Look, Style};
+use runner::options::Judging;
+use runner::recording::{self, Recorder};
+
+use super::choices::one_of;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -25,8 +28,8 @@ pub(super) struct Check {
     #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
     device: String,
     /// The files' format [default: told from each file]
-    #[arg(long, value_parser = frameworks::ALL.format_parser(), ignore_case = true)]
-    format: Option<&'static Framework>,
+    #[arg(long, value_parser = one_of(formats::ALL, format_value), ignore_case = true)]
+    format: Option<&'static Format>,
     /// The suite of tests whose file names none, and a further name for the others [default: the
     /// file's name, without its extension]
     #[arg(long, value_name = "NAME")]
@@ -51,7 +54,7 @@ impl Check {
         }
         let files = self.files.iter().map(PathBuf::as_path);
         let inputs = files.chain(self.device.split(',').map(Path::new));
-        report::forget_earlier(&self.judging, inputs)?;
+        recording::forget_earlier(&self.judging, inputs)?;
 
         let manifest = Manifest::load(self.judging.file.manifest.as_deref())?;
         let machine = Machine::load(&self.device)?;
@@ -170,13 +173,16 @@ impl Check {
         let is_input = path == STANDARD_INPUT;
         let shown = if is_input { Path::new("stdin") } else { path };
         into.default_suite = self.suite.clone().unwrap_or_else(|| stem(shown));
-        let formats = frameworks::ALL.formats(self.format);
+        let formats = match self.format {
+            Some(named) => std::slice::from_ref(named),
+            None => formats::ALL,
+        };
         let length = regular_file(path).map(|file| file.len());
         let read = match is_input {
-            true => reading::read(std::io::stdin().lock(), length, &formats, into),
+            true => reading::read(std::io::stdin().lock(), length, formats, into),
             false => File::open(path)
                 .map_err(|why| why.to_string())
-                .and_then(|file| reading::read(file, length, &formats, into)),
+                .and_then(|file| reading::read(file, length, formats, into)),
         };
         read.map_err(|why| Error::in_file(shown, why))
     }
@@ -202,4 +208,9 @@ fn regular_file(path: &Path) -> Option<Metadata> {
 fn written_at(path: &Path) -> SystemTime {
     let modified = regular_file(path).and_then(|file| file.modified().ok());
     modified.unwrap_or_else(SystemTime::now)
+}
+
+fn format_value(format: &Format) -> PossibleValue {
+    let value = PossibleValue::new(format.name).help(format.about);
+    value.aliases(format.aliases)
 }

@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
+use model::device::Required;
+use model::error::{Exit, Result};
+use model::github;
+use model::manifest::Milestone;
+use model::report::read;
+use review::audit;
+use review::runs::Order;
+use runner::options::ManifestOption;
+
 use super::shared::{json, page};
 use crate::cli::output::{print, say};
-use crate::error::{Exit, Result};
-use crate::manifest::Milestone;
-use crate::options::{ManifestOption, Required};
-use crate::report::{github, read};
-use crate::review::audit;
-use crate::review::runs::Order;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum AuditFormat {

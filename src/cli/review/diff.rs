@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use model::error::{Exit, Result};
+use model::github;
+use model::report::read;
+use review::diff;
+use runner::options::ManifestOption;
+
 use super::shared::{json, page};
 use crate::cli::output::{print, say};
-use crate::error::{Exit, Result};
-use crate::options::ManifestOption;
-use crate::report::{github, read};
-use crate::review::diff;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum DiffFormat {

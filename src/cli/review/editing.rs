@@ -1,11 +1,10 @@
 //! What the commands that write to the manifest have in common.
 
+use model::error::{Error, Result};
+use model::manifest::{Deadline, Manifest, Parse, Reason};
+use review::update::{self, Tracking};
+use runner::options::ManifestOption;
 use similar::TextDiff;
-
-use crate::error::{Error, Result};
-use crate::manifest::{Deadline, Manifest, Parse, Reason};
-use crate::options::ManifestOption;
-use crate::review::update::{self, Tracking};
 
 /// What each new entry says of its reason and its end.
 #[derive(clap::Args)]

@@ -1,10 +1,11 @@
 //! `explain`: what is expected of one test?
 
+use model::error::{Exit, Result};
+use model::manifest::Parse;
+use review::{Page, explain};
+use runner::options::ManifestOption;
+
 use crate::cli::output::say;
-use crate::error::{Exit, Result};
-use crate::manifest::Parse;
-use crate::options::ManifestOption;
-use crate::review::{Page, explain};
 
 #[derive(clap::Args)]
 pub(crate) struct Explain {

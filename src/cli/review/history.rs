@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use model::error::{Exit, Result};
+use model::github;
+use model::manifest::{Parse, Pattern};
+use model::report::read;
+use review::history;
+use review::runs::Order;
+
 use super::shared::{json, page};
 use crate::cli::output::{print, say};
-use crate::error::{Exit, Result};
-use crate::manifest::{Parse, Pattern};
-use crate::report::{github, read};
-use crate::review::history;
-use crate::review::runs::Order;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use model::error::{Error, Exit, Result};
+use model::input::read_file;
+use model::manifest::{OutcomeKey, Parse, Pattern};
+use model::text::{clip, count, one_line};
+use review::import::{self, Scope};
+use runner::options::ManifestOption;
+
 use super::editing::{Editable, TrackingFlags};
 use crate::cli::output::say;
-use crate::error::{Error, Exit, Result};
-use crate::input::read_file;
-use crate::manifest::{OutcomeKey, Parse, Pattern};
-use crate::options::ManifestOption;
-use crate::review::import::{self, Scope};
-use crate::text::{clip, count, one_line};
 
 /// A larger list would not fit in a manifest.
 const MAX_BYTES: u64 = 32 << 20;

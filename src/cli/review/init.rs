@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use frameworks::projects;
+use model::error::{Error, Exit, Result};
+use model::manifest::FILE_NAME;
+use review::STARTING_MANIFEST;
+
 use crate::cli::output::say;
-use crate::error::{Error, Exit, Result};
-use crate::frameworks::projects;
-use crate::manifest::FILE_NAME;
-use crate::review::STARTING_MANIFEST;
 
 /// The names in the starting manifest's examples: a suite, a test and a pattern.
 const EXAMPLES: [&str; 3] = [

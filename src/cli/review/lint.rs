@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
+use model::error::{Exit, Result};
+use model::finding::Level;
+use model::github;
+use model::manifest::Milestone;
+use model::report::read;
+use model::text::count;
+use review::lint;
+use runner::console::Console;
+use runner::options::ManifestOption;
+
 use crate::cli::output::say;
-use crate::error::{Exit, Result};
-use crate::finding::Level;
-use crate::manifest::Milestone;
-use crate::options::ManifestOption;
-use crate::report::{Console, github, read};
-use crate::review::lint;
-use crate::text::count;
 
 #[derive(clap::Args)]
 pub(crate) struct Lint {

@@ -1,5 +1,5 @@
 //! The commands that need no GPU. Each file holds one command's flags, hands
-//! them to `crate::review`, and prints the answer.
+//! them to `review`, and prints the answer.
 
 mod audit;
 mod diff;

@@ -1,15 +1,6 @@
 //! What the review commands have in common.
 
-use crate::error::Result;
-use crate::manifest::Manifest;
-use crate::options::ManifestOption;
-use crate::review::Page;
-
-impl ManifestOption {
-    pub(super) fn load(&self) -> Result<Manifest> {
-        Manifest::load(self.manifest.as_deref())
-    }
-}
+use review::Page;
 
 /// The text that `write` puts on a new page.
 pub(super) fn page(markdown: bool, write: impl FnOnce(&mut Page)) -> String {

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use model::error::{Error, Exit, Result};
+use model::report::read::{self, Report};
+use model::text::{count, one_line};
+use review::runs::Order;
+use review::update;
+use runner::options::ManifestOption;
+
 use super::editing::{Editable, TrackingFlags};
 use crate::cli::output::say;
-use crate::error::{Error, Exit, Result};
-use crate::options::ManifestOption;
-use crate::report::read::{self, Report};
-use crate::review::runs::Order;
-use crate::review::update;
-use crate::text::{count, one_line};
 
 #[derive(clap::Args)]
 pub(crate) struct Update {

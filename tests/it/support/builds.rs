@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use cargo_metadata::Message;
+use serde_json::Value;
 
 use super::paths::{ROOT, fixture};
 
@@ -24,14 +24,16 @@ pub fn built(name: &str) -> &'static Path {
         }
 
         let mut programs = BTreeMap::new();
-        for message in Message::parse_stream(output_of(&mut cargo).as_slice()) {
-            let Message::CompilerArtifact(artifact) = message.unwrap() else {
-                continue;
-            };
-            let mut files = artifact.filenames.into_iter();
-            let library = files.find(|file| file.extension() == Some("rlib"));
-            if let Some(path) = artifact.executable.or(library) {
-                programs.insert(artifact.target.name, path.into());
+        let output = output_of(&mut cargo);
+        for message in serde_json::Deserializer::from_slice(&output).into_iter::<Value>() {
+            let message = message.unwrap();
+            let files = message["filenames"].as_array().into_iter().flatten();
+            let library = files
+                .filter_map(Value::as_str)
+                .find(|file| file.ends_with(".rlib"));
+            if let Some(path) = message["executable"].as_str().or(library) {
+                let name = message["target"]["name"].as_str().unwrap();
+                programs.insert(name.to_owned(), path.into());
             }
         }
         programs

@@ -1,0 +1,148 @@
+//! One CTest test, with all that it takes to start it and what is known of its
+//! cases.
+
+use model::names::{SuiteId, TestName};
+use runner::console::Style;
+use runner::framework::{Lister, Program, Recogniser, Selector};
+
+use super::catalog::{Cases, Catalog, Start, Unlisted};
+use super::declared::{Declared, Properties};
+use super::launch::{Launch, Launches, Reach, TestProgram};
+use super::project::Project;
+use super::resources::{self, Allocation};
+use super::variables;
+
+const NO_EXECUTABLE: &str = "CTest finds no executable for it. Build it before the run; \
+                             with several configurations, name one with -C";
+
+pub(super) struct Member<'p> {
+    pub declared: &'p Declared,
+    pub is_selected: bool,
+    /// The error says why it cannot be started.
+    pub launch: Result<Launch, String>,
+    pub allocation: Allocation,
+    /// Its command and properties allow its cases to be judged one by one.
+    pub may_open: bool,
+    /// One for each of its programs, if they were listed.
+    pub cases: Vec<Result<Cases, Unlisted>>,
+}
+
+impl Member<'_> {
+    /// Its name as a whole test.
+    pub(super) fn name(&self) -> TestName {
+        let mut name = TestName::new(self.declared.unique_name());
+        name.add_alias(&self.declared.name);
+        name
+    }
+
+    pub(super) fn programs(&self) -> &[TestProgram] {
+        let launch = self.launch.as_ref();
+        launch.map_or(&[], |launch| launch.reach.programs())
+    }
+
+    /// The cases of those of its programs that were listed.
+    pub(super) fn known_cases(&self) -> impl Iterator<Item = &Cases> {
+        self.cases.iter().flatten()
+    }
+
+    /// Its cases, if it may be opened and has any.
+    pub(super) fn open_cases(&self) -> Option<&Cases> {
+        let mut known = self.known_cases();
+        known.find(|cases| self.may_open && !cases.tests.is_empty())
+    }
+}
+
+/// Makes the members of one project.
+pub(super) struct Members<'a> {
+    project: &'a Project,
+    cards: usize,
+    launches: Launches<'a>,
+    pub catalog: Catalog<'a>,
+}
+
+impl<'a> Members<'a> {
+    pub(super) fn new(
+        project: &'a Project,
+        recogniser: &'a Recogniser,
+        lister: &'a Lister<'a>,
+    ) -> Self {
+        Self {
+            project,
+            cards: lister.environment.machine.devices.len(),
+            launches: Launches::new(recogniser),
+            catalog: Catalog::new(lister, &project.suite),
+        }
+    }
+
+    /// Starts nothing.
+    pub(super) fn unlisted(&mut self, declared: &'a Declared, is_selected: bool) -> Member<'a> {
+        let mut allocation = Allocation::default();
+        let launch = self.launch(declared, &mut allocation);
+        let may_open = match launch.as_ref().map(|launch| &launch.reach) {
+            Ok(Reach::Open(program)) => may_open(program, &declared.properties),
+            _ => false,
+        };
+        Member {
+            declared,
+            is_selected,
+            launch,
+            allocation,
+            may_open,
+            cases: Vec::new(),
+        }
+    }
+
+    pub(super) fn list(&mut self, member: &mut Member) {
+        let programs = member.programs().iter();
+        member.cases = programs.map(|own| self.catalog.cases(own)).collect();
+    }
+
+    fn launch(&mut self, test: &Declared, allocation: &mut Allocation) -> Result<Launch, String> {
+        if test.command.is_empty() {
+            return Err(NO_EXECUTABLE.into());
+        }
+        let mut place = self.project.base.clone();
+        place.folder = Some(self.project.folder_of(test));
+        variables::apply(&test.properties, &mut place)?;
+        let on_offer = (self.project.spec.as_ref(), self.cards);
+        *allocation = resources::allocate(&test.properties.resource_groups, on_offer, &mut place)?;
+        let mut launch = self.launches.of(&test.command, place);
+        if launch.reach.programs().iter().all(only_lists) {
+            launch.reach = Reach::Hidden(Vec::new());
+        }
+        Ok(launch)
+    }
+}
+
+/// Whether its arguments ask for a listing, so that it runs no case.
+fn only_lists(program: &TestProgram) -> bool {
+    let asked = Program {
+        suite: SuiteId::default(),
+        invocation: program.invocation.clone(),
+        rerun: Vec::new(),
+    };
+    let preferences = program.kind.preferences(&asked, Style::Lines);
+    preferences.is_ok_and(|preferences| preferences.dry_run)
+}
+
+fn may_open(program: &TestProgram, properties: &Properties) -> bool {
+    let honourable = program.selector.honourable(&program.invocation);
+    Start::of(&honourable) == Start::of(&program.invocation)
+        && !properties.is_fixture()
+        && !judges_the_whole(properties, program.selector)
+}
+
+/// The properties that test discovery adds only pass on the framework's own skips.
+fn judges_the_whole(properties: &Properties, selector: &dyn Selector) -> bool {
+    let is_own_expression = |own: &String| Some(own.as_str()) == selector.skip_expression();
+    let is_own_status = |status| Some(status) == selector.skip_status();
+    properties.will_fail
+        || properties.timeout_after_match.is_some()
+        || !properties.pass_regular_expression.is_empty()
+        || !properties.fail_regular_expression.is_empty()
+        || !properties
+            .skip_regular_expression
+            .iter()
+            .all(is_own_expression)
+        || !properties.skip_return_code.is_none_or(is_own_status)
+}

@@ -1,0 +1,151 @@
+//! The suite and the spellings of each case, and what the manifest makes of a
+//! CTest test's own name.
+
+use std::collections::HashMap;
+
+use model::manifest::{Entry, Pattern};
+use model::names::{Named, SuiteId};
+use runner::framework::{Lister, Test};
+
+use super::catalog::Cases;
+use super::member::Member;
+
+/// How a CTest test holds a case. An earlier way has the better claim to the
+/// program's own suite.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Way {
+    Named,
+    AmongOthers,
+    Whole,
+}
+
+struct Holder<'m> {
+    way: Way,
+    number: usize,
+    name: &'m str,
+}
+
+pub(super) struct Naming<'m> {
+    lister: &'m Lister<'m>,
+    /// With the name that `--suite` gives it.
+    project: SuiteId,
+    /// By the names of the program and the case.
+    holders: HashMap<(&'m str, &'m str), Vec<Holder<'m>>>,
+}
+
+impl<'m> Naming<'m> {
+    pub(super) fn new(members: &'m [Member], project: &SuiteId, lister: &'m Lister) -> Self {
+        let mut holders: HashMap<_, Vec<_>> = HashMap::new();
+        for member in members {
+            for cases in member.known_cases() {
+                for test in &cases.tests {
+                    let key = (cases.suite.name(), test.name.name());
+                    holders.entry(key).or_default().push(Holder {
+                        way: way(member, cases),
+                        number: member.declared.number,
+                        name: &member.declared.name,
+                    });
+                }
+            }
+        }
+        Self {
+            lister,
+            project: with_given_name(project, lister),
+            holders,
+        }
+    }
+
+    fn holders_of<'s>(&'s self, cases: &'m Cases, test: &'m Test) -> &'s [Holder<'m>] {
+        let holders = self.holders.get(&(cases.suite.name(), test.name.name()));
+        holders.map_or(&[], Vec::as_slice)
+    }
+
+    /// The program's suite, or `program/ctest-name` where another CTest test
+    /// runs one of the same cases.
+    pub(super) fn suite(&self, member: &Member, cases: &'m Cases) -> SuiteId {
+        let (way, number) = (way(member, cases), member.declared.number);
+        let is_rival = |other: &Holder| match way {
+            // The first keeps the suite, so that discovered cases share a process.
+            Way::Named => other.way == way && other.number < number,
+            _ => other.way <= way && other.number != number,
+        };
+        let mut holders = cases
+            .tests
+            .iter()
+            .flat_map(|test| self.holders_of(cases, test));
+        let mut suite = cases.suite.clone();
+        let qualified = format!("{}/{}", suite.name, member.declared.unique_name());
+        if holders.any(is_rival) {
+            let program = std::mem::replace(&mut suite.name, qualified);
+            suite.add_alias(program);
+        } else if way != Way::Named {
+            suite.add_alias(qualified);
+        }
+        suite
+    }
+
+    /// The cases, also matched by the CTest tests that stand for them.
+    pub(super) fn tests(&self, member: &Member, cases: &'m Cases) -> Vec<Test> {
+        let own_name = member.name();
+        let takes_own_name = cases.tests.len() == 1 || self.is_in_manifest(&own_name);
+        let mut tests = cases.tests.clone();
+        for (test, listed) in tests.iter_mut().zip(&cases.tests) {
+            for spelling in own_name.spellings().filter(|_| takes_own_name) {
+                test.name.add_alias(spelling);
+            }
+            for holder in self.holders_of(cases, listed) {
+                if holder.way == Way::Named && way(member, cases) != Way::Named {
+                    test.name.add_alias(holder.name);
+                }
+            }
+        }
+        tests
+    }
+
+    /// Whether some pattern needs this name to reach the cases.
+    fn is_in_manifest(&self, name: &impl Named) -> bool {
+        let manifest = self.lister.manifest;
+        let matches = |pattern: &Pattern| {
+            !pattern.is_everything() && name.spellings().any(|own| pattern.matches(own))
+        };
+        let entries = manifest.matching(name);
+        let mut needs = manifest.needs.iter().flat_map(|need| need.test.values());
+        entries.iter().any(|found| matches(&found.pattern.value)) || needs.any(matches)
+    }
+
+    /// Whether an entry expects an outcome of the CTest test itself. This does
+    /// not depend on the device, so that a test has one name on all of them.
+    pub(super) fn is_expected_whole(&self, member: &Member) -> bool {
+        let only_skips =
+            |entry: &Entry| entry.has_skip() && !entry.outcomes().any(|(_, own)| own.has_failure());
+        let entries = self
+            .lister
+            .manifest
+            .matching_in(&self.project, &member.name());
+        entries.iter().any(|found| !only_skips(found.entry))
+    }
+}
+
+/// Whether no card would start the whole test.
+pub(super) fn is_withheld_whole(member: &Member, project: &SuiteId, lister: &Lister) -> bool {
+    let project = with_given_name(project, lister);
+    lister.resolvers.iter().all(|card| {
+        let expected = card.expectation(&project, &member.name());
+        expected.is_ok_and(|expected| expected.withholds())
+    })
+}
+
+/// The suite, also matched by the name that `--suite` gives.
+pub(super) fn with_given_name(suite: &SuiteId, lister: &Lister) -> SuiteId {
+    let mut suite = suite.clone();
+    suite.aliases.extend(lister.suite_alias.map(String::from));
+    suite
+}
+
+fn way(member: &Member, cases: &Cases) -> Way {
+    match (member.may_open, cases.is_named_case) {
+        (true, true) => Way::Named,
+        (true, false) => Way::AmongOthers,
+        (false, _) => Way::Whole,
+    }
+}

@@ -1,0 +1,165 @@
+//! Keeps withheld cases out of a test that runs whole.
+
+use std::collections::HashSet;
+
+use model::error::{Error, Result};
+use model::names::{Named, SuiteId, program_name};
+use runner::framework::{Lister, Test};
+use runner::process::Invocation;
+
+use super::catalog::{Cases, Catalog, Unlisted};
+use super::launch::{Launch, Reach, TestProgram};
+use super::member::Member;
+use super::naming::{Naming, with_given_name};
+
+/// What becomes of a whole test.
+pub(super) enum Fate {
+    Runs(Box<Invocation>),
+    /// Every case of it is withheld.
+    Empty,
+    /// It is not started, for this reason.
+    Missing(String),
+}
+
+type WithheldCases = Vec<(SuiteId, Vec<Test>)>;
+
+pub(super) struct Withholding<'a, 'c> {
+    pub lister: &'a Lister<'a>,
+    pub naming: &'a Naming<'a>,
+    pub catalog: &'a mut Catalog<'c>,
+    pub project: &'a SuiteId,
+}
+
+impl<'a> Withholding<'a, '_> {
+    /// The fate of the test, and its withheld cases by their suites.
+    pub(super) fn of_whole(
+        &mut self,
+        member: &'a Member,
+        launch: &Launch,
+    ) -> Result<(Fate, WithheldCases)> {
+        let (mut invocation, mut records) = (launch.invocation.clone(), Vec::new());
+        let mut runs_a_case = false;
+        for (program, cases) in member.programs().iter().zip(&member.cases) {
+            let cases = match cases {
+                Ok(cases) => cases,
+                Err(_) if !self.may_have_a_skip(member, program) => continue,
+                Err(Unlisted::Unsafe(why)) => return Err(cannot_withhold(member, why)),
+                Err(Unlisted::Failed(why)) => {
+                    let why = format!("it was not started, as a case may be withheld: {why}");
+                    return Ok((Fate::Missing(why), Vec::new()));
+                }
+            };
+            let suite = self.naming.suite(member, cases);
+            let mut tests = self.naming.tests(member, cases);
+            tests.retain(|test| test.ignored.is_none());
+            let (withheld, kept) = self.divide(&suite, tests);
+            runs_a_case |= !kept.is_empty();
+            if withheld.is_empty() {
+                continue;
+            }
+            if !kept.is_empty() && !matches!(launch.reach, Reach::Hidden(_)) {
+                invocation = self.narrowed(member, program, &kept, &withheld)?;
+            }
+            records.push((suite, withheld));
+        }
+        let fate = match records.first() {
+            Some(_) if !runs_a_case => Fate::Empty,
+            Some((_, withheld)) if matches!(launch.reach, Reach::Hidden(_)) => {
+                let (case, front) = (withheld[0].name.name(), &member.declared.command[0]);
+                let why = format!(
+                    "`{case}` is to be skipped, and it is not known whether {front} would \
+                     pass a filter on to the program"
+                );
+                return Err(cannot_withhold(member, &why));
+            }
+            _ => Fate::Runs(Box::new(invocation)),
+        };
+        Ok((fate, records))
+    }
+
+    /// The framework has checked its filters for the cases that are withheld by
+    /// their own names. This does the same for those that only the name of a
+    /// CTest test withholds.
+    pub(super) fn check_opened(
+        &mut self,
+        member: &Member,
+        cases: &Cases,
+        (suite, tests): (&SuiteId, &[Test]),
+    ) -> Result<()> {
+        let runnable = tests.iter().filter(|test| test.ignored.is_none());
+        let (withheld, kept) = self.divide(suite, runnable.cloned().collect());
+        let is_checked = |test: &Test| self.lister.withholds(&cases.suite, test.name.name());
+        if kept.is_empty() || withheld.iter().all(is_checked) {
+            return Ok(());
+        }
+        let program = TestProgram {
+            invocation: cases.invocation.clone(),
+            ..member.programs()[0].clone()
+        };
+        self.narrowed(member, &program, &kept, &withheld)?;
+        Ok(())
+    }
+
+    /// Those that are withheld, and the rest.
+    fn divide(&self, suite: &SuiteId, tests: Vec<Test>) -> (Vec<Test>, Vec<Test>) {
+        let tests = tests.into_iter();
+        tests.partition(|test| self.lister.withholds(suite, &test.name))
+    }
+
+    /// The program's invocation with a filter, once the program has shown that
+    /// this very filter selects just the `kept` cases.
+    fn narrowed(
+        &mut self,
+        member: &Member,
+        program: &TestProgram,
+        kept: &[Test],
+        withheld: &[Test],
+    ) -> Result<Invocation> {
+        let mut invocation = program.invocation.clone();
+        let (kept, withheld) = (names(kept), names(withheld));
+        program.selector.narrow(&mut invocation, &kept, &withheld);
+
+        let honourable = program.selector.honourable(&invocation);
+        let answer = match self.catalog.ask_about(program, &honourable) {
+            Ok(answer) => answer,
+            Err(Unlisted::Unsafe(why) | Unlisted::Failed(why)) => {
+                return Err(cannot_withhold(member, &why));
+            }
+        };
+        let selected: HashSet<&str> = names(&answer.tests).into_iter().collect();
+        let why = if let Some(name) = withheld.iter().find(|name| selected.contains(*name)) {
+            format!("its program would run `{name}` in spite of a filter")
+        } else if let Some(name) = kept.iter().find(|name| !selected.contains(*name)) {
+            format!("a filter without `{}` leaves out `{name}` too", withheld[0])
+        } else {
+            return Ok(invocation);
+        };
+        Err(cannot_withhold(member, &why))
+    }
+
+    /// Whether some skip of this machine could be meant for a case of the program.
+    fn may_have_a_skip(&self, member: &Member, program: &TestProgram) -> bool {
+        let path = program.invocation.program.to_string_lossy();
+        let mut suite = SuiteId::new(program_name(&path));
+        suite.add_alias(format!("{}/{}", suite.name, member.declared.unique_name()));
+        suite.add_alias(&self.project.name);
+        let suite = with_given_name(&suite, self.lister);
+        let mut entries = self.lister.manifest.entries.iter().enumerate();
+        entries.any(|(index, entry)| {
+            let mut cards = self.lister.resolvers.iter();
+            entry.in_suite(&suite) && cards.any(|card| card.withholds_by(index))
+        })
+    }
+}
+
+fn names(tests: &[Test]) -> Vec<&str> {
+    tests.iter().map(|test| test.name.name()).collect()
+}
+
+fn cannot_withhold(member: &Member, why: &str) -> Error {
+    let name = &member.declared.name;
+    Error::Input(format!(
+        "a withheld case could start in the CTest test `{name}`: {why}\n\
+         To withhold all of that test, add \"{name}\" to the skip."
+    ))
+}

@@ -1,0 +1,67 @@
+//! Asks a doctest program for its cases.
+
+use model::error::Result;
+use runner::framework::Lister;
+use runner::process::Invocation;
+
+use crate::xml_reporter::{Piece, Scanner};
+
+/// What the reporter needs, whatever `main` has set by default.
+pub(super) const XML_REPORTER: [&str; 2] = ["--dt-reporters=xml", "--dt-quiet=false"];
+
+#[derive(Default)]
+pub(super) struct Listed {
+    /// Its three numbers, or none if `main` hides it.
+    pub version: Vec<u32>,
+    pub names: Vec<String>,
+    /// Whether the listing says of each case that it has no `skip` decorator.
+    /// Older releases do not say.
+    pub skips_none: bool,
+}
+
+pub(super) fn list_only(invocation: &mut Invocation) {
+    let words = XML_REPORTER.iter().chain(&["--dt-list-test-cases"]);
+    invocation.args.extend(words.map(Into::into));
+}
+
+/// The cases that the invocation would run.
+pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<Listed> {
+    list_only(&mut invocation);
+    let is_from_a_run =
+        |line: &str| line.starts_with("TEST CASE:  ") || line.starts_with("[doctest] test cases:");
+    lister.run_warily(&invocation, is_from_a_run, |lines, _| cases_in_xml(lines))
+}
+
+/// Reads the first whole `<doctest>`.
+fn cases_in_xml(lines: &[String]) -> Option<Listed> {
+    let mut scanner = Scanner::default();
+    let (mut open, mut whole) = (None::<Listed>, None);
+    for line in lines {
+        scanner.feed(line, &mut |piece| {
+            let Piece::Tag(tag) = piece else { return };
+            match (tag.name, &mut open) {
+                ("doctest", _) if tag.begins() => {
+                    let version = tag.attribute("version").unwrap_or_default();
+                    open = Some(Listed {
+                        version: version
+                            .split('.')
+                            .map_while(|part| part.parse().ok())
+                            .collect(),
+                        names: Vec::new(),
+                        skips_none: true,
+                    });
+                }
+                ("TestCase", Some(listed)) if tag.begins() => {
+                    listed.names.push(tag.attribute("name").unwrap_or_default());
+                    listed.skips_none &= tag.attribute("skipped").as_deref() == Some("false");
+                }
+                // Only a listing counts what is `unskipped`.
+                ("OverallResultsTestCases", _) if tag.attribute("unskipped").is_some() => {
+                    whole = whole.take().or(open.take());
+                }
+                _ => {}
+            }
+        });
+    }
+    whole
+}

@@ -1,0 +1,204 @@
+//! Has `go test` build its test programs, and say how it would start them.
+//!
+//! Go is given the recorder as its `-exec`, so no test starts. The flags, folder
+//! and environment are then Go's own, and `go vet` runs as usual.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+
+use model::error::{Error, Result};
+use model::text::quoted;
+use runner::process::Invocation;
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use crate::running::recorder::{self, Recorded};
+
+/// Where Go builds.
+const BUILD_FOLDER: &str = "GOTMPDIR";
+
+/// Flags that Go acts on by itself, and why we cannot.
+const REFUSED: &[(&[&str], &str)] = &[
+    (
+        &["c", "n", "o"],
+        "it is for building, not for running tests",
+    ),
+    (&["exec"], "give `run` the option --launcher"),
+    (
+        &["json"],
+        "the report is JSON; or give Go's own to `gpu-expect check`",
+    ),
+    (
+        &["cover", "covermode", "coverpkg"],
+        "coverage is not gathered over several processes",
+    ),
+];
+
+pub(super) struct GoTest<'a> {
+    /// Up to `test`, and any `-C DIR`, which must come first.
+    head: &'a [String],
+    /// The flags and packages.
+    arguments: &'a [String],
+    /// `-args` and all that follows.
+    for_program: &'a [String],
+}
+
+/// A line of `go test -json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Line {
+    action: String,
+    package: String,
+    output: String,
+}
+
+/// From `-name`, `--name` or `-name=value`: the name.
+fn flag_name(word: &str) -> Option<&str> {
+    word.strip_prefix('-')?
+        .trim_start_matches('-')
+        .split('=')
+        .next()
+}
+
+/// The flags that the user's own replace. With `-count`, no cached result stands
+/// for a run; and Go's limit of ten minutes would hide the manifest's.
+fn defaults() -> Vec<&'static str> {
+    let variable = std::env::var("GOFLAGS").unwrap_or_default();
+    let given: Vec<_> = variable.split_whitespace().map(flag_name).collect();
+    let mut defaults = vec!["-count=1", "-timeout=0"];
+    defaults.retain(|flag| !given.contains(&flag_name(flag)));
+    defaults
+}
+
+pub(super) fn refusal(flag: &str, why: &str) -> Error {
+    Error::Input(format!("`go test -{flag}` cannot be honoured: {why}"))
+}
+
+impl<'a> GoTest<'a> {
+    pub(super) fn new(words: &'a [String]) -> Result<Self> {
+        let after_folder = |at: usize| match words.get(at) {
+            Some(word) if flag_name(word) == Some("C") => at + 2 - usize::from(word.contains('=')),
+            _ => at,
+        };
+        let test = after_folder(1);
+        if words.get(test).is_none_or(|word| word != "test") {
+            return Err(Error::Input(
+                "of Go's commands, only `go test` can be run".into(),
+            ));
+        }
+        let (head, rest) = words.split_at(after_folder(test + 1).min(words.len()));
+        let end = rest.iter().position(|word| flag_name(word) == Some("args"));
+        let (arguments, for_program) = rest.split_at(end.unwrap_or(rest.len()));
+
+        let from_variable = std::env::var("GOFLAGS").unwrap_or_default();
+        let all = arguments
+            .iter()
+            .map(String::as_str)
+            .chain(from_variable.split_whitespace());
+        for flag in all.filter_map(flag_name) {
+            if let Some((_, why)) = REFUSED.iter().find(|(flags, _)| flags.contains(&flag)) {
+                return Err(refusal(flag, why));
+            }
+        }
+        Ok(Self {
+            head,
+            arguments,
+            for_program,
+        })
+    }
+
+    pub(super) fn is_verbose(&self) -> bool {
+        self.arguments.iter().any(|word| word == "-v")
+    }
+
+    /// The command without what is for the program. A later `-run` replaces its own.
+    pub(super) fn for_rerun(&self) -> Vec<String> {
+        [self.head, self.arguments].concat()
+    }
+
+    pub(super) fn for_program(&self) -> &[String] {
+        self.for_program
+    }
+
+    /// The folder that holds the programs, and how to start each package's.
+    pub(super) fn build(
+        &self,
+        launcher: &[OsString],
+    ) -> Result<(TempDir, Vec<(String, Invocation)>)> {
+        let cannot_run =
+            |why: std::io::Error| Error::Input(format!("{} cannot be run: {why}", self.head[0]));
+        let users_folder = std::env::var_os(BUILD_FOLDER).filter(|folder| !folder.is_empty());
+        let parent = users_folder
+            .clone()
+            .map_or_else(std::env::temp_dir, Into::into);
+        let folder = TempDir::with_prefix_in("gpu-expect-go", parent).map_err(cannot_run)?;
+        let this = std::env::current_exe().map_err(cannot_run)?;
+        // Go passes its standard output on, with the package's name.
+        let exec = format!(
+            "-exec='{}' {} /dev/stdout go",
+            this.display(),
+            recorder::ARGUMENT
+        );
+
+        let mut go = Command::new(&self.head[0]);
+        // `-work` keeps the programs.
+        go.args(&self.head[1..]).args(["-json", "-work", &exec]);
+        go.args(defaults());
+        go.args(self.arguments).args(self.for_program);
+        go.env(BUILD_FOLDER, folder.path()).stdin(Stdio::null());
+        let finished = go.output().map_err(cannot_run)?;
+
+        let mut said = String::from_utf8_lossy(&finished.stderr).into_owned();
+        let outputs = outputs_by_package(&String::from_utf8_lossy(&finished.stdout), &mut said);
+        if !finished.status.success() {
+            let lines: Vec<&str> = said
+                .lines()
+                .filter(|line| !line.starts_with("WORK="))
+                .collect();
+            let said = quoted(&lines.join("\n"));
+            return Err(Error::Input(format!(
+                "the build failed:\n{}",
+                said.trim_end()
+            )));
+        }
+        let mut packages = Vec::new();
+        for (package, output) in outputs {
+            // A package with no test files has no program.
+            if output.starts_with('?') {
+                continue;
+            }
+            let Some(Ok(start)) = serde_json::Deserializer::from_str(&output)
+                .into_iter::<Recorded>()
+                .next()
+            else {
+                let said = quoted(&output);
+                return Err(Error::Input(format!(
+                    "Go built no program for {package}:\n{said}"
+                )));
+            };
+            let mut invocation = start.into_invocation(launcher.to_vec());
+            invocation
+                .env
+                .insert(BUILD_FOLDER.into(), users_folder.clone());
+            packages.push((package, invocation));
+        }
+        Ok((folder, packages))
+    }
+}
+
+/// What was printed for each package. What the compiler and `go vet` said is
+/// added to `said`.
+fn outputs_by_package(json: &str, said: &mut String) -> BTreeMap<String, String> {
+    let mut outputs: BTreeMap<String, String> = BTreeMap::new();
+    for text in json.lines() {
+        match serde_json::from_str::<Line>(text) {
+            Ok(line) if line.action == "output" => {
+                *outputs.entry(line.package).or_default() += &line.output;
+            }
+            Ok(line) => *said += &line.output,
+            Err(_) => said.extend([text, "\n"]),
+        }
+    }
+    outputs
+}

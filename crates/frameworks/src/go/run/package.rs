@@ -1,0 +1,246 @@
+//! Lists the tests of one package's program, and starts some of them.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::rc::Rc;
+
+use model::capture::Capture;
+use model::error::{Error, Result};
+use model::names::WHOLE_PACKAGE;
+use model::outcome::{Attempt, Outcome};
+use native::guard;
+use runner::batch::Protocol;
+use runner::environment::is_static;
+use runner::framework::{Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Program, Test};
+use runner::process::Invocation;
+use tempfile::TempDir;
+
+use super::console::{Console, PROTOCOL};
+use super::filter::{self, Alternative};
+use super::flags::Flags;
+use super::skips;
+
+/// Linux takes 128 KiB in one argument.
+const MOST_FILTER_BYTES: usize = 100_000;
+const SKIP: &str = "-test.skip=";
+
+/// What the packages of one command have in common.
+pub(super) struct Shared {
+    /// It holds the programs, and is removed when the last of them is dropped.
+    pub _build_folder: TempDir,
+    /// `-args` and all that follows.
+    pub for_program: Vec<String>,
+}
+
+/// One alternative of the user's `-run`.
+struct Choice {
+    /// The top-level tests that its first level matches.
+    tests: HashSet<String>,
+    /// Its further levels.
+    below: Vec<String>,
+}
+
+struct Package {
+    shared: Rc<Shared>,
+    choices: Vec<Choice>,
+    /// The subtests that the user or the manifest leaves out.
+    skips: Vec<Alternative>,
+    is_static: bool,
+}
+
+/// What a program answers to `-test.list`.
+struct Listed {
+    names: Vec<String>,
+    /// What it printed, if it failed before it listed any.
+    failure: Option<String>,
+}
+
+/// Whether Go would run a function of this name as a test. `TestMain` may print
+/// other lines.
+pub(super) fn is_test(name: &str) -> bool {
+    let has_prefix = ["Test", "Example", "Fuzz"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
+    has_prefix && name != "TestMain" && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+/// Go stops reading flags at the first other argument, so ours come first.
+fn add_flags(invocation: &mut Invocation, flags: &[&str]) {
+    invocation
+        .args
+        .splice(0..0, flags.iter().map(OsString::from));
+}
+
+/// Asks the program for the top-level tests that this expression matches.
+fn ask(program: &Program, expression: &str, lister: &Lister) -> Result<Listed> {
+    let expression = if expression.is_empty() {
+        "."
+    } else {
+        expression
+    };
+    let mut invocation = program.invocation.clone();
+    // If its `TestMain` loses the first flag, the second still starts nothing.
+    add_flags(
+        &mut invocation,
+        &[&format!("-test.list={expression}"), "-test.run=^$"],
+    );
+    let parse = |lines: &[String], status| {
+        let mut seen = HashSet::new();
+        let names = lines.iter().map(|line| line.trim_end());
+        let names = names.filter(|name| is_test(name) && seen.insert(*name));
+        let names: Vec<String> = names.map(String::from).collect();
+        let failure = (status != 0 && names.is_empty()).then(|| Capture::ends_of(lines.concat()));
+        Some(Listed { names, failure })
+    };
+    let listed = lister.run_warily(&invocation, |_| false, parse)?;
+    let is_users_fault = |output: &&str| {
+        output.contains("testing: invalid regexp")
+            || output.contains("flag provided but not defined")
+    };
+    match listed.failure.as_deref().filter(is_users_fault) {
+        Some(output) => {
+            let why = output.lines().next().unwrap_or_default();
+            Err(Error::Input(format!("{}: {why}", program.suite.name)))
+        }
+        None => Ok(listed),
+    }
+}
+
+pub(super) fn list(
+    mut program: Program,
+    flags: Flags,
+    shared: &Rc<Shared>,
+    lister: &Lister,
+) -> Result<ListedProgram> {
+    program.invocation.set(guard::EAGER, "1");
+    let all = ask(&program, "", lister)?;
+    let matching = |expression: &str| match expression {
+        "" => Ok(all.names.iter().cloned().collect()),
+        _ => ask(&program, expression, lister).map(|listed| HashSet::from_iter(listed.names)),
+    };
+
+    let mut choices = Vec::new();
+    for mut below in filter::parse(&flags.run) {
+        let tests = matching(&below.remove(0))?;
+        choices.push(Choice { tests, below });
+    }
+    let withheld = skips::withheld(lister, &program.suite, &all.names)?;
+    let (mut skips, mut left_out) = (withheld.skips, HashSet::new());
+    for levels in filter::parse(&flags.skip) {
+        match &levels[..] {
+            _ if flags.skip.is_empty() => {}
+            [top] => left_out.extend(matching(top)?),
+            _ => skips.push(levels),
+        }
+    }
+
+    let is_selected = |name: &String| {
+        !left_out.contains(name) && choices.iter().any(|choice| choice.tests.contains(name))
+    };
+    let top_level = all.names.iter().map(|name| Test {
+        selected: is_selected(name),
+        time_limit: flags.timeout,
+        ..Test::new(name)
+    });
+    let subtests = withheld.subtests.iter().map(|(top, name)| Test {
+        selected: is_selected(top),
+        ..known(name, Attempt::new(Outcome::Withheld, ""))
+    });
+    let broken = all
+        .failure
+        .as_deref()
+        .map(|output| known(WHOLE_PACKAGE, Attempt::new(Outcome::Fail, output.trim())));
+    let tests = top_level.chain(subtests).chain(broken).collect();
+
+    // Subtests are not listed, so a filter on them leaves an unknown number out.
+    let is_partly_listed = choices.iter().any(|choice| !choice.below.is_empty())
+        || filter::parse(&flags.skip)
+            .iter()
+            .any(|levels| levels.len() > 1);
+    let package = Package {
+        shared: Rc::clone(shared),
+        choices,
+        skips,
+        is_static: is_static(&program.invocation),
+    };
+    Ok(ListedProgram {
+        is_partly_listed,
+        ..ListedProgram::new(program, Box::new(package), tests)
+    })
+}
+
+/// A test that is not started, since its result is known.
+fn known(name: &str, result: Attempt) -> Test {
+    Test {
+        result: Some(Box::new(result)),
+        ..Test::new(name)
+    }
+}
+
+impl Package {
+    /// Makes the invocation run these top-level tests, one at a time, and with
+    /// no time limit of Go's.
+    fn choose(&self, invocation: &mut Invocation, tests: &[&str], verbosity: &str) {
+        let mut alternatives = Vec::new();
+        for choice in &self.choices {
+            let chosen: Vec<&str> = tests
+                .iter()
+                .copied()
+                .filter(|test| choice.tests.contains(*test))
+                .collect();
+            if !chosen.is_empty() {
+                alternatives.push([vec![filter::one_of(chosen)], choice.below.clone()].concat());
+            }
+        }
+        let run = format!("-test.run={}", filter::join(&alternatives));
+        let skip = format!("{SKIP}{}", filter::join_skips(self.skips.clone()));
+        add_flags(invocation, &[&skip, &run, verbosity, "-test.parallel=1"]);
+    }
+}
+
+impl Adapter for Package {
+    fn protocol(&self) -> Protocol {
+        PROTOCOL
+    }
+
+    fn feed(&self, _: bool) -> Feed {
+        Feed::Arguments(MOST_FILTER_BYTES / self.choices.len())
+    }
+
+    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
+        self.choose(invocation, tests, "-test.v=test2json");
+    }
+
+    fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, _: Placement) {
+        self.choose(invocation, &[test], "-test.v");
+    }
+
+    fn skip_subtests(&self, invocation: &mut Invocation, subtests: &[&str]) {
+        let skips = filter::join_skips([self.skips.clone(), filter::exactly(subtests)].concat());
+        let is_skip = |word: &&mut OsString| word.to_string_lossy().starts_with(SKIP);
+        if let Some(word) = invocation.args.iter_mut().find(is_skip) {
+            *word = format!("{SKIP}{skips}").into();
+        }
+    }
+
+    fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
+        Box::<Console>::default()
+    }
+
+    fn can_load_driver(&self) -> bool {
+        !self.is_static
+    }
+
+    fn list_only(&self, invocation: &mut Invocation) {
+        add_flags(invocation, &["-test.list=.", "-test.run=^$"]);
+    }
+
+    fn rerun_arguments(&self, test: &str) -> Vec<String> {
+        self.rerun_together(&[test])
+    }
+
+    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
+        let run = format!("-run={}", filter::join(&filter::exactly(tests)));
+        [vec![run], self.shared.for_program.clone()].concat()
+    }
+}

@@ -1,0 +1,114 @@
+//! The subtests that the manifest withholds.
+//!
+//! Go cannot list subtests, so their patterns go to `-test.skip`. That matches
+//! a name level by level, while our `*` also matches `/`.
+
+use model::error::Result;
+use model::finding::Finding;
+use model::manifest::{At, Pattern};
+use model::names::SuiteId;
+use runner::framework::Lister;
+
+use super::filter::{self, Alternative};
+
+/// How deep below a top-level test a pattern such as `*oversize*` is followed.
+const MOST_LEVELS: usize = 4;
+/// Each star before the end multiplies the ways to cross those levels.
+const MOST_INNER_STARS: usize = 3;
+
+#[derive(Default)]
+pub(super) struct Withheld {
+    /// The patterns that name subtests of a known test, each after that test.
+    pub subtests: Vec<(String, String)>,
+    /// For `-test.skip`.
+    pub skips: Vec<Alternative>,
+}
+
+/// What is withheld below these top-level tests of a package.
+pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Result<Withheld> {
+    let mut withheld = Withheld::default();
+    let mut refused = Vec::new();
+    for pattern in patterns(lister, suite) {
+        let text = pattern.as_str();
+        let stem = text.trim_end_matches('*');
+        let inner_stars = stem.matches('*').count();
+        let start = stem.split('*').next().unwrap_or_default();
+        let may_match = |test: &&String| match start.split_once('/') {
+            Some((top, _)) => top == *test,
+            None => inner_stars > 0 && test.starts_with(start),
+        };
+        let Some(test) = tests.iter().find(may_match) else {
+            continue;
+        };
+        if inner_stars == 0 {
+            withheld.subtests.push((test.clone(), text.to_owned()));
+            withheld.skips.push(levels(text));
+        } else if text.contains('/') || inner_stars > MOST_INNER_STARS {
+            refused.push(spans_levels(pattern));
+        } else {
+            // It is meant for top-level tests, but the manifest forbids all that it matches.
+            let spread = spread(stem, MOST_LEVELS)
+                .into_iter()
+                .filter(|one| one.contains('/'));
+            let end = &text[stem.len()..];
+            withheld
+                .skips
+                .extend(spread.map(|one| levels(&(one + end))));
+        }
+    }
+    withheld.subtests.sort();
+    withheld.subtests.dedup();
+    match refused.is_empty() {
+        true => Ok(withheld),
+        false => Err(lister.manifest.error(refused)),
+    }
+}
+
+/// The patterns of every skip that applies to the suite, on any card.
+fn patterns<'m>(lister: &Lister<'m>, suite: &SuiteId) -> Vec<&'m At<Pattern>> {
+    let mut patterns = Vec::new();
+    for (index, entry) in lister.manifest.entries.iter().enumerate() {
+        let is_here = entry.in_suite(suite)
+            || lister
+                .suite_alias
+                .is_some_and(|alias| entry.in_suite(alias));
+        if is_here && lister.resolvers.iter().any(|card| card.withholds_by(index)) {
+            patterns.extend(&entry.test.0);
+        }
+    }
+    patterns
+}
+
+/// Each way in which the stars of a pattern can cross up to `most` slashes.
+fn spread(pattern: &str, most: usize) -> Vec<String> {
+    let Some((before, after)) = pattern.split_once('*') else {
+        return vec![pattern.to_owned()];
+    };
+    let mut ways = Vec::new();
+    for slashes in 0..=most {
+        let star = "*/".repeat(slashes) + "*";
+        let rests = spread(after, most - slashes);
+        ways.extend(rests.iter().map(|rest| format!("{before}{star}{rest}")));
+    }
+    ways
+}
+
+/// The expression for a pattern whose stars stay within their levels. Go tells
+/// subtests of one name apart by `#01` and so on, and all are meant.
+fn levels(pattern: &str) -> Alternative {
+    let expression = |level: &str| {
+        let pieces: Vec<String> = level.split('*').map(filter::escape).collect();
+        format!("^{}(#[0-9]+)?$", pieces.join(".*"))
+    };
+    pattern.split('/').map(expression).collect()
+}
+
+fn spans_levels(pattern: &At<Pattern>) -> Finding {
+    let message = format!(
+        "a `*` of `{}` may span the levels of a Go subtest's name, so Go cannot skip it",
+        pattern.as_str()
+    );
+    let help = "write each subtest's name from its top-level test on, with a `*` only at the end; \
+                or skip the whole top-level test. If it is not meant for Go, add its `suite`";
+    Finding::error(&pattern.span, message).help(help)
+}

@@ -1,0 +1,139 @@
+//! Reads GoogleTest's console output from a log.
+
+use model::outcome::Attempt;
+use runner::batch::Sink;
+
+use super::console::{self, Line, PROTOCOL};
+use crate::reading::{Gathered, LineReader, LoggedProcess};
+
+#[derive(Default)]
+pub struct Reader {
+    suite: String,
+    state: State,
+    /// A global environment is being set up or torn down.
+    in_environment: bool,
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Outside,
+    InRun(Box<LoggedProcess>),
+    /// The run has ended with failures, and their list has not.
+    ListingFailures,
+    /// The run has ended with none, and the line that says so is still to come.
+    AwaitingPassed,
+}
+
+impl Reader {
+    pub fn of_suite(suite: &str) -> Self {
+        Self {
+            suite: suite.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// Notices what GoogleTest says with no tag: a filter, and a failure in a
+    /// global environment.
+    fn read_notes(&mut self, text: &str, into: &mut Gathered) {
+        if text.starts_with("Note: Google Test filter = ")
+            || text.starts_with("Note: This is test shard")
+        {
+            into.suite(&self.suite).partial |= !text.ends_with("= *");
+        }
+        if text.starts_with('[') {
+            let in_test = matches!(&self.state, State::InRun(process) if process.is_in_a_test());
+            self.in_environment =
+                !in_test && text.starts_with("[----------] Global test environment");
+        } else if self.in_environment && text.ends_with(": Failure") {
+            self.in_environment = false;
+            into.error(&self.suite, "a global test environment failed", text);
+        }
+    }
+
+    fn end_run(&mut self, into: &mut Gathered) {
+        let State::InRun(mut process) = std::mem::take(&mut self.state) else {
+            return;
+        };
+        let counted = process.end(None, UNFINISHED, into);
+        if counted.named != counted.announced {
+            into.unnamed(&self.suite, counted.announced, counted.named, "");
+        }
+        self.state = match process.has_failure() {
+            true => State::ListingFailures,
+            false => State::AwaitingPassed,
+        };
+    }
+
+    /// Reads a line that belongs to no run. True if it is GoogleTest's.
+    fn outside_run(&mut self, text: &str, line: Option<Line>, into: &mut Gathered) -> bool {
+        match (line, &self.state) {
+            (Some(Line::Finished), _) => {
+                let why =
+                    "its totals show tests that it does not name; run it without --gtest_brief";
+                into.error(&self.suite, why, text);
+            }
+            (Some(Line::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
+            (Some(Line::Ended("0 tests, listed below:", outcome)), _) if outcome.is_failure() => {
+                into.error(
+                    &self.suite,
+                    "GoogleTest reports a failure outside its tests",
+                    "",
+                );
+            }
+            (Some(Line::Other), State::AwaitingPassed) => self.state = State::Outside,
+            _ => {
+                if text.trim_end_matches('S').ends_with(" FAILED TEST") {
+                    self.state = State::Outside;
+                }
+                return false;
+            }
+        }
+        true
+    }
+}
+
+const UNFINISHED: &str = "the output ends inside this test";
+
+impl LineReader for Reader {
+    fn line(&mut self, text: &str, into: &mut Gathered) -> bool {
+        self.read_notes(text, into);
+        let parsed = console::parse_pasted(text);
+        match (parsed, &mut self.state) {
+            (Some((_, Line::Began(tests))), _) => {
+                self.finish(None, into);
+                let process = LoggedProcess::new(&self.suite, PROTOCOL, tests);
+                self.state = State::InRun(Box::new(process));
+            }
+            (Some((_, Line::Finished)), State::InRun(_)) => self.end_run(into),
+            (_, State::InRun(process)) => {
+                match parsed {
+                    // A log does not say which tests are to come.
+                    Some((_, Line::Suite(_))) | None => process.output(text),
+                    Some((before, line)) if process.line(text, before, line.event()) => {
+                        process.hand_over(into);
+                        return true;
+                    }
+                    Some(_) => {}
+                }
+                process.output("\n");
+            }
+            (_, _) => return self.outside_run(text, parsed.map(|(_, line)| line), into),
+        }
+        true
+    }
+
+    fn is_inside(&self) -> bool {
+        matches!(self.state, State::InRun(_))
+    }
+
+    fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
+        match std::mem::take(&mut self.state) {
+            State::Outside => {}
+            State::InRun(mut process) => process.break_off(death, UNFINISHED, into),
+            State::ListingFailures | State::AwaitingPassed => {
+                into.broke_off(&self.suite, 0, 0, false);
+            }
+        }
+    }
+}

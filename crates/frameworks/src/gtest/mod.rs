@@ -1,0 +1,6 @@
+//! GoogleTest: its flags, its listing and its console output.
+
+mod console;
+pub mod log;
+#[cfg(target_os = "linux")]
+pub mod run;

@@ -1,0 +1,186 @@
+//! Lists the tests of a GoogleTest program.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use model::error::{Error, Result};
+use runner::framework::{Lister, Program, Test};
+use runner::process::Invocation;
+use serde::Deserialize;
+
+use super::flags::{self, SPECIAL, filter_for};
+
+/// A filter that selects nothing.
+const NOTHING: &str = "-*";
+/// Linux takes no longer argument than about this.
+const MOST_FILTER_BYTES: usize = 100_000;
+
+/// Asks in every way that GoogleTest offers. A `main` that hides its arguments
+/// from GoogleTest finds a filter in its environment that lets no test start.
+pub(super) fn list_only(invocation: &mut Invocation) {
+    invocation.args.push("--gtest_list_tests".into());
+    invocation.set("GTEST_LIST_TESTS", "1");
+    invocation.set("GTEST_FILTER", NOTHING);
+}
+
+/// `given` has the user's selection, and `plain` is the same without it.
+pub(super) fn tests(given: &Program, plain: &Invocation, lister: &Lister) -> Result<Vec<Test>> {
+    let all = names(plain, "*", lister)?;
+    refuse_look_alikes(&all)?;
+    check_that_filters_hold(given, plain, &all, lister)?;
+    // GoogleTest knows best what its own filter means.
+    let selected: Option<HashSet<String>> = match flags::get(&given.invocation, "filter") {
+        Some(filter) => Some(names(plain, &filter, lister)?.into_iter().collect()),
+        None => None,
+    };
+    let with_disabled = flags::is_on(&given.invocation, "also_run_disabled_tests");
+    let test = |name: String| {
+        let is_disabled = name
+            .split(['.', '/'])
+            .any(|part| part.starts_with("DISABLED_"));
+        Test {
+            selected: selected.as_ref().is_none_or(|names| names.contains(&name)),
+            ignored: (is_disabled && !with_disabled).then(|| "disabled".into()),
+            ..Test::new(name)
+        }
+    };
+    Ok(all.into_iter().map(test).collect())
+}
+
+/// A skip rests on a filter that names the other tests, so that very filter is
+/// listed first.
+fn check_that_filters_hold(
+    given: &Program,
+    plain: &Invocation,
+    all: &[String],
+    lister: &Lister,
+) -> Result<()> {
+    let (withheld, others): (Vec<&String>, Vec<&String>) = all
+        .iter()
+        .partition(|name| lister.withholds(&given.suite, name.as_str()));
+    if withheld.is_empty() || others.is_empty() {
+        return Ok(());
+    }
+    let mut filter = filter_for(others[0]);
+    for name in &others[1..] {
+        if filter.len() + name.len() < MOST_FILTER_BYTES {
+            filter.extend([":", &filter_for(name)]);
+        }
+    }
+    let selected: HashSet<String> = names(plain, &filter, lister)?.into_iter().collect();
+    match withheld.into_iter().find(|name| selected.contains(*name)) {
+        None => Ok(()),
+        Some(name) => Err(Error::in_file(
+            &given.invocation.program,
+            format!(
+                "its `main` replaces --gtest_filter, so `{name}`, which the manifest skips, \
+                 would start; let it keep a filter that is given"
+            ),
+        )),
+    }
+}
+
+/// Whether a negative filter leaves out the withheld tests and nothing else. A
+/// `main` that edits its filter may let in tests that it otherwise hides.
+pub(super) fn keeps_to_exclusions(plain: &Program, tests: &[Test], lister: &Lister) -> bool {
+    let all = tests.iter().map(|test| test.name.name.as_str());
+    // The first test is left out too, so that the filter is never just `*`.
+    let first = all.clone().next();
+    let (left_out, others): (Vec<&str>, Vec<&str>) =
+        all.partition(|name| Some(*name) == first || lister.withholds(&plain.suite, *name));
+    let filter = flags::filter_against(&left_out);
+    filter.len() < MOST_FILTER_BYTES
+        && names(&plain.invocation, &filter, lister).is_ok_and(|listed| listed == others)
+}
+
+fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String>> {
+    let file = tempfile::Builder::new().suffix(".json").tempfile();
+    let file =
+        file.map_err(|why| Error::Environment(format!("no temporary file can be made: {why}")))?;
+    let mut invocation = plain.clone();
+    flags::set(&mut invocation, "filter", filter);
+    flags::set(
+        &mut invocation,
+        "output",
+        &format!("json:{}", file.path().display()),
+    );
+    list_only(&mut invocation);
+    // The text can be mixed with whatever else the program prints. It is all
+    // that we have from another machine, or from a GoogleTest before 1.8.1.
+    lister.run_warily(
+        &invocation,
+        |line| line.contains("[==========] Running "),
+        |lines, status| {
+            (status == 0)
+                .then(|| names_in_json(file.path()).unwrap_or_else(|| names_in_text(lines)))
+        },
+    )
+}
+
+fn names_in_json(path: &Path) -> Option<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Node {
+        name: String,
+        #[serde(default, alias = "testsuites", alias = "testsuite")]
+        children: Vec<Node>,
+    }
+    let bytes = std::fs::read(path).ok()?;
+    let root: Node = serde_json::from_str(&String::from_utf8_lossy(&bytes)).ok()?;
+    let mut names = Vec::new();
+    for suite in &root.children {
+        names.extend(
+            suite
+                .children
+                .iter()
+                .map(|test| format!("{}.{}", suite.name, test.name)),
+        );
+    }
+    Some(names)
+}
+
+fn names_in_text(lines: &[String]) -> Vec<String> {
+    let (mut suite, mut names) = (None, Vec::new());
+    for line in lines {
+        let line = line.split("  # ").next().unwrap_or_default().trim_end();
+        match line.strip_prefix("  ") {
+            Some(test) if !test.contains(": ") && !test.starts_with(' ') => {
+                names.extend(suite.map(|suite| format!("{suite}{test}")));
+            }
+            // Any other line is the program's own, and the listing goes on after it.
+            None if line.ends_with('.') && !line.ends_with("..") && !line.contains(' ') => {
+                suite = Some(line);
+            }
+            _ => {}
+        }
+    }
+    names
+}
+
+/// A filter has `?` for each special character, so it may select another test too.
+fn refuse_look_alikes(names: &[String]) -> Result<()> {
+    // For each length, the sets of places at which names have special characters.
+    let mut shapes: HashMap<usize, HashSet<Vec<usize>>> = HashMap::new();
+    let mut by_filter = HashMap::new();
+    for name in names.iter().filter(|name| name.contains(SPECIAL)) {
+        let places = name.match_indices(SPECIAL).map(|(at, _)| at);
+        shapes
+            .entry(name.len())
+            .or_default()
+            .insert(places.collect());
+        by_filter
+            .entry(filter_for(name).into_bytes())
+            .or_insert(name);
+    }
+    for other in names {
+        for places in shapes.get(&other.len()).into_iter().flatten() {
+            let mut masked = other.clone().into_bytes();
+            places.iter().for_each(|at| masked[*at] = b'?');
+            if let Some(name) = by_filter.get(&masked).filter(|name| **name != other) {
+                return Err(Error::Input(format!(
+                    "no GoogleTest filter selects `{name}` without `{other}`; rename one of them"
+                )));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Drives an unmodified GoogleTest binary through its console output.
+
+mod flags;
+mod listing;
+mod live;
+mod selector;
+
+use model::error::Result;
+use runner::batch::Protocol;
+use runner::console::Style;
+use runner::framework::{
+    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
+    Selector,
+};
+use runner::process::Invocation;
+
+use self::live::ConsoleDecoder;
+use super::console;
+use crate::running::Exclusions;
+
+pub struct Gtest;
+
+impl ProgramKind for Gtest {
+    fn signs(&self) -> &[&str] {
+        &["MakeAndRegisterTestInfo", "GTEST_SHARD_INDEX"]
+    }
+
+    fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
+        let invocation = &program.invocation;
+        let filter = flags::get(invocation, "filter").filter(|filter| filter != "*");
+        Ok(Preferences {
+            filters: filter.into_iter().collect(),
+            most_failures: flags::is_on(invocation, "fail_fast").then_some(1),
+            dry_run: flags::is_on(invocation, "list_tests"),
+            ..Preferences::new(style)
+        })
+    }
+
+    fn arguments_for_rerun(&self, arguments: &[String]) -> Vec<String> {
+        let kept = arguments
+            .iter()
+            .filter(|arg| !arg.starts_with("--gtest_filter"));
+        kept.cloned().collect()
+    }
+
+    fn selector(&self) -> Option<&'static dyn Selector> {
+        Some(&selector::CommandLine)
+    }
+
+    fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
+        let plain = flags::without_ours(&program.invocation)?;
+        let tests = listing::tests(&program, &plain, lister)?;
+        program.invocation = plain;
+        let needs_exclusions = Exclusions::are_needed(&tests, Feed::ONE_ARGUMENT_BYTES)
+            && listing::keeps_to_exclusions(&program, &tests, lister);
+        let exclusions = needs_exclusions.then(|| Exclusions::among(&tests));
+        let adapter = GtestAdapter { exclusions };
+        Ok(ListedProgram::new(program, Box::new(adapter), tests))
+    }
+}
+
+/// Drives one binary.
+struct GtestAdapter {
+    /// Only for a program whose tests no filter can all name.
+    exclusions: Option<Exclusions>,
+}
+
+impl Adapter for GtestAdapter {
+    fn protocol(&self) -> Protocol {
+        console::PROTOCOL
+    }
+
+    fn feed(&self, _: bool) -> Feed {
+        match &self.exclusions {
+            Some(exclusions) => exclusions.feed(Feed::ONE_ARGUMENT_BYTES),
+            None => Feed::ONE_ARGUMENT,
+        }
+    }
+
+    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
+        flags::set(invocation, "color", "no");
+        flags::set(invocation, "also_run_disabled_tests", "1");
+        let exclusions = self.exclusions.as_ref();
+        let filter = match exclusions.and_then(|exclusions| exclusions.shorter_than(tests)) {
+            Some(others) => flags::filter_against(&others),
+            None => flags::filter_for_all(tests),
+        };
+        flags::set(invocation, "filter", &filter);
+    }
+
+    fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
+        Box::<ConsoleDecoder>::default()
+    }
+
+    fn end_markers(&self) -> &[&str] {
+        &["[       OK ] ", "[  FAILED  ] ", "[  SKIPPED ] "]
+    }
+
+    fn list_only(&self, invocation: &mut Invocation) {
+        listing::list_only(invocation);
+    }
+
+    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
+        vec![format!("--gtest_filter={}", flags::filter_for_all(tests))]
+    }
+
+    fn rerun_arguments(&self, test: &str) -> Vec<String> {
+        vec![format!("--gtest_filter={}", flags::filter_for(test))]
+    }
+}

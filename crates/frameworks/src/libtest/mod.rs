@@ -1,0 +1,9 @@
+//! libtest, Rust's own test harness: its arguments, its JSON and its logs.
+
+mod doc_tests;
+mod json;
+pub mod log;
+#[cfg(target_os = "linux")]
+pub mod run;
+mod table;
+mod text;

@@ -1,0 +1,95 @@
+//! Node ids, their other spellings, and the suite that they belong to.
+
+use std::path::{Component, Path, PathBuf};
+
+use model::names::{SuiteId, TestName};
+use model::pytest_spelling::dotted;
+
+/// The suite whose root folder is the manifest's. Others add `:PATH`.
+pub(super) const SUITE: &str = "pytest";
+
+/// Spells names from the manifest's folder.
+#[derive(Clone)]
+pub(super) struct Names {
+    pub manifest_folder: PathBuf,
+    /// pytest's `rootdir`.
+    pub root: PathBuf,
+}
+
+impl Names {
+    pub(super) fn new(manifest_folder: &Path, root: &Path) -> Self {
+        Self {
+            manifest_folder: real(manifest_folder),
+            root: root.to_owned(),
+        }
+    }
+
+    pub(super) fn suite(&self) -> SuiteId {
+        match relative(&real(&self.root), &self.manifest_folder).as_str() {
+            "" => SuiteId::new(SUITE),
+            path => SuiteId::new(format!("{SUITE}:{path}")),
+        }
+    }
+
+    /// The other paths of a file that pytest has collected.
+    pub(super) fn paths_of(&self, file: &Path) -> Paths {
+        let (root, resolved) = (real(&self.root), real(file));
+        // Links below the root keep their names, as they do in a node id.
+        let as_named = match file.strip_prefix(&self.root) {
+            Ok(inside) => root.join(inside),
+            Err(_) => resolved.clone(),
+        };
+        let behind_links = (as_named != resolved)
+            .then(|| [&root, &self.manifest_folder].map(|folder| relative(&resolved, folder)));
+        Paths {
+            from_manifest: relative(&as_named, &self.manifest_folder),
+            behind_links: behind_links.into_iter().flatten().collect(),
+        }
+    }
+}
+
+pub(super) struct Paths {
+    from_manifest: String,
+    /// If a link leads to the file: its real path from the root folder, and
+    /// from the manifest's.
+    behind_links: Vec<String>,
+}
+
+impl Paths {
+    /// The node id of a test in this file, with its other spellings.
+    pub(super) fn test_name(&self, node_id: &str) -> TestName {
+        let mut name = TestName::new(node_id);
+        name.add_alias(dotted(node_id));
+        name.add_alias(with_path(node_id, &self.from_manifest));
+        for path in &self.behind_links {
+            let resolved = with_path(node_id, path);
+            name.add_alias(dotted(&resolved));
+            name.add_alias(resolved);
+        }
+        name
+    }
+}
+
+/// The node id, with another path to its file.
+pub(super) fn with_path(node_id: &str, path: &str) -> String {
+    match node_id.split_once("::") {
+        Some((_, inside)) => format!("{path}::{inside}"),
+        None => path.to_owned(),
+    }
+}
+
+pub(super) fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// The way to `path` from `folder`. Both are absolute.
+pub(super) fn relative(path: &Path, folder: &Path) -> String {
+    let pairs = path.components().zip(folder.components());
+    let shared = pairs.take_while(|(own, other)| own == other).count();
+    let up = folder
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
+    way.to_string_lossy().into_owned()
+}

@@ -1,0 +1,155 @@
+//! Expands a pytest command into its one program, and lists that.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use model::capture::Capture;
+use model::error::{Error, Result};
+use model::names::SuiteId;
+use model::outcome::{Attempt, Outcome};
+use runner::framework::{
+    Expansion, Feed, ListedProgram, Lister, Listing, Preferences, Program, Recogniser, Test, Tool,
+    UserCommand,
+};
+use runner::process::Invocation;
+
+use super::adapter::Workers;
+use super::collect::{Collection, collect};
+use super::command::PytestCommand;
+use super::left_out::RestOfProject;
+use super::names::{Names, Paths, SUITE};
+use super::plugin::{self, Plugin};
+use super::protocol::{Collected, Uncollected};
+
+pub struct Pytest;
+
+impl Tool for Pytest {
+    fn recognises(&self, words: &[String]) -> bool {
+        PytestCommand::parse(words).is_some_and(|command| command.is_evident())
+    }
+
+    fn expand(&self, command: &UserCommand, _: Recogniser) -> Result<Expansion> {
+        let pytest = PytestCommand::parse(command.words).ok_or_else(|| {
+            Error::Input("the command holds neither `pytest` nor `-m pytest`".into())
+        })?;
+        let invocation = invocation_of(&pytest, command)?;
+        let (rerun, preferences) = (command.rerun.clone(), Preferences::new(command.style));
+        Ok(Expansion {
+            // Only pytest knows its root folder, so this is a guess until it has listed.
+            suites: vec![SuiteId::new(SUITE)],
+            preferences,
+            notes: Vec::new(),
+            probe_like: invocation.clone(),
+            list: Box::new(move |lister| list(lister, &pytest, invocation, &rerun)),
+        })
+    }
+}
+
+fn invocation_of(pytest: &PytestCommand, command: &UserCommand) -> Result<Invocation> {
+    let mut launched = command.launched();
+    let own_launcher = pytest.launcher.iter().map(OsString::from);
+    launched.launcher.extend(own_launcher);
+    let program = Path::new(&pytest.program[0]);
+    // A launcher may have a PATH of its own.
+    if launched.launcher.is_empty() && launched.resolve(program).is_none() {
+        let why = "there is no such program; activate its virtual environment, or give its path";
+        return Err(Error::in_file(program, why));
+    }
+    let invocation = Invocation {
+        program: program.into(),
+        ..launched
+    };
+    Ok(invocation
+        .with_args(&pytest.program[1..])
+        .with_args(plugin::ARGUMENTS)
+        .with_args(&pytest.arguments))
+}
+
+fn list(
+    lister: &Lister,
+    pytest: &PytestCommand,
+    invocation: Invocation,
+    rerun: &[String],
+) -> Result<Listing> {
+    let mut plugin = Plugin::install(lister.environment, &invocation)?;
+    let Collection {
+        collected,
+        process,
+        deaths,
+    } = collect(lister.environment, &invocation, &mut plugin, |settings| {
+        settings.is_first = true;
+    })?;
+    let names = Names::new(lister.manifest.folder(), &collected.root);
+
+    let fatal: Vec<_> = plugin.settings.fatal_modules.iter().zip(deaths).collect();
+    let modules = collected.uncollected.iter();
+    let mut tests: Vec<Test> = modules
+        .map(|module| as_test(module, &names, &fatal))
+        .collect();
+    let uncollected = tests.iter().map(|module| module.name.clone()).collect();
+    let modules = tests.len();
+    tests.extend(collected_tests(&collected, &names));
+    let selected = tests[modules..].iter().filter(|test| test.selected);
+    let rest = RestOfProject {
+        invocation: invocation.clone(),
+        plugin: plugin.clone(),
+        names: names.clone(),
+        uncollected,
+        selected: selected.map(|test| test.name.clone()).collect(),
+    };
+
+    let program = Program {
+        suite: names.suite(),
+        invocation,
+        rerun: [rerun, &pytest.without_paths(&collected.paths)].concat(),
+    };
+    // A filter that deselected nothing has kept tests from being collected.
+    let is_partly_listed = !collected.filters.is_empty() && tests.iter().all(|test| test.selected);
+    let mut listed = ListedProgram::new(program, Box::new(Workers::new(plugin, &collected)), tests);
+    listed.is_partly_listed = is_partly_listed;
+    if listed.feed() == Feed::Input {
+        listed.kept.set(Some(process));
+    }
+    let listing = Listing::of(vec![listed]).leaving_out(rest);
+    Ok(listing.amending(move |preferences| amend(preferences, collected)))
+}
+
+fn collected_tests(collected: &Collected, names: &Names) -> impl Iterator<Item = Test> {
+    let paths = collected.files.iter().map(|file| names.paths_of(file));
+    let paths: Vec<Paths> = paths.collect();
+    collected.tests.iter().map(move |item| Test {
+        name: paths[item.file].test_name(&item.name),
+        selected: item.selected,
+        ..Test::new("")
+    })
+}
+
+/// A module that gave no tests stands for them. `fatal` has those whose import
+/// killed pytest.
+fn as_test(module: &Uncollected, names: &Names, fatal: &[(&String, Attempt)]) -> Test {
+    let mut test = Test {
+        name: names.paths_of(&module.file).test_name(&module.name),
+        ..Test::new("")
+    };
+    if let Some((_, death)) = fatal.iter().find(|(name, _)| **name == module.name) {
+        test.result = Some(Box::new(death.clone()));
+    } else if module.outcome == Outcome::Skip {
+        test.ignored = Some(module.message.clone());
+    } else {
+        test.result = Some(Box::new(Attempt {
+            output: Capture::ends_of(module.output.clone()),
+            ..Attempt::new(module.outcome, Capture::ends_of(module.message.clone()))
+        }));
+    }
+    test
+}
+
+/// Adds what pytest's options ask for. Our own flags come first.
+fn amend(preferences: &mut Preferences, collected: Collected) {
+    let wishes = collected.preferences;
+    preferences.filters.extend(collected.filters);
+    preferences.slots = preferences.slots.or(wishes.workers);
+    preferences.most_failures = preferences.most_failures.or(wishes.most_failures);
+    preferences.echo |= wishes.echo;
+    preferences.dry_run |= wishes.dry_run;
+}

@@ -1,0 +1,73 @@
+//! Opens a result file, and tells XML from a log.
+
+use std::io::{BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use model::text::size;
+
+use super::format::Format;
+use super::gathered::Gathered;
+use super::limits::Patience;
+use super::{log, xml};
+
+const MAX_BYTES: u64 = 2 << 30;
+
+/// Reads input that is in one of `formats`. One format means that the user
+/// named it. `length` is a file's; a pipe has none.
+///
+/// An error means that the input holds no results at all, or passes a limit.
+pub fn read(
+    input: impl Read,
+    length: Option<u64>,
+    formats: &[Format],
+    into: &mut Gathered,
+) -> Result<(), String> {
+    let too_large = || format!("larger than the limit of {}", size(MAX_BYTES));
+    if length.is_some_and(|length| length > MAX_BYTES) {
+        return Err(too_large());
+    }
+    let mut limited = input.take(MAX_BYTES + 1);
+    let text = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(&mut limited);
+    let mut text = BufReader::with_capacity(1 << 16, text);
+    let mut patience = Patience::new(length.is_none());
+    let first = first_byte(&mut text, &mut patience)?;
+
+    let documents: Vec<_> = formats.iter().filter_map(|format| format.xml).collect();
+    let logs = formats.iter().filter_map(|format| format.log);
+    let line_readers: Vec<_> = logs.map(|new| new()).collect();
+    if !documents.is_empty() && (first == b'<' || line_readers.is_empty()) {
+        xml::read(text, &documents, patience, into)?;
+    } else if !log::read(text, line_readers, patience, into)? {
+        return Err(match formats {
+            [_] => "it holds no test results in the format that --format names",
+            _ => {
+                "its format is unknown: it is not JUnit XML, `go test -json`, \
+                 or the output of libtest, GoogleTest or CTest"
+            }
+        }
+        .into());
+    }
+    match limited.limit() {
+        0 => Err(too_large()),
+        _ => Ok(()),
+    }
+}
+
+/// The first byte that is no white space.
+fn first_byte(text: &mut impl BufRead, patience: &mut Patience) -> Result<u8, String> {
+    loop {
+        let buffer = text.fill_buf().map_err(|why| why.to_string())?;
+        match (buffer.trim_ascii_start().first(), buffer.len()) {
+            (Some(first), _) => return Ok(*first),
+            (None, 0) => return Err("it is empty, so no test is shown to have run".into()),
+            (None, blank) => {
+                patience.spend(buffer)?;
+                text.consume(blank);
+            }
+        }
+    }
+}

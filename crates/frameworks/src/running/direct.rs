@@ -1,0 +1,165 @@
+//! Test programs that the user names directly, with no tool in front.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use model::error::{Error, Result};
+use model::names::{SuiteId, program_name};
+use runner::framework::Program;
+use runner::framework::{Expansion, UserCommand};
+use runner::framework::{Neighbours, is_executable};
+use runner::framework::{ProgramKind, Recogniser};
+use runner::process::Invocation;
+
+type Kind = &'static dyn ProgramKind;
+
+/// A word of the command that names a program.
+struct Found<'a> {
+    word: &'a String,
+    /// What is started.
+    path: PathBuf,
+    /// The file that this leads to.
+    file: PathBuf,
+    /// What its bytes show.
+    kind: Option<Kind>,
+}
+
+impl<'a> Found<'a> {
+    fn new(
+        word: &'a String,
+        command: &UserCommand,
+        recogniser: Option<&Recogniser>,
+    ) -> Result<Self> {
+        // A bare name is looked for here too: nobody installs their tests.
+        let path = match Path::new(word).is_file() {
+            true => Path::new(".").join(word.trim_start_matches("./")),
+            false => word.into(),
+        };
+        let file = command.launched().resolve(&path);
+        let file = file.ok_or_else(|| Error::in_file(&path, "there is no such program"))?;
+        let kind = recogniser
+            .map(|recogniser| recogniser.kind_of(&file))
+            .transpose()?;
+        Ok(Self {
+            word,
+            path,
+            file,
+            kind: kind.flatten(),
+        })
+    }
+
+    fn program(&self, kind: Kind, arguments: &[String], command: &UserCommand) -> Program {
+        let mut rerun = command.rerun.clone();
+        rerun.push(self.word.clone());
+        rerun.extend(kind.arguments_for_rerun(arguments));
+        let invocation = Invocation {
+            program: self.path.clone(),
+            ..command.launched()
+        };
+        Program {
+            suite: SuiteId::new(program_name(&self.path.to_string_lossy())),
+            invocation: invocation.with_args(arguments),
+            rerun,
+        }
+    }
+}
+
+/// `named` is the kind that `--kind` gives.
+pub fn expand_programs(
+    command: &UserCommand,
+    named: Option<Kind>,
+    recogniser: &Recogniser,
+) -> Result<Expansion> {
+    let takes_arguments = named.is_none_or(|kind| kind.takes_arguments());
+    let (mut found, arguments) = if takes_arguments {
+        programs_and_arguments(command, named, recogniser)?
+    } else {
+        let each = command
+            .words
+            .iter()
+            .map(|word| Found::new(word, command, None));
+        (each.collect::<Result<_>>()?, &[][..])
+    };
+    // As from two patterns of the shell's that overlap.
+    let mut seen = std::collections::HashSet::new();
+    found.retain(|program| seen.insert(std::path::absolute(&program.file).ok()));
+
+    let mut programs = Vec::new();
+    for program in &found {
+        let kind = if found.len() > 1 {
+            program.kind.or(named)
+        } else {
+            named.or(program.kind)
+        };
+        let kind = kind.ok_or_else(|| unknown_kind(&program.path))?;
+        programs.push((program.program(kind, arguments, command), kind));
+    }
+    keep_namesakes_apart(&mut programs);
+    // A wrapper may start any of its neighbours, so they are not known to be other suites.
+    let themselves = found
+        .into_iter()
+        .filter(|program| !takes_arguments || program.kind.is_some());
+    let neighbours = Neighbours(themselves.map(|program| program.file).collect());
+    Ok(Expansion::of_programs(command, programs)?.leaving_out(neighbours))
+}
+
+/// The words after a program are further programs if every one is a test
+/// program that we recognise. Otherwise they are its arguments.
+fn programs_and_arguments<'a>(
+    command: &UserCommand<'a>,
+    named: Option<Kind>,
+    recogniser: &Recogniser,
+) -> Result<(Vec<Found<'a>>, &'a [String])> {
+    let (first, rest) = (
+        Found::new(&command.words[0], command, Some(recogniser))?,
+        &command.words[1..],
+    );
+    let as_program = |word: &'a String| {
+        let found =
+            is_executable(Path::new(word)).then(|| Found::new(word, command, Some(recogniser)));
+        found?.ok().filter(|found| found.kind.is_some())
+    };
+    let others: Vec<Option<Found>> = rest.iter().map(as_program).collect();
+    let odd_word = rest.iter().zip(&others).find(|(_, found)| found.is_none());
+    match (odd_word, others.iter().flatten().next()) {
+        _ if first.kind.is_none() => Ok((vec![first], rest)),
+        (None, _) => Ok((
+            [first]
+                .into_iter()
+                .chain(others.into_iter().flatten())
+                .collect(),
+            &[],
+        )),
+        // A shell pattern that caught one other file would leave all but one program out.
+        (Some((odd, _)), Some(other)) if named.is_none() => Err(Error::Input(format!(
+            "{} is a test program, and would never run: `{odd}` is not one, so both would be \
+             arguments of {}.\nName only test programs; or if they are its arguments, give --kind.",
+            other.word, first.word
+        ))),
+        (Some(_), _) => Ok((vec![first], rest)),
+    }
+}
+
+/// Programs of one name in different folders are different suites. The folder
+/// stands for the package.
+fn keep_namesakes_apart(programs: &mut [(Program, Kind)]) {
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    for (program, _) in programs.iter() {
+        *uses.entry(program.suite.name.clone()).or_default() += 1;
+    }
+    for (program, _) in programs
+        .iter_mut()
+        .filter(|(program, _)| uses[&program.suite.name] > 1)
+    {
+        let folder = program.invocation.program.parent().unwrap_or(Path::new(""));
+        let folder = folder.to_string_lossy();
+        program.suite =
+            SuiteId::in_package(&program.suite.name, Some(folder.trim_start_matches("./")));
+    }
+}
+
+fn unknown_kind(path: &Path) -> Error {
+    let why =
+        "it is not a test program of a framework that we recognise; name its kind with --kind";
+    Error::in_file(path, why)
+}

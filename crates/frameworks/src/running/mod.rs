@@ -1,0 +1,8 @@
+//! What the frameworks share when `run` starts them.
+
+mod direct;
+mod exclusions;
+pub mod recorder;
+
+pub(crate) use direct::expand_programs;
+pub(crate) use exclusions::Exclusions;

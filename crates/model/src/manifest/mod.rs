@@ -1,0 +1,54 @@
+//! `expectations.toml`: text to checked entries, and (test, device) to an
+//! expectation.
+//!
+//! Reading goes from the small parts to the whole:
+//!
+//! - `value` and `table` read TOML into checked types that keep their places.
+//! - `pattern`, `units`, `range`, `outcomes`, `milestone` and `issue` are such
+//!   types.
+//! - `entry` with `when`, `needs` and `settings` are the manifest's tables.
+//! - `document` reads and checks the text, and `load` makes a [`Manifest`] of it.
+//!
+//! Asking goes from a name to an answer:
+//!
+//! - `lookup` finds the entries that match a test, through `pattern_set` and
+//!   `index`.
+//! - `resolve` says which of them decide on one device, as an [`Expectation`].
+//!
+//! `draft` goes the other way: it writes the text of a new entry.
+
+mod document;
+mod draft;
+mod entry;
+mod expectation;
+mod index;
+mod issue;
+mod load;
+mod lookup;
+mod milestone;
+mod needs;
+mod outcomes;
+mod pattern;
+mod pattern_set;
+mod range;
+mod resolve;
+mod settings;
+mod table;
+mod units;
+mod value;
+mod when;
+
+pub use draft::{Draft, one_or_list, signature};
+pub use entry::{Entry, OutcomeKey, Reason};
+pub use expectation::{Expectation, Match};
+pub use load::{FILE_NAME, Manifest};
+pub use milestone::{Deadline, Milestone, today};
+pub use needs::Needs;
+pub use outcomes::Outcomes;
+pub use pattern::Pattern;
+pub use pattern_set::{PatternSet, SuiteSet};
+pub use resolve::Resolver;
+pub use settings::NoDevice;
+pub use units::{MemoryLimit, Size, TimeLimit};
+pub use value::{At, Parse};
+pub use when::{Meaning, Target, When};

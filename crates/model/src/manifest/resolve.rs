@@ -1,0 +1,281 @@
+//! Which entries decide a test's expectation on a device.
+
+use std::collections::HashMap;
+
+use super::entry::Entry;
+use super::expectation::{Expectation, Match};
+use super::load::Manifest;
+use super::outcomes::Outcomes;
+use super::pattern::{Pattern, keep_narrowest};
+use super::when::{Meaning, Target};
+use crate::device::{Machine, MemoryModel};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::names::Named;
+use crate::outcome::Outcome;
+
+/// A manifest as it applies to one device.
+pub struct Resolver<'m> {
+    pub manifest: &'m Manifest,
+    /// `None` in a run with no device.
+    pub model: Option<MemoryModel>,
+    holding: Holding,
+}
+
+/// Which entries have a `when` that holds, or none.
+enum Holding {
+    /// On a known device: the answer for each entry.
+    Known(Vec<bool>),
+    /// On an imagined device: just the conditions that mean this.
+    Supposed(Meaning),
+}
+
+/// A rule by which one entry takes precedence over another.
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    Skip,
+    NarrowerPattern,
+    QualifiedSuite,
+    Conditional,
+    NamesModel,
+}
+
+impl std::fmt::Display for Rule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Skip => "skip always wins",
+            Self::NarrowerPattern => "its pattern is narrower",
+            Self::QualifiedSuite => "its `suite` has the longer form, with `/`",
+            Self::Conditional => "it has `when` or `suite`",
+            Self::NamesModel => "it names the memory model",
+        })
+    }
+}
+
+/// How closely an entry fits. On equal patterns the higher rank wins, and an
+/// earlier field counts for more.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    qualified_suite: bool,
+    conditional: bool,
+    names_model: bool,
+}
+
+impl Rank {
+    /// The rule by which this rank is the higher, if it is.
+    fn beats(self, other: Self) -> Option<Rule> {
+        if self <= other {
+            None
+        } else if self.qualified_suite != other.qualified_suite {
+            Some(Rule::QualifiedSuite)
+        } else if self.conditional != other.conditional {
+            Some(Rule::Conditional)
+        } else {
+            Some(Rule::NamesModel)
+        }
+    }
+}
+
+/// What is the same for patterns that are equally narrow. The exact spellings
+/// of one test all are.
+fn breadth<'m>(found: &Match<'m>) -> Option<&'m Pattern> {
+    Some(&found.pattern.value).filter(|pattern| !pattern.is_exact())
+}
+
+impl Manifest {
+    /// The manifest on one card. It is an error if an entry for its memory model
+    /// asks about a fact that is not known.
+    pub fn on(&self, target: &Target) -> Result<Resolver<'_>> {
+        let model = target.model();
+        let mut holding = vec![true; self.entries.len()];
+        let mut errors = Vec::new();
+        for (entry, holds) in self.entries.iter().zip(&mut holding) {
+            if let Some(when) = &entry.when
+                && entry.on(model).is_some()
+            {
+                match when.unmet(target) {
+                    Ok(unmet) => *holds = unmet.is_none(),
+                    Err(unknown) => errors.push(unknown),
+                }
+            }
+        }
+        if !errors.is_empty() {
+            return Err(self.error(errors));
+        }
+        Ok(Resolver {
+            manifest: self,
+            model,
+            holding: Holding::Known(holding),
+        })
+    }
+
+    /// The manifest on an imagined device, where just the conditions with this
+    /// meaning hold.
+    pub fn supposing(&self, model: MemoryModel, meaning: &Meaning) -> Resolver<'_> {
+        Resolver {
+            manifest: self,
+            model: Some(model),
+            holding: Holding::Supposed(meaning.clone()),
+        }
+    }
+
+    /// One resolver for each of the machine's cards, or one for its having none.
+    pub fn on_machine(&self, machine: &Machine, labels: &[String]) -> Result<Vec<Resolver<'_>>> {
+        let on_card = |card| {
+            self.on(&Target {
+                machine,
+                device: machine.devices.get(card),
+                labels,
+            })
+        };
+        (0..machine.devices.len().max(1)).map(on_card).collect()
+    }
+}
+
+impl<'m> Resolver<'m> {
+    /// What the entry at this place expects here, if it applies.
+    fn outcomes_of(&self, index: usize) -> Option<Outcomes> {
+        let entry = &self.manifest.entries[index];
+        let outcomes = entry.on(self.model)?;
+        let holds = match &self.holding {
+            Holding::Known(holding) => holding[index],
+            Holding::Supposed(meaning) => {
+                let when = entry.conditions();
+                when.is_none_or(|when| when.meaning() == *meaning)
+            }
+        };
+        holds.then_some(outcomes)
+    }
+
+    /// What the match's entry expects here, if it applies.
+    pub fn outcomes(&self, found: &Match) -> Option<Outcomes> {
+        self.outcomes_of(found.index)
+    }
+
+    /// Whether the entry at this place is for this model, and its `when` holds.
+    pub fn applies(&self, entry: usize) -> bool {
+        self.outcomes_of(entry).is_some()
+    }
+
+    /// Whether the match's entry applies here, and concerns the suite.
+    pub fn applies_to(&self, found: &Match, suite: &(impl Named + ?Sized)) -> bool {
+        self.applies(found.index) && found.entry.in_suite(suite)
+    }
+
+    /// Whether the entry at this place says `skip` here.
+    pub fn withholds_by(&self, entry: usize) -> bool {
+        let outcomes = self.outcomes_of(entry);
+        outcomes.is_some_and(|outcomes| outcomes.has(Outcome::Skip))
+    }
+
+    /// What the test should do here. It is an error if entries tie and disagree.
+    pub fn expectation(
+        &self,
+        suite: &(impl Named + ?Sized),
+        test: &(impl Named + ?Sized),
+    ) -> Result<Expectation<'m>, Finding> {
+        self.decide(&self.manifest.matching_in(suite, test), suite, test)
+    }
+
+    /// As [`Self::expectation`], for callers that ask about one test on many
+    /// devices, and so look up its matches once.
+    pub fn decide(
+        &self,
+        matches: &[Match<'m>],
+        suite: &(impl Named + ?Sized),
+        test: &(impl Named + ?Sized),
+    ) -> Result<Expectation<'m>, Finding> {
+        let mut deciders = self.unbeaten(matches, suite);
+        deciders.dedup_by_key(|found| found.index);
+
+        let outcomes = deciders.first().and_then(|first| self.outcomes(first));
+        if let [first, rest @ ..] = &deciders[..]
+            && let Some(other) = rest.iter().find(|other| !self.agree(first, other))
+        {
+            return Err(self.conflict(first, other, test.name()));
+        }
+        Ok(Expectation {
+            outcomes: outcomes.unwrap_or(Outcomes::PASS),
+            deciders,
+        })
+    }
+
+    /// The matches that apply, and that no other [beats](Self::beats).
+    pub fn unbeaten(&self, matches: &[Match<'m>], suite: &(impl Named + ?Sized)) -> Vec<Match<'m>> {
+        let mut left = matches.to_vec();
+        left.retain(|found| self.applies_to(found, suite));
+        if left.len() < 2 {
+            return left;
+        }
+
+        if left.iter().any(|found| self.withholds_by(found.index)) {
+            left.retain(|found| self.withholds_by(found.index));
+        }
+        keep_narrowest(&mut left, |found| &found.pattern.value);
+
+        let mut highest = HashMap::new();
+        for found in &left {
+            let rank = self.rank(found.entry, suite);
+            let so_far = highest.entry(breadth(found)).or_insert(rank);
+            *so_far = rank.max(*so_far);
+        }
+        left.retain(|found| self.rank(found.entry, suite) == highest[&breadth(found)]);
+        left
+    }
+
+    /// The rule by which `winner` takes precedence over `loser`, if one does.
+    /// Both apply in this suite.
+    pub fn beats(
+        &self,
+        winner: &Match,
+        loser: &Match,
+        suite: &(impl Named + ?Sized),
+    ) -> Option<Rule> {
+        let skips = self.withholds_by(winner.index);
+        if skips != self.withholds_by(loser.index) {
+            return skips.then_some(Rule::Skip);
+        }
+        if breadth(winner) != breadth(loser) {
+            let is_narrower = winner.pattern.is_narrower_than(loser.pattern);
+            return is_narrower.then_some(Rule::NarrowerPattern);
+        }
+        let [winner, loser] = [winner, loser].map(|found| self.rank(found.entry, suite));
+        winner.beats(loser)
+    }
+
+    fn rank(&self, entry: &Entry, suite: &(impl Named + ?Sized)) -> Rank {
+        let pattern = entry.suite.as_ref();
+        Rank {
+            qualified_suite: pattern.is_some_and(|pattern| pattern.qualifies(suite)),
+            conditional: entry.suite.is_some() || entry.conditions().is_some(),
+            names_model: entry.named(self.model).is_some(),
+        }
+    }
+
+    /// Whether two entries expect the same outcomes here, in as many attempts.
+    fn agree(&self, one: &Match, other: &Match) -> bool {
+        let terms = |found: &Match| {
+            let outcomes = self.outcomes(found)?;
+            Some((outcomes, found.entry.attempts_for(outcomes)))
+        };
+        terms(one) == terms(other)
+    }
+
+    fn conflict(&self, one: &Match, other: &Match, test: &str) -> Finding {
+        let [first, second] = [one, other].map(|found| self.manifest.line(found.entry));
+        let place = match self.model {
+            Some(model) => format!("on {model} memory"),
+            None => "with no device".into(),
+        };
+        let message =
+            format!("the entries at lines {first} and {second} disagree about `{test}` {place}");
+        let help = "neither is narrower than the other; \
+                    make them agree, or add an entry for that very test";
+        Finding::error(&one.pattern.span, message)
+            .and(&other.pattern.span)
+            .help(help)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,115 @@
+//! Finds the reports under the paths that the user gave, and reads them.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::lines::{self, Output};
+use super::nextest;
+use super::stored::Report;
+use crate::error::{Error, Result};
+use crate::text::some_of;
+
+const EXTENSION: &str = "jsonl";
+/// How far folders are searched. It also ends a circle of links.
+const MAX_DEPTH: usize = 8;
+
+/// Reads files, and every `.jsonl` file under folders. The newest by the clock
+/// comes first.
+pub fn load(paths: &[PathBuf]) -> Result<Vec<Report>> {
+    read_all(paths, Output::Drop)
+}
+
+/// As [`load`], but it also keeps what the tests printed.
+pub fn load_with_output(paths: &[PathBuf]) -> Result<Vec<Report>> {
+    read_all(paths, Output::Keep)
+}
+
+fn read_all(paths: &[PathBuf], output: Output) -> Result<Vec<Report>> {
+    let mut files = Vec::new();
+    for path in paths {
+        files.extend(reports_at(path)?);
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+
+    let mut reports = nextest::join_parts(read_in_parallel(&files, output)?);
+    // Of two with the same time, the one named later is newer.
+    reports.sort_by_cached_key(|report| humantime::parse_rfc3339_weak(&report.run.time).ok());
+    reports.reverse();
+    Ok(reports)
+}
+
+/// The file itself, or the reports in the folder.
+fn reports_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = Vec::new();
+    list_files(path, 0, &mut files).map_err(|why| Error::in_file(path, why))?;
+    let is_report = |file: &PathBuf| {
+        let extension = file.extension();
+        extension.is_some_and(|found| found.eq_ignore_ascii_case(EXTENSION))
+    };
+    let (reports, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_report);
+    if reports.is_empty() {
+        return Err(Error::in_file(path, no_report_among(&others)));
+    }
+    Ok(reports)
+}
+
+fn no_report_among(files: &[PathBuf]) -> String {
+    let rule = format!("this folder holds no report: only its `*.{EXTENSION}` files are read");
+    if files.is_empty() {
+        return rule;
+    }
+    let names = files.iter().filter_map(|file| file.file_name());
+    let names = some_of(names.map(|name| name.to_string_lossy()), 3);
+    format!(
+        "{rule}, and it has {names}.\n\
+         Rename a report, or name it on the command line; \
+         `gpu-expect check` makes one from other results."
+    )
+}
+
+/// Adds every file under `folder` to `files`, in order of name.
+fn list_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    let mut inside = Vec::new();
+    for entry in folder.read_dir()? {
+        inside.push(entry?.path());
+    }
+    inside.sort();
+    for path in inside {
+        if !path.is_dir() {
+            files.push(path);
+        } else if depth + 1 < MAX_DEPTH {
+            list_files(&path, depth + 1, files)?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives each core a share of the files. The reports keep the files' order.
+fn read_in_parallel(files: &[PathBuf], output: Output) -> Result<Vec<Report>> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = files.len().div_ceil(cores).max(1);
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = files
+            .chunks(share)
+            .map(|files| scope.spawn(|| read_in_turn(files, output)))
+            .collect();
+        let mut reports = Vec::new();
+        for thread in threads {
+            reports.extend(thread.join().expect("reading does not panic")?);
+        }
+        Ok(reports)
+    })
+}
+
+fn read_in_turn(files: &[PathBuf], output: Output) -> Result<Vec<Report>> {
+    let mut reports = Vec::new();
+    for file in files {
+        reports.extend(lines::read(file, output).map_err(|why| Error::in_file(file, why))?);
+    }
+    Ok(reports)
+}

@@ -1,0 +1,12 @@
+//! Reads reports back, keeping what review needs: names, outcomes and messages.
+//!
+//! `files` finds the files and reads them side by side. `lines` turns one file
+//! into the types of `stored`, and `nextest` joins the files of one nextest run.
+
+mod files;
+mod lines;
+mod nextest;
+mod stored;
+
+pub use files::{load, load_with_output};
+pub use stored::{Report, StoredSuite, StoredTest};

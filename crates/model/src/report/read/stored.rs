@@ -1,0 +1,189 @@
+//! A run, as it is held once its report has been read.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+
+use crate::device::Origin;
+use crate::error::Exit;
+use crate::names::{Named, SuiteId};
+use crate::outcome::{Attempt, Outcome};
+use crate::report::{ErrorRecord, RunRecord};
+
+/// One run: a file, or the files of one nextest run.
+pub struct Report {
+    pub path: PathBuf,
+    pub run: RunRecord,
+    pub suites: IndexMap<SuiteId, StoredSuite>,
+    pub errors: Vec<ErrorRecord>,
+    /// It has its `end`, and a result for each selected test.
+    pub complete: bool,
+    /// The exit code in its `end`.
+    pub(super) exit: Option<u8>,
+}
+
+#[derive(Default)]
+pub struct StoredSuite {
+    /// All of its tests, selected or not. `None` if the source did not say.
+    pub size: Option<usize>,
+    pub selected: usize,
+    pub tests: Vec<StoredTest>,
+}
+
+/// One test's result. There may be millions, so it is kept small.
+pub struct StoredTest {
+    pub name: Box<str>,
+    /// The card that judges it, as a place in the run's devices.
+    pub(super) card: u32,
+    pub(super) unlisted: bool,
+    /// A failure's message is just what the program printed, from its start.
+    pub message_is_output: bool,
+    pub duration_us: Option<u64>,
+    pub peak_bytes: Option<u64>,
+    /// `None` for a single pass under one name, which most are.
+    details: Option<Box<Details>>,
+}
+
+struct Details {
+    aliases: Box<[String]>,
+    /// Empty for a single pass.
+    attempts: Box<[Attempt]>,
+}
+
+impl Report {
+    pub(super) fn new(path: PathBuf, run: RunRecord) -> Self {
+        Self {
+            path,
+            run,
+            suites: IndexMap::new(),
+            errors: Vec::new(),
+            complete: false,
+            exit: None,
+        }
+    }
+
+    /// Every result, with its suite.
+    pub fn tests(&self) -> impl Iterator<Item = (&SuiteId, &StoredTest)> + Clone {
+        self.suites
+            .iter()
+            .flat_map(|(id, suite)| suite.tests.iter().map(move |test| (id, test)))
+    }
+
+    /// Whether it is a shard, or may be one of nextest's partitions.
+    pub fn is_piece(&self) -> bool {
+        self.run.shard.is_some() || self.run.run_id.is_some()
+    }
+
+    /// Whether it got as far as its tests. One that did not may still name the
+    /// suites that it was meant to run.
+    pub fn began(&self) -> bool {
+        let any_suite = |holds: fn(&StoredSuite) -> bool| self.suites.values().any(holds);
+        let was_judged = self.exit.is_some_and(|exit| exit <= Exit::Red as u8);
+        if was_judged || any_suite(|suite| !suite.tests.is_empty()) {
+            return !self.suites.is_empty();
+        }
+        !self.run.machine.devices.is_empty()
+            && any_suite(|suite| suite.size.is_some() || suite.selected > 0)
+    }
+
+    /// Whether each of its suites ran whole, with no filter.
+    pub fn ran_everything(&self) -> bool {
+        let is_partial = self.is_piece() || self.run.rerun || !self.run.filters.is_empty();
+        self.complete && !is_partial && self.suites.values().all(StoredSuite::is_full)
+    }
+
+    /// Whether it comes from a probed device. Only that is evidence in an audit.
+    pub fn is_real(&self) -> bool {
+        self.run.machine.origin == Origin::Probe && !self.run.machine.devices.is_empty()
+    }
+}
+
+impl StoredSuite {
+    /// The results that `size` and `selected` count: all but those of subtests.
+    pub fn listed(&self) -> impl Iterator<Item = &StoredTest> {
+        self.tests.iter().filter(|test| !test.unlisted)
+    }
+
+    /// Whether every test of the suite has a result.
+    pub fn is_full(&self) -> bool {
+        self.size.is_some_and(|size| self.listed().count() >= size)
+    }
+}
+
+impl StoredTest {
+    pub(super) fn new(name: Box<str>, aliases: Box<[String]>, attempts: Vec<Attempt>) -> Self {
+        let is_single_pass = attempts.len() == 1 && attempts[0].outcome == Outcome::Pass;
+        let attempts = match is_single_pass {
+            true => Box::default(),
+            false => attempts.into(),
+        };
+        let has_details = !is_single_pass || !aliases.is_empty();
+        Self {
+            name,
+            card: 0,
+            unlisted: false,
+            message_is_output: false,
+            duration_us: None,
+            peak_bytes: None,
+            details: has_details.then(|| Box::new(Details { aliases, attempts })),
+        }
+    }
+
+    /// Appends the attempts of a later result of the same test.
+    pub(super) fn add_attempts(&mut self, later: &Self) {
+        self.details = Some(Box::new(Details {
+            aliases: self.aliases().into(),
+            attempts: [self.attempts(), later.attempts()].concat().into(),
+        }));
+    }
+
+    pub fn card(&self) -> usize {
+        self.card as usize
+    }
+
+    /// There is at least one.
+    pub fn attempts(&self) -> &[Attempt] {
+        static PASS: LazyLock<[Attempt; 1]> = LazyLock::new(|| [Attempt::new(Outcome::Pass, "")]);
+        match &self.details {
+            Some(details) if !details.attempts.is_empty() => &details.attempts,
+            _ => &*PASS,
+        }
+    }
+
+    /// The outcomes of the attempts that are judged.
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome> + Clone {
+        self.attempts()
+            .iter()
+            .filter(|attempt| !attempt.set_aside)
+            .map(|attempt| attempt.outcome)
+    }
+
+    /// Whether it had one attempt, and passed.
+    pub fn passed_at_once(&self) -> bool {
+        let details = self.details.as_ref();
+        details.is_none_or(|details| details.attempts.is_empty())
+    }
+
+    /// Whether it failed, other than through its subtests.
+    pub fn failed_by_itself(&self) -> bool {
+        let mut judged = self.attempts().iter().filter(|own| !own.set_aside);
+        judged.any(|attempt| attempt.outcome.is_failure() && !attempt.inherited)
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        self.outcomes().all(|outcome| outcome == Outcome::Skip)
+    }
+}
+
+impl Named for StoredTest {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn aliases(&self) -> &[String] {
+        self.details
+            .as_ref()
+            .map_or(&[], |details| &details.aliases)
+    }
+}

@@ -1,0 +1,281 @@
+//! The lines of a report. `docs/reports.md` is their reference: what is written here must open in
+//! every later release.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::Machine;
+use crate::manifest::{Expectation, Manifest};
+use crate::names::{Named, SuiteId};
+use crate::outcome::{Attempt, Outcome};
+use crate::report::Shard;
+use crate::verdict::{self, Verdict};
+
+pub const VERSION: u32 = 1;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The lines that are few. Those of each test are in `line`.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Record<'a> {
+    Run(&'a RunRecord),
+    Suite(&'a SuiteRecord),
+    Error(&'a ErrorRecord),
+    End { exit: u8 },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunRecord {
+    pub version: u32,
+    pub simulated: bool,
+    #[serde(flatten)]
+    pub machine: Machine,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    pub labels: Vec<String>,
+    pub filters: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Set when this file is one process's part of a nextest run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<String>,
+    /// `no-device = "skip"` applied.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skipped: bool,
+    /// What followed `--` in `run`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    /// The same for runs of the same suites. It keeps others from overwriting the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suites_hash: Option<String>,
+    /// It was made by `--rerun`, so it clears no red of the same commit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rerun: bool,
+    /// It ran every package and target of a Cargo workspace.
+    #[serde(skip_serializing_if = "is_default")]
+    pub workspace: bool,
+    /// A hash of the timings that cut its shards.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timings: Option<String>,
+}
+
+impl RunRecord {
+    pub fn new(machine: Machine, labels: &[String], commit: Option<String>) -> Self {
+        Self {
+            version: VERSION,
+            simulated: machine.is_simulated(),
+            machine,
+            commit,
+            time: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
+            labels: labels.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    /// The value for `suites_hash`.
+    pub fn hash_of(suites: &[SuiteRecord]) -> Option<String> {
+        let ids: BTreeSet<_> = suites
+            .iter()
+            .map(|suite| (&suite.suite, &suite.package))
+            .collect();
+        let text = serde_json::to_string(&ids).expect("names are plain data");
+        (!ids.is_empty()).then(|| format!("{:016x}", crate::text::stable_hash(&text)))
+    }
+
+    /// The commit that is checked out in `folder`, or else the one that CI names.
+    pub fn commit_in(folder: &Path) -> Option<String> {
+        let git = Command::new("git")
+            .arg("-C")
+            .arg(folder)
+            .args(["rev-parse", "HEAD"])
+            .output();
+        let head = git.ok().filter(|git| git.status.success());
+        head.map(|git| String::from_utf8_lossy(&git.stdout).trim().to_owned())
+            .or_else(|| {
+                ["GITHUB_SHA", "CI_COMMIT_SHA"]
+                    .iter()
+                    .find_map(|name| std::env::var(name).ok())
+            })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SuiteRecord {
+    pub suite: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    /// The suite's other spellings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// All of its tests, selected or not. `None` if the source does not say.
+    pub size: Option<usize>,
+    #[serde(default)]
+    pub selected: usize,
+}
+
+impl SuiteRecord {
+    pub fn new(suite: &SuiteId, size: Option<usize>, selected: usize) -> Self {
+        Self {
+            suite: suite.name.clone(),
+            package: suite.package.clone(),
+            aliases: suite.aliases.clone(),
+            size,
+            selected,
+        }
+    }
+
+    pub fn id(&self) -> SuiteId {
+        SuiteId {
+            name: self.suite.clone(),
+            package: self.package.clone(),
+            aliases: self.aliases.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TestRecord {
+    pub suite: String,
+    pub package: Option<String>,
+    pub name: String,
+    /// The test's other spellings.
+    pub aliases: Vec<String>,
+    pub outcome: Outcome,
+    pub verdict: Verdict,
+    pub message: String,
+    /// The line of the entry that decided.
+    pub line: Option<usize>,
+    pub attempts: Vec<Attempt>,
+    /// No listing showed it, so its suite's `size` and `selected` do not count it.
+    pub unlisted: bool,
+    pub measures: Measures,
+}
+
+/// What was measured of a test, besides its outcomes.
+#[derive(Clone, Debug, Default)]
+pub struct Measures {
+    /// The cards that it ran on, as places in the run's `devices`.
+    pub cards: Vec<usize>,
+    /// Microseconds since 1970.
+    pub started_us: Option<u64>,
+    pub duration_us: Option<u64>,
+    /// Absent when the guard was not attached, as is the peak.
+    pub allocations: Option<u64>,
+    pub peak_bytes: Option<u64>,
+    pub refusals: Vec<String>,
+    /// How much more was live after it than before.
+    pub leaked_bytes: Option<u64>,
+    /// The earlier tests that made it fail.
+    pub caused_by: Vec<String>,
+    /// Under `--repeat`: the share of its attempts that failed, from 0 to 1.
+    pub failure_rate: Option<f64>,
+    /// What further runs, or the guard, showed about it. For people.
+    pub notes: Vec<String>,
+}
+
+impl Measures {
+    /// The card that judges the test.
+    pub fn card(&self) -> usize {
+        self.cards.first().copied().unwrap_or(0)
+    }
+}
+
+impl TestRecord {
+    /// There is at least one attempt.
+    pub fn judged(
+        manifest: &Manifest,
+        (suite, test): (&SuiteId, &(impl Named + ?Sized)),
+        expected: &Expectation,
+        attempts: Vec<Attempt>,
+        measures: Measures,
+    ) -> Self {
+        let (verdict, decisive) = verdict::judge(expected, &attempts);
+
+        Self {
+            suite: suite.name.clone(),
+            package: suite.package.clone(),
+            name: test.name().to_owned(),
+            aliases: test.aliases().to_vec(),
+            outcome: attempts[decisive].outcome,
+            verdict,
+            message: attempts[decisive].message.clone(),
+            line: expected.entry().map(|entry| manifest.line(entry)),
+            attempts,
+            unlisted: false,
+            measures,
+        }
+    }
+
+    /// Whether it failed, and only through its subtests.
+    pub fn is_inherited(&self) -> bool {
+        let failures = self
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.outcome.is_failure());
+        let mut judged = failures.filter(|attempt| !attempt.set_aside);
+        self.outcome.is_failure() && judged.all(|attempt| attempt.inherited)
+    }
+
+    /// Why its divergence is expected.
+    pub fn reason<'a>(&'a self, expected: &'a Expectation) -> &'a str {
+        // With no entry of its own, it is expected through its subtests.
+        expected
+            .entry()
+            .map_or(&self.message, |entry| &entry.reason.0)
+    }
+
+    /// What the attempt that decided printed.
+    pub fn output(&self) -> &str {
+        let decided = |attempt: &&Attempt| {
+            !attempt.set_aside && attempt.outcome == self.outcome && attempt.message == self.message
+        };
+        self.attempts
+            .iter()
+            .find(decided)
+            .map_or("", |attempt| &attempt.output)
+    }
+}
+
+/// A red with no test to blame.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ErrorRecord {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub suite: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    /// It follows from `[run]`, so an audit works it out afresh from today's manifest.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gate: bool,
+}
+
+impl ErrorRecord {
+    pub fn new(suite: &str, message: impl Into<String>, output: impl Into<String>) -> Self {
+        Self {
+            suite: suite.to_owned(),
+            message: message.into(),
+            output: output.into(),
+            package: None,
+            gate: false,
+        }
+    }
+
+    pub fn of(suite: &SuiteId, message: impl Into<String>, output: impl Into<String>) -> Self {
+        Self {
+            package: suite.package.clone(),
+            ..Self::new(&suite.name, message, output)
+        }
+    }
+}

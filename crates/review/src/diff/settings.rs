@@ -1,0 +1,197 @@
+//! Changes in `[run]` and `[[needs]]`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use model::manifest::{Manifest, MemoryLimit, NoDevice, Pattern};
+use model::text::size;
+
+use super::change::{Change, Difference, Kind};
+use crate::targets::spellings;
+
+pub(super) fn changes(sides: [&Manifest; 2]) -> Vec<Change> {
+    let mut changes = of_run(sides);
+    changes.extend(of_min_passed(sides));
+    let needs = sides.iter().flat_map(|side| &side.needs);
+    let patterns: BTreeSet<&Pattern> = needs.flat_map(|need| need.test.values()).collect();
+    for pattern in patterns {
+        changes.extend(of_needs(sides, pattern));
+    }
+    changes
+}
+
+fn of_run(sides: [&Manifest; 2]) -> Vec<Change> {
+    let no_device = sides.map(Manifest::no_device);
+    let timeout = sides.map(Manifest::timeout);
+    let limit = sides.map(Manifest::memory_limit);
+    let signs = sides.map(|side| BTreeSet::from_iter(side.skip_output()));
+    let drops_a_sign = |old: &BTreeSet<_>, new: &BTreeSet<_>| !new.is_superset(old);
+    let keys = [
+        (
+            "no-device",
+            gate(no_device, tests_less, NoDevice::to_string),
+        ),
+        ("timeout", gate(timeout, |old, new| new > old, time)),
+        (
+            "memory-limit",
+            gate(limit, allows_more, MemoryLimit::to_string),
+        ),
+        (
+            "skip-output",
+            gate(signs, drops_a_sign, |signs| list(signs)),
+        ),
+        ("slots", neutral(sides.map(slots))),
+    ];
+    changed(keys, |key| format!("[run] {key}"))
+}
+
+fn of_min_passed(sides: [&Manifest; 2]) -> Vec<Change> {
+    let mut gates: BTreeMap<&str, [Option<usize>; 2]> = BTreeMap::new();
+    for (side, manifest) in sides.iter().enumerate() {
+        for (suites, least) in manifest.min_passed() {
+            gates.entry(suites.as_str()).or_default()[side].get_or_insert(least);
+        }
+    }
+    let keys = gates
+        .into_iter()
+        .map(|(suites, least)| (suites, gate(least, |old, new| new < old, or_none)));
+    changed(keys, |suites| format!("[run] min-passed of {suites}"))
+}
+
+fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
+    let test = spellings::test(pattern.as_str());
+    let needs = sides.map(|side| side.needs_of(&test).unwrap_or_default());
+    let needs = needs.each_ref();
+
+    let max_allocs = needs.map(|needs| needs.max_allocs);
+    let max_leak = needs.map(|needs| needs.max_leak);
+    let size_or_none = |bytes: &Option<u64>| or_none(&bytes.map(size));
+    let sticky = needs.map(|needs| needs.allow_sticky_error);
+    let timeout = needs.map(|needs| needs.timeout);
+    let waits_longer = |old: &Option<Duration>, new: &Option<Duration>| {
+        new.unwrap_or(sides[1].timeout()) > old.unwrap_or(sides[0].timeout())
+    };
+    let time_or_none = |limit: &Option<Duration>| or_none(&limit.as_ref().map(time));
+
+    // A test is skipped on each machine that cannot meet its needs, so to ask
+    // for more is to test less.
+    let gpus = needs.map(|needs| needs.gpus);
+    let slots = needs.map(|needs| needs.slots);
+    let memory = needs.map(|needs| needs.memory);
+    let sizes = needs.map(|needs| &needs.card_sizes[..]);
+
+    let keys = [
+        ("max-allocs", gate(max_allocs, raises_limit, or_none)),
+        ("max-leak", gate(max_leak, raises_limit, size_or_none)),
+        (
+            "allow-sticky-error",
+            gate(sticky, |_, allowed| *allowed, bool::to_string),
+        ),
+        ("timeout", gate(timeout, waits_longer, time_or_none)),
+        ("exclusive", neutral(needs.map(|needs| needs.exclusive))),
+        (
+            "fresh-process",
+            neutral(needs.map(|needs| needs.fresh_process)),
+        ),
+        ("gpus", gate(gpus, |old, new| new > old, or_none)),
+        ("slots", gate(slots, |old, new| new > old, or_none)),
+        (
+            "memory",
+            gate(memory, |old, new| new > old, |bytes| size(*bytes)),
+        ),
+        (
+            "card-sizes",
+            gate(sizes, drops_a_card_size, |sizes| list(*sizes)),
+        ),
+    ];
+    changed(keys, |key| format!("[[needs]] {key} of {pattern}"))
+}
+
+/// A change for each key that differs.
+fn changed<'k>(
+    keys: impl IntoIterator<Item = (&'k str, Option<Difference>)>,
+    subject: impl Fn(&str) -> String,
+) -> Vec<Change> {
+    keys.into_iter()
+        .filter_map(|(key, difference)| Some(Change::new(&subject(key), difference?)))
+        .collect()
+}
+
+/// Compares a setting that gates. `weakens` is asked about the old and the new.
+fn gate<T: PartialEq>(
+    [old, new]: [T; 2],
+    weakens: impl Fn(&T, &T) -> bool,
+    words: impl Fn(&T) -> String,
+) -> Option<Difference> {
+    if old == new {
+        return None;
+    }
+    let kind = if weakens(&old, &new) {
+        Kind::GateWeakened
+    } else {
+        Kind::Tightened
+    };
+    Some(Difference::new(kind, words(&old), words(&new)))
+}
+
+/// Compares a setting that is neither weaker nor stronger.
+fn neutral<T: PartialEq + ToString>([old, new]: [T; 2]) -> Option<Difference> {
+    (old != new).then(|| Difference::new(Kind::Other, old, new))
+}
+
+/// Whether a machine with no GPU may show less. One simulated device in place
+/// of another may.
+fn tests_less(old: &NoDevice, new: &NoDevice) -> bool {
+    let leniency = |choice: &NoDevice| match choice {
+        NoDevice::Fail => 0,
+        NoDevice::Simulate(_) => 1,
+        NoDevice::Run => 2,
+        NoDevice::Skip => 3,
+    };
+    leniency(new) >= leniency(old)
+}
+
+/// Whether the budget grows on a small host or on a large one. A share and a
+/// size compare differently on each.
+fn allows_more(old: &MemoryLimit, new: &MemoryLimit) -> bool {
+    const HOSTS: [u64; 2] = [8 << 30, 1 << 40];
+    let grows_on = |host| raises_limit(&old.bytes(host), &new.bytes(host));
+    HOSTS.into_iter().any(grows_on)
+}
+
+/// `None` is no limit at all.
+fn raises_limit<T: Ord>(old: &Option<T>, new: &Option<T>) -> bool {
+    match (old, new) {
+        (None, _) => false,
+        (Some(_), None) => true,
+        (Some(old), Some(new)) => new > old,
+    }
+}
+
+/// An empty list allows every size.
+fn drops_a_card_size(old: &&[u32], new: &&[u32]) -> bool {
+    !new.is_empty() && (old.is_empty() || old.iter().any(|size| !new.contains(size)))
+}
+
+fn slots(manifest: &Manifest) -> String {
+    let by_name = manifest.slots().into_iter().flat_map(|slots| slots.iter());
+    let words = by_name.map(|(name, slots)| format!("{slots} on {}", name.value));
+    let words = BTreeSet::from_iter(words);
+    if words.is_empty() {
+        return "1 on *".into();
+    }
+    Vec::from_iter(words).join(", ")
+}
+
+fn time(limit: &Duration) -> String {
+    humantime::format_duration(*limit).to_string()
+}
+
+fn or_none(value: &Option<impl ToString>) -> String {
+    value.as_ref().map_or("none".into(), ToString::to_string)
+}
+
+/// `["a", "b"]`, or `[1, 2]`.
+fn list(items: impl IntoIterator<Item = impl std::fmt::Debug>) -> String {
+    format!("{:?}", Vec::from_iter(items))
+}

@@ -1,0 +1,229 @@
+//! The end of a process: which test is to blame, and what must run again.
+
+use std::time::Duration;
+
+use model::ending::Ending;
+use model::outcome::{Attempt, Outcome};
+use native::codes::Reach;
+use native::faults;
+
+use super::effect::{Effect, Rerun};
+use super::execution::Execution;
+use super::machine::{Batch, Context, Phase};
+use super::roster::TestIndex;
+
+/// How the tests in a log compare with the number that it announced.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortfall {
+    pub announced: usize,
+    pub named: usize,
+    /// A test is charged with the death of the process.
+    pub crashed: bool,
+}
+
+/// Who answers for the death of a process.
+#[derive(Clone, Debug)]
+enum Blame {
+    Nobody,
+    Test(TestIndex),
+    /// Each of these was running, and nothing says which it was.
+    OneOf(Vec<TestIndex>),
+}
+
+impl Batch<'_> {
+    /// The process is gone. Every planned test leaves in an effect.
+    pub fn end(&mut self, ending: Ending, now: Duration) {
+        let is_orderly = self.is_orderly(ending);
+        let has_run_all = self.phase == Phase::Finished
+            && is_orderly
+            && (ending == Ending::SUCCESS || self.rules.has_one_rank());
+        self.settle_active(ending, now);
+        if has_run_all && self.phase != Phase::Abandoned {
+            self.conclude_waiting("its process finished without running it", now);
+        }
+        for test in self.roster.waiting().rev().collect::<Vec<_>>() {
+            self.requeue(test, Rerun::InAnyProcess);
+        }
+        // Our own stop says nothing of the program, unless the program's fault
+        // was the reason for it.
+        if self.progress == 0 && (ending != Ending::Stopped || self.has_misbehaved) {
+            let output = self.interval.output.take();
+            let fault = faults::lasting(&output).filter(|code| code.reach == Reach::Card);
+            self.effects.push(match fault {
+                Some(code) => Effect::CardFault(code),
+                None => Effect::ExitedBeforeAnyTest { output },
+            });
+        }
+    }
+
+    /// The log of the process ends. `death` is what it shows of how the process
+    /// died; without that, a test that had not ended is `missing`.
+    pub fn end_log(&mut self, death: Option<&Attempt>, why_missing: &str) -> Shortfall {
+        let (blame, now) = (self.blame(), Duration::ZERO);
+        let mut crashed = false;
+        for test in self.roster.active().to_vec() {
+            let is_running = self
+                .roster
+                .execution(test)
+                .is_some_and(Execution::is_running);
+            match (death, &blame) {
+                _ if !is_running => self.conclude(test, false),
+                (Some(death), Blame::Test(_)) => {
+                    self.conclude_as(test, death.clone(), now);
+                    crashed = true;
+                }
+                _ => self.conclude_as(test, Attempt::new(Outcome::Missing, why_missing), now),
+            }
+        }
+        Shortfall {
+            announced: self.announced,
+            named: self.roster.len(),
+            crashed,
+        }
+    }
+
+    /// A forked process has ended, and another takes over the waiting tests.
+    pub(super) fn replace_process(&mut self, ending: Ending, now: Duration) {
+        self.settle_active(ending, now);
+        if self.context.tests == 0 || self.has_misbehaved {
+            // The next would fare no better. Ending it all counts against the limit.
+
+            return self.stop();
+        }
+        self.context = Context::default();
+        self.phase = Phase::Running;
+        (self.has_failure, self.is_ending_explained) = (false, false);
+    }
+
+    /// Whether the framework came to its end, and exited as it then should.
+    fn is_orderly(&self, ending: Ending) -> bool {
+        let has_failure = self.has_failure || self.executions().any(Execution::has_failed);
+        let failure_exit = self.rules.protocol.failure_status.map(Ending::Status);
+        // A launcher ends the other ranks as soon as one has exited with a failure.
+        matches!(self.phase, Phase::Finished | Phase::Spent)
+            && (ending == Ending::SUCCESS
+                || self.is_ending_explained
+                || (has_failure && Some(ending) == failure_exit))
+    }
+
+    fn executions(&self) -> impl Iterator<Item = &Execution> {
+        let active = self.roster.active().iter();
+        active.filter_map(|test| self.roster.execution(*test))
+    }
+
+    fn blame(&self) -> Blame {
+        let mut running: Vec<TestIndex> = self.roster.running().collect();
+        if self.phase == Phase::TimedOut {
+            running.sort_by_key(|test| self.roster.execution(*test).map(Execution::deadline));
+            running.truncate(1);
+        }
+        match running[..] {
+            [] => Blame::Nobody,
+            [test] => Blame::Test(test),
+            _ => Blame::OneOf(running),
+        }
+    }
+
+    /// Charges the death, and concludes or gives back every test that has begun.
+    fn settle_active(&mut self, ending: Ending, now: Duration) {
+        let ranks = self.executions().map(|test| test.starts).max().unwrap_or(0);
+        let is_complete = self.phase == Phase::Finished && ending == Ending::SUCCESS;
+        let culprit = self.charge_death(ending, now);
+        for test in self.roster.active().to_vec() {
+            let is_culprit = culprit == Some(test);
+            let Some(execution) = self.roster.execution(test) else {
+                continue;
+            };
+            let has_result = !execution.results.is_empty();
+            let stands = has_result
+                && (execution.results.len() >= ranks
+                    || execution.has_failed()
+                    || execution.fault.is_some()
+                    || is_complete);
+            if self.phase == Phase::Abandoned && !is_culprit {
+                self.requeue(test, Rerun::InAnyProcess);
+            } else if stands {
+                self.conclude(test, is_culprit && ending == Ending::KILLED);
+            } else if is_complete {
+                let why = "its process finished without running it";
+                self.conclude_as(test, Attempt::new(Outcome::Missing, why), now);
+            } else {
+                self.requeue(test, Rerun::InAnyProcess);
+            }
+        }
+        self.release_held();
+    }
+
+    /// Gives the death to the test that was running, and returns that test.
+    fn charge_death(&mut self, ending: Ending, now: Duration) -> Option<TestIndex> {
+        let is_orderly = self.is_orderly(ending);
+        if self.phase == Phase::Abandoned
+            || ending == Ending::Stopped
+            || (is_orderly && !self.rules.has_one_rank())
+        {
+            return None;
+        }
+        // A death in shared fixtures is that of the test that they were for.
+        if let Some(test) = self.interval.setting_up
+            && !is_orderly
+            && !self.is_in_a_test()
+        {
+            self.begin(test, now);
+        }
+        match self.blame() {
+            Blame::Test(test) => {
+                let execution = self.roster.execution_mut(test)?;
+                execution.end(attempt_ended_by(ending), None, now);
+                return Some(test);
+            }
+            Blame::OneOf(tests) => self.suspect_of_death(tests, ending),
+            Blame::Nobody if is_orderly || self.is_ending_explained => {}
+            Blame::Nobody if self.progress == 0 && self.roster.active().is_empty() => {}
+            Blame::Nobody => {
+                let when = match self.roster.has_waiting() {
+                    true => "between two tests",
+                    false => "after its last test",
+                };
+                self.error(format!("the process failed {when}: {ending}"));
+            }
+        }
+        None
+    }
+
+    fn suspect_of_death(&mut self, tests: Vec<TestIndex>, ending: Ending) {
+        let names: Vec<&str> = tests.iter().map(|test| self.name(*test)).collect();
+        let place = match self.rules.has_one_rank() {
+            true => "it was",
+            false => "its ranks were",
+        };
+        let message = format!(
+            "a process died ({ending}) while {place} in {}, and none of these crashes alone",
+            names.join(", ")
+        );
+        self.effects.push(Effect::Suspects {
+            tests: tests.clone(),
+            message,
+        });
+        for test in tests {
+            // A failure that one rank has reported stands all the same.
+            if !self
+                .roster
+                .execution(test)
+                .is_some_and(Execution::has_failed)
+            {
+                self.requeue(test, Rerun::Alone(Vec::new()));
+            }
+        }
+    }
+}
+
+fn attempt_ended_by(ending: Ending) -> Attempt {
+    match ending {
+        Ending::TimedOut(_) => Attempt::new(Outcome::Timeout, ending.to_string()),
+        Ending::Status(_) => Attempt::new(
+            Outcome::Crash,
+            format!("{ending} in the middle of the test"),
+        ),
+        Ending::Signal(_) | Ending::Stopped => Attempt::new(Outcome::Crash, ending.to_string()),
+    }
+}

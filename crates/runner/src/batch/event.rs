@@ -1,0 +1,123 @@
+//! What a process tells of its tests, in terms that all frameworks share.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use model::ending::Ending;
+use model::outcome::Outcome;
+
+use super::usage::Counts;
+
+/// Something that the framework says.
+#[derive(Clone, Debug)]
+pub enum Event<'a> {
+    /// The run has this many tests.
+    Announced(usize),
+    /// Shared fixtures are being set up for the tests whose names begin so.
+    SettingUp(Cow<'a, str>),
+    Start(Cow<'a, str>),
+    /// A test that no listing shows begins, inside the planned test named second.
+    /// Whoever knows its limits plans it first.
+    StartSubtest(Cow<'a, str>, Cow<'a, str>),
+    /// The test waits while another runs. Meanwhile its time stands still, and
+    /// it is charged with nothing.
+    Pause(Cow<'a, str>),
+    Resume(Cow<'a, str>),
+    /// Output that belongs to this test, whichever began last.
+    OutputOf(Cow<'a, str>, Cow<'a, str>),
+    End(TestEnd<'a>),
+    /// A failure that belongs to no test.
+    Error(String),
+    /// The suite cannot be run as it is, so the run stops.
+    Fatal(String),
+    /// It has run all that it was given.
+    Finished,
+    /// It can run no more tests, and is about to exit.
+    Spent,
+    /// The framework's own report explains how its process ended, so that is
+    /// no further failure.
+    EndingExplained,
+    /// A forked process that ran the tests has ended. Another goes on with
+    /// those that had not begun.
+    Replaced(Ending),
+    /// A line of the framework's that only shows that it is alive.
+    Progress,
+}
+
+/// How the framework says that a test ended.
+#[derive(Clone, Debug)]
+pub struct TestEnd<'a> {
+    pub name: Cow<'a, str>,
+    pub outcome: Outcome,
+    /// Where it is empty, a failure's text is looked for in the output.
+    pub message: String,
+    /// The framework's own measure of the test's time.
+    pub duration: Option<Duration>,
+    /// It failed only through its subtests.
+    pub inherited: bool,
+    /// The messages of other failures, such as its teardown's. An entry must
+    /// accept each.
+    pub further_failures: Vec<String>,
+}
+
+impl<'a> TestEnd<'a> {
+    pub fn new(
+        name: impl Into<Cow<'a, str>>,
+        outcome: Outcome,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            outcome,
+            message: message.into(),
+            duration: None,
+            inherited: false,
+            further_failures: Vec::new(),
+        }
+    }
+}
+
+/// Something that the guard says. Unlike output, no test can imitate it.
+#[derive(Clone, Debug)]
+pub enum Fact<'a> {
+    Attached,
+    /// It is loaded, but cannot count, for this reason.
+    Unusable(&'a str),
+    Usage {
+        pid: u32,
+        counts: Counts,
+    },
+    /// It refused this request.
+    Refused(&'a str),
+    /// The driver itself had no memory for a request.
+    OutOfMemory,
+    /// The test made this call in a region that forbids it.
+    Violation(&'a str),
+    /// The context has this sticky error, or the card this fault.
+    Fault(i32),
+    /// The card was still working when the guard stopped waiting for it.
+    Busy,
+    /// That work has ended with no fault.
+    Idle,
+}
+
+/// Where a decoder puts what it finds in a process's output.
+pub trait Sink {
+    /// Takes text that is no event. It goes to the test that is running.
+    fn output(&mut self, text: &str);
+
+    /// Takes an event. False means that it cannot be the framework's, so a
+    /// test must have printed it.
+    fn event(&mut self, event: Event) -> bool;
+
+    /// Takes a line that ends in an event, after `before`, which a test
+    /// printed with no newline. An imitation is kept as output.
+    fn line(&mut self, line: &str, before: &str, event: Event) -> bool {
+        self.output(before);
+        let is_real = self.event(event);
+        if !is_real {
+            self.output(&line[before.len()..]);
+        }
+        is_real
+    }
+}

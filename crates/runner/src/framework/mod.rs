@@ -1,0 +1,30 @@
+//! What a framework gives the runner, and the steps that all frameworks share.
+//!
+//! ```text
+//! UserCommand -> Expansion -> (the probe) -> Listing -> ListedProgram -> Adapter -> Decoder
+//! ```
+//!
+//! A [`Tool`] such as Cargo expands the user's command into programs. A
+//! [`ProgramKind`] lists the tests of one. Its [`Adapter`] then builds the
+//! command line for some of them, and a [`Decoder`] turns what that process
+//! prints into events.
+
+mod adapter;
+mod command;
+mod kept;
+mod kind;
+mod listing;
+mod neighbours;
+mod preferences;
+mod program;
+mod selector;
+
+pub use adapter::{Adapter, Decoder, Feed, Placement};
+pub use command::{Expansion, Tool, UserCommand};
+pub use kept::KeptProcess;
+pub use kind::{ProgramKind, Recogniser};
+pub use listing::{LeftOut, Lister, Listing};
+pub use neighbours::{Neighbours, Workspace, has_trace_of_suite, is_executable};
+pub use preferences::Preferences;
+pub use program::{ListedProgram, Program, Role, Schedule, Test};
+pub use selector::Selector;

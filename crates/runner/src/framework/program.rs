@@ -1,0 +1,150 @@
+//! A test program, before and after its tests are listed.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use model::names::{SuiteId, TestName};
+use model::outcome::Attempt;
+
+use super::adapter::{Adapter, Feed};
+use super::kept::KeptProcess;
+use crate::process::Invocation;
+
+/// A test program with its own arguments, folder and environment.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// Several programs may make up one suite.
+    pub suite: SuiteId,
+    /// Without the arguments that we add.
+    pub invocation: Invocation,
+    /// The command that runs one test again, before the adapter's arguments.
+    pub rerun: Vec<String>,
+}
+
+/// A program whose tests are known.
+pub struct ListedProgram {
+    pub program: Program,
+    pub adapter: Rc<dyn Adapter>,
+    /// All of them, selected or not.
+    pub tests: Vec<Test>,
+    /// The user's selection kept some tests from being listed at all, so the
+    /// size of the suite is unknown.
+    pub is_partly_listed: bool,
+    pub schedule: Schedule,
+    /// The process that listed them, if it waits to run some.
+    pub kept: Cell<Option<KeptProcess>>,
+    /// Where `Program::rerun` is a tool's command that does not take the
+    /// adapter's arguments: the tool's own, to select these tests.
+    pub tool_selection: Option<Selection>,
+}
+
+type Selection = Box<dyn Fn(&[&str]) -> Vec<String>>;
+
+impl ListedProgram {
+    pub fn new(program: Program, adapter: Box<dyn Adapter>, tests: Vec<Test>) -> Self {
+        Self {
+            program,
+            adapter: adapter.into(),
+            tests,
+            is_partly_listed: false,
+            schedule: Schedule::default(),
+            kept: Cell::new(None),
+            tool_selection: None,
+        }
+    }
+
+    pub fn suite(&self) -> &SuiteId {
+        &self.program.suite
+    }
+
+    pub fn feed(&self) -> Feed {
+        self.adapter
+            .feed(!self.program.invocation.launcher.is_empty())
+    }
+
+    /// The command that runs these tests again, in one process.
+    pub fn rerun(&self, tests: &[&str]) -> Vec<String> {
+        let selection = match (&self.tool_selection, tests) {
+            (Some(select), _) => select(tests),
+            (None, [test]) => self.adapter.rerun_arguments(test),
+            (None, _) => self.adapter.rerun_together(tests),
+        };
+        [self.program.rerun.clone(), selection].concat()
+    }
+
+    pub fn selected(&self) -> impl Iterator<Item = &Test> {
+        self.tests.iter().filter(|test| test.selected)
+    }
+}
+
+/// A test, as its program lists it.
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub name: TestName,
+    /// Why it is ignored, which may be empty.
+    pub ignored: Option<String>,
+    pub selected: bool,
+    /// The suite's own limit. `[[needs]]` and `--timeout` come before it.
+    pub time_limit: Option<Duration>,
+    /// What is known of it without starting it, as for a module that cannot be
+    /// imported.
+    pub result: Option<Box<Attempt>>,
+}
+
+impl Test {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: TestName::new(name),
+            ignored: None,
+            selected: true,
+            time_limit: None,
+            result: None,
+        }
+    }
+}
+
+/// What a program is to the others. One that they need is part of every shard.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Test,
+    /// A test like any other, on whose work some depend.
+    Prerequisite,
+    /// It prepares or cleans up for others, so it runs only once.
+    Fixture,
+}
+
+/// What a tool's project says about when a program may run. Other programs are
+/// named by their places in the listing.
+#[derive(Clone, Debug, Default)]
+pub struct Schedule {
+    /// It starts once these have ended, however they did.
+    pub after: Vec<usize>,
+    /// It starts once these have ended, and only if none of their tests failed.
+    pub requires: Vec<usize>,
+    /// Programs that share one of these never run at once.
+    pub locks: Vec<String>,
+    /// Nothing else runs beside it.
+    pub serial: bool,
+    /// How many of the run's threads each of its processes takes, if not one.
+    pub threads: Option<usize>,
+    /// The cards that it asks for, where `[[needs]]` does not say.
+    pub gpus: Option<u32>,
+    /// The slots that it asks for, where `[[needs]]` does not say.
+    pub slots: Option<u32>,
+    /// How many such slots make a whole card, if that is not as in the pool.
+    pub card_slots: Option<u32>,
+    /// It is not started unless these exist when its turn comes.
+    pub required_files: Vec<PathBuf>,
+    /// If its processes end before any test begins, its tests have failed and
+    /// the other programs still run. Otherwise the environment is to blame.
+    pub may_fail_to_start: bool,
+    pub role: Role,
+    /// It starts MPI ranks by itself, and we do not know how many.
+    pub has_own_ranks: bool,
+    /// The tool would give each test a process of its own. So a test that fails
+    /// only in the company of others has not failed.
+    pub isolates_tests: bool,
+}

@@ -1,0 +1,107 @@
+//! A command, as data: it can be varied, shown to a person, and started.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    /// Words that go before the program.
+    pub launcher: Vec<OsString>,
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    pub folder: Option<PathBuf>,
+    /// Changes to our own environment. `None` removes a variable.
+    pub env: BTreeMap<OsString, Option<OsString>>,
+    /// A variable that tells the guard where the child's output and its tally are.
+    pub output_variable: Option<&'static str>,
+}
+
+impl Invocation {
+    pub fn of(program: impl Into<PathBuf>) -> Self {
+        Self {
+            program: program.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn with_args<T: Into<OsString>>(mut self, args: impl IntoIterator<Item = T>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn without_launcher(&self) -> Self {
+        Self {
+            launcher: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// A variable, as the child will see it.
+    pub fn var(&self, name: &str) -> Option<OsString> {
+        self.env
+            .get(OsStr::new(name))
+            .cloned()
+            .unwrap_or_else(|| std::env::var_os(name))
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.env.insert(name.into(), Some(value.into()));
+    }
+
+    pub fn unset(&mut self, name: &str) {
+        self.env.insert(name.into(), None);
+    }
+
+    /// Joins `before`, the list that the variable holds, and `after` with colons.
+    pub fn surround(&mut self, name: &str, before: impl AsRef<OsStr>, after: impl AsRef<OsStr>) {
+        let own = self.var(name).unwrap_or_default();
+        let parts: Vec<&OsStr> = [before.as_ref(), &own, after.as_ref()]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect();
+        self.set(name, parts.join(OsStr::new(":")));
+    }
+
+    /// The file that the child would start by this name.
+    pub fn resolve(&self, name: &Path) -> Option<PathBuf> {
+        let here = self.folder.as_deref().unwrap_or(Path::new(""));
+        if name.components().count() > 1 {
+            return Some(here.join(name)).filter(|path| path.is_file());
+        }
+        std::env::split_paths(&self.var("PATH")?)
+            .map(|folder| here.join(folder).join(name))
+            .find(|path| path.is_file())
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &OsStr> {
+        let launcher = self.launcher.iter().map(OsString::as_os_str);
+        launcher
+            .chain([self.program.as_os_str()])
+            .chain(self.args.iter().map(OsString::as_os_str))
+    }
+
+    pub(super) fn command(&self) -> Command {
+        let mut words = self.words();
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words);
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        command
+    }
+}
+
+/// As it would be typed in a shell.
+impl std::fmt::Display for Invocation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&shell_words::join(self.words().map(OsStr::to_string_lossy)))
+    }
+}

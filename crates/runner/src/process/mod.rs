@@ -1,0 +1,20 @@
+//! Starts, watches and ends a child and its whole tree. It knows nothing of tests.
+//!
+//! An [`Invocation`] is a command as data. [`Child`] starts one under a
+//! `supervisor` process, and `stream` splits its output into [`Piece`]s, after
+//! which come the counts that are left in its `tally`.
+
+mod child;
+mod finished;
+mod foreground;
+mod invocation;
+mod piece;
+mod stream;
+mod supervisor;
+mod tally;
+
+pub use child::{Child, path_to, wait_for_any};
+pub use finished::{Finished, run_to_end};
+pub use foreground::{exit_like, replace_this_process, run_in_foreground};
+pub use invocation::Invocation;
+pub use piece::Piece;

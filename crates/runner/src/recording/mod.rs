@@ -1,0 +1,15 @@
+//! Takes a run's results as they come, and writes the report, JUnit and the console's lines.
+
+mod closing;
+mod events;
+mod explain;
+mod file;
+mod gates;
+mod junit;
+mod naming;
+mod recorder;
+mod tally;
+
+pub use file::forget_earlier;
+pub use naming::output_folder;
+pub use recorder::Recorder;

@@ -1,0 +1,234 @@
+//! Takes a run's records as they come, and hands each to every view.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use model::error::Result;
+use model::manifest::{Expectation, Manifest};
+use model::names::SuiteId;
+use model::report::{ErrorRecord, Record, RunRecord, SuiteRecord, TestRecord};
+use model::text::{self, quoted};
+use model::verdict::Verdict;
+
+use super::events::Events;
+use super::explain::{Red, explain};
+use super::file::ReportFile;
+use super::gates::SuiteTally;
+use super::junit::Junit;
+use super::naming;
+use super::tally::Tally;
+use crate::console::{Console, Style};
+use crate::options::Judging;
+
+/// More red verdicts than this are explained only in the report.
+pub(super) const MOST_EXPLAINED: usize = 200;
+
+pub struct Recorder<'m> {
+    pub(super) manifest: &'m Manifest,
+    pub(super) run: RunRecord,
+    pub(super) file: ReportFile,
+    pub console: Console,
+    pub(super) junit: Option<(PathBuf, Junit)>,
+    pub(super) events: Option<Events>,
+    pub(super) began: Instant,
+    pub(super) suites: BTreeMap<SuiteId, SuiteTally>,
+    pub(super) tally: Tally,
+    pub(super) reds: Vec<Red>,
+    /// The tests that have a red subtest.
+    pub(super) red_parents: HashSet<(SuiteId, String)>,
+    pub(super) errors: Vec<ErrorRecord>,
+}
+
+impl<'m> Recorder<'m> {
+    /// `title` names the report's file, unless the options do.
+    pub fn begin(
+        manifest: &'m Manifest,
+        options: &Judging,
+        title: &str,
+        run: RunRecord,
+        console: Console,
+    ) -> Result<Self> {
+        let (path, opened) =
+            naming::claim(options.report.as_deref(), manifest.folder(), title, &run);
+        let mut file = ReportFile::new(path, opened)?;
+        file.write(&Record::Run(&run))?;
+        file.flush()?;
+        // Under nextest every process would write the same file; nextest has JUnit of its own.
+        let junit = options
+            .junit
+            .clone()
+            .filter(|_| run.run_id.is_none())
+            .map(|path| (path, Junit::default()));
+        let (suites, tally, reds, errors) = Default::default();
+        Ok(Self {
+            manifest,
+            run,
+            file,
+            events: Events::new(console.look),
+            console,
+            junit,
+            began: Instant::now(),
+            suites,
+            tally,
+            reds,
+            red_parents: HashSet::new(),
+            errors,
+        })
+    }
+
+    /// Announces the suites, before any of their results.
+    pub fn announce(&mut self, verb: &str, suites: &[SuiteRecord]) -> Result<()> {
+        for suite in suites {
+            self.file.write(&Record::Suite(suite))?;
+            let is_partial = suite.size != Some(suite.selected) || self.run.shard.is_some();
+            self.suites.entry(suite.id()).or_default().is_partial |= is_partial;
+            self.tally.selected += suite.selected;
+            self.tally.filtered_out += suite.size.unwrap_or(0).saturating_sub(suite.selected);
+        }
+        if let Some(events) = &self.events {
+            events.suite_started(self.tally.selected);
+        }
+        for line in self.run.machine.header() {
+            self.console.line(&line);
+        }
+        self.console.line(&format!(
+            "\n{verb} {}",
+            text::count(self.tally.selected, "test")
+        ));
+        Ok(())
+    }
+
+    pub fn start(&mut self, suite: &SuiteId, name: &str) -> Result<()> {
+        let label = self.label(suite, name);
+        if let Some(events) = &mut self.events {
+            events.test_started(&label);
+        }
+        self.file.write_start(suite, name)
+    }
+
+    /// `rerun` gives the command that runs this one test again, if there is one.
+    pub fn result(
+        &mut self,
+        suite: &SuiteId,
+        mut test: TestRecord,
+        expected: &Expectation,
+        rerun: impl FnOnce() -> Option<String>,
+    ) -> Result<()> {
+        self.tally.selected += usize::from(test.unlisted);
+        self.follow_subtests(suite, &mut test);
+        let label = &*self.label(suite, &test.name);
+        self.console.test(label, &test, expected);
+        // Those of a red test are in its explanation.
+        for note in test
+            .measures
+            .notes
+            .iter()
+            .filter(|_| !test.verdict.is_red())
+        {
+            self.console.warn(&format!("`{label}`: {note}"));
+        }
+        if test.verdict.is_red() && self.reds.len() < MOST_EXPLAINED {
+            let model = self
+                .run
+                .machine
+                .devices
+                .get(test.measures.card())
+                .map(|device| device.memory_model);
+            self.reds.push(explain(
+                self.manifest,
+                label,
+                &test,
+                (expected, model),
+                rerun(),
+            ));
+        } else if self.console.look.show_output && !test.output().is_empty() {
+            self.console.line(quoted(test.output()).trim_end());
+        }
+        if let Some(events) = &mut self.events {
+            let red = self.reds.last().filter(|red| red.label == label);
+            events.test_ended(label, &test, expected, red.map(|red| &*red.text));
+        }
+        if let Some((_, junit)) = &mut self.junit {
+            junit.test(&test, expected);
+        }
+        self.tally.add(test.verdict, test.outcome);
+        if let (Verdict::Pass, Some(suite)) = (test.verdict, self.suites.get_mut(suite)) {
+            suite.passed += 1;
+            test.attempts
+                .iter_mut()
+                .filter(|attempt| !attempt.set_aside)
+                .for_each(|attempt| attempt.output.clear());
+        }
+        self.file.write_result(&test)
+    }
+
+    /// Gives a test that failed only through its subtests their verdict. They
+    /// are recorded before it.
+    fn follow_subtests(&mut self, suite: &SuiteId, test: &mut TestRecord) {
+        let key = |name: &str| (suite.clone(), name.to_owned());
+        if test.is_inherited() && self.red_parents.contains(&key(&test.name)) {
+            test.verdict = Verdict::UnexpectedFailure;
+        }
+        if test.verdict == Verdict::UnexpectedFailure && test.outcome.is_failure() {
+            let ends = test.name.match_indices('/').map(|(end, _)| end);
+            self.red_parents
+                .extend(ends.map(|end| key(&test.name[..end])));
+        }
+    }
+
+    /// The test's name, behind as much of its suite's as tells it from the others.
+    fn label<'n>(&self, suite: &SuiteId, test: &'n str) -> Cow<'n, str> {
+        if self.suites.len() == 1 {
+            return test.into();
+        }
+        // Suites of one name are neighbours in the map.
+        let before = self.suites.range(..suite).next_back();
+        let after = self.suites.range(suite..).nth(1);
+        let has_namesake = before
+            .into_iter()
+            .chain(after)
+            .any(|(other, _)| other.name == suite.name);
+        match suite.package.as_ref().filter(|_| has_namesake) {
+            Some(package) => format!("{package}/{} {test}", suite.name).into(),
+            None if suite.name == test => test.into(),
+            None => format!("{} {test}", suite.name).into(),
+        }
+    }
+
+    pub fn error(&mut self, error: ErrorRecord) -> Result<()> {
+        if let Some((_, junit)) = &mut self.junit {
+            junit.error(&error);
+        }
+        self.file.write(&Record::Error(&error))?;
+        self.errors.push(error);
+        Ok(())
+    }
+
+    /// The red verdicts so far, and the reds with no test to blame.
+    pub fn reds(&self) -> usize {
+        self.tally.failed + self.errors.len()
+    }
+
+    pub(super) fn is_red(&self) -> bool {
+        self.reds() > 0
+    }
+
+    /// Called before waiting, so that a run killed meanwhile keeps all that it has.
+    pub fn flush(&mut self, running: &str) -> Result<()> {
+        if self.console.look.style == Style::Progress {
+            let (done, selected, failed) =
+                (self.tally.done(), self.tally.selected, self.tally.failed);
+            self.console
+                .progress(&format!("[{done}/{selected}] {failed} failed  {running}"));
+        }
+        let flushed = self.file.flush();
+        self.console.flush();
+        flushed
+    }
+
+    pub fn sync(&mut self) -> Result<()> {
+        self.file.sync()
+    }
+}

@@ -1,0 +1,125 @@
+//! What holds for the whole run, once the machine is probed and the tests are listed.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant, SystemTime};
+
+use model::manifest::{Expectation, Needs, Resolver};
+use model::names::{SuiteId, TestName};
+
+use super::config::RunConfig;
+use super::job::{Job, PlannedTest};
+use crate::batch::Limits;
+use crate::environment::Environment;
+use crate::framework::{ListedProgram, Lister};
+use crate::pool::CardSet;
+
+pub(super) struct RunContext<'a> {
+    pub config: &'a RunConfig<'a>,
+    pub environment: &'a Environment,
+    pub programs: &'a [ListedProgram],
+    /// One for each card.
+    pub resolvers: &'a [Resolver<'a>],
+    /// A passing test that prints one of these has really skipped.
+    pub skip_output: Vec<&'a str>,
+    pub clock: Clock,
+    /// The subtests that have been recorded, each with its program's place.
+    pub subtests: RefCell<Vec<(usize, TestName)>>,
+}
+
+impl<'a> RunContext<'a> {
+    pub(super) fn new(
+        config: &'a RunConfig<'a>,
+        lister: &Lister<'a>,
+        programs: &'a [ListedProgram],
+    ) -> Self {
+        Self {
+            config,
+            environment: lister.environment,
+            programs,
+            resolvers: lister.resolvers,
+            skip_output: config.manifest.skip_output(),
+            clock: Clock::start(),
+            subtests: RefCell::default(),
+        }
+    }
+
+    /// Every listed test, selected or not.
+    pub(super) fn all_tests(&self) -> impl Iterator<Item = (&'a SuiteId, &'a TestName)> + Clone {
+        let programs = self.programs.iter();
+        programs.flat_map(|listed| listed.tests.iter().map(|test| (listed.suite(), &test.name)))
+    }
+
+    pub(super) fn program_of(&self, test: &PlannedTest) -> &'a ListedProgram {
+        &self.programs[test.program]
+    }
+
+    /// Whether a pass with these needs means nothing without the guard.
+    pub(super) fn needs_guard(&self, listed: &ListedProgram, needs: &Needs) -> bool {
+        let is_counted = needs.max_allocs.is_some() || needs.max_leak.is_some();
+        listed.adapter.can_load_driver() && self.environment.needs_guard(is_counted)
+    }
+
+    /// A subtest has its own `[[needs]]`, or else its top-level test's limits.
+    /// `None` if it is withheld on one of these cards.
+    pub(super) fn limits_of_subtest(
+        &self,
+        top: &PlannedTest,
+        name: &str,
+        cards: CardSet,
+    ) -> Option<Limits> {
+        let listed = self.program_of(top);
+        let withholds = |card: usize| {
+            let expected = self.resolvers[card].expectation(listed.suite(), name);
+            expected.is_ok_and(|expected| expected.withholds())
+        };
+        if cards.iter().any(withholds) {
+            return None;
+        }
+        // A conflict among its needs is reported with its result.
+        let Ok(needs) = self.config.manifest.needs_of(name) else {
+            return Some(top.limits);
+        };
+        Some(Limits {
+            time: needs.timeout.unwrap_or(top.limits.time),
+            allocations: needs.max_allocs.or(top.limits.allocations),
+            leaked_bytes: needs.max_leak.or(top.limits.leaked_bytes),
+            allows_sticky_error: needs.allow_sticky_error || top.limits.allows_sticky_error,
+            needs_guard: self.needs_guard(listed, &needs) || top.limits.needs_guard,
+        })
+    }
+
+    /// What is expected of the job, on the card that it ran on.
+    pub(super) fn expectation(&self, job: &Job<'a>) -> Expectation<'a> {
+        let (test, resolver) = (&job.test, &self.resolvers[job.measures.card()]);
+        let decided = resolver.decide(&test.matches, self.program_of(test).suite(), test.name);
+        decided.expect("planning found no conflict")
+    }
+}
+
+/// Gives batches their times, which count from the start of the run.
+#[derive(Clone, Copy)]
+pub(super) struct Clock {
+    start: Instant,
+    start_since_1970: Duration,
+}
+
+impl Clock {
+    fn start() -> Self {
+        Self {
+            start: Instant::now(),
+            start_since_1970: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn now(self) -> Duration {
+        self.start.elapsed()
+    }
+
+    pub(super) fn instant(self, time: Duration) -> Instant {
+        self.start + time
+    }
+
+    pub(super) fn since_1970(self, time: Duration) -> Duration {
+        self.start_since_1970 + time
+    }
+}

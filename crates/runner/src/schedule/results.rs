@@ -1,0 +1,255 @@
+//! Turns a job's attempts into a verdict, or into a sign that the environment
+//! is broken.
+
+use model::ending::Ending;
+use model::error::{Error, Result};
+use model::names::TestName;
+use model::outcome::Outcome;
+use model::report::{ErrorRecord, Measures, TestRecord};
+use model::text;
+use model::verdict::{self, Verdict};
+
+use super::context::RunContext;
+use super::job::Job;
+use super::retry;
+use super::subtests::Subtest;
+use crate::framework::Feed;
+use crate::process::Invocation;
+use crate::recording::Recorder;
+
+/// If this many executables ran and all failed, the fault is not theirs.
+const TOO_MANY_FAILURES: usize = 3;
+
+/// Whether the run has shown that this machine can run a test at all.
+enum Confidence<'a> {
+    /// So far only executables have run, and each has failed. Their results
+    /// wait, as the environment may be to blame.
+    Unproven {
+        failed: Vec<Job<'a>>,
+        /// How the first of them was started, and how it ended.
+        first: Option<(Invocation, Ending)>,
+    },
+    Proven,
+}
+
+/// Harm that one of several tests did, and that none has yet repeated alone.
+struct Suspicion<'a> {
+    program: usize,
+    tests: Vec<&'a str>,
+    message: String,
+}
+
+pub(super) struct Results<'a, 'r> {
+    context: &'a RunContext<'a>,
+    pub recorder: &'r mut Recorder<'a>,
+    confidence: Confidence<'a>,
+    suspicions: Vec<Suspicion<'a>>,
+    has_read_a_fault: bool,
+    skipped_on_few_cards: Vec<&'a str>,
+}
+
+impl<'a, 'r> Results<'a, 'r> {
+    pub(super) fn new(context: &'a RunContext<'a>, recorder: &'r mut Recorder<'a>) -> Self {
+        Self {
+            context,
+            recorder,
+            confidence: Confidence::Unproven {
+                failed: Vec::new(),
+                first: None,
+            },
+            suspicions: Vec::new(),
+            has_read_a_fault: false,
+            skipped_on_few_cards: Vec::new(),
+        }
+    }
+
+    /// If none of `tests` does harm when it runs alone, `message` is a red of its own.
+    pub(super) fn suspect(&mut self, program: usize, tests: Vec<&'a str>, message: String) {
+        self.suspicions.push(Suspicion {
+            program,
+            tests,
+            message,
+        });
+    }
+
+    /// The job has crashed, hung or left a sticky error, which explains any
+    /// harm that it was suspected of.
+    pub(super) fn convict(&mut self, job: &Job) {
+        let is_explained =
+            |own: &Suspicion| own.program == job.test.program && own.tests.contains(&job.name());
+        self.suspicions.retain(|suspicion| !is_explained(suspicion));
+    }
+
+    /// Says, once, that a sticky error was told from a test's output.
+    pub(super) fn note_fault_in_text(&mut self, test: &str) {
+        if !std::mem::replace(&mut self.has_read_a_fault, true) {
+            self.recorder.console.warn(&format!(
+                "the guard is off, so the sticky CUDA error of `{test}` was told from its output; \
+                 one that no test prints goes unseen"
+            ));
+        }
+    }
+
+    /// Remembers a test that skipped itself while we hid some cards from it.
+    fn note_hidden_cards(&mut self, job: &Job<'a>) {
+        let has_skipped = job
+            .attempts
+            .iter()
+            .all(|attempt| attempt.outcome == Outcome::Skip);
+        let seen = job.measures.cards.len();
+        if has_skipped
+            && seen < job.request.allowed.len()
+            && job.measures.started_us.is_some()
+            && seen > 0
+        {
+            self.skipped_on_few_cards.push(job.name());
+        }
+    }
+
+    /// Takes a job that has run for the last time. `process` is known once that has ended.
+    pub(super) fn finish(
+        &mut self,
+        job: Job<'a>,
+        process: Option<(&Invocation, Ending)>,
+    ) -> Result<()> {
+        if matches!(self.confidence, Confidence::Unproven { .. })
+            && !self.may_blame_environment(&job)
+        {
+            self.record_waiting_failures()?;
+        }
+        let Confidence::Unproven { failed, first } = &mut self.confidence else {
+            return self.record(job);
+        };
+        if first.is_none() {
+            *first = process.map(|(invocation, ending)| (invocation.clone(), ending));
+        }
+        failed.push(job);
+        Ok(())
+    }
+
+    /// A plain executable cannot show that it got as far as its test.
+    fn may_blame_environment(&self, job: &Job<'a>) -> bool {
+        let listed = self.context.program_of(&job.test);
+        let expected = self.context.expectation(job);
+        listed.feed() == Feed::Itself
+            && !listed.schedule.isolates_tests
+            && self.context.config.preferences.most_failures.is_none()
+            && verdict::judge(&expected, &job.attempts).0 == Verdict::UnexpectedFailure
+    }
+
+    fn record_waiting_failures(&mut self) -> Result<()> {
+        match std::mem::replace(&mut self.confidence, Confidence::Proven) {
+            Confidence::Unproven { failed, .. } => {
+                failed.into_iter().try_for_each(|job| self.record(job))
+            }
+            Confidence::Proven => Ok(()),
+        }
+    }
+
+    /// Judges the job, and writes its result.
+    pub(super) fn record(&mut self, mut job: Job<'a>) -> Result<()> {
+        for subtest in std::mem::take(&mut job.subtests.all) {
+            self.record_subtest(&job, subtest)?;
+        }
+        let (config, listed) = (self.context.config, self.context.program_of(&job.test));
+        let (name, expected) = (job.name(), self.context.expectation(&job));
+        self.note_hidden_cards(&job);
+        let met_sticky_error = job.attempts[0].set_aside
+            && job.attempts[0].outcome.is_failure()
+            && !job.was_investigated;
+        let test = TestRecord::judged(
+            config.manifest,
+            (listed.suite(), job.test.name),
+            &expected,
+            job.attempts,
+            job.measures,
+        );
+        if met_sticky_error && test.outcome == Outcome::Pass {
+            self.recorder.console.warn(&format!(
+                "`{name}` met a sticky CUDA error, and passes alone: \
+                 a test before it left the error unseen"
+            ));
+        }
+        let rerun = || {
+            let words = listed.rerun(&[&job.fails_after[..], &[name]].concat());
+            Some(config.rerun_prefix.clone() + &shell_words::join(words))
+        };
+        self.recorder.result(listed.suite(), test, &expected, rerun)
+    }
+
+    fn record_subtest(&mut self, job: &Job<'a>, subtest: Subtest) -> Result<()> {
+        let (config, listed) = (self.context.config, self.context.program_of(&job.test));
+        let (manifest, suite) = (config.manifest, listed.suite());
+        let name = TestName::new(subtest.name);
+        let resolver = &self.context.resolvers[job.measures.card()];
+        let expected = manifest
+            .needs_of(&name)
+            .and_then(|_| resolver.expectation(suite, &name));
+        let expected = expected.map_err(|conflict| manifest.error([conflict]))?;
+        let mut measures = Measures {
+            cards: job.measures.cards.clone(),
+            ..Measures::default()
+        };
+        retry::copy_measures(self.context, subtest.last, &mut measures);
+        let mut test = TestRecord::judged(
+            manifest,
+            (suite, &name),
+            &expected,
+            subtest.attempts,
+            measures,
+        );
+        test.unlisted = true;
+
+        let rerun =
+            || Some(config.rerun_prefix.clone() + &shell_words::join(listed.rerun(&[&name.name])));
+        self.recorder.result(suite, test, &expected, rerun)?;
+        self.context
+            .subtests
+            .borrow_mut()
+            .push((job.test.program, name));
+        Ok(())
+    }
+
+    /// No more tests will run.
+    pub(super) fn close(&mut self) -> Result<()> {
+        if let Confidence::Unproven {
+            failed,
+            first: Some((invocation, ending)),
+        } = &self.confidence
+            && failed.len() >= TOO_MANY_FAILURES
+        {
+            let names = text::some_of(failed.iter().map(Job::name), 5);
+            let what = format!(
+                "all {} executables failed ({names}). The first of them:",
+                failed.len()
+            );
+            let output: String = failed[0]
+                .attempts
+                .iter()
+                .map(|own| own.output.as_str())
+                .collect();
+            let environment = self.context.environment;
+            let how = ending.to_string();
+            let diagnosis = environment.diagnose(&what, invocation, &how, &output, invocation);
+            return Err(Error::Environment(diagnosis));
+        }
+        self.record_waiting_failures()?;
+        if !self.skipped_on_few_cards.is_empty() {
+            let (names, cards) = (
+                text::some_of(&self.skipped_on_few_cards, 5),
+                self.context.resolvers.len(),
+            );
+            self.recorder.console.warn(&format!(
+                "{} skipped while some of this machine's {cards} cards were hidden ({names}); \
+         a test sees one card, unless `gpus` in [[needs]] asks for more",
+                text::count(self.skipped_on_few_cards.len(), "test")
+            ));
+        }
+        for suspicion in std::mem::take(&mut self.suspicions) {
+            let suite = self.context.programs[suspicion.program].suite();
+            self.recorder
+                .error(ErrorRecord::of(suite, suspicion.message, ""))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,215 @@
+//! Acts on what a batch makes of its process: results, reruns and failures.
+
+use std::time::Instant;
+
+use model::ending::Ending;
+use model::error::{Error, Result};
+use model::outcome::{Attempt, Outcome};
+use model::report::ErrorRecord;
+use model::text;
+use native::codes::Code;
+use native::faults;
+
+use super::state::{Runner, SpareNeed};
+use crate::batch::{Conclusion, Effect, Rerun, TestIndex};
+use crate::environment::unguarded;
+use crate::pool::CardSet;
+use crate::schedule::job::{Company, Job};
+use crate::schedule::retry::{self, Then};
+
+/// After this many processes of a program in a row give no result, the
+/// environment is broken.
+const MOST_FALSE_STARTS: usize = 3;
+
+impl<'a> Runner<'a, '_> {
+    /// `ending` is the process's, once it is gone.
+    pub(super) fn apply_effects(&mut self, place: usize, ending: Option<Ending>) -> Result<()> {
+        let (program, cards) = (self.processes[place].program, self.processes[place].cards);
+        let suite = self.context.programs[program].suite();
+        for effect in self.processes[place].take_effects() {
+            let process = &mut self.processes[place];
+            match effect {
+                Effect::Started(test) => {
+                    self.unsynced.get_or_insert_with(Instant::now);
+                    process.started.push(test);
+                    self.results
+                        .recorder
+                        .start(suite, process.batch.name(test))?;
+                }
+                Effect::Concluded(test, conclusion) => {
+                    self.false_starts[program] = 0;
+                    self.conclude(place, test, *conclusion, ending)?;
+                }
+                // Its prelude ended the process, and would do so again.
+                Effect::Requeue(test, _)
+                    if process
+                        .job(test)
+                        .is_some_and(|job| !job.prelude().is_empty()) =>
+                {
+                    self.conclude(place, test, Conclusion::default(), ending)?;
+                }
+                Effect::Requeue(test, rerun) => {
+                    if let Some(job) = process.take_job(test) {
+                        self.requeue(job, rerun);
+                    }
+                }
+                Effect::Stop => process.child.stop(Ending::Stopped),
+                Effect::Fatal(why) => return Err(Error::Input(why)),
+                Effect::Unguarded(why) => return Err(unguarded(&suite.name, &why)),
+                Effect::CardFault(code) => self.take_out(cards, code),
+                Effect::FaultInText(test) => {
+                    self.results.note_fault_in_text(process.batch.name(test))
+                }
+                Effect::Error { message, output } => {
+                    self.results
+                        .recorder
+                        .error(ErrorRecord::of(suite, message, output))?;
+                }
+                Effect::Suspects { tests, message } => {
+                    let jobs = tests.iter().filter_map(|test| process.job(*test));
+                    self.results
+                        .suspect(program, jobs.map(Job::name).collect(), message);
+                }
+                Effect::ExitedBeforeAnyTest { .. } if process.is_unused() => {
+                    self.spares[program] = SpareNeed::RuledOut
+                }
+                Effect::ExitedBeforeAnyTest { output } => {
+                    self.false_start(place, ending, &output)?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn conclude(
+        &mut self,
+        place: usize,
+        test: TestIndex,
+        conclusion: Conclusion,
+        ending: Option<Ending>,
+    ) -> Result<()> {
+        let Some(mut job) = self.processes[place].take_job(test) else {
+            return Ok(());
+        };
+        // No verdict may depend on a spare, which holds memory.
+        if conclusion.ran_out_of_memory
+            && !conclusion.killed
+            && self.rule_out_spares(self.processes[place].cards)
+        {
+            self.requeue(job, Rerun::InAnyProcess);
+            return Ok(());
+        }
+        let (process, before) = (&self.processes[place], conclusion.tests_before);
+        if conclusion.did_harm {
+            self.results.convict(&job);
+        }
+        let company = || process.tests_before(test, before);
+        let then = retry::after(self.context, &mut job, (conclusion, process.cards), company);
+        if then == Then::Finish {
+            self.order.finish(&job);
+            return self
+                .results
+                .finish(job, ending.map(|ending| (&process.invocation, ending)));
+        }
+        if let Some(search) = job
+            .investigation
+            .as_ref()
+            .filter(|_| self.context.config.options.repeating.blame)
+        {
+            self.results.recorder.console.line(&text::one_line(&format!(
+                "blame: run {} of `{}`, after {}",
+                search.inquiry.experiments,
+                job.name(),
+                text::count(job.prelude().len(), "other test")
+            )));
+        }
+        self.queue.put_back(job, then == Then::RunNext);
+        self.should_schedule = true;
+        Ok(())
+    }
+
+    fn requeue(&mut self, mut job: Job<'a>, rerun: Rerun) {
+        if let Rerun::Alone(attempts) = rerun {
+            job.company = Company::Alone;
+            job.attempts
+                .extend(attempts.into_iter().map(|attempt| Attempt {
+                    set_aside: true,
+                    ..attempt
+                }));
+        }
+        self.queue.put_back(job, true);
+        self.should_schedule = true;
+    }
+
+    fn false_start(&mut self, place: usize, ending: Option<Ending>, output: &str) -> Result<()> {
+        let process = &self.processes[place];
+        self.false_starts[process.program] += 1;
+        if self.false_starts[process.program] < MOST_FALSE_STARTS {
+            return Ok(());
+        }
+        if self.context.programs[process.program]
+            .schedule
+            .may_fail_to_start
+        {
+            return self.give_up_program(process.program, ending, output);
+        }
+        let suite = &self.context.programs[process.program].suite().name;
+        let what = format!(
+            "{MOST_FALSE_STARTS} processes of {suite} in a row ended before any test began."
+        );
+        let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
+        Err(self.broken(process.program, &process.invocation, &what, &how, output))
+    }
+
+    /// Charges the way that its last process ended to each test that waits.
+    fn give_up_program(
+        &mut self,
+        program: usize,
+        ending: Option<Ending>,
+        output: &str,
+    ) -> Result<()> {
+        let outcome = match ending {
+            None | Some(Ending::SUCCESS | Ending::Stopped) => Outcome::Missing,
+            Some(Ending::Status(_)) => Outcome::Fail,
+            Some(Ending::Signal(_)) => Outcome::Crash,
+            Some(Ending::TimedOut(_)) => Outcome::Timeout,
+        };
+        let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
+        // Launchers frame their errors in rules, which would hide the cause in a summary.
+        let has_words = |line: &&str| line.contains(char::is_alphanumeric);
+        let said: Vec<&str> = output.lines().filter(has_words).collect();
+        let message = format!(
+            "its program ended before any test began: {how}: {}",
+            said.join("\n").trim()
+        );
+        let attempt = Attempt {
+            output: output.to_owned(),
+            ..Attempt::new(outcome, message)
+        };
+        while let Some(place) = self
+            .queue
+            .groups
+            .iter()
+            .position(|own| own.program == program)
+        {
+            self.give_up_group(place, &attempt)?;
+        }
+        Ok(())
+    }
+
+    /// No further test gets these cards, and those that have one run again.
+    fn take_out(&mut self, cards: CardSet, code: &Code) {
+        let all = self.cards.pool.cards();
+        let uuids: Vec<&str> = cards.iter().map(|card| all[card].uuid.as_str()).collect();
+        let why = faults::explain("a test's call", code.number);
+        let warning = format!("{} is taken out: {why}", uuids.join(", "));
+        self.results.recorder.console.warn(&warning);
+        self.cards.pool.take_out(cards);
+        for process in &mut self.processes {
+            if process.cards.without(cards) != process.cards {
+                process.batch.abandon();
+                process.child.stop(Ending::Stopped);
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The results of tests that no listing shows, and that run inside another.
+//!
+//! They are kept with their top-level test's job until that has its verdict.
+//! If one ends its process, the job runs again without those that have ended,
+//! which completes the round.
+
+use std::collections::{HashMap, HashSet};
+
+use model::outcome::{Attempt, Outcome};
+
+use crate::batch::Conclusion;
+
+/// Subtests whose names change from run to run would never all be done.
+const MOST_RESUMPTIONS: usize = 100;
+/// The names to leave out must fit in one argument, with room for escapes.
+const MOST_NAME_BYTES: usize = 60_000;
+
+pub(super) struct Subtest {
+    pub name: String,
+    /// Those of every round.
+    pub attempts: Vec<Attempt>,
+    /// What was measured the last time.
+    pub last: Conclusion,
+}
+
+#[derive(Default)]
+pub(super) struct Subtests {
+    /// Each comes before its parents.
+    pub all: Vec<Subtest>,
+    places: HashMap<String, usize>,
+    /// The subtests that have ended in this round.
+    ended: Vec<String>,
+    /// The tests that have had a failed subtest in this round.
+    failed_parents: HashSet<String>,
+    resumptions: usize,
+}
+
+/// The names that this test's parents may have.
+fn parents(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('/').map(|(end, _)| &name[..end])
+}
+
+impl Subtests {
+    /// Takes a subtest's result. It is kept only if it `counts`.
+    pub(super) fn add(&mut self, name: &str, mut conclusion: Conclusion, counts: bool) {
+        self.ended.push(name.to_owned());
+        self.inherit(name, &mut conclusion.attempts);
+        if conclusion
+            .attempts
+            .iter()
+            .any(|attempt| attempt.outcome.is_failure())
+        {
+            self.failed_parents.extend(parents(name).map(String::from));
+        }
+        if !counts {
+            return;
+        }
+        let place = *self.places.entry(name.to_owned()).or_insert(self.all.len());
+        if place == self.all.len() {
+            self.all.push(Subtest {
+                name: name.to_owned(),
+                attempts: Vec::new(),
+                last: Conclusion::default(),
+            });
+        }
+        self.all[place].attempts.append(&mut conclusion.attempts);
+        self.all[place].last = conclusion;
+    }
+
+    /// Fails a parent for a subtest's failure that its framework does not know
+    /// of: one that we found, or one in an earlier process.
+    fn inherit(&self, name: &str, attempts: &mut [Attempt]) {
+        if self.failed_parents.contains(name) {
+            for attempt in attempts
+                .iter_mut()
+                .filter(|own| own.outcome == Outcome::Pass)
+            {
+                *attempt = Attempt::inherited();
+            }
+        }
+    }
+
+    /// The top-level test has ended with these attempts. Gives the subtests
+    /// that had a result in this round.
+    pub(super) fn end_round(&mut self, name: &str, attempts: &mut [Attempt]) -> Vec<usize> {
+        self.inherit(name, attempts);
+        self.failed_parents.clear();
+        self.resumptions = 0;
+        let ended = self.ended.drain(..);
+        ended
+            .filter_map(|name| self.places.get(&name).copied())
+            .collect()
+    }
+
+    /// What must be left out to go on with the round.
+    pub(super) fn to_leave_out(&self) -> Vec<&str> {
+        let ended: HashSet<&str> = self.ended.iter().map(String::as_str).collect();
+        let names = self.ended.iter().map(String::as_str);
+        names
+            .filter(|name| !parents(name).any(|parent| ended.contains(parent)))
+            .collect()
+    }
+
+    /// Counts one more process for this round, or says why there can be none.
+    pub(super) fn resume(&mut self) -> Result<(), String> {
+        self.resumptions += 1;
+        let own_part = |name: &str| name.len() - name.rfind('/').unwrap_or(0);
+        let bytes: usize = self.to_leave_out().into_iter().map(own_part).sum();
+        if self.resumptions > MOST_RESUMPTIONS {
+            Err(format!(
+                "its subtests have ended more than {MOST_RESUMPTIONS} processes"
+            ))
+        } else if bytes > MOST_NAME_BYTES {
+            Err("a subtest ended its process, and too many had run before it to leave out".into())
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! A run from end to end, for the harness and for `gpu-expect run` alike.
+
+use std::collections::HashMap;
+
+use model::error::{Exit, Result};
+use model::report::{ErrorRecord, SuiteRecord};
+
+use super::config::{Debugger, RunConfig};
+use super::context::RunContext;
+use super::pending::{PendingReport, unprobed};
+use super::plan::Plan;
+use super::timings::Timings;
+use super::{debugger, dry_run, narrow, runner, skips};
+use crate::console::Console;
+use crate::environment::Environment;
+use crate::framework::{Feed, ListedProgram, Lister, Listing};
+use crate::process::exit_like;
+use crate::recording::Recorder;
+
+/// Probes the machine, lists the tests with `list`, and runs and judges them.
+///
+/// With a debugger, this process ends as that does.
+pub fn run(config: &RunConfig, list: impl FnOnce(&Lister) -> Result<Listing>) -> Result<Exit> {
+    let (manifest, options) = (config.manifest, config.options);
+    manifest.check_labels(&options.judging.labels)?;
+    let mut amended = config.clone();
+    let mut report = PendingReport::new(config);
+    let environment = Environment::survey(Some(manifest), options, &config.probe_like)
+        .map_err(|why| report.abandon(&unprobed(), why))?;
+    let machine = &environment.machine;
+    let resolvers = (manifest.on_machine(machine, &options.judging.labels))
+        .map_err(|why| report.abandon(machine, why))?;
+    let lister = Lister {
+        environment: &environment,
+        manifest,
+        resolvers: &resolvers,
+        suite_alias: config.suite_name.as_deref(),
+    };
+    let mut listing = list(&lister).map_err(|why| report.abandon(machine, why))?;
+    if let Some(amend) = listing.amendment.take() {
+        amend(&mut amended.preferences);
+    }
+    let config = &amended;
+    report.config = config;
+    config.apply_suite_name(
+        listing
+            .programs
+            .iter_mut()
+            .map(|listed| &mut listed.program.suite),
+    );
+    let selection = select(&mut listing.programs, &lister, config, &mut report)
+        .map_err(|why| report.abandon(machine, why))?;
+
+    let context = RunContext::new(config, &lister, &listing.programs);
+    let account = skips::account_for(&context, &lister, listing.left_out.as_deref());
+    let mut plan = Plan::new(&context, account, selection.timings.as_ref())
+        .map_err(|why| report.abandon(machine, why))?;
+    plan.warnings.extend(selection.warning);
+    if config.preferences.dry_run {
+        dry_run::show(&context, &plan, &mut Console::new(config.preferences.look));
+        return Ok(Exit::red_if(selection.is_empty));
+    }
+    match &config.debugger {
+        // With nothing to stop in, the usual run says what became of the test.
+        Some(Debugger::Attached) if plan.to_start.is_empty() => {}
+        Some(how) => {
+            check_guard(&context, &plan)?;
+            exit_like(debugger::debug(&context, &plan, how)?);
+        }
+        None => {}
+    }
+
+    let suites = suite_records(context.programs);
+    let cut_by = selection
+        .timings
+        .filter(|_| options.shard.is_some())
+        .map(|timings| timings.hash);
+    let mut recorder = report.begin(&environment, &suites, cut_by)?;
+    recorder.announce("running", &suites)?;
+    if selection.is_empty {
+        let message = "no test was selected, \
+                       not counting those that are ignored or that no filter can reach";
+        recorder.error(ErrorRecord::new("", message, config.filters().join(" ")))?;
+    }
+    match execute(&context, plan, &mut recorder) {
+        Ok(()) => {
+            let subtests = context.subtests.take();
+            let subtests = subtests
+                .iter()
+                .map(|(program, name)| (context.programs[*program].suite(), name));
+            let tests = context.all_tests().chain(subtests);
+            let names = tests.clone().map(|(_, test)| test.name.as_str());
+            let matches = tests.flat_map(|(suite, test)| manifest.matching_in(suite, test));
+            recorder.finish(names, matches)
+        }
+        Err(error) => Err(recorder.abandon(error)),
+    }
+}
+
+/// What came of narrowing the listing.
+struct Selection {
+    /// No shard would have a test to run, and that is red here.
+    is_empty: bool,
+    timings: Option<Timings>,
+    warning: Option<String>,
+}
+
+fn select(
+    programs: &mut [ListedProgram],
+    lister: &Lister,
+    config: &RunConfig,
+    report: &mut PendingReport,
+) -> Result<Selection> {
+    let options = config.options;
+    if let Some(reports) = &options.repeating.rerun {
+        narrow::to_rerun(programs, reports)?;
+    }
+    let mut selection = Selection {
+        is_empty: config.must_select && !selects_a_test(programs, config),
+        timings: None,
+        warning: None,
+    };
+    if let Some(path) = &options.timings {
+        let machine = &lister.environment.machine;
+        selection.timings = Timings::read(path, programs, machine, report.commit().as_deref())?;
+        selection.warning = (selection.timings.is_none()).then(|| {
+            format!(
+                "{} has no timings for these tests, so none are used",
+                path.display()
+            )
+        });
+    }
+    if let Some(shard) = options.shard {
+        narrow::to_shard(programs, shard, selection.timings.as_ref());
+    }
+    Ok(selection)
+}
+
+fn selects_a_test(programs: &[ListedProgram], config: &RunConfig) -> bool {
+    let is_filtered = !config.preferences.filters.is_empty();
+    // A plain executable runs whatever the filter says, so it shows nothing
+    // about the filter. One that a tool has chosen does.
+    let obeys_filter =
+        |listed: &&ListedProgram| listed.feed() != Feed::Itself || listed.schedule.isolates_tests;
+    let counted = programs
+        .iter()
+        .filter(|listed| !is_filtered || obeys_filter(listed));
+    counted
+        .flat_map(ListedProgram::selected)
+        .any(|test| test.ignored.is_none())
+}
+
+/// One record for each suite, however many programs it has.
+fn suite_records(programs: &[ListedProgram]) -> Vec<SuiteRecord> {
+    let (mut records, mut places) = (Vec::new(), HashMap::new());
+    for listed in programs {
+        let place = *places.entry(listed.suite()).or_insert_with(|| {
+            records.push(SuiteRecord::new(listed.suite(), Some(0), 0));
+            records.len() - 1
+        });
+        let record = &mut records[place];
+        let so_far = record.size.filter(|_| !listed.is_partly_listed);
+        record.size = so_far.map(|size| size + listed.tests.len());
+        record.selected += listed.selected().count();
+    }
+    records
+}
+
+fn execute<'a>(
+    context: &'a RunContext<'a>,
+    plan: Plan<'a>,
+    recorder: &mut Recorder<'a>,
+) -> Result<()> {
+    for warning in &plan.warnings {
+        recorder.console.warn(warning);
+    }
+    check_guard(context, &plan)?;
+    runner::run(context, plan, recorder)
+}
+
+/// Shows that the guard attaches to each program that must not run without it.
+fn check_guard(context: &RunContext, plan: &Plan) -> Result<()> {
+    let tests = plan.to_start.iter().map(|job| &job.test);
+    let guarded = tests.filter(|test| test.limits.needs_guard);
+    let mut places: Vec<usize> = guarded.map(|test| test.program).collect();
+    places.dedup();
+    let programs = places
+        .into_iter()
+        .map(|place| &context.programs[place].program);
+    let named = programs.map(|program| (program.suite.name.as_str(), &program.invocation));
+    context.environment.check_guard(named)
+}

@@ -6,8 +6,8 @@ use std::num::NonZeroUsize;
 
 use model::device::Required;
 use model::error::Result;
-use model::manifest::{Manifest, MemoryLimit, NoDevice, Parse, TimeLimit};
-use runner::options::{ManifestOption, Options, Reaching};
+use model::manifest::Manifest;
+use runner::options::{Leasing, ManifestOption, Options, Reaching};
 use runner::process::{Invocation, exit_like};
 
 #[derive(clap::Args)]
@@ -22,34 +22,8 @@ pub(super) struct Exec {
     require: Option<Required>,
     #[command(flatten)]
     reaching: Reaching,
-    /// Take the facts from this profile or device file, for a launcher that cannot run the probe
-    #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
-    device: Option<String>,
-    /// With no GPU: fail, run or simulate:DEVICE [default: from the manifest]
-    #[arg(
-        long,
-        env = "GPU_EXPECT_NO_DEVICE",
-        value_name = "CHOICE",
-        value_parser = NoDevice::parse
-    )]
-    no_device: Option<NoDevice>,
-    /// The guard's budget: a share of host memory, a size, or "off" [default: from the manifest]
-    #[arg(
-        long,
-        env = "GPU_EXPECT_MEMORY_LIMIT",
-        value_name = "LIMIT",
-        value_parser = MemoryLimit::parse
-    )]
-    memory_limit: Option<MemoryLimit>,
-    /// How long to wait for cards that other runs hold
-    #[arg(
-        long,
-        env = "GPU_EXPECT_LOCK_TIMEOUT",
-        value_name = "TIME",
-        value_parser = TimeLimit::parse,
-        default_value = "1h"
-    )]
-    lock_timeout: TimeLimit,
+    #[command(flatten)]
+    leasing: Leasing,
     /// A program and its arguments. Nothing that it runs is withheld
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -69,10 +43,7 @@ impl Exec {
         };
         let mut options = Options {
             reaching: self.reaching,
-            device: self.device,
-            no_device: self.no_device,
-            memory_limit: self.memory_limit,
-            lock_timeout: self.lock_timeout,
+            leasing: self.leasing,
             ..Options::unset()
         };
         options.judging.require = self.require;

@@ -5,7 +5,7 @@ use libtest_mimic::FormatSetting;
 use runner::console::Console;
 use runner::framework::Test;
 use runner::harness::arguments::{Arguments, trial_of};
-use runner::harness::worker::LISTING_KEY;
+use runner::harness::worker::{LISTING_KEY, RELEASE};
 use serde_json::json;
 
 pub(super) fn print(tests: Vec<Test>, arguments: &Arguments) {
@@ -35,7 +35,7 @@ fn print_json<'a>(tests: impl Iterator<Item = &'a Test>) {
         ));
     }
     console.raw(&format!(
-        "{{ \"type\": \"suite\", \"event\": \"completed\", \"{LISTING_KEY}\": 1 }}\n"
+        "{{ \"type\": \"suite\", \"event\": \"completed\", \"{LISTING_KEY}\": \"{RELEASE}\" }}\n"
     ));
 }
 

@@ -36,14 +36,6 @@ impl Ended {
             message: message.into(),
         }
     }
-
-    /// Makes it a failure, and keeps the message of one that it already was.
-    pub(super) fn also_failed(self, why: &str) -> Self {
-        match self.outcome {
-            Outcome::Fail => Self::new(Outcome::Fail, format!("{}\n{why}", self.message)),
-            _ => Self::new(Outcome::Fail, why),
-        }
-    }
 }
 
 impl Registered {

@@ -20,7 +20,7 @@ use model::outcome::Outcome;
 use model::text::Word;
 use native::{frame, guard};
 pub(super) use runner::harness::worker::ARGUMENT;
-use runner::harness::worker::{Context, END, FINISHED, SPENT, START, TOOK};
+use runner::harness::worker::{Context, END, FINISHED, RELEASE, SPENT, START};
 
 /// Runs the tests in `names`, or with no names, those that come on standard input.
 pub(super) fn main(tests: &[Registered], token: &str, context: &str, names: &[String]) -> ExitCode {
@@ -71,6 +71,12 @@ struct Worker<'a> {
 impl<'a> Worker<'a> {
     fn new(tests: &'a [Registered], token: &'a str, context: &str) -> Result<Self, Box<dyn Error>> {
         let context: Context = serde_json::from_str(context)?;
+        if context.release != RELEASE {
+            let why = format!(
+                "it is built on gpu-expect {RELEASE}, and `gpu-expect run` is of another release"
+            );
+            return Err(why.into());
+        }
         let driver = if context.devices.is_empty() {
             None
         } else {
@@ -80,8 +86,8 @@ impl<'a> Worker<'a> {
         let synchronize = driver
             .as_ref()
             .and_then(|driver| unsafe { driver.function(c"cuCtxSynchronize") });
-        // The guard waits only for a while. Where it is off, or of an older
-        // release, the test's time limit is what ends the wait.
+        // The guard waits only for a while. Where it is off,
+        // the test's time limit is what ends the wait.
         // SAFETY: this is its signature in the guard.
         let end_test = unsafe { preloaded(c"gpu_expect_guard_end_test") };
         // SAFETY: as above.
@@ -131,21 +137,27 @@ impl<'a> Worker<'a> {
     fn run(&mut self, name: &str) -> io::Result<()> {
         self.send(START, name)?;
         let began = Instant::now();
-        let ended = self.call(name);
+        let (ended, error) = self.call(name);
+        let micros = began.elapsed().as_micros().to_string();
+        let error = error.map(|code| code.to_string()).unwrap_or_default();
         let message = Capture::ends_of(ended.message);
-        frame::send(
-            &mut self.out,
-            self.token,
-            TOOK,
-            &began.elapsed().as_micros().to_string(),
-        )?;
-        self.send(END, &[ended.outcome.word(), name, &message].join("\t"))
+        self.send(
+            END,
+            &[ended.outcome.word(), &micros, &error, name, &message].join("\t"),
+        )
     }
 
     /// Runs one test, and prints how it ended, as libtest would.
     fn run_for_debugger(&mut self, name: &str) -> io::Result<ExitCode> {
-        let Ended { outcome, message } = self.call(name);
+        let (Ended { outcome, message }, error) = self.call(name);
         let (result, code) = match outcome {
+            _ if error.is_some() => {
+                let error = error.map(faults::name).unwrap_or_default();
+                (
+                    format!("FAILED\n{message}\nit left the device with {error}"),
+                    ExitCode::from(RED),
+                )
+            }
             Outcome::Pass => ("ok".into(), ExitCode::SUCCESS),
             Outcome::Skip => (format!("ignored, {message}"), ExitCode::SUCCESS),
             _ => (format!("FAILED\n{message}"), ExitCode::from(RED)),
@@ -154,9 +166,9 @@ impl<'a> Worker<'a> {
         Ok(code)
     }
 
-    /// Calls the test, and asks the driver what it has left behind.
-    fn call(&mut self, name: &str) -> Ended {
-        let mut ended = match self.tests.get(name) {
+    /// Calls the test, and asks the driver for the error that it has left behind.
+    fn call(&mut self, name: &str) -> (Ended, Option<i32>) {
+        let ended = match self.tests.get(name) {
             Some(test) => test.call(&self.gpu),
             None => Ended::new(
                 Outcome::Missing,
@@ -176,10 +188,7 @@ impl<'a> Worker<'a> {
             _ => deferred,
         };
         let is_allowed = self.gpu.take_sticky_error_allowed();
-        if !is_allowed && let Some(code) = error {
-            ended = ended.also_failed(&format!("it left the device with {}", faults::name(code)));
-        }
-        ended
+        (ended, error.filter(|_| !is_allowed))
     }
 }
 

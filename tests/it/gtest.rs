@@ -88,5 +88,5 @@ fn a_main_that_replaces_the_filter_is_refused_beside_a_skip() {
     run(&project, "-- ./own")
         .env("OWN_FILTER", "1")
         .exits(2)
-        .says("replaces --gtest_filter");
+        .says("its `main` must keep a filter");
 }

@@ -3,6 +3,7 @@
 //! Those marked `ignore` need more than Rust and a C compiler. `.ci/run` runs them too.
 #![cfg(all(target_os = "linux", feature = "cli"))]
 
+mod agreement;
 mod attribute;
 mod audit;
 mod audit_runs;
@@ -26,6 +27,7 @@ mod harness_flags;
 mod identity;
 mod layout;
 mod leases;
+mod logging;
 mod machine;
 mod manifest;
 mod nights;

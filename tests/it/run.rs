@@ -341,3 +341,48 @@ fn a_skip_matches_the_devices_name_in_any_letter_case() {
     assert_eq!(project.result("pass")["outcome"], "withheld");
     assert_eq!(project.started(), ["skip"]);
 }
+
+#[test]
+fn a_program_that_floods_its_listing_is_refused() {
+    let project = Project::new("");
+    project.script("flood", "exec yes 'waiting for the device'");
+    let run = project.command("run --kind gtest -- ./flood").on("gb10");
+    let ran = run.ran();
+    ran.says("256");
+    assert!(matches!(ran.code, Some(2 | 3)));
+}
+
+#[test]
+fn junit_keeps_programs_of_one_name_apart() {
+    let project = Project::new("");
+    project.shell("mkdir a b && cp /bin/true a/t && cp /bin/true b/t");
+    let run = project.command("run --junit j.xml --kind exe -- a/t b/t");
+    run.on("gb10").exits(0);
+    let junit = project.read("j.xml");
+    let classes = junit.split("classname=\"").skip(1);
+    let classes: Vec<_> = classes.filter_map(|rest| rest.split('"').next()).collect();
+    assert!(classes.len() == 2 && classes[0] != classes[1], "{junit}");
+}
+
+#[test]
+fn a_harness_of_another_release_is_refused() {
+    let project = Project::new("");
+    let end = r#"{ "type": "suite", "event": "completed", "gpu_expect_worker": 1 }"#;
+    project.script("old", &format!("echo '{end}'"));
+    let run = project.command("run --kind libtest -- ./old").on("gb10");
+    run.exits(2).says("0.1.0");
+}
+
+#[test]
+fn every_command_refuses_a_report_of_a_later_version() {
+    let project = with_plain("");
+    project.write("later.jsonl", "{\"type\":\"run\",\"version\":99}\n");
+    for line in [
+        "audit --milestone 1.0 later.jsonl",
+        "history later.jsonl",
+        "run --rerun later.jsonl -- ./plain",
+        "run --timings later.jsonl -- ./plain",
+    ] {
+        project.command(line).on("gb10").exits(2).says("version 99");
+    }
+}

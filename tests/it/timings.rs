@@ -12,7 +12,7 @@ fn write_timings(project: &Project, file: &str, tests: usize, micros: impl Fn(us
     let mut lines = vec![json!({"type": "run", "version": 1, "devices": []})];
     lines.extend((0..tests).map(|number| {
         json!({"type": "result", "suite": "mock", "name": format!("pass-{number}"),
-               "verdict": "pass", "duration_us": micros(number)})
+               "outcome": "pass", "verdict": "pass", "duration_us": micros(number)})
     }));
     project.write(
         file,

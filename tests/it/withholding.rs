@@ -153,8 +153,7 @@ fn a_main_that_hides_its_arguments_starts_no_test() {
 #[ignore = "needs GoogleTest"]
 fn a_main_that_adds_to_the_filter_starts_no_withheld_test() {
     let (project, call) = wilful(&entry("Pool.Huge", SKIP), "adds-to-filter");
-    call.exits(2)
-        .says("`Pool.Huge`, which the manifest skips, would start");
+    call.exits(2).says("also selects `Pool.Huge`");
     assert!(project.started().is_empty());
 }
 
@@ -257,5 +256,5 @@ fn the_report_file_that_bazel_names_is_not_written_by_each_process() {
 fn names_that_no_filter_tells_apart_are_refused() {
     let (_project, call) = wilful("", "look-alikes");
     call.exits(2)
-        .says("no GoogleTest filter selects `Copy.a:b` without `Copy.axb`");
+        .says("no filter selects `Copy.a:b` without `Copy.axb`");
 }

@@ -21,6 +21,7 @@ mod gtest;
 mod junit;
 #[cfg(target_os = "linux")]
 pub mod kinds;
+mod launchers;
 mod libtest;
 pub mod projects;
 #[cfg(target_os = "linux")]

@@ -14,7 +14,7 @@ pub type Span = std::ops::Range<usize>;
 /// The most findings that are drawn with their source lines.
 const MOST_DRAWN: usize = 200;
 
-/// A manifest's text, with `\n` line ends and no byte-order mark.
+/// A manifest's text, with `\n` line ends .
 #[derive(Debug)]
 pub struct Source {
     pub path: PathBuf,
@@ -24,7 +24,7 @@ pub struct Source {
 
 impl Source {
     pub fn new(path: PathBuf, saved: &str) -> Self {
-        let text = saved.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = saved.replace("\r\n", "\n");
         let after_newlines = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(after_newlines).collect();
         Self {

@@ -5,16 +5,19 @@
 
 pub mod capture;
 pub mod device;
-pub mod ending;
 pub mod error;
 pub mod finding;
+pub mod git;
 pub mod github;
+mod index;
 pub mod input;
+pub mod log;
 pub mod manifest;
 pub mod markdown;
 pub mod names;
 pub mod outcome;
 pub mod pytest_spelling;
 pub mod report;
+pub mod termination;
 pub mod text;
 pub mod verdict;

@@ -1,10 +1,12 @@
 //! How suites and tests are named.
 //!
-//! Each has one name, which reports hold, and may have other spellings. A
-//! pattern applies if it matches any of them.
+//! Each has one name, which reports hold. Its other spellings serve only to
+//! match patterns: one applies if it matches any of them.
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
 
 /// A suite or a test, as patterns see it.
 pub trait Named {
@@ -47,18 +49,29 @@ impl<T: Named + ?Sized> Named for &T {
     }
 }
 
-/// A test's name within its suite.
+/// What tells one test from every other.
+#[derive(Clone, Copy, Debug)]
+pub struct TestId<'a> {
+    pub suite: &'a SuiteId,
+    pub test: &'a TestName,
+}
+
+/// A test within its suite.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TestName {
     pub name: String,
     pub aliases: Vec<String>,
+    /// What holds it, innermost first, as its framework says: a function with
+    /// parameters, a class, a module, a parent test or a CTest test. For
+    /// `test_a.py::test_b[1]` they are `test_a.py::test_b` and `test_a.py`.
+    pub held_by: Vec<String>,
 }
 
 impl TestName {
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            aliases: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -79,11 +92,14 @@ impl Named for TestName {
 }
 
 /// Tells one suite from another. Aliases play no part in equality or order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SuiteId {
+    #[serde(rename = "suite")]
     pub name: String,
-    /// The Cargo package. Targets of one name in two packages are two suites.
+    /// The Cargo package, or the program's folder. Suites of one name in two are two suites.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
 }
 
@@ -108,6 +124,23 @@ impl SuiteId {
     /// Adds another spelling, unless it has that one.
     pub fn add_alias(&mut self, alias: impl Into<String>) {
         add_spelling(&self.name, &mut self.aliases, alias.into());
+    }
+
+    /// The same suite, also matched by the name that `--suite` gives.
+    pub fn also_named(&self, given: Option<&str>) -> Self {
+        let mut suite = self.clone();
+        if let Some(given) = given {
+            suite.add_alias(given);
+        }
+        suite
+    }
+
+    /// `package/name`, which tells it from suites of the same name.
+    pub fn qualified(&self) -> String {
+        match &self.package {
+            Some(package) => format!("{package}/{}", self.name),
+            None => self.name.clone(),
+        }
     }
 
     fn key(&self) -> (&str, Option<&str>) {
@@ -157,16 +190,6 @@ fn add_spelling(name: &str, aliases: &mut Vec<String>, alias: String) {
     }
 }
 
-/// The failed test of a Go package that cannot list its tests.
-pub const WHOLE_PACKAGE: &str = "TestMain";
-
-/// The names that a module, a package, a parent test or a function with
-/// parameters may have, if it holds this test.
-pub fn holders(test: &str) -> impl Iterator<Item = &str> {
-    let ends = test.match_indices([':', '/', '.', '[']);
-    ends.map(|(end, _)| &test[..end]).chain([WHOLE_PACKAGE])
-}
-
 /// The suite that a test program stands for: the last part of its path on any
 /// system, without the hash that Cargo appends.
 pub fn program_name(path: &str) -> &str {
@@ -175,5 +198,17 @@ pub fn program_name(path: &str) -> &str {
     match file.trim_end_matches(".exe").rsplit_once('-') {
         Some((name, hash)) if is_hash(hash) => name,
         _ => file,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_programs_name_has_no_folder_and_no_hash_of_cargos() {
+        assert_eq!(program_name("target/deps/gpu-0123456789abcdef"), "gpu");
+        assert_eq!(program_name(r"C:\deps\gpu-0123456789abcdef.exe"), "gpu");
+        assert_eq!(program_name("build/unit-tests"), "unit-tests");
     }
 }

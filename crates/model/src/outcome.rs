@@ -1,11 +1,16 @@
 //! What happened to a test, before any expectation is applied to it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::text::words;
 
+/// A report leaves out a field that is empty, false or absent.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 words! {
-    /// What happened to a test.
+/// What happened to a test.
     pub enum Outcome as "outcome" {
         Pass = "pass",
         Fail = "fail",
@@ -40,26 +45,26 @@ impl Outcome {
 }
 
 /// One execution of a test, by one process.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
     pub outcome: Outcome,
     /// The failure's text, or the reason for a skip.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub message: String,
     /// What the test printed. Reports keep it for attempts that did not pass.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub output: String,
     /// Above 0, this is a further MPI rank of the attempt before it.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub rank: u32,
     /// An earlier test had left the process with a sticky error, so this attempt is not judged.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub set_aside: bool,
     /// The test failed only through its subtests, which are judged in its place.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub inherited: bool,
     /// It is another failure in the same try as the attempt before it.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub further: bool,
 }
 

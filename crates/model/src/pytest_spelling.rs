@@ -14,6 +14,19 @@ pub fn dotted(node_id: &str) -> String {
     }
 }
 
+/// The node ids of the function, the classes, the module and the packages that
+/// hold a test, innermost first.
+pub fn holders(node_id: &str) -> Vec<String> {
+    let (file, inside) = node_id.split_at(node_id.find("::").unwrap_or(node_id.len()));
+    let parameters = inside.find('[');
+    let scopes = inside[..parameters.unwrap_or(inside.len())].rmatch_indices("::");
+    let inner_ends = parameters.into_iter().chain(scopes.map(|(end, _)| end));
+    let ends = inner_ends
+        .map(|end| file.len() + end)
+        .chain(file.rmatch_indices('/').map(|(end, _)| end));
+    ends.map(|end| node_id[..end].to_owned()).collect()
+}
+
 /// Turns `tests.test_a.TestB` and `test_c` into `tests/test_a.py::TestB::test_c`.
 ///
 /// `file` is only written under `junit_family=xunit1`. Without it, pytest's
@@ -81,6 +94,15 @@ mod tests {
             assert_eq!(other_spelling(id).unwrap(), dotted);
             assert_eq!(other_spelling(dotted).unwrap(), id);
         }
+    }
+
+    #[test]
+    fn parameters_hold_nothing() {
+        assert_eq!(
+            holders("t/a.py::B::c[x::y/z]"),
+            ["t/a.py::B::c", "t/a.py::B", "t/a.py", "t"]
+        );
+        assert_eq!(holders("a.py"), [""; 0]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use model::error::{Exit, Result};
 use model::finding::Finding;
-use model::manifest::{Expectation, Manifest, Match, Resolver};
+use model::manifest::{EntryId, Expectation, Manifest, Match, Resolver};
 use model::names::SuiteId;
 use model::text;
 
@@ -136,7 +136,7 @@ impl Answer<'_, '_> {
 
     /// Why the other entries that match the test do not decide.
     fn others(&self, deciders: &[Match]) -> String {
-        let deciding: HashSet<usize> = deciders.iter().map(|found| found.index).collect();
+        let deciding: HashSet<EntryId> = deciders.iter().map(|found| found.index).collect();
         let mut others = self
             .matches
             .iter()
@@ -163,10 +163,10 @@ impl Answer<'_, '_> {
             return format!("it is for {} memory", models.join(" and "));
         }
         if let Some(when) = entry.conditions()
-            && let Ok(Some(key)) = when.unmet(&self.setup.target())
+            && let Ok(Some(clause)) = when.unmet(&self.setup.target())
         {
-            let value = &self.resolver.manifest.source.text[key.span.clone()];
-            return format!("{} = {value} does not hold", key.name);
+            let value = &self.resolver.manifest.source.text[clause.span.clone()];
+            return format!("{} = {value} does not hold", clause.key.name);
         }
         if !entry.in_suite(self.suite) {
             return format!("it is for the suite {}", spellings::suite_of(entry));

@@ -100,28 +100,13 @@ pub struct Repeating {
     pub blame: bool,
 }
 
-/// For everything that runs tests.
+/// For everything that leases cards and guards what runs on them.
 #[derive(Clone, Debug, clap::Args)]
-pub struct Options {
-    #[command(flatten)]
-    pub judging: Judging,
-    #[command(flatten)]
-    pub reaching: Reaching,
-    #[command(flatten)]
-    pub repeating: Repeating,
+pub struct Leasing {
     /// Take the facts from this profile or device file, for a launcher that
     /// cannot run the probe. With no launcher it is not used
     #[arg(long, env = "GPU_EXPECT_DEVICE", value_name = "DEVICE")]
     pub device: Option<String>,
-    /// A command that must succeed before any test starts, or "off" [default: the probe]
-    #[arg(long, env = "GPU_EXPECT_CANARY", value_name = "PROGRAM", value_parser = Words::parse)]
-    pub canary: Option<Words>,
-    /// Run only part I of N, counted from 1
-    #[arg(long, env = "GPU_EXPECT_SHARD", value_name = "I/N", value_parser = Shard::parse)]
-    pub shard: Option<Shard>,
-    /// Earlier reports: start long tests first, and cut shards of equal time
-    #[arg(long, env = "GPU_EXPECT_TIMINGS", value_name = "PATH")]
-    pub timings: Option<PathBuf>,
     /// With no GPU: fail, skip, run or simulate:DEVICE [default: from the manifest]
     #[arg(
         long,
@@ -130,9 +115,6 @@ pub struct Options {
         value_parser = NoDevice::parse
     )]
     pub no_device: Option<NoDevice>,
-    /// The time limit for each test [default: from the manifest]
-    #[arg(long, env = "GPU_EXPECT_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse)]
-    pub timeout: Option<TimeLimit>,
     /// The guard's budget: a share of host memory, a size, or "off" [default: from the manifest]
     #[arg(
         long,
@@ -152,6 +134,31 @@ pub struct Options {
     pub lock_timeout: TimeLimit,
 }
 
+/// For everything that runs tests.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    pub judging: Judging,
+    #[command(flatten)]
+    pub reaching: Reaching,
+    #[command(flatten)]
+    pub repeating: Repeating,
+    #[command(flatten)]
+    pub leasing: Leasing,
+    /// A command that must succeed before any test starts, or "off" [default: the probe]
+    #[arg(long, env = "GPU_EXPECT_CANARY", value_name = "PROGRAM", value_parser = Words::parse)]
+    pub canary: Option<Words>,
+    /// Run only part I of N, counted from 1
+    #[arg(long, env = "GPU_EXPECT_SHARD", value_name = "I/N", value_parser = Shard::parse)]
+    pub shard: Option<Shard>,
+    /// Earlier reports: start long tests first, and cut shards of equal time
+    #[arg(long, env = "GPU_EXPECT_TIMINGS", value_name = "PATH")]
+    pub timings: Option<PathBuf>,
+    /// The time limit for each test [default: from the manifest]
+    #[arg(long, env = "GPU_EXPECT_TIMEOUT", value_name = "TIME", value_parser = TimeLimit::parse)]
+    pub timeout: Option<TimeLimit>,
+}
+
 impl Options {
     /// As with no flag and no variable.
     pub fn unset() -> Self {
@@ -162,7 +169,8 @@ impl Options {
 
     /// The files that it may name to be read.
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
-        self.device
+        self.leasing
+            .device
             .iter()
             .chain(&self.reaching.simulate)
             .flat_map(|devices| devices.split(','))

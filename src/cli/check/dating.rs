@@ -1,9 +1,9 @@
 //! When the results that `check` reads were made, and from which commit.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
+use model::git;
 use model::report::RunRecord;
 
 /// A file's time comes from a coarser clock than git's, which may lag by this.
@@ -17,16 +17,7 @@ pub(super) fn date(run: &mut RunRecord, times: &[SystemTime], checkout: &Path) {
     };
     let ended = *newest.max(&SystemTime::UNIX_EPOCH);
     run.time = humantime::format_rfc3339_micros(ended).to_string();
-    if commit_time(checkout).is_some_and(|committed| *oldest + CLOCK_TICK < committed) {
+    if git::head_time(checkout).is_some_and(|committed| *oldest + CLOCK_TICK < committed) {
         run.commit = None;
     }
-}
-
-/// When the commit that is checked out was made.
-fn commit_time(checkout: &Path) -> Option<SystemTime> {
-    let mut git = Command::new("git");
-    git.arg("-C").arg(checkout);
-    git.args(["log", "-1", "--no-show-signature", "--format=%ct"]);
-    let seconds = String::from_utf8(git.output().ok()?.stdout).ok()?;
-    SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.trim().parse().ok()?))
 }

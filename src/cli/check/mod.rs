@@ -11,8 +11,9 @@ use frameworks::formats;
 use frameworks::reading::{self, Format, Gathered};
 use model::device::Machine;
 use model::error::{Error, Exit, Result};
+use model::git;
 use model::manifest::{Manifest, Resolver};
-use model::names::SuiteId;
+use model::names::{SuiteId, TestId};
 use model::report::{Measures, RunRecord, Shard, SuiteRecord, TestRecord};
 use runner::console::{Console, Look, Style};
 use runner::options::Judging;
@@ -60,11 +61,11 @@ impl Check {
         let machine = Machine::load(&self.device)?;
         let labels = &self.judging.labels;
         manifest.check_labels(labels)?;
-        let first_card = manifest.on_machine(&machine, labels)?.swap_remove(0);
+        let resolvers = manifest.on_machine(&machine, labels)?;
         let mut run = RunRecord {
             filters: Vec::from_iter(self.partial.then(|| "--partial".into())),
             shard: self.shard,
-            ..RunRecord::new(machine, labels, RunRecord::commit_in(manifest.folder()))
+            ..RunRecord::new(machine, labels, git::head(manifest.folder()))
         };
         let gathered = match self.gather(&manifest, &run.machine) {
             Ok(gathered) => gathered,
@@ -75,7 +76,7 @@ impl Check {
         };
         let times: Vec<_> = self.files.iter().map(|file| written_at(file)).collect();
         dating::date(&mut run, &times, manifest.folder());
-        self.judge(gathered, run, &manifest, &first_card)
+        self.judge(gathered, run, &manifest, &resolvers[0])
     }
 
     fn judge(
@@ -114,8 +115,13 @@ impl Check {
                 let expected = resolver.decide(&matches, suite, &name);
                 let expected = expected.map_err(|why| manifest.error([why]))?;
                 let measures = Measures::default();
-                let test =
-                    TestRecord::judged(manifest, (suite, &name), &expected, attempts, measures);
+                let test = TestRecord::judged(
+                    manifest,
+                    TestId { suite, test: &name },
+                    &expected,
+                    attempts,
+                    measures,
+                );
                 recorder.result(suite, test, &expected, || None)?;
                 names.push(name.name);
                 all_matches.extend(matches);
@@ -129,14 +135,13 @@ impl Check {
 
     /// The suite with what `--suite` adds. That takes no spelling away.
     fn spelled(&self, suite: &SuiteId) -> SuiteId {
-        let mut suite = suite.clone();
-        match (&self.suite, &self.files[..]) {
-            (Some(given), _) if *given != suite.name => suite.add_alias(given),
+        match (self.suite.as_deref(), &self.files[..]) {
             // With several files, one's name would also stand for the others' tests.
-            (Some(_), [file]) if file != STANDARD_INPUT => suite.add_alias(stem(file)),
-            _ => {}
+            (Some(given), [file]) if given == suite.name && file != STANDARD_INPUT => {
+                suite.also_named(Some(&stem(file)))
+            }
+            (given, _) => suite.also_named(given),
         }
-        suite
     }
 
     fn gather<'m>(&self, manifest: &'m Manifest, machine: &Machine) -> Result<Gathered<'m>> {

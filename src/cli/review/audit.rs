@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use model::device::Required;
 use model::error::{Exit, Result};
-use model::github;
 use model::manifest::Milestone;
 use model::report::read;
 use review::audit;
 use review::runs::Order;
 use runner::options::ManifestOption;
 
-use super::shared::{json, page};
-use crate::cli::output::{print, say};
+use super::shared::{Format, show, summarise};
+use crate::cli::output::print;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum AuditFormat {
@@ -62,14 +61,16 @@ impl Audit {
         // Freeing millions of results one by one would only delay the exit.
         std::mem::forget(order);
         audit.annotate(&manifest.source.path);
-        github::summarise(|| page(true, |page| audit.write(page)));
+        let write = audit::Audit::write;
         match self.format {
-            AuditFormat::Html => print(&audit.to_html(&manifest, self.strict)),
-            AuditFormat::Json => print(&json(&audit)),
-            format => say(&page(format == AuditFormat::Markdown, |page| {
-                audit.write(page)
-            })),
+            AuditFormat::Text => show(&audit, write, Format::Text)?,
+            AuditFormat::Markdown => show(&audit, write, Format::Markdown)?,
+            AuditFormat::Json => show(&audit, write, Format::Json)?,
+            AuditFormat::Html => {
+                summarise(&audit, write);
+                print(&audit.to_html(&manifest, self.strict))?;
+            }
         }
-        .map(|()| Exit::red_if(!audit.may_cut))
+        Ok(Exit::red_if(!audit.may_cut))
     }
 }

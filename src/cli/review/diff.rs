@@ -3,21 +3,11 @@
 use std::path::PathBuf;
 
 use model::error::{Exit, Result};
-use model::github;
 use model::report::read;
 use review::diff;
 use runner::options::ManifestOption;
 
-use super::shared::{json, page};
-use crate::cli::output::{print, say};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum DiffFormat {
-    Text,
-    #[value(alias = "md")]
-    Markdown,
-    Json,
-}
+use super::shared::{Format, show};
 
 #[derive(clap::Args)]
 pub(crate) struct Diff {
@@ -25,7 +15,7 @@ pub(crate) struct Diff {
     #[arg(long, value_name = "REV")]
     base: String,
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: DiffFormat,
+    format: Format,
     #[command(flatten)]
     file: ManifestOption,
     /// Reports, or folders of them, in which to count the tests behind each pattern
@@ -41,13 +31,7 @@ impl Diff {
             &manifest,
             &read::load(&self.reports)?,
         )?;
-        github::summarise(|| page(true, |page| diff.write(page)));
-        match self.format {
-            DiffFormat::Json => print(&json(&diff)),
-            format => say(&page(format == DiffFormat::Markdown, |page| {
-                diff.write(page)
-            })),
-        }
-        .map(|()| Exit::Green)
+        show(&diff, |diff, page| diff.write(page), self.format)?;
+        Ok(Exit::Green)
     }
 }

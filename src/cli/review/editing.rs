@@ -3,7 +3,6 @@
 use model::error::{Error, Result};
 use model::manifest::{Deadline, Manifest, Parse, Reason};
 use review::update::{self, Tracking};
-use runner::options::ManifestOption;
 use similar::TextDiff;
 
 /// What each new entry says of its reason and its end.
@@ -39,37 +38,19 @@ impl TrackingFlags {
     }
 }
 
-/// A manifest that is open for editing.
-pub(super) struct Editable {
-    pub manifest: Manifest,
-    /// The file's text, with its own line ends and byte-order mark.
-    saved: String,
+/// Replaces the manifest's text, unless it is the same.
+pub(super) fn save(manifest: &Manifest, text: &str) -> Result<()> {
+    let path = &manifest.source.path;
+    if text == manifest.source.text {
+        return Ok(());
+    }
+    update::save(path, text)
+        .map_err(|why| Error::Environment(format!("{} cannot be written: {why}", path.display())))
 }
 
-impl Editable {
-    pub(super) fn open(file: &ManifestOption) -> Result<Self> {
-        let path = Manifest::locate(file.manifest.as_deref())?;
-        let saved = Manifest::read(&path)?;
-        let manifest = Manifest::parse(&path, &saved)?;
-        Ok(Self { manifest, saved })
-    }
-
-    /// Replaces the file's text, unless it is the same.
-    pub(super) fn save(&self, text: &str) -> Result<()> {
-        let path = &self.manifest.source.path;
-        if text == self.manifest.source.text {
-            return Ok(());
-        }
-        update::save(path, &update::as_saved(text, &self.saved)).map_err(|why| {
-            Error::Environment(format!("{} cannot be written: {why}", path.display()))
-        })
-    }
-
-    /// What saving this text would change, as a unified diff.
-    pub(super) fn diff(&self, text: &str) -> String {
-        let source = &self.manifest.source;
-        let path = source.path.to_string_lossy();
-        let diff = TextDiff::from_lines(source.text.as_str(), text);
-        diff.unified_diff().header(&path, &path).to_string()
-    }
+/// What saving this text would change, as a unified diff.
+pub(super) fn diff(manifest: &Manifest, text: &str) -> String {
+    let path = manifest.source.path.to_string_lossy();
+    let diff = TextDiff::from_lines(manifest.source.text.as_str(), text);
+    diff.unified_diff().header(&path, &path).to_string()
 }

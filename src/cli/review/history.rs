@@ -3,22 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use model::error::{Exit, Result};
-use model::github;
 use model::manifest::{Parse, Pattern};
 use model::report::read;
 use review::history;
 use review::runs::Order;
 
-use super::shared::{json, page};
-use crate::cli::output::{print, say};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    #[value(alias = "md")]
-    Markdown,
-    Json,
-}
+use super::shared::{Format, show};
 
 #[derive(clap::Args)]
 pub(crate) struct History {
@@ -36,12 +26,7 @@ impl History {
     pub(crate) fn execute(self) -> Result<Exit> {
         let order = Order::new(read::load(&self.reports)?, Path::new("."));
         let history = history::history(&order, self.test.as_ref());
-        let in_words = |markdown| page(markdown, |page| history.write(page));
-        github::summarise(|| in_words(true));
-        match self.format {
-            Format::Json => print(&json(&history))?,
-            format => say(&in_words(format == Format::Markdown))?,
-        }
+        show(&history, |history, page| history.write(page), self.format)?;
         Ok(Exit::Green)
     }
 }

@@ -3,17 +3,14 @@
 use std::path::PathBuf;
 
 use model::error::{Error, Exit, Result};
-use model::input::read_file;
-use model::manifest::{OutcomeKey, Parse, Pattern};
+use model::input::{MAX_FILE_BYTES, read_file};
+use model::manifest::{Manifest, OutcomeKey, Parse, Pattern};
 use model::text::{clip, count, one_line};
 use review::import::{self, Scope};
 use runner::options::ManifestOption;
 
-use super::editing::{Editable, TrackingFlags};
+use super::editing::{TrackingFlags, diff, save};
 use crate::cli::output::say;
-
-/// A larger list would not fit in a manifest.
-const MAX_BYTES: u64 = 32 << 20;
 
 #[derive(clap::Args)]
 #[command(mut_arg("reason", |reason| reason.required(true)))]
@@ -39,28 +36,28 @@ pub(crate) struct Import {
 
 impl Import {
     pub(crate) fn execute(self) -> Result<Exit> {
-        let file = Editable::open(&self.file)?;
-        let list = read_file(&self.list, MAX_BYTES)?;
+        let manifest = self.file.load()?;
+        let list = read_file(&self.list, MAX_FILE_BYTES)?;
         let tracking = self.tracking.given().expect("--reason is required");
         let scope = Scope {
             keys: self.on.iter().copied().collect(),
             suite: self.suite.clone(),
         };
-        let import = import::import(&file.manifest, &list, &scope, &tracking)?;
+        let import = import::import(&manifest, &list, &scope, &tracking)?;
         if import.added + import.known + import.left.len() == 0 {
             return Err(Error::in_file(&self.list, "it excludes no test"));
         }
         if !self.dry_run {
-            file.save(&import.text)?;
+            save(&manifest, &import.text)?;
         }
-        say(&self.describe(&file, &import))?;
+        say(&self.describe(&manifest, &import))?;
         Ok(Exit::red_if(!import.left.is_empty()))
     }
 
     /// The diff of a dry run; what is left; and the totals.
-    fn describe(&self, file: &Editable, import: &import::Import) -> String {
+    fn describe(&self, manifest: &Manifest, import: &import::Import) -> String {
         let (mut text, verb) = if self.dry_run {
-            (file.diff(&import.text), "would add")
+            (diff(manifest, &import.text), "would add")
         } else {
             (String::new(), "added")
         };
@@ -70,7 +67,7 @@ impl Import {
             text += &one_line(&format!("cannot import `{what}` ({place}): {}", left.why));
             text.push('\n');
         }
-        let path = file.manifest.source.path.display();
+        let path = manifest.source.path.display();
         let added = count(import.added, "pattern");
         let (known, left) = (import.known, import.left.len());
         format!("{text}{path}: {verb} {added}; {known} withheld already; {left} left to you\n")

@@ -1,14 +1,41 @@
-//! What the review commands have in common.
+//! How the review commands print their answers.
 
+use model::error::Result;
+use model::github;
 use review::Page;
 
-/// The text that `write` puts on a new page.
-pub(super) fn page(markdown: bool, write: impl FnOnce(&mut Page)) -> String {
-    let mut page = Page::new(markdown);
-    write(&mut page);
-    page.text
+use crate::cli::output::{print, say};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
+    #[value(alias = "table")]
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
 }
 
-pub(super) fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("it is plain data") + "\n"
+/// Prints an answer, which `write` puts in words. In GitHub Actions those also go to the job summary.
+pub(super) fn show<T: serde::Serialize>(
+    answer: &T,
+    write: fn(&T, &mut Page),
+    format: Format,
+) -> Result<()> {
+    summarise(answer, write);
+    match format {
+        Format::Json => {
+            print(&(serde_json::to_string_pretty(answer).expect("it is plain data") + "\n"))
+        }
+        format => say(&in_words(answer, write, format == Format::Markdown)),
+    }
+}
+
+pub(super) fn summarise<T>(answer: &T, write: fn(&T, &mut Page)) {
+    github::summarise(|| in_words(answer, write, true));
+}
+
+fn in_words<T>(answer: &T, write: fn(&T, &mut Page), markdown: bool) -> String {
+    let mut page = Page::new(markdown);
+    write(answer, &mut page);
+    page.text
 }

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use model::error::{Error, Exit, Result};
+use model::manifest::Manifest;
 use model::report::read::{self, Report};
 use model::text::{count, one_line};
 use review::runs::Order;
 use review::update;
 use runner::options::ManifestOption;
 
-use super::editing::{Editable, TrackingFlags};
+use super::editing::{TrackingFlags, diff, save};
 use crate::cli::output::say;
 
 #[derive(clap::Args)]
@@ -34,22 +35,17 @@ pub(crate) struct Update {
 
 impl Update {
     pub(crate) fn execute(self) -> Result<Exit> {
-        let file = Editable::open(&self.file)?;
+        let manifest = self.file.load()?;
         let reports = read::load(&self.reports)?;
         reports.iter().try_for_each(|report| self.accept(report))?;
 
-        let order = Order::new(reports, file.manifest.folder());
+        let order = Order::new(reports, manifest.folder());
         let tracking = self.tracking.given();
-        let update = update::update(
-            &file.manifest,
-            &order,
-            tracking.as_ref(),
-            self.allow_simulated,
-        )?;
+        let update = update::update(&manifest, &order, tracking.as_ref(), self.allow_simulated)?;
         if !self.dry_run {
-            file.save(&update.text)?;
+            save(&manifest, &update.text)?;
         }
-        say(&self.describe(&file, &update))?;
+        say(&self.describe(&manifest, &update))?;
         Ok(Exit::red_if(!update.left.is_empty()))
     }
 
@@ -66,10 +62,10 @@ impl Update {
     }
 
     /// The edits, as a list or a diff; what is left; and the totals.
-    fn describe(&self, file: &Editable, update: &update::Update) -> String {
-        let path = file.manifest.source.path.display();
+    fn describe(&self, manifest: &Manifest, update: &update::Update) -> String {
+        let path = manifest.source.path.display();
         let (mut text, verb) = if self.dry_run {
-            (file.diff(&update.text), "would make")
+            (diff(manifest, &update.text), "would make")
         } else {
             let lines = update.done.iter().map(|line| one_line(line) + "\n");
             (lines.collect(), "made")

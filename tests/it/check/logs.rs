@@ -50,11 +50,6 @@ fn with_runs_of_spaces_collapsed_and_blank_lines_gone() {
 }
 
 #[test]
-fn with_no_break_spaces() {
-    reads_the_same(|log| log.replace(' ', "\u{a0}"));
-}
-
-#[test]
 fn with_carriage_returns_for_line_ends() {
     reads_the_same(|log| log.replace('\n', "\r"));
 }

@@ -57,12 +57,21 @@ fn the_configuration_chooses_tests_and_reaches_them() {
 fn what_cannot_be_honoured_is_refused_by_name() {
     let project = Project::new("");
     for (arguments, message) in [
-        ("--repeat until-pass:3", "--repeat: give `run`"),
-        ("--output-junit out.xml", "--output-junit: give `run`"),
-        ("--no-tests=ignore", "--no-tests=ignore: a run that"),
-        ("-T memcheck", "ctest's -T:"),
+        (
+            "--repeat until-pass:3",
+            "`--repeat` cannot be honoured: give `run`",
+        ),
+        (
+            "--output-junit out.xml",
+            "`--output-junit` cannot be honoured: give `run`",
+        ),
+        (
+            "--no-tests=ignore",
+            "`--no-tests=ignore` cannot be honoured: a run that",
+        ),
+        ("-T memcheck", "ctest's `-T`"),
         ("--rerun-failed", "--rerun REPORT"),
-        ("--frobnicate", "--frobnicate: leave it out"),
+        ("--frobnicate", "`--frobnicate` cannot be honoured"),
         ("-R", "-R needs a value"),
         ("-j many", "-j needs a number"),
     ] {

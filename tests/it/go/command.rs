@@ -95,10 +95,9 @@ fn a_module_with_no_test_is_red() {
 fn a_flag_that_cannot_be_honoured_is_refused_by_name() {
     let project = module("");
     for flag in ["-exec=env", "-json", "-cover", "-c", "-count=2", "-bench=."] {
-        let name = flag.split('=').next().unwrap();
         go_test(&project, &format!("./other {flag}"))
             .exits(2)
-            .says(&format!("`go test {name}` cannot be honoured"));
+            .says(&format!("`{flag}` cannot be honoured"));
     }
 }
 
@@ -138,7 +137,7 @@ fn a_flag_in_goflags_counts_too() {
     go_test(&module(""), "./other")
         .env("GOFLAGS", "-trimpath -vet=off -buildvcs=false -count=2")
         .exits(2)
-        .says("`go test -count` cannot be honoured");
+        .says("`-test.count=2` cannot be honoured");
 }
 
 #[test]

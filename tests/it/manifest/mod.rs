@@ -61,10 +61,12 @@ fn a_later_version_is_refused_before_its_keys_are() {
 }
 
 #[test]
-fn a_manifest_in_utf_16_is_refused_with_the_cause() {
+fn a_manifest_in_utf_16_is_read() {
     let project = Project::new("");
-    project.write("expectations.toml", b"\xff\xfev\0");
-    project.command("lint").exits(2).says("save it as UTF-8");
+    let text = format!("\u{feff}version = 1\n{}", entry("größe", "all = 'fail'"));
+    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project.write("expectations.toml", bytes);
+    project.command("explain größe").exits(0).says("fail");
 }
 
 #[test]

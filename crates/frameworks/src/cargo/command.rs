@@ -1,9 +1,11 @@
 //! A `cargo test` command line, and what Cargo does with it.
 
+use runner::framework::flags::Role::{Kept, Narrows, Refused, Selects};
+use runner::framework::flags::Takes::{Nothing, Value};
+use runner::framework::flags::{Arguments, Split, Syntax, as_text, at_equals, flag};
 use std::collections::BTreeMap;
 use std::error::Error as StdError;
 use std::ffi::OsString;
-use std::process::Command;
 
 use model::error::{Error, Result};
 use model::names::{SuiteId, program_name};
@@ -13,29 +15,47 @@ use runner::process::Invocation;
 
 use crate::running::recorder::{self, Recorded};
 
-const TARGET_FLAGS: [&str; 10] = [
-    "--lib",
-    "--bin",
-    "--bins",
-    "--test",
-    "--tests",
-    "--example",
-    "--examples",
-    "--bench",
-    "--benches",
-    "--all-targets",
-];
+/// Cargo applies them all. `Selects` marks a choice of targets, and `Narrows` one of packages.
+static SYNTAX: Syntax = Syntax {
+    tool: "cargo test",
+    split,
+    flags: &[
+        flag("--bin --test --example --bench", Value, Selects),
+        flag(
+            "--lib --bins --tests --examples --benches --all-targets",
+            Nothing,
+            Selects,
+        ),
+        flag("-p --package", Value, Narrows),
+        flag("--exclude", Value, Narrows),
+        flag("--all --workspace", Nothing, Narrows),
+        flag("--target", Value, Kept),
+        flag("--manifest-path", Value, Kept),
+        flag("--config", Value, Kept),
+        flag(
+            "--doc",
+            Nothing,
+            Refused(
+                "doc tests cannot be listed or withheld; give their output to `gpu-expect check`",
+            ),
+        ),
+        flag(
+            "--no-run",
+            Nothing,
+            Refused("there would be nothing to judge; --dry-run shows the plan"),
+        ),
+    ],
+    unknown: flag("unknown", Nothing, Kept),
+    positional: Kept,
+};
 
-/// Flags that select packages or targets, and take a value.
-const SELECTING_WITH_VALUE: [&str; 7] = [
-    "-p",
-    "--package",
-    "--exclude",
-    "--bin",
-    "--test",
-    "--example",
-    "--bench",
-];
+/// Also takes `-pNAME`.
+fn split(word: &str) -> Option<Split<'_>> {
+    match word.strip_prefix("-p") {
+        Some(package) if !package.is_empty() => Some(("-p", Some(package))),
+        _ => at_equals(word),
+    }
+}
 
 pub(super) const FOR_DOC_TESTS: &str =
     "give the output of `cargo test --doc` to `gpu-expect check`";
@@ -50,7 +70,8 @@ enum Spelling {
 /// A `cargo test` command line.
 pub(super) struct CargoTest {
     /// Cargo itself, and its arguments.
-    own: Vec<String>,
+    words: Vec<String>,
+    arguments: Arguments,
     /// `--`, and what follows it.
     for_tests: Vec<String>,
 }
@@ -58,47 +79,34 @@ pub(super) struct CargoTest {
 impl CargoTest {
     pub(super) fn new(words: &[String]) -> Self {
         let end = words.iter().position(|word| word == "--");
-        let (own, for_tests) = words.split_at(end.unwrap_or(words.len()));
+        let (words, for_tests) = words.split_at(end.unwrap_or(words.len()));
         Self {
-            own: own.to_vec(),
+            words: words.to_vec(),
+            arguments: SYNTAX.parse(words),
             for_tests: for_tests.to_vec(),
         }
     }
 
-    /// The values of a flag, given as `--flag value` or `--flag=value`.
-    fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
-        let words = self.own.iter().enumerate();
-        words.filter_map(move |(index, word)| match word.strip_prefix(flag)? {
-            "" => Some(self.own.get(index + 1).map_or("", String::as_str)),
-            rest => rest.strip_prefix('='),
-        })
-    }
-
-    fn has(&self, flag: &str) -> bool {
-        self.values(flag).next().is_some()
-    }
-
     pub(super) fn names_targets(&self) -> bool {
-        TARGET_FLAGS.iter().any(|flag| self.has(flag))
+        self.arguments.has_role(Selects)
     }
 
     pub(super) fn refuse_what_cannot_be_honoured(&self) -> Result<()> {
-        let why = if !(self.has("test") || self.has("t")) || self.has("nextest") {
-            "only `cargo test` can be run; for nextest, give its JUnit file to `gpu-expect check`"
-                .into()
-        } else if self.has("--doc") {
-            format!("doc tests cannot be listed or withheld; {FOR_DOC_TESTS}")
-        } else if self.has("--no-run") {
-            "with --no-run there is nothing to judge; --dry-run shows the plan".into()
-        } else if self
+        let has = |subcommand: &str| self.words.iter().any(|word| word == subcommand);
+        if !(has("test") || has("t")) || has("nextest") {
+            let why = "only `cargo test` can be run; for nextest, give its JUnit file to `gpu-expect check`";
+            return Err(Error::Input(why.into()));
+        }
+        if self
+            .arguments
             .values("--config")
             .any(|value| value.contains("runner"))
         {
-            "a runner in --config would be replaced; give it as --launcher".into()
-        } else {
-            return Ok(());
-        };
-        Err(Error::Input(why))
+            return Err(Error::Input(
+                "a runner in --config would be replaced; give it as --launcher".into(),
+            ));
+        }
+        self.arguments.clone().honoured().map(drop)
     }
 
     /// The suite of a test program that Cargo starts.
@@ -113,13 +121,13 @@ impl CargoTest {
     }
 
     pub(super) fn workspace(&self) -> Option<Workspace> {
-        let toolchain = self.own.get(1).filter(|word| word.starts_with('+'));
-        let cargo: Vec<OsString> = [&self.own[0]]
+        let toolchain = self.words.get(1).filter(|word| word.starts_with('+'));
+        let cargo: Vec<OsString> = [&self.words[0]]
             .into_iter()
             .chain(toolchain)
             .map(Into::into)
             .collect();
-        Workspace::ask(&cargo, self.values("--manifest-path").next())
+        Workspace::ask(&cargo, self.arguments.values("--manifest-path").next())
     }
 
     /// Whether `suites`, which this command runs, are all that the workspace has.
@@ -129,7 +137,7 @@ impl CargoTest {
                 .iter()
                 .any(|suite| suite.package.as_deref() == Some(package))
         };
-        let is_asked_for = self.has("--workspace") && !self.has("--exclude");
+        let is_asked_for = self.arguments.has("--workspace") && !self.arguments.has("--exclude");
         !self.names_targets()
             && (is_asked_for
                 || self
@@ -139,47 +147,23 @@ impl CargoTest {
 
     /// The same build, of every package and target.
     pub(super) fn for_whole_workspace(&self) -> Self {
-        let (mut own, mut words) = (Vec::new(), self.own.iter());
-        while let Some(word) = words.next() {
-            let flag = if word.starts_with("-p") {
-                "-p"
-            } else {
-                word.split('=').next().unwrap_or_default()
-            };
-            if SELECTING_WITH_VALUE.contains(&word.as_str()) {
-                words.next();
-            } else if ![
-                &SELECTING_WITH_VALUE[..],
-                &TARGET_FLAGS,
-                &["--workspace", "--all"],
-            ]
-            .concat()
-            .contains(&flag)
-            {
-                own.push(word.clone());
-            }
-        }
-        own.push("--workspace".into());
-        Self {
-            own,
-            for_tests: Vec::new(),
-        }
+        let mut words = as_text(self.arguments.with_roles(&[Kept]));
+        words.push("--workspace".into());
+        Self::new(&words)
     }
 
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.own[0]);
-        command.args(&self.own[1..]);
-        command
+    fn invocation(&self) -> Invocation {
+        Invocation::of(&self.words[0]).with_args(&self.words[1..])
     }
 
     fn cannot_be_run(&self, why: impl std::fmt::Display) -> Error {
-        Error::Environment(format!("{} cannot be run: {why}", self.own[0]))
+        Error::Environment(format!("{} cannot be run: {why}", self.words[0]))
     }
 
     /// Builds without `--tests`, which would leave out the examples that a test
     /// may start.
     pub(super) fn build(&self) -> Result<()> {
-        match self.command().arg("--no-run").status() {
+        match self.invocation().command().arg("--no-run").status() {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => Err(Error::Input(format!(
                 "the build failed ({status}), so no test was run"
@@ -210,7 +194,7 @@ impl CargoTest {
     fn runners(&self) -> Result<BTreeMap<String, Vec<OsString>>, cargo_config2::Error> {
         let config = cargo_config2::Config::load()?;
         let mut runners = BTreeMap::new();
-        for target in config.build_target_for_config(self.values("--target"))? {
+        for target in config.build_target_for_config(self.arguments.values("--target"))? {
             let words = match config.runner(&target)? {
                 Some(runner) => [vec![runner.path.into()], runner.args].concat(),
                 None => Vec::new(),
@@ -229,9 +213,9 @@ impl CargoTest {
         let file = tempfile::NamedTempFile::new()?;
         let this = std::env::current_exe()?;
         let (this, path) = (this.to_string_lossy(), file.path().to_string_lossy());
-        let mut cargo = self.command();
+        let mut cargo = self.invocation();
         if !self.names_targets() {
-            cargo.arg("--tests");
+            cargo.add_args(["--tests"]);
         }
         for triple in triples {
             let words = [&*this, recorder::ARGUMENT, &path, triple];
@@ -240,11 +224,11 @@ impl CargoTest {
                 Spelling::String => toml_string(&words.join(" ")),
             };
             let setting = format!("target.{}.runner={runner}", toml_string(triple));
-            cargo.args(["--config", &setting]);
+            cargo.add_args(["--config", &setting]);
         }
-        let output = cargo.args(&self.for_tests).output()?;
+        let output = cargo.with_args(&self.for_tests).output()?;
         if !output.status.success() {
-            let said = quoted(&String::from_utf8_lossy(&output.stderr));
+            let said = quoted(&output.stderr);
             return Err(format!("{}\n{said}", output.status).into());
         }
         Ok(recorder::read(file.as_file())?)
@@ -257,7 +241,7 @@ impl CargoTest {
             |arg: &&OsString| self.for_tests.iter().all(|word| *arg != word.as_str());
         let filter = invocation.args.first().filter(is_from_cargo);
         let is_filter = |word: &String| filter.is_some_and(|filter| filter == word.as_str());
-        let mut words = self.own.clone();
+        let mut words = self.words.clone();
         if let Some(place) = words.iter().rposition(is_filter) {
             words.remove(place);
         }

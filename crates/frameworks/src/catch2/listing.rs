@@ -28,10 +28,11 @@ pub(super) fn version(plain: &Invocation, lister: &Lister) -> Result<Version> {
     // If `main` passes no arguments on, version 3 then runs no test.
     invocation.set("BAZEL_TEST", "1");
     invocation.set("TESTBRIDGE_TEST_ONLY", "[no test has this tag]");
-    let number = lister.run_warily(&invocation, is_from_a_run, |lines, _| {
-        let is_framework = |line: &String| line.starts_with("framework:") && line.contains("Catch");
-        let number = lines[lines.iter().position(is_framework)?..]
-            .iter()
+    let number = lister.run_warily(&invocation, is_from_a_run, |printed, _| {
+        let is_framework = |line: &&str| line.starts_with("framework:") && line.contains("Catch");
+        let number = printed
+            .lines()
+            .skip_while(|line| !is_framework(line))
             .find_map(|line| line.strip_prefix("version:"))?;
         Some(number.trim().to_owned())
     })?;
@@ -57,8 +58,9 @@ fn is_from_a_run(line: &str) -> bool {
 }
 
 impl Version {
-    pub(super) fn list_only(self, invocation: &mut Invocation) {
-        let words: &[&str] = match self {
+    /// The arguments that only list the cases.
+    pub(super) fn listing(self) -> &'static [&'static str] {
+        match self {
             // The first listing gives the count and ends any line that `main`
             // began. The second gives each name unwrapped, with its place.
             Self::Two => &[
@@ -68,33 +70,34 @@ impl Version {
                 "--use-colour=no",
             ],
             Self::Three => &["--list-tests", "--reporter=xml"],
-        };
-        invocation.args.extend(words.iter().map(Into::into));
+        }
     }
 
     /// The cases that the invocation would run.
     pub(super) fn cases(self, mut invocation: Invocation, lister: &Lister) -> Result<Vec<Case>> {
-        self.list_only(&mut invocation);
+        invocation.add_args(self.listing());
         match self {
             // It exits with the number of cases.
-            Self::Two => lister.run_warily(&invocation, |_| false, |lines, _| cases_in_text(lines)),
+            Self::Two => {
+                lister.run_warily(&invocation, |_| false, |printed, _| cases_in_text(printed))
+            }
             Self::Three => lister.run(&invocation, cases_in_xml),
         }
     }
 }
 
 /// Reads `N test cases`, a blank line, and N times `NAME\t@FILE:LINE`.
-fn cases_in_text(lines: &[String]) -> Option<Vec<Case>> {
+fn cases_in_text(printed: &str) -> Option<Vec<Case>> {
     let count_in = |line: &str| {
         let (count, rest) = line.trim_end().split_once(' ')?;
         let noun = rest.trim_start_matches("matching ").trim_end_matches('s');
         count.parse::<usize>().ok().filter(|_| noun == "test case")
     };
-    let heading = lines.iter().position(|line| {
+    let mut lines = printed.split_inclusive('\n');
+    lines.find(|line| {
         line.ends_with("Matching test cases:\n") || line.ends_with("All available test cases:\n")
     })?;
-    let mut lines = lines[heading..].iter();
-    let count = lines.find_map(|line| count_in(line))?;
+    let count = lines.find_map(count_in)?;
 
     let (mut cases, mut name) = (Vec::new(), String::new());
     for line in lines {
@@ -121,10 +124,10 @@ fn cases_in_text(lines: &[String]) -> Option<Vec<Case>> {
 }
 
 /// Reads the first whole `<MatchingTests>`.
-fn cases_in_xml(lines: &[String]) -> Option<Vec<Case>> {
+fn cases_in_xml(printed: &str) -> Option<Vec<Case>> {
     let (mut scanner, mut text) = (Scanner::default(), String::new());
     let (mut open, mut whole) = (None::<Vec<Case>>, None);
-    for line in lines {
+    for line in printed.split_inclusive('\n') {
         scanner.feed(line, &mut |piece| {
             let tag = match piece {
                 Piece::Text(more) => return text.push_str(more),

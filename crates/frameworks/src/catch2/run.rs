@@ -5,19 +5,16 @@ use std::ffi::OsString;
 
 use model::error::Result;
 use model::outcome::Outcome;
-use runner::batch::Protocol;
-use runner::console::Style;
-use runner::framework::{
-    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Selector, Test,
-};
+use runner::framework::flags::{Argument, Arguments, Role};
+use runner::framework::{ListedProgram, Lister, Program, ProgramKind, Selector, Test};
 use runner::process::Invocation;
 
-use super::arguments::{Arguments, Role};
+use super::arguments;
 use super::listing::{self, BAZEL_VARIABLES, Version};
 use super::selector::{ALL_SKIPPED, CommandLine};
 use super::spec::{Case, Inseparable, Specs};
-use crate::xml_reporter::{self, CaseResult, Cases, Dialect, Tag, Totals};
+use crate::running::filter;
+use crate::xml_reporter::{self, CaseResult, Dialect, Tag, Totals, XmlAdapter};
 
 /// Newer releases exit with this after any failure, and older ones with the
 /// number of failed assertions.
@@ -37,21 +34,8 @@ impl ProgramKind for Catch2 {
         &["_ZN5Catch7AutoReg", "--filenames-as-tags"]
     }
 
-    fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
-        let arguments = Arguments::parse(&program.invocation.args).honoured()?;
-        let narrowing =
-            arguments.words(|role| matches!(role, Role::Spec | Role::Shard | Role::Narrows));
-        Ok(Preferences {
-            filters: as_text(narrowing),
-            most_failures: arguments.has(Role::Abort).then_some(1),
-            dry_run: arguments.has(Role::List),
-            ..Preferences::new(style)
-        })
-    }
-
-    fn arguments_for_rerun(&self, arguments: &[String]) -> Vec<String> {
-        let words: Vec<OsString> = arguments.iter().map(Into::into).collect();
-        as_text(Arguments::parse(&words).for_each_process())
+    fn arguments(&self, words: &[OsString]) -> Option<Arguments> {
+        Some(arguments::parse(words))
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
@@ -59,7 +43,7 @@ impl ProgramKind for Catch2 {
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
-        let arguments = Arguments::parse(&program.invocation.args).honoured()?;
+        let arguments = arguments::parse(&program.invocation.args).honoured()?;
         program.invocation.args = arguments.for_each_process();
         for name in BAZEL_VARIABLES {
             program.invocation.unset(name);
@@ -68,31 +52,31 @@ impl ProgramKind for Catch2 {
         let (all, chosen) = all_and_chosen(&program.invocation, &arguments, version, lister)?;
 
         let specs = Specs::new(&all, &chosen)
-            .map_err(|Inseparable(name, other)| xml_reporter::inseparable(&program, name, other))?;
-        let is_filtered = arguments.has(Role::Spec) || arguments.has(Role::Shard);
-        let tests = tests_of(&all, &chosen, is_filtered);
+            .map_err(|Inseparable(name, other)| filter::inseparable(&program, name, other))?;
+        let tests = tests_of(&all, &chosen, arguments.has_role(Role::Selects));
         if lister.manifest.has_skip() || !specs.are_plain() {
-            xml_reporter::check_filters(&program, &tests, lister, |tests| {
-                let filtered = program.invocation.clone().with_args(specs.selecting(tests));
+            xml_reporter::check_filters(&program, &tests, &specs, lister, |filtered| {
                 let cases = version.cases(filtered, lister)?;
                 Ok(cases.into_iter().map(|case| case.name).collect())
             })?;
         }
-        let adapter = Listed {
-            version,
-            order: arguments.order().to_owned(),
-            cases: Cases::new(&DIALECT, chosen.iter().map(|case| case.name.as_str())),
-            specs,
+        let adapter = XmlAdapter {
+            dialect: &DIALECT,
+            filter: specs,
+            // A limit that `main` sets would let an expected failure end the run.
+            running: &["--reporter=xml", "--durations=yes", "--abortx=-1"],
+            listing: version.listing(),
+            order: Some(order(&arguments)),
+            order_by_name: "--order=lex",
+            namesakes: xml_reporter::namesakes(chosen.iter().map(|case| &case.name)),
         };
         Ok(ListedProgram::new(program, Box::new(adapter), tests))
     }
 }
 
-fn as_text(words: Vec<OsString>) -> Vec<String> {
-    words
-        .iter()
-        .map(|word| word.to_string_lossy().into())
-        .collect()
+/// Newer versions shuffle the cases by default, and a batch could then never be repeated.
+fn order(arguments: &Arguments) -> String {
+    format!("--order={}", arguments.value("--order").unwrap_or("decl"))
 }
 
 /// Every case, and those that the user's arguments would run.
@@ -103,11 +87,11 @@ fn all_and_chosen(
     lister: &Lister,
 ) -> Result<(Vec<Case>, Vec<Case>)> {
     let mut everything = plain.clone();
-    everything.args = arguments.words(|role| role == Role::Kept);
+    everything.args = arguments.with_roles(&[Role::Kept]);
     let all = version.cases(everything.with_args(["--order=decl", "*"]), lister)?;
 
-    let mut selection = arguments.words(|role| matches!(role, Role::Spec | Role::Shard));
-    if version == Version::Three && selection.is_empty() && !arguments.has(Role::Narrows) {
+    let mut selection = arguments.with_roles(&[Role::Selects]);
+    if version == Version::Three && selection.is_empty() && !arguments.has_role(Role::Narrows) {
         let visible = all
             .iter()
             .filter(|case| !case.tags.iter().any(|tag| tag == "."));
@@ -116,10 +100,12 @@ fn all_and_chosen(
     }
     // Catch2 knows best what its own specs mean. Without one, it would list
     // the tests that `--nothrow` leaves out.
-    if !arguments.has(Role::Spec) {
+    let is_spec =
+        |argument: &Argument| argument.role == Role::Selects && argument.name != "--shard-index";
+    if !arguments.all.iter().any(is_spec) {
         selection.push("~[.]".into());
     }
-    selection.push(format!("--order={}", arguments.order()).into());
+    selection.push(order(arguments).into());
     let chosen = version.cases(plain.clone().with_args(selection), lister)?;
     Ok((all, chosen))
 }
@@ -136,64 +122,6 @@ fn tests_of(all: &[Case], chosen: &[Case], is_filtered: bool) -> Vec<Test> {
         }
     };
     all.iter().map(test).collect()
-}
-
-struct Listed {
-    version: Version,
-    order: String,
-    specs: Specs,
-    cases: Cases,
-}
-
-impl Adapter for Listed {
-    fn protocol(&self) -> Protocol {
-        xml_reporter::PROTOCOL
-    }
-
-    fn feed(&self, launched: bool) -> Feed {
-        self.cases.feed(launched)
-    }
-
-    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
-        let order = if self.cases.has_namesakes(tests) {
-            "lex"
-        } else {
-            &self.order
-        };
-        // A limit that `main` sets would let an expected failure end the run.
-        let flags = ["--reporter=xml", "--durations=yes", "--abortx=-1"];
-        invocation.args.extend(flags.map(Into::into));
-        invocation.args.push(format!("--order={order}").into());
-        let specs = self.specs.selecting(tests);
-        invocation.args.extend(specs.into_iter().map(Into::into));
-    }
-
-    fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, _: Placement) {
-        let selection = self.rerun_arguments(test);
-        invocation
-            .args
-            .extend(selection.into_iter().map(Into::into));
-    }
-
-    fn decoder(&self, _: &[&str]) -> Box<dyn Decoder + '_> {
-        self.cases.decoder()
-    }
-
-    fn end_markers(&self) -> &[&str] {
-        xml_reporter::END_MARKERS
-    }
-
-    fn list_only(&self, invocation: &mut Invocation) {
-        self.version.list_only(invocation);
-    }
-
-    fn rerun_arguments(&self, test: &str) -> Vec<String> {
-        self.rerun_together(&[test])
-    }
-
-    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
-        self.specs.selecting(tests)
-    }
 }
 
 fn read_result(start: Tag, result: Tag, _has_thrown: bool) -> CaseResult {

@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 
 use runner::framework::Selector;
+use runner::framework::flags::Role;
 use runner::process::Invocation;
 
-use super::arguments::{Argument, Arguments, Role};
+use super::arguments;
 use super::spec::{Case, Specs};
+use crate::xml_reporter::CaseFilter;
 
 /// Version 3 exits with this if every case skipped itself.
 pub(super) const ALL_SKIPPED: i32 = 4;
@@ -15,30 +17,16 @@ pub(super) struct CommandLine;
 
 impl Selector for CommandLine {
     fn one_case(&self, words: &[OsString]) -> Option<(String, Vec<OsString>)> {
-        let arguments = Arguments::parse(words);
-        let mut specs = arguments
-            .0
+        let arguments = arguments::parse(words);
+        let mut selecting = arguments
+            .all
             .iter()
-            .filter(|argument| argument.role == Role::Spec);
-        let spec = specs.next().filter(|spec| spec.name.is_empty())?;
-        if specs.next().is_some() || arguments.has(Role::Shard) {
-            return None;
-        }
-        Some((
-            name_in(&spec.value)?,
-            arguments.words(|role| role != Role::Spec),
-        ))
-    }
-
-    fn honourable(&self, invocation: &Invocation) -> Invocation {
-        let Arguments(all) = Arguments::parse(&invocation.args);
-        let can_honour = |own: &Argument| Arguments(vec![own.clone()]).honoured().is_ok();
-        let mut honourable = invocation.clone();
-        if !all.iter().all(can_honour) {
-            let kept = Arguments(all.into_iter().filter(can_honour).collect());
-            honourable.args = kept.words(|_| true);
-        }
-        honourable
+            .filter(|argument| argument.role == Role::Selects);
+        let spec = selecting
+            .next()
+            .filter(|spec| spec.name.is_empty() && selecting.next().is_none())?;
+        let others = arguments.words(|argument| argument.role != Role::Selects);
+        Some((name_in(spec.value.as_ref()?)?, others))
     }
 
     fn narrow(&self, invocation: &mut Invocation, kept: &[&str], withheld: &[&str]) {
@@ -49,13 +37,11 @@ impl Selector for CommandLine {
         let all: Vec<Case> = kept.iter().chain(withheld).map(case).collect();
         // What cannot be told apart shows when the result is listed.
         let specs = Specs::new(&all, &all[..kept.len()]).unwrap_or_default();
-        let arguments = Arguments::parse(&invocation.args);
-        invocation.args = arguments.words(|role| !matches!(role, Role::Spec | Role::Shard));
+        let arguments = arguments::parse(&invocation.args);
+        invocation.args = arguments.words(|argument| argument.role != Role::Selects);
         match kept {
             [] => invocation.args.push("~*".into()),
-            _ => invocation
-                .args
-                .extend(specs.selecting(kept).into_iter().map(Into::into)),
+            _ => invocation.add_args(specs.selecting(kept)),
         }
     }
 

@@ -6,6 +6,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::running::filter::Matching;
+use crate::xml_reporter::CaseFilter;
+
+const MATCHING: Matching = Matching {
+    wild: b"",
+    ignores_case: true,
+    has_end_stars: true,
+};
+
 /// A case, as the program lists it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Case {
@@ -27,28 +36,29 @@ pub(super) struct Inseparable<'a>(pub &'a str, pub &'a str);
 impl Specs {
     pub(super) fn new<'a>(all: &'a [Case], chosen: &'a [Case]) -> Result<Self, Inseparable<'a>> {
         let is_chosen: HashSet<&Case> = chosen.iter().collect();
-        let mut by_folded: HashMap<String, Vec<&Case>> = HashMap::new();
+        let mut by_name: HashMap<&str, Vec<&Case>> = HashMap::new();
         for case in all {
-            by_folded.entry(folded(&case.name)).or_default().push(case);
+            by_name.entry(&case.name).or_default().push(case);
         }
+        let look_alikes = MATCHING.look_alikes(by_name.keys().copied());
 
         let mut special: HashMap<String, Vec<String>> = HashMap::new();
         for case in chosen {
-            let matched = match has_wildcard(&case.name) {
-                true => all
-                    .iter()
-                    .filter(|other| selects(&case.name, &other.name))
-                    .collect(),
-                false => by_folded
-                    .get(&folded(&case.name))
-                    .cloned()
-                    .unwrap_or_default(),
-            };
+            let others = look_alikes
+                .get(case.name.as_str())
+                .into_iter()
+                .flatten()
+                .copied();
+            let matched = others
+                .chain([case.name.as_str()])
+                .filter_map(|name| by_name.get(name))
+                .flatten()
+                .copied();
             let is_unwanted =
                 |other: &&Case| other.name != case.name || !is_chosen.contains(*other);
             let mut spec = name_pattern(&case.name);
             let plain_length = spec.len();
-            for other in matched.into_iter().filter(is_unwanted) {
+            for other in matched.filter(is_unwanted) {
                 spec += &without(case, other).ok_or(Inseparable(&case.name, &other.name))?;
             }
             if spec.len() > plain_length {
@@ -67,9 +77,10 @@ impl Specs {
     pub(super) fn are_plain(&self) -> bool {
         self.special.is_empty()
     }
+}
 
-    /// The arguments that select these tests.
-    pub(super) fn selecting(&self, tests: &[&str]) -> Vec<String> {
+impl CaseFilter for Specs {
+    fn selecting(&self, tests: &[&str]) -> Vec<String> {
         // Linux takes 128 KiB in one argument. A final comma joins the next.
         const FULL: usize = 64 << 10;
         let mut words = vec![String::new()];
@@ -95,7 +106,7 @@ fn without(case: &Case, other: &Case) -> Option<String> {
         let tag = one.tags.iter().find(|tag| !another.tags.contains(tag))?;
         Some(format!("[{}]", escaped(tag)))
     };
-    if !selects(&other.name, &case.name) {
+    if !MATCHING.selects(&other.name, &case.name) {
         return Some(format!("~{}", name_pattern(&other.name)));
     }
     only_in(case, other).or_else(|| Some(format!("~{}", only_in(other, case)?)))
@@ -123,23 +134,4 @@ fn escaped(text: &str) -> String {
         escaped.push(letter);
     }
     escaped
-}
-
-fn has_wildcard(name: &str) -> bool {
-    name.starts_with('*') || name.ends_with('*')
-}
-
-fn folded(name: &str) -> String {
-    name.to_ascii_lowercase()
-}
-
-/// Whether the pattern for `name` matches `other`.
-fn selects(name: &str, other: &str) -> bool {
-    let (name, other) = (folded(name), folded(other));
-    match (name.starts_with('*'), name.ends_with('*')) {
-        (true, true) => other.contains(&name),
-        (true, false) => other.ends_with(&name),
-        (false, true) => other.starts_with(&name),
-        (false, false) => other == name,
-    }
 }

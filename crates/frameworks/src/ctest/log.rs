@@ -8,11 +8,12 @@ use model::names::program_name;
 use model::outcome::{Attempt, Outcome};
 
 use super::status;
+use crate::launchers::Launcher;
 use crate::reading::{Gathered, LineReader, Log, attempt};
 use crate::{gtest, libtest};
 
 #[derive(Default)]
-pub struct Reader {
+pub struct CtestLog {
     inside: bool,
     /// By CTest's number: with `-j` their lines are mixed.
     started: BTreeMap<u32, Started>,
@@ -80,28 +81,7 @@ fn output_line(line: &str) -> Option<(u32, &str)> {
 
 /// The test program in `/usr/bin/mpiexec "-n" "2" "/build/program"`.
 fn program_in(command: &str) -> Option<&str> {
-    const LAUNCHERS: &[&str] = &[
-        "mpiexec",
-        "mpirun",
-        "orterun",
-        "srun",
-        "jsrun",
-        "aprun",
-        "flux",
-        "env",
-        "cmake",
-        "timeout",
-        "numactl",
-        "taskset",
-        "valgrind",
-        "compute-sanitizer",
-        "cuda-memcheck",
-    ];
-    let is_launcher = |word: &str| {
-        // Debian has `mpiexec.mpich`, and Windows `mpiexec.exe`.
-        let stem = program_name(word).split('.').next().unwrap_or_default();
-        LAUNCHERS.contains(&stem)
-    };
+    let is_launcher = |word: &str| Launcher::named(word).is_some();
     let takes_a_path = |flag: &str| {
         let is_named_so = ["file", "dir", "prefix"]
             .iter()
@@ -146,8 +126,8 @@ impl Started {
         if let Some(command) = text.strip_prefix("Test command: ") {
             let suite = program_in(command).unwrap_or(&self.name);
             self.inner = Log::of(vec![
-                Box::new(gtest::log::Reader::of_suite(suite)),
-                Box::new(libtest::log::Reader::of_suite(suite)),
+                Box::new(gtest::log::GtestLog::of_suite(suite)),
+                Box::new(libtest::log::LibtestLog::of_suite(suite)),
             ]);
         } else if !own_notes.iter().any(|note| text.starts_with(note)) {
             self.output.push(text);
@@ -204,6 +184,7 @@ impl Started {
             for (name, attempts) in results.tests {
                 for attempt in attempts {
                     let place = into.add(&suite.name, name.clone(), attempt);
+                    into.set_holders(place, || vec![self.name.clone()]);
                     if is_one_case && name != self.name {
                         into.add_alias(place, self.name.clone());
                     }
@@ -213,7 +194,7 @@ impl Started {
     }
 }
 
-impl Reader {
+impl CtestLog {
     fn conclude_failed(&mut self, into: &mut Gathered) {
         if let Some((failed, status)) = self.failed.take() {
             failed.conclude(&status, into);
@@ -221,7 +202,7 @@ impl Reader {
     }
 }
 
-impl LineReader for Reader {
+impl LineReader for CtestLog {
     fn line(&mut self, line: &str, into: &mut Gathered) -> bool {
         let is_summary = line.contains("% tests passed") || line == "No tests were found!!!";
         if let Some((number, text)) = output_line(line)

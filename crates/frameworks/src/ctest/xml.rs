@@ -2,18 +2,19 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
+use model::input::MAX_PIECE_BYTES;
 use model::outcome::Outcome;
 
 use super::status;
-use crate::reading::{Document, Element, Gathered, MAX_PIECE_BYTES, XmlReader, attempt};
+use crate::reading::{Document, Element, Gathered, XmlReader, attempt};
 
 pub const DOCUMENT: Document = Document {
     roots: &["Site"],
-    new: || Box::<Reader>::default(),
+    new: || Box::<TestXml>::default(),
 };
 
 #[derive(Default)]
-struct Reader {
+struct TestXml {
     has_testing: bool,
     /// The tests in `TestList`, and those that have had a result.
     listed: usize,
@@ -36,7 +37,7 @@ struct Test {
     output: String,
 }
 
-impl XmlReader for Reader {
+impl XmlReader for TestXml {
     fn open(&mut self, path: &[String], element: &Element) {
         self.text.clear();
         match below_testing(path).as_deref() {

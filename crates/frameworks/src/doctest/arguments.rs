@@ -1,170 +1,71 @@
-//! Sorts a doctest command line into what selects tests, what we replace, and
-//! what every process gets.
+//! The options of doctest.
 //!
 //! An option is one word: any number of dashes, perhaps `dt-`, a long or short
 //! name, and perhaps `=VALUE`. doctest passes over all other words.
 
-use std::ffi::OsString;
+use runner::framework::flags::Role::{FailsFast, Kept, Lists, Narrows, Refused, Replaced, Selects};
+use runner::framework::flags::Takes::{Attached, Nothing};
+use runner::framework::flags::{self, Argument, Arguments, Split, Syntax, flag};
 
-use model::error::{Error, Result};
+use crate::xml_reporter::{NO_TESTS, OUR_REPORTER, TO_JUNIT};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
-    /// It chooses cases by name.
-    Name,
-    /// It leaves out cases by name.
-    NameExclude,
-    /// It chooses cases by their numbers.
-    Range,
-    /// It chooses cases by suite or file. Every process needs it, to tell
-    /// cases of one name apart.
-    Place,
-    Subcase,
-    CaseSensitive,
-    Order,
-    Reporter,
-    /// It ends the run after some number of failed assertions.
-    Abort,
-    List,
-    /// It changes only what the reporter shows, which is ours to choose.
-    Look,
-    /// It cannot be honoured, and this says what to do.
-    Refused(&'static str),
-    Kept,
+const ONE_FAILURE: &str = "assertions are not counted across processes; use --abort-after=1";
+
+pub(super) static SYNTAX: Syntax = Syntax {
+    tool: "doctest",
+    split,
+    flags: &[
+        flag("tc test-case", Attached, Selects),
+        flag("tce test-case-exclude", Attached, Selects),
+        flag("f first l last", Attached, Selects),
+        // Every process needs these two rows, to tell cases of one name apart.
+        flag("ts test-suite tse test-suite-exclude", Attached, Narrows),
+        flag("sf source-file sfe source-file-exclude", Attached, Narrows),
+        flag("sce subcase-exclude sc subcase", Attached, Narrows),
+        flag("aa abort-after", Attached, FailsFast).only(&["1"], ONE_FAILURE),
+        flag("ltc list-test-cases", Nothing, Lists),
+        flag("cs case-sensitive", Nothing, Replaced),
+        flag("ob order-by", Attached, Replaced),
+        flag("r reporters", Attached, Replaced).only(&["console", "xml"], OUR_REPORTER),
+        // These change only what the reporter shows.
+        flag(
+            "d duration q quiet nss no-skipped-summary nv no-version",
+            Nothing,
+            Replaced,
+        ),
+        flag("o out", Attached, Refused(TO_JUNIT)),
+        flag(
+            "nr no-run h ? help v version c count",
+            Nothing,
+            Refused(NO_TESTS),
+        ),
+        flag(
+            "lts list-test-suites lr list-reporters",
+            Nothing,
+            Refused(NO_TESTS),
+        ),
+    ],
+    unknown: flag("unknown", Nothing, Kept),
+    positional: Kept,
+};
+
+fn split(word: &str) -> Option<Split<'_>> {
+    let (name, value) = flags::at_equals(word)?;
+    let name = name.trim_start_matches('-');
+    let name = name.strip_prefix("dt-").unwrap_or(name);
+    // Zero is doctest's default: no limit.
+    let is_no_limit = matches!((name, value), ("aa" | "abort-after", Some("0")));
+    (!is_no_limit).then_some((name, value))
 }
 
-const TO_JUNIT: &str = "each process would overwrite the file; use --junit before `--`";
-const NO_TESTS: Role = Role::Refused("it runs no tests; give it to the program directly");
-
-/// Short name, long name and role.
-const OPTIONS: &[(&str, &str, Role)] = &[
-    ("tc", "test-case", Role::Name),
-    ("tce", "test-case-exclude", Role::NameExclude),
-    ("f", "first", Role::Range),
-    ("l", "last", Role::Range),
-    ("ts", "test-suite", Role::Place),
-    ("tse", "test-suite-exclude", Role::Place),
-    ("sf", "source-file", Role::Place),
-    ("sfe", "source-file-exclude", Role::Place),
-    ("sc", "subcase", Role::Subcase),
-    ("sce", "subcase-exclude", Role::Subcase),
-    ("cs", "case-sensitive", Role::CaseSensitive),
-    ("ob", "order-by", Role::Order),
-    ("r", "reporters", Role::Reporter),
-    ("aa", "abort-after", Role::Abort),
-    ("ltc", "list-test-cases", Role::List),
-    ("d", "duration", Role::Look),
-    ("q", "quiet", Role::Look),
-    ("nss", "no-skipped-summary", Role::Look),
-    ("nv", "no-version", Role::Look),
-    ("o", "out", Role::Refused(TO_JUNIT)),
-    ("nr", "no-run", NO_TESTS),
-    ("h", "help", NO_TESTS),
-    ("?", "help", NO_TESTS),
-    ("v", "version", NO_TESTS),
-    ("c", "count", NO_TESTS),
-    ("lts", "list-test-suites", NO_TESTS),
-    ("lr", "list-reporters", NO_TESTS),
-];
-
-#[derive(Clone, Debug)]
-pub(super) struct Argument {
-    pub role: Role,
-    pub value: String,
-    word: OsString,
+/// Whether it leaves out whole cases.
+pub(super) fn chooses_cases(argument: &Argument) -> bool {
+    matches!(argument.role, Selects | Narrows) && argument.name != "subcase"
 }
 
-pub(super) struct Arguments(pub Vec<Argument>);
-
-impl Arguments {
-    pub(super) fn parse(words: &[OsString]) -> Self {
-        Self(words.iter().map(Argument::parse).collect())
-    }
-
-    /// Refuses, by name, what cannot be honoured.
-    pub(super) fn honoured(self) -> Result<Self> {
-        for Argument { role, value, word } in &self.0 {
-            let why = match role {
-                Role::Refused(why) => why,
-                Role::Reporter if !["console", "xml"].contains(&value.as_str()) => {
-                    "gpu-expect reports the results; use --junit before `--` for a file"
-                }
-                Role::Abort if !["0", "1"].contains(&value.as_str()) => {
-                    "assertions are not counted across processes; use --abort-after=1"
-                }
-                _ => continue,
-            };
-            let word = word.display();
-            return Err(Error::Input(format!(
-                "doctest's `{word}` cannot be honoured: {why}"
-            )));
-        }
-        Ok(self)
-    }
-
-    /// The value of the last argument with this role.
-    pub(super) fn value(&self, role: Role) -> Option<&str> {
-        let found = self.0.iter().rfind(|argument| argument.role == role)?;
-        Some(&found.value)
-    }
-
-    pub(super) fn has(&self, role: Role) -> bool {
-        self.value(role).is_some()
-    }
-
-    /// The arguments whose role is wanted, in the order given.
-    pub(super) fn words(&self, is_wanted: impl Fn(Role) -> bool) -> Vec<OsString> {
-        let wanted = self.0.iter().filter(|argument| is_wanted(argument.role));
-        wanted.map(|argument| argument.word.clone()).collect()
-    }
-
-    pub(super) fn is_case_sensitive(&self) -> bool {
-        let is_on = |value: &str| ["", "1", "true", "on", "yes"].contains(&&*value.to_lowercase());
-        self.value(Role::CaseSensitive).is_some_and(is_on)
-    }
-
-    /// What every process that runs tests gets.
-    pub(super) fn for_each_process(&self) -> Vec<OsString> {
-        self.words(|role| matches!(role, Role::Kept | Role::Place | Role::Subcase))
-    }
-}
-
-impl Role {
-    /// Whether it leaves out some cases.
-    pub(super) fn selects(self) -> bool {
-        matches!(
-            self,
-            Self::Name | Self::NameExclude | Self::Range | Self::Place
-        )
-    }
-}
-
-impl Argument {
-    fn parse(word: &OsString) -> Self {
-        let text = word.to_string_lossy();
-        let (name, value) = text.split_once('=').unwrap_or((&text, ""));
-        let bare = name.trim_start_matches('-');
-        let is_option = bare.len() < name.len();
-        let bare = bare.strip_prefix("dt-").unwrap_or(bare);
-        let known = OPTIONS
-            .iter()
-            .find(|(short, long, _)| bare == *short || bare == *long);
-        let role = match known.filter(|_| is_option) {
-            Some((.., role)) if !value.is_empty() || is_flag(bare, *role) => *role,
-            // Without its value it is not doctest's, and may be the program's.
-            _ => Role::Kept,
-        };
-        Self {
-            role,
-            value: value.to_owned(),
-            word: word.clone(),
-        }
-    }
-}
-
-fn is_flag(name: &str, role: Role) -> bool {
-    match role {
-        Role::Refused(_) => !["o", "out"].contains(&name),
-        _ => matches!(role, Role::CaseSensitive | Role::List | Role::Look),
-    }
+pub(super) fn is_case_sensitive(arguments: &Arguments) -> bool {
+    let is_on = |value: &String| ["1", "true", "on", "yes"].contains(&&*value.to_lowercase());
+    arguments
+        .get("case-sensitive")
+        .is_some_and(|given| given.value.as_ref().is_none_or(is_on))
 }

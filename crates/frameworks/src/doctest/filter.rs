@@ -5,6 +5,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use crate::running::filter::Matching;
+use crate::xml_reporter::CaseFilter;
+
 pub(super) struct Filters {
     /// Whether `\,` and `\\` mean a comma and a backslash. Older releases get
     /// `?` for those too.
@@ -19,13 +22,13 @@ pub(super) struct Inseparable<'a>(pub &'a str, pub &'a str);
 
 /// Whether a chosen name differs from another only in letter case.
 pub(super) fn differ_in_case(all: &BTreeSet<&str>, chosen: &BTreeSet<&str>) -> bool {
-    let mut spellings: HashMap<String, usize> = HashMap::new();
-    for name in all {
-        *spellings.entry(name.to_ascii_lowercase()).or_default() += 1;
-    }
-    chosen
-        .iter()
-        .any(|name| spellings.get(&name.to_ascii_lowercase()) > Some(&1))
+    let by_case = Matching {
+        wild: b"",
+        ignores_case: true,
+        has_end_stars: false,
+    };
+    let look_alikes = by_case.look_alikes(all.iter().copied());
+    look_alikes.keys().any(|name| chosen.contains(name))
 }
 
 impl Filters {
@@ -43,18 +46,13 @@ impl Filters {
         all: &BTreeSet<&'a str>,
         chosen: &BTreeSet<&'a str>,
     ) -> Result<(), Inseparable<'a>> {
-        let mut by_length: HashMap<usize, Vec<&str>> = HashMap::new();
-        for name in all {
-            by_length.entry(name.len()).or_default().push(name);
-        }
-        let others_matched = |filters: &Self, name: &'a str| -> Vec<&'a str> {
-            let has_wildcard = name.bytes().any(|byte| filters.is_wild(byte));
-            let same_length = by_length.get(&name.len()).filter(|_| has_wildcard);
-            let others = same_length.into_iter().flatten().copied();
-            others
-                .filter(|other| *other != name && filters.selects(name, other))
-                .collect()
+        let matching = Matching {
+            wild: if self.has_escapes { b"*?" } else { br"*?\," },
+            ignores_case: !self.is_case_sensitive,
+            has_end_stars: false,
         };
+        let look_alikes = matching.look_alikes(all.iter().copied());
+        let others_matched = |name: &str| look_alikes.get(name).cloned().unwrap_or_default();
         for name in chosen {
             // An empty pattern is dropped, and no pattern selects everything.
             if let Some(other) = all
@@ -63,10 +61,10 @@ impl Filters {
             {
                 return Err(Inseparable(name, other));
             }
-            let others = others_matched(self, name);
+            let others = others_matched(name);
             // To leave one of them out must cost no test that may run.
             for other in &others {
-                let lost = others_matched(self, other);
+                let lost = others_matched(other);
                 if lost.iter().any(|lost| chosen.contains(lost)) {
                     return Err(Inseparable(name, other));
                 }
@@ -77,23 +75,6 @@ impl Filters {
             }
         }
         Ok(())
-    }
-
-    /// The arguments that select these tests.
-    pub(super) fn selecting(&self, tests: &[&str]) -> Vec<String> {
-        let mut words = vec![format!("--dt-test-case={}", self.list_of(tests))];
-        let wanted: HashSet<&str> = tests.iter().copied().collect();
-        let matched = tests.iter().filter_map(|test| self.look_alikes.get(*test));
-        let unwanted = matched.flatten().map(String::as_str);
-        let unwanted: BTreeSet<&str> = unwanted.filter(|name| !wanted.contains(name)).collect();
-        if !unwanted.is_empty() {
-            let list = self.list_of(&Vec::from_iter(unwanted));
-            words.push(format!("--dt-test-case-exclude={list}"));
-        }
-        if self.is_case_sensitive {
-            words.push("--dt-case-sensitive=true".into());
-        }
-        words
     }
 
     /// The patterns for these names, as the value of a filter.
@@ -107,18 +88,22 @@ impl Filters {
         };
         names.iter().map(pattern).collect::<Vec<_>>().join(",")
     }
+}
 
-    fn is_wild(&self, byte: u8) -> bool {
-        b"*?".contains(&byte) || (!self.has_escapes && br"\,".contains(&byte))
-    }
-
-    /// Whether the pattern for `name` matches `other`, which is as long.
-    fn selects(&self, name: &str, other: &str) -> bool {
-        let is_same = |own: u8, theirs: u8| match self.is_case_sensitive {
-            true => own == theirs,
-            false => own.eq_ignore_ascii_case(&theirs),
-        };
-        let mut pairs = name.bytes().zip(other.bytes());
-        pairs.all(|(own, theirs)| self.is_wild(own) || is_same(own, theirs))
+impl CaseFilter for Filters {
+    fn selecting(&self, tests: &[&str]) -> Vec<String> {
+        let mut words = vec![format!("--dt-test-case={}", self.list_of(tests))];
+        let wanted: HashSet<&str> = tests.iter().copied().collect();
+        let matched = tests.iter().filter_map(|test| self.look_alikes.get(*test));
+        let unwanted = matched.flatten().map(String::as_str);
+        let unwanted: BTreeSet<&str> = unwanted.filter(|name| !wanted.contains(name)).collect();
+        if !unwanted.is_empty() {
+            let list = self.list_of(&Vec::from_iter(unwanted));
+            words.push(format!("--dt-test-case-exclude={list}"));
+        }
+        if self.is_case_sensitive {
+            words.push("--dt-case-sensitive=true".into());
+        }
+        words
     }
 }

@@ -6,8 +6,12 @@ use runner::process::Invocation;
 
 use crate::xml_reporter::{Piece, Scanner};
 
-/// What the reporter needs, whatever `main` has set by default.
-pub(super) const XML_REPORTER: [&str; 2] = ["--dt-reporters=xml", "--dt-quiet=false"];
+/// The arguments that only list the cases, whatever `main` has set by default.
+pub(super) const LISTING: &[&str] = &[
+    "--dt-reporters=xml",
+    "--dt-quiet=false",
+    "--dt-list-test-cases",
+];
 
 #[derive(Default)]
 pub(super) struct Listed {
@@ -19,24 +23,21 @@ pub(super) struct Listed {
     pub skips_none: bool,
 }
 
-pub(super) fn list_only(invocation: &mut Invocation) {
-    let words = XML_REPORTER.iter().chain(&["--dt-list-test-cases"]);
-    invocation.args.extend(words.map(Into::into));
-}
-
 /// The cases that the invocation would run.
 pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<Listed> {
-    list_only(&mut invocation);
+    invocation.add_args(LISTING);
     let is_from_a_run =
         |line: &str| line.starts_with("TEST CASE:  ") || line.starts_with("[doctest] test cases:");
-    lister.run_warily(&invocation, is_from_a_run, |lines, _| cases_in_xml(lines))
+    lister.run_warily(&invocation, is_from_a_run, |printed, _| {
+        cases_in_xml(printed)
+    })
 }
 
 /// Reads the first whole `<doctest>`.
-fn cases_in_xml(lines: &[String]) -> Option<Listed> {
+fn cases_in_xml(printed: &str) -> Option<Listed> {
     let mut scanner = Scanner::default();
     let (mut open, mut whole) = (None::<Listed>, None);
-    for line in lines {
+    for line in printed.split_inclusive('\n') {
         scanner.feed(line, &mut |piece| {
             let Piece::Tag(tag) = piece else { return };
             match (tag.name, &mut open) {

@@ -5,23 +5,30 @@ use std::ffi::OsString;
 
 use model::error::{Error, Result};
 use model::outcome::Outcome;
-use runner::batch::Protocol;
-use runner::console::Style;
-use runner::framework::{
-    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Selector, Test,
-};
+use runner::framework::flags::{Argument, Arguments, Role};
+use runner::framework::{ListedProgram, Lister, Program, ProgramKind, Selector, Test};
 use runner::process::Invocation;
 
-use super::arguments::{Arguments, Role};
+use super::arguments::{SYNTAX, chooses_cases, is_case_sensitive};
 use super::filter::{Filters, Inseparable, differ_in_case};
-use super::listing::{self, XML_REPORTER};
+use super::listing::{self, LISTING};
 use super::selector::CommandLine;
-use crate::xml_reporter::{self, CaseResult, Cases, Dialect, Tag};
+use crate::running::filter;
+use crate::xml_reporter::{self, CaseResult, Dialect, Tag, XmlAdapter};
 
 /// The release from which a filter is known to take `\,` and `\\`.
 const FIRST_WITH_ESCAPES: [u32; 3] = [2, 4, 9];
 const WITH_SKIPPED: &str = "--dt-no-skip=true";
+
+/// What the reporter needs, whatever `main` has set by default. A limit on
+/// failures would let an expected one end the run.
+const RUNNING: &[&str] = &[
+    "--dt-reporters=xml",
+    "--dt-quiet=false",
+    "--dt-duration=true",
+    "--dt-no-skipped-summary=true",
+    "--dt-abort-after=-1",
+];
 
 static DIALECT: Dialect = Dialect {
     is_result,
@@ -38,19 +45,8 @@ impl ProgramKind for Doctest {
         &["_ZN7doctest6detail7regTest", "dt-subcase-filter-levels"]
     }
 
-    fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
-        let arguments = Arguments::parse(&program.invocation.args).honoured()?;
-        Ok(Preferences {
-            filters: as_text(arguments.words(|role| role.selects() || role == Role::Subcase)),
-            most_failures: (arguments.value(Role::Abort) == Some("1")).then_some(1),
-            dry_run: arguments.has(Role::List),
-            ..Preferences::new(style)
-        })
-    }
-
-    fn arguments_for_rerun(&self, arguments: &[String]) -> Vec<String> {
-        let words: Vec<OsString> = arguments.iter().map(Into::into).collect();
-        as_text(Arguments::parse(&words).for_each_process())
+    fn arguments(&self, words: &[OsString]) -> Option<Arguments> {
+        Some(SYNTAX.parse(words))
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
@@ -58,49 +54,44 @@ impl ProgramKind for Doctest {
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
-        let arguments = Arguments::parse(&program.invocation.args).honoured()?;
+        let arguments = SYNTAX.parse(&program.invocation.args).honoured()?;
         program.invocation.args = arguments.for_each_process();
         let selection = Selection::of(&program.invocation, &arguments, lister)?;
         let tests = selection.tests();
         let (all, running) = (set_of(&selection.all.names), set_of(&selection.running));
 
-        let needs_case = differ_in_case(&all, &running) && !arguments.is_case_sensitive();
-        if needs_case && (arguments.has(Role::Subcase) || arguments.has(Role::Place)) {
+        let needs_case = differ_in_case(&all, &running) && !is_case_sensitive(&arguments);
+        if needs_case && arguments.has_role(Role::Narrows) {
             let why = "some of its names differ only in letter case, so every filter must \
                        mind case; add --case-sensitive";
             return Err(Error::in_file(&program.invocation.program, why));
         }
         let has_escapes = selection.all.version[..] >= FIRST_WITH_ESCAPES[..];
-        let mut filters = Filters::new(has_escapes, needs_case || arguments.is_case_sensitive());
+        let mut filters = Filters::new(has_escapes, needs_case || is_case_sensitive(&arguments));
         filters
             .find_look_alikes(&all, &running)
-            .map_err(|Inseparable(name, other)| xml_reporter::inseparable(&program, name, other))?;
+            .map_err(|Inseparable(name, other)| filter::inseparable(&program, name, other))?;
 
         // A range may end among cases of one name, which our filter cannot do.
         let mut cases = selection.running.clone();
-        if lister.manifest.has_skip() || arguments.has(Role::Range) {
-            cases = xml_reporter::check_filters(&program, &tests, lister, |tests| {
-                let filtered = program
-                    .invocation
-                    .clone()
-                    .with_args(filters.selecting(tests));
+        if lister.manifest.has_skip() || arguments.has("last") {
+            cases = xml_reporter::check_filters(&program, &tests, &filters, lister, |filtered| {
                 Ok(listing::cases(filtered, lister)?.names)
             })?;
         }
-        let adapter = Listed {
-            order: arguments.value(Role::Order).map(String::from),
-            cases: Cases::new(&DIALECT, cases.iter().map(String::as_str)),
-            filters,
+        let adapter = XmlAdapter {
+            dialect: &DIALECT,
+            filter: filters,
+            running: RUNNING,
+            listing: LISTING,
+            order: arguments
+                .value("order-by")
+                .map(|order| format!("--dt-order-by={order}")),
+            order_by_name: "--dt-order-by=name",
+            namesakes: xml_reporter::namesakes(&cases),
         };
         Ok(ListedProgram::new(program, Box::new(adapter), tests))
     }
-}
-
-fn as_text(words: Vec<OsString>) -> Vec<String> {
-    words
-        .iter()
-        .map(|word| word.to_string_lossy().into())
-        .collect()
 }
 
 fn set_of(names: &[String]) -> BTreeSet<&str> {
@@ -117,16 +108,18 @@ struct Selection {
 
 impl Selection {
     fn of(plain: &Invocation, arguments: &Arguments, lister: &Lister) -> Result<Self> {
-        let list = |is_wanted: fn(Role) -> bool, more: &[&str]| {
+        let list = |is_wanted: fn(&Argument) -> bool, more: &[&str]| {
             let mut invocation = plain.clone();
             invocation.args = arguments.words(is_wanted);
             listing::cases(invocation.with_args(more), lister)
         };
-        let of_the_user = |role: Role| {
-            role.selects() || matches!(role, Role::Kept | Role::CaseSensitive | Role::Order)
+        let of_the_user = |argument: &Argument| {
+            chooses_cases(argument)
+                || argument.role == Role::Kept
+                || matches!(argument.name, "case-sensitive" | "order-by")
         };
-        let all = list(|role| role == Role::Kept, &[WITH_SKIPPED])?;
-        let is_filtered = !arguments.words(Role::selects).is_empty();
+        let all = list(|argument| argument.role == Role::Kept, &[WITH_SKIPPED])?;
+        let is_filtered = arguments.all.iter().any(chooses_cases);
         let running = match all.skips_none && !is_filtered {
             true => all.names.clone(),
             false => list(of_the_user, &[])?.names,
@@ -134,7 +127,7 @@ impl Selection {
         let selected = match is_filtered {
             false => all.names.clone(),
             // Skipped cases have no number in a range.
-            true if all.skips_none || arguments.has(Role::Range) => running.clone(),
+            true if all.skips_none || arguments.has("last") => running.clone(),
             true => list(of_the_user, &[WITH_SKIPPED])?.names,
         };
         Ok(Self {
@@ -156,70 +149,6 @@ impl Selection {
             }
         };
         self.all.names.iter().map(test).collect()
-    }
-}
-
-struct Listed {
-    order: Option<String>,
-    filters: Filters,
-    cases: Cases,
-}
-
-impl Adapter for Listed {
-    fn protocol(&self) -> Protocol {
-        xml_reporter::PROTOCOL
-    }
-
-    fn feed(&self, launched: bool) -> Feed {
-        self.cases.feed(launched)
-    }
-
-    fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
-        // A limit that `main` sets would let an expected failure end the run.
-        let flags = [
-            "--dt-duration=true",
-            "--dt-no-skipped-summary=true",
-            "--dt-abort-after=-1",
-        ];
-        let mut words: Vec<String> = XML_REPORTER
-            .iter()
-            .chain(&flags)
-            .map(|&flag| flag.into())
-            .collect();
-        let order = match self.cases.has_namesakes(tests) {
-            true => Some("name"),
-            false => self.order.as_deref(),
-        };
-        words.extend(order.map(|order| format!("--dt-order-by={order}")));
-        words.extend(self.filters.selecting(tests));
-        invocation.args.extend(words.into_iter().map(Into::into));
-    }
-
-    fn select_for_debugger(&self, invocation: &mut Invocation, test: &str, _: Placement) {
-        let selection = self.rerun_arguments(test);
-        invocation
-            .args
-            .extend(selection.into_iter().map(Into::into));
-    }
-
-    fn decoder(&self, _: &[&str]) -> Box<dyn Decoder + '_> {
-        self.cases.decoder()
-    }
-
-    fn end_markers(&self) -> &[&str] {
-        xml_reporter::END_MARKERS
-    }
-
-    fn list_only(&self, invocation: &mut Invocation) {
-        listing::list_only(invocation);
-    }
-
-    fn rerun_arguments(&self, test: &str) -> Vec<String> {
-        self.rerun_together(&[test])
-    }
-
-    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
-        self.filters.selecting(tests)
     }
 }
 

@@ -5,42 +5,31 @@ use std::ffi::OsString;
 use runner::framework::Selector;
 use runner::process::Invocation;
 
-use super::arguments::{Argument, Arguments, Role};
+use super::arguments::{SYNTAX, chooses_cases};
 use super::filter::Filters;
 
 pub(super) struct CommandLine;
 
 impl Selector for CommandLine {
     fn one_case(&self, words: &[OsString]) -> Option<(String, Vec<OsString>)> {
-        let arguments = Arguments::parse(words);
-        let is_only_selection = arguments.words(Role::selects).len() == 1;
-        let filter = arguments.value(Role::Name).filter(|_| is_only_selection)?;
-        let mut others = arguments.words(|role| role != Role::Name);
+        let arguments = SYNTAX.parse(words);
+        let is_only_selection = arguments.words(chooses_cases).len() == 1;
+        let filter = arguments.value("test-case").filter(|_| is_only_selection)?;
+        let mut others = arguments.words(|argument| argument.name != "test-case");
         others.retain(|word| !word.is_empty());
         Some((name_in(filter)?, others))
     }
 
-    fn honourable(&self, invocation: &Invocation) -> Invocation {
-        let Arguments(all) = Arguments::parse(&invocation.args);
-        let can_honour = |own: &Argument| Arguments(vec![own.clone()]).honoured().is_ok();
-        let mut honourable = invocation.clone();
-        if !all.iter().all(can_honour) {
-            let kept = Arguments(all.into_iter().filter(can_honour).collect());
-            honourable.args = kept.words(|_| true);
-        }
-        honourable
-    }
-
     fn narrow(&self, invocation: &mut Invocation, _kept: &[&str], withheld: &[&str]) {
-        let arguments = Arguments::parse(&invocation.args);
+        let arguments = SYNTAX.parse(&invocation.args);
         // These patterns suit every release. If one matches a further case, that
         // shows when the result is listed.
         let ours = Filters::new(false, false).list_of(withheld);
-        let list = match arguments.value(Role::NameExclude) {
+        let list = match arguments.value("test-case-exclude") {
             Some(given) => format!("{ours},{given}"),
             None => ours,
         };
-        invocation.args = arguments.words(|role| role != Role::NameExclude);
+        invocation.args = arguments.words(|argument| argument.name != "test-case-exclude");
         invocation
             .args
             .push(format!("--dt-test-case-exclude={list}").into());

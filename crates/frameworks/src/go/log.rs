@@ -6,18 +6,15 @@ use indexmap::IndexMap;
 use model::capture::Capture;
 use model::outcome::{Attempt, Outcome};
 use model::text::clip;
-use runner::batch::{Event, Sink, TestEnd};
 use serde::Deserialize;
 
-use super::output::{self, PROTOCOL};
-use super::tree::{self, OpenTests};
+use super::decoder::{GoDecoder, Line};
+use super::output::PROTOCOL;
 use crate::reading::{Gathered, LineReader, LoggedProcess};
-
-const TIMED_OUT: &str = "panic: test timed out";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-struct Line<'a> {
+struct Record<'a> {
     action: &'a str,
     #[serde(borrow)]
     package: Cow<'a, str>,
@@ -26,7 +23,7 @@ struct Line<'a> {
     output: String,
 }
 
-impl Line<'_> {
+impl Record<'_> {
     fn outcome(&self) -> Option<Outcome> {
         match self.action {
             "pass" => Some(Outcome::Pass),
@@ -38,21 +35,16 @@ impl Line<'_> {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct GoLog {
     /// Those that have not ended.
     packages: IndexMap<String, Package>,
 }
 
 struct Package {
     process: LoggedProcess,
-    open: OpenTests,
+    decoder: GoDecoder,
     /// What belongs to no test.
     output: Capture,
-    /// The test that has just failed. If it panicked, that shows only when no
-    /// other test follows.
-    just_failed: Option<String>,
-    /// The first line since the last test began or ended that tells of a death.
-    last_words: Option<String>,
     /// The test program has come to its own `PASS` or `FAIL`.
     has_finished: bool,
 }
@@ -61,120 +53,46 @@ impl Package {
     fn new(name: &str) -> Self {
         Self {
             process: LoggedProcess::new(name, PROTOCOL, 0),
-            open: OpenTests::default(),
+            decoder: GoDecoder::default(),
             output: Capture::default(),
-            just_failed: None,
-            last_words: None,
             has_finished: false,
         }
     }
 
-    /// Takes a line that does not end the package.
-    fn line(&mut self, line: &Line, into: &mut Gathered) {
-        let test = &*line.test;
-        if line.action == "output" {
-            return self.print(test, &line.output);
-        }
-        if test.is_empty() {
-            return;
-        }
-        self.end_failed_test();
-        // A panic is printed before the failure of its test is known.
-        if line.action != "fail" {
-            self.last_words = None;
-        }
-        match (line.action, line.outcome()) {
-            (_, Some(Outcome::Fail)) => self.just_failed = Some(test.to_owned()),
-            (_, Some(outcome)) => self.end_test(test, outcome, ""),
-            ("run", _) => {
-                self.has_finished = false;
-                self.open.start(test);
-                self.process.event(Event::Start(test.into()));
+    /// Takes a record that does not end the package.
+    fn line(&mut self, record: &Record, into: &mut Gathered) {
+        let (test, text) = (&*record.test, &record.output);
+        let line = match (record.action, record.outcome()) {
+            ("output", _) => {
+                self.has_finished |= test.is_empty() && matches!(text.trim_end(), "PASS" | "FAIL");
+                if !self.decoder.is_open(test) {
+                    self.output.push(text);
+                }
+                return self.decoder.print_of(test, text, &mut self.process);
             }
-            ("pause", _) => self.open.set_paused(test, true),
-            ("cont", _) => self.open.set_paused(test, false),
-            _ => {}
+            _ if test.is_empty() => return,
+            ("run", _) => Line::Run(test),
+            ("pause", _) => Line::Pause(test),
+            ("cont", _) => Line::Continue(test),
+            (_, Some(outcome)) => Line::Ended(test, outcome, None),
+            _ => return,
+        };
+        // Without -v, or in a log that has lost its start, a test's end is all that shows.
+        if matches!(line, Line::Ended(..)) && !self.decoder.is_open(test) {
+            self.decoder.follow(Line::Run(test), &mut self.process);
         }
+        self.has_finished &= !matches!(line, Line::Run(_));
+        self.decoder.follow(line, &mut self.process);
         self.process.hand_over(into);
-    }
-
-    fn print(&mut self, test: &str, text: &str) {
-        self.has_finished |= test.is_empty() && matches!(text.trim_end(), "PASS" | "FAIL");
-        if self.last_words.is_none() && output::tells_of_death(text) {
-            self.last_words = Some(text.trim_end().to_owned());
-        }
-        self.open.output(test, text);
-        if !self
-            .process
-            .event(Event::OutputOf(test.into(), text.into()))
-        {
-            self.output.push(text);
-        }
-    }
-
-    fn end_test(&mut self, name: &str, outcome: Outcome, message: &str) {
-        self.process.event(Event::End(TestEnd {
-            inherited: self.open.end(name, outcome),
-            ..TestEnd::new(name, outcome, message)
-        }));
-    }
-
-    fn end_failed_test(&mut self) {
-        if let Some(test) = self.just_failed.take() {
-            self.end_test(&test, Outcome::Fail, "");
-        }
-    }
-
-    /// Charges the death of a process that has not come to its end. False if
-    /// nothing else shows that it died.
-    fn charge_death(&mut self) -> bool {
-        let words = self.last_words.take();
-        let is_timeout = words
-            .as_ref()
-            .is_some_and(|words| words.starts_with(TIMED_OUT));
-        let is_panic = !is_timeout
-            && words
-                .as_ref()
-                .is_some_and(|words| words.starts_with("panic"));
-        let panicked = self.just_failed.take_if(|_| is_panic);
-        self.end_failed_test();
-
-        let running = panicked.map_or_else(|| self.open.running(), |test| vec![test]);
-        let message = words
-            .as_deref()
-            .unwrap_or("the process ended in the middle of the test");
-        // Nothing says which of several parallel tests has crashed.
-        let culprits = if is_timeout || running.len() == 1 {
-            &running[..]
-        } else {
-            &[]
-        };
-        let outcome = if is_timeout {
-            Outcome::Timeout
-        } else {
-            Outcome::Crash
-        };
-        for test in culprits {
-            self.end_test(test, outcome, message);
-        }
-        for parent in culprits.iter().flat_map(|test| tree::above(test)) {
-            if self.open.is_open(parent) {
-                self.end_test(parent, Outcome::Fail, "");
-            }
-        }
-        words.is_some() || !running.is_empty()
     }
 
     /// `outcome` is the package's own, or `None` if the input ends first.
     fn end(mut self, suite: &str, outcome: Option<Outcome>, into: &mut Gathered) {
         let has_failed = outcome.map(Outcome::is_failure);
-        let has_died = has_failed == Some(true) && !self.has_finished && self.charge_death();
-        self.end_failed_test();
-        // A benchmark has no closing event.
-        for name in self.process.running() {
-            if has_failed == Some(false) && name.starts_with("Benchmark") {
-                self.end_test(&name, Outcome::Pass, "");
-            }
+        let may_have_died = has_failed == Some(true) && !self.has_finished;
+        let has_died = self.decoder.end_log(may_have_died, &mut self.process);
+        if has_failed == Some(false) {
+            self.decoder.end_benchmarks(&mut self.process);
         }
         self.process.end(None, "", into);
         let message = match has_failed {
@@ -201,7 +119,7 @@ fn unbuilt_package(text: &str) -> Option<&str> {
     }
 }
 
-impl LineReader for Reader {
+impl LineReader for GoLog {
     fn line(&mut self, text: &str, into: &mut Gathered) -> bool {
         if let Some(package) = unbuilt_package(text) {
             into.error(package, "the package could not be built", text);
@@ -210,7 +128,7 @@ impl LineReader for Reader {
         let openings = ["{\"Time\":", "{\"Action\":", "{\"ImportPath\":"];
         let line = match text
             .starts_with('{')
-            .then(|| serde_json::from_str::<Line>(text))
+            .then(|| serde_json::from_str::<Record>(text))
         {
             Some(Ok(line)) if !line.action.is_empty() => line,
             // Its package's result may have been on it.

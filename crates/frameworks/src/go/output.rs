@@ -5,6 +5,7 @@ use runner::batch::{Channel, Concurrency, Protocol};
 pub(super) const PROTOCOL: Protocol = Protocol {
     concurrency: Concurrency::Overlapping,
     channel: Channel::Private,
+    failure_status: Some(1),
     // The line that tells of a death is the whole message of a crash.
     failure_text: |_, text| match text.lines().any(tells_of_death) {
         true => None,

@@ -68,7 +68,7 @@ impl OpenTests {
 }
 
 /// The names that this test's parents may have, nearest first.
-pub(super) fn above(name: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn above(name: &str) -> impl Iterator<Item = &str> {
     name.rmatch_indices('/').map(|(end, _)| &name[..end])
 }
 

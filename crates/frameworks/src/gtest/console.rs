@@ -38,52 +38,45 @@ impl<'a> Line<'a> {
 
 /// What a test printed before the line's tag, and the line.
 pub fn parse(text: &str) -> Option<(&str, Line<'_>)> {
-    const TAG: usize = "[ RUN      ] ".len();
     text.match_indices('[').find_map(|(at, _)| {
-        let tag = text.get(at..at + TAG)?;
-        let line = tagged(tag, text[at + TAG..].trim_end())?;
-        Some((&text[..at], line))
+        const LONGEST_TAG: usize = 20;
+        let rest = &text[at + 1..];
+        let end = rest
+            .bytes()
+            .take(LONGEST_TAG)
+            .position(|byte| byte == b']')?;
+        // The spaces around its word do not count: a web page collapses them.
+        let (tag, after) = (
+            rest[..end].trim(),
+            rest[end + 1..].strip_prefix(char::is_whitespace)?,
+        );
+        let is_padded = tag.len() < end || tag.len() == "==========".len();
+        Some((
+            &text[..at],
+            tagged(tag, after.trim_end()).filter(|_| is_padded)?,
+        ))
     })
-}
-
-/// As [`parse`], for a log in which runs of spaces may have become one, as they
-/// do on a web page.
-pub fn parse_pasted(text: &str) -> Option<(&str, Line<'_>)> {
-    const COLLAPSED: [(&str, &str); 5] = [
-        ("[ RUN ] ", "[ RUN      ] "),
-        ("[ OK ] ", "[       OK ] "),
-        ("[ FAILED ] ", "[  FAILED  ] "),
-        ("[ SKIPPED ] ", "[  SKIPPED ] "),
-        ("[ PASSED ] ", "[  PASSED  ] "),
-    ];
-    let collapsed_at = |at: usize| {
-        COLLAPSED.iter().find_map(|(short, tag)| {
-            let line = tagged(tag, text[at..].strip_prefix(short)?)?;
-            Some((&text[..at], line))
-        })
-    };
-    parse(text).or_else(|| text.match_indices('[').find_map(|(at, _)| collapsed_at(at)))
 }
 
 fn tagged<'a>(tag: &str, rest: &'a str) -> Option<Line<'a>> {
     Some(match tag {
-        "[ RUN      ] " => Line::Run(without_parameter(rest)),
-        "[       OK ] " => Line::Ended(name_in(rest), Outcome::Pass),
-        "[  FAILED  ] " if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => {
+        "RUN" => Line::Run(without_parameter(rest)),
+        "OK" => Line::Ended(name_in(rest), Outcome::Pass),
+        "FAILED" if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => {
             Line::FixtureFailed(rest)
         }
-        "[  FAILED  ] " => Line::Ended(name_in(rest), Outcome::Fail),
-        "[  SKIPPED ] " => Line::Ended(name_in(rest), Outcome::Skip),
-        "[==========] " => match rest.strip_prefix("Running ") {
+        "FAILED" => Line::Ended(name_in(rest), Outcome::Fail),
+        "SKIPPED" => Line::Ended(name_in(rest), Outcome::Skip),
+        "==========" => match rest.strip_prefix("Running ") {
             Some(rest) => Line::Began(rest.split(' ').next()?.parse().ok()?),
             None if rest.contains(" ran.") => Line::Finished,
             None => return None,
         },
-        "[----------] " => match name_in(rest).split_once(" from ") {
+        "----------" => match name_in(rest).split_once(" from ") {
             Some((_, suite)) if !rest.ends_with("total)") => Line::Suite(suite),
             _ => Line::Other,
         },
-        "[  PASSED  ] " | "[ DISABLED ] " => Line::Other,
+        "PASSED" | "DISABLED" => Line::Other,
         _ => return None,
     })
 }
@@ -110,4 +103,26 @@ fn message(output: &str) -> Option<String> {
         .filter(|line| !is_heading(line))
         .collect();
     Some(lines.join("\n").trim().to_owned()).filter(|message| !message.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_may_follow_a_tests_output_and_a_name_loses_its_parameter_and_time() {
+        let line = "half a line[  FAILED  ] A/B.c/0, where GetParam() = 1 (3 ms)\n";
+        assert!(matches!(
+            parse(line),
+            Some(("half a line", Line::Ended("A/B.c/0", Outcome::Fail)))
+        ));
+        assert!(matches!(parse("[ RUN ] A.b"), Some(("", Line::Run("A.b")))));
+        assert!(parse("[OK] A.b").is_none());
+    }
+
+    #[test]
+    fn a_message_leaves_out_what_came_before_and_the_source_line() {
+        assert_eq!(message("noise\na.cc:1: Failure\nboom\n").unwrap(), "boom");
+        assert_eq!(message("noise\n"), None);
+    }
 }

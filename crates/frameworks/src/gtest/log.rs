@@ -1,15 +1,18 @@
 //! Reads GoogleTest's console output from a log.
 
 use model::outcome::Attempt;
-use runner::batch::Sink;
+use runner::batch::Decoder;
 
 use super::console::{self, Line, PROTOCOL};
+use super::decoder::ConsoleDecoder;
 use crate::reading::{Gathered, LineReader, LoggedProcess};
 
 #[derive(Default)]
-pub struct Reader {
+pub struct GtestLog {
     suite: String,
     state: State,
+    /// Of the run that is open, or whose summary is being read.
+    decoder: ConsoleDecoder,
     /// A global environment is being set up or torn down.
     in_environment: bool,
 }
@@ -25,7 +28,7 @@ enum State {
     AwaitingPassed,
 }
 
-impl Reader {
+impl GtestLog {
     pub fn of_suite(suite: &str) -> Self {
         Self {
             suite: suite.to_owned(),
@@ -73,8 +76,11 @@ impl Reader {
                     "its totals show tests that it does not name; run it without --gtest_brief";
                 into.error(&self.suite, why, text);
             }
+            (Some(Line::FixtureFailed(message)), _) if self.decoder.has_charged(message) => {}
             (Some(Line::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
-            (Some(Line::Ended("0 tests, listed below:", outcome)), _) if outcome.is_failure() => {
+            (Some(Line::Ended("0 tests, listed below:", outcome)), _)
+                if outcome.is_failure() && !self.decoder.has_charged_any() =>
+            {
                 into.error(
                     &self.suite,
                     "GoogleTest reports a failure outside its tests",
@@ -95,28 +101,21 @@ impl Reader {
 
 const UNFINISHED: &str = "the output ends inside this test";
 
-impl LineReader for Reader {
+impl LineReader for GtestLog {
     fn line(&mut self, text: &str, into: &mut Gathered) -> bool {
         self.read_notes(text, into);
-        let parsed = console::parse_pasted(text);
+        let parsed = console::parse(text);
         match (parsed, &mut self.state) {
             (Some((_, Line::Began(tests))), _) => {
                 self.finish(None, into);
                 let process = LoggedProcess::new(&self.suite, PROTOCOL, tests);
                 self.state = State::InRun(Box::new(process));
+                self.decoder = ConsoleDecoder::default();
             }
             (Some((_, Line::Finished)), State::InRun(_)) => self.end_run(into),
             (_, State::InRun(process)) => {
-                match parsed {
-                    // A log does not say which tests are to come.
-                    Some((_, Line::Suite(_))) | None => process.output(text),
-                    Some((before, line)) if process.line(text, before, line.event()) => {
-                        process.hand_over(into);
-                        return true;
-                    }
-                    Some(_) => {}
-                }
-                process.output("\n");
+                self.decoder.text(&format!("{text}\n"), &mut **process);
+                process.hand_over(into);
             }
             (_, _) => return self.outside_run(text, parsed.map(|(_, line)| line), into),
         }

@@ -161,6 +161,10 @@ impl Case {
         match writer {
             Writer::Nextest | Writer::Go | Writer::Ctest => (name.clone(), None),
             Writer::Gtest => (format!("{class}.{name}"), None),
+            // A module that skipped itself as it was imported.
+            Writer::Pytest if class.is_empty() => {
+                (name.clone(), Some(name.replace('.', "/") + ".py"))
+            }
             _ if class.is_empty() => (name.clone(), None),
             Writer::Catch => (format!("{class}::{name}"), Some(name.clone())),
             _ => {

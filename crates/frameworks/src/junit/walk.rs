@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use model::capture::Capture;
 use model::outcome::{Attempt, Outcome};
+use model::pytest_spelling;
 
 use super::case::{CargoTarget, Case, Mark};
 use super::pytest::Reruns;
 use super::writer::Writer;
+use crate::go::tree;
 use crate::reading::{Element, Gathered, SuiteKey, XmlReader};
 
 #[derive(Clone, Copy, Default)]
@@ -167,7 +169,9 @@ impl Walk {
             if group.failed_parents.contains(&name) {
                 attempt = Attempt::inherited();
             }
-            into.add(&group.name, name, attempt);
+            let parents = go_parents(&name);
+            let place = into.add(&group.name, name, attempt);
+            into.set_holders(place, || parents);
         }
     }
 }
@@ -183,10 +187,7 @@ impl Group {
         for attempt in attempts {
             let (name, alias) = case.names(writer);
             if writer == Writer::Go && attempt.outcome == Outcome::Fail {
-                let parents = name
-                    .match_indices('/')
-                    .map(|(end, _)| name[..end].to_owned());
-                self.failed_parents.extend(parents);
+                self.failed_parents.extend(go_parents(&name));
                 if attempt.message.trim().is_empty() {
                     self.silent_failures.push((name, attempt));
                     continue;
@@ -196,6 +197,11 @@ impl Group {
                 into.cut_short("", "the process died, so any later tests never ran", "");
             }
             let place = into.add(suite, name, attempt);
+            into.set_holders(place, || match (writer, &alias) {
+                (Writer::Go, _) => go_parents(&case.name),
+                (Writer::Pytest, Some(node_id)) => pytest_spelling::holders(node_id),
+                _ => Vec::new(),
+            });
             if let Some(alias) = alias {
                 into.add_alias(place, alias);
             }
@@ -204,4 +210,8 @@ impl Group {
             }
         }
     }
+}
+
+fn go_parents(test: &str) -> Vec<String> {
+    tree::above(test).map(String::from).collect()
 }

@@ -31,10 +31,8 @@ pub(super) fn rename(suite: &mut SuiteResults) {
                 _ => (format!("{item} #{number}"), vec![item.to_owned()]),
             };
         }
-        let entry = suite.tests.entry(test.name);
-        if let Some(alias) = test.aliases.pop() {
-            suite.aliases.insert(entry.index(), alias);
-        }
+        let entry = suite.tests.entry(std::mem::take(&mut test.name));
+        suite.details.insert(entry.index(), test);
         entry.or_default().extend(attempts);
     }
 }

@@ -1,22 +1,22 @@
 //! One line of libtest's JSON output.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use model::outcome::Outcome;
+use runner::batch::TestEnd;
 use serde::Deserialize;
+use serde_json::Value;
 
 pub enum Line<'a> {
     /// In a listing: a test, and why it is ignored.
     Discovered(Cow<'a, str>, Option<String>),
-    Listed,
+    /// The end of a listing. Our own harness gives its release.
+    Listed(Option<Value>),
     Began(usize),
     Started(Cow<'a, str>),
-    Ended {
-        name: Cow<'a, str>,
-        outcome: Outcome,
-        message: String,
-        output: String,
-    },
+    /// With what libtest captured of the test's output.
+    Ended(TestEnd<'a>, String),
     Finished(Totals),
 }
 
@@ -45,6 +45,8 @@ struct Fields<'a> {
     ignored: usize,
     measured: usize,
     filtered_out: usize,
+    exec_time: Option<Value>,
+    gpu_expect_worker: Option<Value>,
 }
 
 /// The event, and what a test printed before it on the same line.
@@ -55,48 +57,51 @@ pub fn parse(text: &str) -> Option<(&str, Line<'_>)> {
         .find(|at| text[*at..].starts_with("{ \"type\": \""))
         .or(text.starts_with('{').then_some(0))?;
     let fields: Fields = serde_json::from_str(&text[start..]).ok()?;
-    let Fields {
-        name,
-        message,
-        stdout: output,
-        passed,
-        failed,
-        ignored,
-        measured,
-        filtered_out,
-        ..
-    } = fields;
-    let line = match (fields.r#type, fields.event) {
-        (_, "discovered") => Line::Discovered(name, fields.ignore.then_some(fields.ignore_message)),
-        ("suite", "completed") => Line::Listed,
+    let outcome = match (fields.r#type, fields.event) {
+        ("test", "ok") | ("bench", _) => Outcome::Pass,
+        ("test", "failed") => Outcome::Fail,
+        ("test", "ignored") => Outcome::Skip,
+        _ => return Some((&text[..start], other_line(fields)?)),
+    };
+    let seconds = fields.exec_time.and_then(|time| time.as_f64());
+    let end = TestEnd {
+        duration: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+        ..TestEnd::new(fields.name, outcome, fields.message)
+    };
+    Some((&text[..start], Line::Ended(end, fields.stdout)))
+}
+
+fn other_line(fields: Fields<'_>) -> Option<Line<'_>> {
+    Some(match (fields.r#type, fields.event) {
+        (_, "discovered") => {
+            Line::Discovered(fields.name, fields.ignore.then_some(fields.ignore_message))
+        }
+        ("suite", "completed") => Line::Listed(fields.gpu_expect_worker),
         ("suite", "started") => Line::Began(fields.test_count),
         ("suite", "ok" | "failed") => Line::Finished(Totals {
-            passed: passed.saturating_add(measured),
-            failed,
-            ignored,
-            filtered_out,
+            passed: fields.passed.saturating_add(fields.measured),
+            failed: fields.failed,
+            ignored: fields.ignored,
+            filtered_out: fields.filtered_out,
         }),
-        ("test", "started") => Line::Started(name),
-        ("test", "ok") | ("bench", _) => Line::Ended {
-            name,
-            outcome: Outcome::Pass,
-            message,
-            output,
-        },
-        ("test", "failed") => Line::Ended {
-            name,
-            outcome: Outcome::Fail,
-            message,
-            output,
-        },
-        ("test", "ignored") => Line::Ended {
-            name,
-            outcome: Outcome::Skip,
-            message,
-            output,
-        },
+        ("test", "started") => Line::Started(fields.name),
         // A `timeout` event only warns that a test is slow.
         _ => return None,
-    };
-    Some((&text[..start], line))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_event_may_follow_a_tests_output_on_its_line() {
+        let text =
+            r#"half {a line{ "type": "test", "name": "a", "event": "failed", "exec_time": 0.25 }"#;
+        let Some(("half {a line", Line::Ended(end, _))) = parse(text) else {
+            panic!("it is the end of a test");
+        };
+        assert_eq!((&*end.name, end.outcome), ("a", Outcome::Fail));
+        assert_eq!(end.duration, Some(Duration::from_millis(250)));
+    }
 }

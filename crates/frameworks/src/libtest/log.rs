@@ -11,7 +11,7 @@ use super::{doc_tests, text};
 use crate::reading::{Gathered, LineReader};
 
 #[derive(Default)]
-pub struct Reader {
+pub struct LibtestLog {
     suite: String,
     state: State,
     /// Cargo left the later targets out, after a failure.
@@ -31,7 +31,7 @@ enum State {
     Failed,
 }
 
-impl Reader {
+impl LibtestLog {
     pub fn of_suite(suite: &str) -> Self {
         Self {
             suite: suite.to_owned(),
@@ -90,15 +90,9 @@ impl Reader {
         match (line, self.table()) {
             (Line::Began(tests), _) => self.begin(tests, into),
             (Line::Started(name), Some(table)) => table.start(&name),
-            (
-                Line::Ended {
-                    name,
-                    outcome,
-                    message,
-                    output,
-                },
-                Some(table),
-            ) => table.end(&name, outcome, message, &output),
+            (Line::Ended(end, output), Some(table)) => {
+                table.end(&end.name, end.outcome, end.message, &output)
+            }
             (Line::Finished(totals), _) => self.end(totals, into),
             _ => {}
         }
@@ -161,7 +155,7 @@ fn announced_suite(line: &str) -> Option<String> {
         .then(|| program_name(path).to_owned())
 }
 
-impl LineReader for Reader {
+impl LineReader for LibtestLog {
     fn line(&mut self, line: &str, into: &mut Gathered) -> bool {
         // Sections hold whatever the tests printed, which may be another run's output.
         let in_sections = self.table().is_some_and(|table| table.in_sections);

@@ -1,13 +1,10 @@
 //! Drives an unmodified Rust test binary through libtest's JSON events.
 
-use std::time::Duration;
-
 use model::error::{Error, Result};
-use runner::batch::{Event, Protocol, Sink, TestEnd};
+use runner::batch::{Decoder, Event, Protocol, Sink};
 use runner::console::Style;
 use runner::framework::{
-    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Test,
+    Adapter, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind, Test,
 };
 use runner::harness::arguments::Arguments;
 use runner::harness::worker::{self, Worker};
@@ -40,7 +37,22 @@ impl ProgramKind for Libtest {
         let arguments = arguments_of(&program)?;
         let mut invocation = program.invocation.clone();
         ask_for_json(&mut invocation, &["--list"]);
-        let (mut tests, adapter) = lister.run(&invocation, parse_listing)?;
+        let (mut tests, release) = lister.run(&invocation, parse_listing)?;
+        let adapter: Box<dyn Adapter> = match release {
+            None => Box::new(LibtestAdapter {
+                exclusions: Exclusions::among(&tests),
+            }),
+            Some(release) if release == worker::RELEASE => Box::new(Worker),
+            Some(release) => {
+                // The first release gave only the number 1.
+                let (theirs, ours) = (release.as_str().unwrap_or("0.1.0"), worker::RELEASE);
+                let why = format!(
+                    "it is built on gpu-expect {theirs}, and this command is {ours}. Use one release \
+                     for both, or run that target with a bare `cargo test`"
+                );
+                return Err(Error::in_file(&program.invocation.program, why));
+            }
+        };
         arguments.select(&mut tests);
         program.rerun.extend(arguments.for_rerun());
         Ok(ListedProgram::new(program, adapter, tests))
@@ -56,22 +68,16 @@ fn arguments_of(program: &Program) -> Result<Arguments> {
     })
 }
 
-/// The tests, and the adapter for the program, which may be our own harness.
-fn parse_listing(lines: &[String]) -> Option<(Vec<Test>, Box<dyn Adapter>)> {
+/// The tests, and for our own harness, its release.
+fn parse_listing(printed: &str) -> Option<(Vec<Test>, Option<serde_json::Value>)> {
     let mut tests = Vec::new();
-    for text in lines {
+    for text in printed.lines() {
         match json::parse(text).map(|(_, line)| line) {
             Some(Line::Discovered(name, ignored)) => tests.push(Test {
                 ignored,
                 ..Test::new(name)
             }),
-            Some(Line::Listed) if text.contains(worker::LISTING_KEY) => {
-                return Some((tests, Box::new(Worker)));
-            }
-            Some(Line::Listed) => {
-                let exclusions = Exclusions::among(&tests);
-                return Some((tests, Box::new(LibtestAdapter { exclusions })));
-            }
+            Some(Line::Listed(release)) => return Some((tests, release)),
             _ => {}
         }
     }
@@ -159,8 +165,8 @@ impl Adapter for LibtestAdapter {
         ask_for_json(invocation, &["--list"]);
     }
 
-    fn rerun_arguments(&self, test: &str) -> Vec<String> {
-        Worker.rerun_arguments(test)
+    fn rerun_arguments(&self, tests: &[&str]) -> Vec<String> {
+        Worker.rerun_arguments(tests)
     }
 }
 
@@ -174,25 +180,10 @@ impl Decoder for JsonLines {
         let event = match line {
             Line::Began(tests) => Event::Announced(tests),
             Line::Started(name) => Event::Start(name),
-            Line::Ended {
-                name,
-                outcome,
-                message,
-                ..
-            } => Event::End(TestEnd {
-                duration: time_taken(text),
-                ..TestEnd::new(name, outcome, message)
-            }),
+            Line::Ended(end, _) => Event::End(end),
             Line::Finished(_) => Event::Finished,
-            Line::Discovered(..) | Line::Listed => return sink.output(text),
+            Line::Discovered(..) | Line::Listed(_) => return sink.output(text),
         };
         sink.line(text, before, event);
     }
-}
-
-/// From the `"exec_time": 0.25` of an event.
-fn time_taken(text: &str) -> Option<Duration> {
-    let (_, rest) = text.split_once(r#""exec_time": "#)?;
-    let seconds = rest.split([' ', ',']).next()?.parse().ok()?;
-    Duration::try_from_secs_f64(seconds).ok()
 }

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use model::capture::Capture;
 use model::text;
-use runner::batch::{Channel, Event, OnFault, Protocol, Sink, TestEnd};
-use runner::framework::{Adapter, Decoder, Feed, Placement};
+use runner::batch::{Channel, Decoder, Event, OnFault, Protocol, Sink, TestEnd};
+use runner::framework::{Adapter, Feed, Placement};
 use runner::process::Invocation;
 use serde::de::DeserializeOwned;
 
 use super::names;
 use super::plugin::Plugin;
-use super::protocol::{self, Collected, End, Request, WorkerEnding};
+use super::protocol::{self, Collected, End, Request, WorkerExit};
 
 /// A variable takes 128 KiB. Names grow as JSON, and their files come too.
 const IN_A_VARIABLE: Feed = Feed::Arguments(40_000);
@@ -115,14 +115,14 @@ impl Adapter for Workers {
             .apply(invocation, |settings| settings.tests = Some(Vec::new()));
     }
 
-    fn rerun_arguments(&self, test: &str) -> Vec<String> {
+    fn rerun_arguments(&self, tests: &[&str]) -> Vec<String> {
         // A node id starts from the root folder, and an argument from here.
         let here = std::env::current_dir().unwrap_or_default();
-        let path = self
-            .files
-            .get(test)
-            .map(|file| names::relative(file, &here));
-        vec![path.map_or_else(|| test.to_owned(), |path| names::with_path(test, &path))]
+        let argument = |test: &&str| match self.files.get(*test) {
+            Some(file) => names::with_path(test, &names::relative(file, &here)),
+            None => (*test).to_owned(),
+        };
+        tests.iter().map(argument).collect()
     }
 }
 
@@ -152,7 +152,7 @@ impl Frames<'_> {
             protocol::ERROR => Event::Error(parse(text)?),
             protocol::FINISHED => Event::Finished,
             protocol::SPENT => Event::Spent,
-            protocol::REPLACED => Event::Replaced(parse::<WorkerEnding>(text)?.into()),
+            protocol::REPLACED => Event::Replaced(parse::<WorkerExit>(text)?.into()),
             _ => return None,
         })
     }

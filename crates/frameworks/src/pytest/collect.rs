@@ -1,8 +1,8 @@
 //! Has pytest collect, and keeps that process for the first tests.
 
-use model::ending::Ending;
 use model::error::{Error, Result};
 use model::outcome::{Attempt, Outcome};
+use model::termination::Termination;
 use model::text;
 use runner::environment::Environment;
 use runner::framework::KeptProcess;
@@ -14,7 +14,7 @@ use super::protocol::{self, Collected, Settings};
 /// Each costs a new start of pytest. With more, the cause is no one module.
 const MOST_FATAL_MODULES: usize = 8;
 /// pytest's exit status for a bad command line or configuration.
-const USAGE_ERROR: Ending = Ending::Status(4);
+const USAGE_ERROR: Termination = Termination::Status(4);
 
 pub(super) struct Collection {
     pub collected: Collected,
@@ -64,8 +64,8 @@ pub(super) fn collect(
 }
 
 fn death_at_import(finished: Finished) -> Attempt {
-    let outcome = match finished.ending {
-        Ok(Ending::TimedOut(_)) => Outcome::Timeout,
+    let outcome = match finished.termination {
+        Ok(Termination::TimedOut(_)) => Outcome::Timeout,
         _ => Outcome::Crash,
     };
     let message = format!("{} while the module was imported", finished.how());
@@ -77,7 +77,7 @@ fn death_at_import(finished: Finished) -> Attempt {
 
 fn did_not_collect(environment: &Environment, failed: &Invocation, finished: &Finished) -> Error {
     let output = text::without_colour(&finished.output);
-    if matches!(finished.ending, Ok(USAGE_ERROR)) {
+    if matches!(finished.termination, Ok(USAGE_ERROR)) {
         let said = text::quoted(output.trim());
         return Error::Input(format!("pytest ran no test:\n{}", said.trim_end()));
     }

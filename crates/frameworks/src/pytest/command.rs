@@ -1,32 +1,8 @@
 //! Finds pytest in the user's words.
 
-use std::path::Path;
+use model::names::program_name;
 
-/// Programs that may stand before pytest with no `--kind`. After any other,
-/// the word `pytest` may be a mere filter.
-const LAUNCHERS: [&str; 21] = [
-    "compute-sanitizer",
-    "conda",
-    "env",
-    "hatch",
-    "mamba",
-    "micromamba",
-    "mpiexec",
-    "mpirun",
-    "nice",
-    "nsys",
-    "numactl",
-    "pdm",
-    "pipenv",
-    "pixi",
-    "poetry",
-    "srun",
-    "stdbuf",
-    "taskset",
-    "timeout",
-    "uv",
-    "xvfb-run",
-];
+use crate::launchers::Launcher;
 
 /// After these options of a launcher, `pytest` names a package or an environment.
 const NAMING_OPTIONS: [&str; 5] = ["--with", "--group", "--extra", "--name", "-n"];
@@ -50,12 +26,12 @@ impl PytestCommand {
         })
     }
 
-    /// Whether these words are surely meant for pytest.
+    /// Whether these words are surely meant for pytest. After any program but a
+    /// launcher, the word `pytest` may be a mere filter.
     pub(super) fn is_evident(&self) -> bool {
-        match self.launcher.first() {
-            Some(first) => LAUNCHERS.contains(&file_name(first)),
-            None => true,
-        }
+        self.launcher
+            .first()
+            .is_none_or(|first| Launcher::named(first).is_some())
     }
 
     /// The whole command, less the files and node ids in `paths`.
@@ -75,16 +51,11 @@ fn program_ending_at(words: &[String], place: usize) -> Option<(usize, usize)> {
     let (before, word) = (&words[..place], words[place].as_str());
     let previous = before.last().map_or("", String::as_str);
     if word == "-mpytest" || (word == "pytest" && previous == "-m") {
-        let is_python = |word: &String| file_name(word).starts_with("python");
+        let is_python = |word: &String| program_name(word).starts_with("python");
         return Some((before.iter().rposition(is_python).unwrap_or(0), place));
     }
-    let is_script = ["pytest", "pytest-3", "py.test", "py.test-3"].contains(&file_name(word));
+    let is_script = ["pytest", "pytest-3", "py.test", "py.test-3"].contains(&program_name(word));
     (is_script && !NAMING_OPTIONS.contains(&previous)).then_some((place, place))
-}
-
-fn file_name(word: &str) -> &str {
-    let name = Path::new(word).file_name().and_then(|name| name.to_str());
-    name.unwrap_or_default()
 }
 
 #[cfg(test)]

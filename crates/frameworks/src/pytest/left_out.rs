@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use model::manifest::{Entry, Parse, Pattern};
+use model::manifest::{Parse, Pattern};
 use model::names::{Named, SuiteId, TestName};
 use runner::framework::{LeftOut, Lister};
 use runner::process::Invocation;
@@ -36,13 +36,17 @@ impl LeftOut for RestOfProject {
             let folder = folder.and_then(|folder| folder.canonicalize().ok());
             folder.is_some_and(|other| !other.starts_with(&own) && !own.starts_with(&other))
         };
-        let named = skips(lister).filter_map(|entry| entry.suite.as_ref());
+        let named = lister
+            .resolvers
+            .skips()
+            .map(|(_, entry)| entry)
+            .filter_map(|entry| entry.suite.as_ref());
         let named = named.map(|suite| suite.value.as_str());
         named.filter(is_elsewhere).map(SuiteId::new).collect()
     }
 
     fn tests(&self, lister: &Lister) -> Vec<(SuiteId, TestName)> {
-        let entries = skips(lister);
+        let entries = lister.resolvers.skips().map(|(_, entry)| entry);
         let patterns = entries.flat_map(|entry| entry.test.values());
         let patterns: Vec<&str> = patterns.map(|pattern| pattern.as_str()).collect();
         let (mut tests, mut uncollected) = (Vec::new(), self.uncollected.clone());
@@ -137,15 +141,6 @@ impl RestOfProject {
         files.retain(|file| file.is_file() && file.to_str().is_some());
         Some(files)
     }
-}
-
-/// The entries that withhold tests on this machine.
-fn skips<'a>(lister: &Lister<'a>) -> impl Iterator<Item = &'a Entry> {
-    let resolvers = lister.resolvers;
-    let entries = lister.manifest.entries.iter().enumerate();
-    let applying =
-        entries.filter(|(index, _)| resolvers.iter().any(|card| card.withholds_by(*index)));
-    applying.map(|(_, entry)| entry)
 }
 
 /// The classes and the function in a node id, without its parameters.

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use model::names::{SuiteId, TestName};
-use model::pytest_spelling::dotted;
+use model::pytest_spelling::{dotted, holders};
 
 /// The suite whose root folder is the manifest's. Others add `:PATH`.
 pub(super) const SUITE: &str = "pytest";
@@ -59,6 +59,7 @@ impl Paths {
     /// The node id of a test in this file, with its other spellings.
     pub(super) fn test_name(&self, node_id: &str) -> TestName {
         let mut name = TestName::new(node_id);
+        name.held_by = holders(node_id);
         name.add_alias(dotted(node_id));
         name.add_alias(with_path(node_id, &self.from_manifest));
         for path in &self.behind_links {

@@ -3,8 +3,8 @@
 
 use std::path::PathBuf;
 
-use model::ending::Ending;
 use model::outcome::Outcome;
+use model::termination::Termination;
 use serde::{Deserialize, Serialize};
 
 /// Holds the [`Settings`].
@@ -28,7 +28,7 @@ pub(super) const ERROR: &str = "error";
 pub(super) const FINISHED: &str = "finished";
 /// Frame: the worker can run no more tests, and is about to exit.
 pub(super) const SPENT: &str = "spent";
-/// Frame: the [`WorkerEnding`] of a forked worker that has a successor.
+/// Frame: the [`WorkerExit`] of a forked worker that has a successor.
 pub(super) const REPLACED: &str = "replaced";
 
 /// What one pytest process is told.
@@ -127,16 +127,16 @@ pub(super) struct End {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum WorkerEnding {
+pub(super) enum WorkerExit {
     Status(i32),
     Signal(i32),
 }
 
-impl From<WorkerEnding> for Ending {
-    fn from(ending: WorkerEnding) -> Self {
-        match ending {
-            WorkerEnding::Status(status) => Self::Status(status),
-            WorkerEnding::Signal(signal) => Self::Signal(signal),
+impl From<WorkerExit> for Termination {
+    fn from(termination: WorkerExit) -> Self {
+        match termination {
+            WorkerExit::Status(status) => Self::Status(status),
+            WorkerExit::Signal(signal) => Self::Signal(signal),
         }
     }
 }

@@ -28,8 +28,8 @@ pub struct Gathered<'a> {
 pub struct SuiteResults {
     /// A name that comes again is another attempt.
     pub tests: IndexMap<String, Vec<Attempt>>,
-    /// The other spelling of those tests that have one, by their place.
-    pub aliases: HashMap<usize, String>,
+    /// By their indexes, the tests of which more is known than a name.
+    pub details: HashMap<usize, TestName>,
     /// The source shows that it has more tests than these.
     pub partial: bool,
 }
@@ -37,11 +37,11 @@ pub struct SuiteResults {
 impl SuiteResults {
     /// Takes out every test, with its spellings.
     pub fn take_tests(&mut self) -> impl Iterator<Item = (TestName, Vec<Attempt>)> + use<> {
-        let mut aliases = std::mem::take(&mut self.aliases);
+        let mut details = std::mem::take(&mut self.details);
         let tests = std::mem::take(&mut self.tests).into_iter().enumerate();
-        tests.map(move |(place, (name, attempts))| {
-            let aliases = aliases.remove(&place).into_iter().collect();
-            (TestName { name, aliases }, attempts)
+        tests.map(move |(index, (name, attempts))| {
+            let details = details.remove(&index).unwrap_or_default();
+            (TestName { name, ..details }, attempts)
         })
     }
 }
@@ -143,7 +143,19 @@ impl Gathered<'_> {
 
     /// Gives the test at `place` another spelling.
     pub fn add_alias(&mut self, place: Place, alias: String) {
-        self.suites[place.suite].aliases.insert(place.test, alias);
+        let details = self.suites[place.suite].details.entry(place.test);
+        details.or_default().aliases = vec![alias];
+    }
+
+    /// Says what holds the test at `place`. A pass goes without, to save memory.
+    pub fn set_holders(&mut self, place: Place, holders: impl FnOnce() -> Vec<String>) {
+        if self.attempts(place)[place.attempt].outcome != Outcome::Pass {
+            self.suites[place.suite]
+                .details
+                .entry(place.test)
+                .or_default()
+                .held_by = holders();
+        }
     }
 
     /// All the attempts of the test at `place`.

@@ -2,20 +2,12 @@
 
 use model::text::size;
 
-/// The limit for one line, or one piece of XML.
-pub const MAX_PIECE_BYTES: u64 = 64 << 20;
-
 /// How much of a pipe may show no known format. A build's output may come
 /// before the tests', so these are generous.
 const MAX_UNKNOWN_LINES: u64 = 1_000_000;
 const MAX_UNKNOWN_BYTES: u64 = 128 << 20;
 /// Lines with a zero byte, which text does not have.
 const MAX_BINARY_LINES: u64 = 1000;
-
-pub fn too_long(what: &str) -> String {
-    let limit = size(MAX_PIECE_BYTES);
-    format!("{what} is longer than the limit of {limit}")
-}
 
 /// Counts the input that has shown no known format, since a pipe may never end.
 pub(super) struct Patience {

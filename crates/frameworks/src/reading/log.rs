@@ -1,12 +1,13 @@
 //! Reads a log line by line. One log may hold runs of several frameworks, among other output.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
+use model::input::next_line;
 use model::outcome::Attempt;
 
 use super::format::LineReader;
 use super::gathered::Gathered;
-use super::limits::{MAX_PIECE_BYTES, Patience, too_long};
+use super::limits::Patience;
 use super::pasted;
 
 /// The readers that a log is offered to.
@@ -72,20 +73,6 @@ pub(super) fn read(
     }
     log.finish(None, into);
     Ok(log.recognised)
-}
-
-/// Reads a line into `buffer`. False at the end of the input.
-fn next_line(input: &mut impl BufRead, buffer: &mut String) -> Result<bool, String> {
-    buffer.clear();
-    let read = input.take(MAX_PIECE_BYTES + 1).read_line(buffer);
-    let length = read.map_err(|why| why.to_string())?;
-    match length as u64 > MAX_PIECE_BYTES {
-        true if buffer.contains('\r') => {
-            Err(too_long("a line") + "; change its CR line ends to LF")
-        }
-        true => Err(too_long("a line")),
-        false => Ok(length > 0),
-    }
 }
 
 fn take_line(line: &str, log: &mut Log, into: &mut Gathered) -> Result<(), String> {

@@ -17,7 +17,6 @@ mod xml;
 
 pub use format::{Format, LineReader};
 pub use gathered::{Gathered, Place, SuiteKey, SuiteResults, attempt};
-pub use limits::MAX_PIECE_BYTES;
 pub use log::Log;
 pub use process::LoggedProcess;
 pub use source::read;

@@ -1,26 +1,16 @@
-//! Undoes what CI services, terminals and web pages do to the lines of a log.
+//! Undoes what CI services and terminals do to the lines of a log.
 
 use std::borrow::Cow;
 
+use model::input::BYTE_ORDER_MARK;
 use model::text::without_colour;
 
 /// The line as the tool printed it, without trailing space.
 pub(super) fn restore(line: &str) -> Cow<'_, str> {
-    match without_no_break_spaces(without_colour(line)) {
+    match without_colour(line) {
         Cow::Borrowed(line) => without_prefix(line.trim_end()).into(),
         Cow::Owned(line) => without_prefix(line.trim_end()).to_owned().into(),
     }
-}
-
-/// A web page keeps a run of spaces by making them no-break ones.
-fn without_no_break_spaces(line: Cow<'_, str>) -> Cow<'_, str> {
-    const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
-    // In sound JSON they can only be inside a string, and so are the test's own.
-    let is_json = || serde_json::from_str::<serde::de::IgnoredAny>(&line).is_ok();
-    if line.is_ascii() || !line.contains(NO_BREAK) || is_json() {
-        return line;
-    }
-    line.replace(NO_BREAK, " ").into()
 }
 
 /// Takes off the time that CI puts before each line, and what comes with it.
@@ -34,7 +24,7 @@ fn without_prefix(line: &str) -> &str {
 /// What follows `2026-12-25T10:00:00.0Z ` or `[10:00:00] `.
 fn after_time(line: &str) -> Option<&str> {
     // Each job's log has a byte-order mark of its own.
-    let line = line.trim_start_matches('\u{feff}');
+    let line = line.trim_start_matches(BYTE_ORDER_MARK);
     let is_of_a_time = |c: char| c.is_ascii_digit() || "[]TZ:.+-".contains(c);
     let rest = line.trim_start_matches(is_of_a_time);
     let time = &line[..line.len() - rest.len()];
@@ -50,5 +40,25 @@ fn without_stream(line: &str) -> &str {
         [b'0', b'0'..=b'9', b'O' | b'E'] => "",
         [b'0', b'0'..=b'9', b'O' | b'E', b' ' | b'+', ..] => &line[4..],
         _ => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn colour_and_the_prefixes_of_ci_are_taken_off() {
+        for line in [
+            "\x1b[32mtest a ... ok\x1b[0m \r\n",
+            "2026-12-25T10:00:00.0Z test a ... ok",
+            "[10:00:00] test a ... ok",
+            "job\tstep\t\u{feff}2026-12-25T10:00:00.0Z test a ... ok",
+            "2026-12-25T10:00:00.0Z 01O test a ... ok",
+        ] {
+            assert_eq!(super::restore(line), "test a ... ok", "{line:?}");
+        }
+        assert_eq!(
+            super::restore("3: a line of CTest's"),
+            "3: a line of CTest's"
+        );
     }
 }

@@ -31,11 +31,6 @@ impl LoggedProcess {
         self.batch.is_in_a_test()
     }
 
-    /// The tests that have begun and not ended.
-    pub fn running(&self) -> Vec<String> {
-        self.batch.running().map(String::from).collect()
-    }
-
     /// Whether a test that was handed over has failed, in any way.
     pub fn has_failure(&self) -> bool {
         self.has_failure
@@ -48,10 +43,9 @@ impl LoggedProcess {
                 Effect::Concluded(test, conclusion) => {
                     for attempt in conclusion.attempts {
                         let name = self.batch.name(test).to_owned();
-
                         self.has_failure |= attempt.outcome.is_failure();
-
-                        into.add(&self.suite, name, attempt);
+                        let place = into.add(&self.suite, name, attempt);
+                        into.set_holders(place, || conclusion.held_by.clone());
                     }
                 }
                 Effect::Error { message, output } => into.error(&self.suite, message, output),

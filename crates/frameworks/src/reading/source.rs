@@ -1,16 +1,13 @@
 //! Opens a result file, and tells XML from a log.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use model::text::size;
+use model::input::{MAX_STREAM_BYTES, decode_stream, too_large};
 
 use super::format::Format;
 use super::gathered::Gathered;
 use super::limits::Patience;
 use super::{log, xml};
-
-const MAX_BYTES: u64 = 2 << 30;
 
 /// Reads input that is in one of `formats`. One format means that the user
 /// named it. `length` is a file's; a pipe has none.
@@ -22,17 +19,11 @@ pub fn read(
     formats: &[Format],
     into: &mut Gathered,
 ) -> Result<(), String> {
-    let too_large = || format!("larger than the limit of {}", size(MAX_BYTES));
-    if length.is_some_and(|length| length > MAX_BYTES) {
-        return Err(too_large());
+    if length.is_some_and(|length| length > MAX_STREAM_BYTES) {
+        return Err(too_large(MAX_STREAM_BYTES));
     }
-    let mut limited = input.take(MAX_BYTES + 1);
-    let text = DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding_rs::UTF_8))
-        .bom_override(true)
-        .strip_bom(true)
-        .build(&mut limited);
-    let mut text = BufReader::with_capacity(1 << 16, text);
+    let mut limited = input.take(MAX_STREAM_BYTES + 1);
+    let mut text = decode_stream(&mut limited);
     let mut patience = Patience::new(length.is_none());
     let first = first_byte(&mut text, &mut patience)?;
 
@@ -52,7 +43,7 @@ pub fn read(
         .into());
     }
     match limited.limit() {
-        0 => Err(too_large()),
+        0 => Err(too_large(MAX_STREAM_BYTES)),
         _ => Ok(()),
     }
 }

@@ -2,12 +2,13 @@
 
 use std::io::BufRead;
 
+use model::input::{MAX_PIECE_BYTES, too_long};
 use model::text::clip;
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
 use super::gathered::Gathered;
-use super::limits::{MAX_PIECE_BYTES, Patience, too_long};
+use super::limits::Patience;
 
 const MAX_DEPTH: usize = 64;
 

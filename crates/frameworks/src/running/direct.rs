@@ -1,14 +1,15 @@
 //! Test programs that the user names directly, with no tool in front.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use model::error::{Error, Result};
 use model::names::{SuiteId, program_name};
-use runner::framework::Program;
-use runner::framework::{Expansion, UserCommand};
-use runner::framework::{Neighbours, is_executable};
-use runner::framework::{ProgramKind, Recogniser};
+use runner::framework::flags::as_text;
+use runner::framework::{
+    Expansion, Neighbours, Program, ProgramKind, Recogniser, UserCommand, is_executable,
+};
 use runner::process::Invocation;
 
 type Kind = &'static dyn ProgramKind;
@@ -51,7 +52,10 @@ impl<'a> Found<'a> {
     fn program(&self, kind: Kind, arguments: &[String], command: &UserCommand) -> Program {
         let mut rerun = command.rerun.clone();
         rerun.push(self.word.clone());
-        rerun.extend(kind.arguments_for_rerun(arguments));
+        let words: Vec<OsString> = arguments.iter().map(Into::into).collect();
+        if let Some(arguments) = kind.arguments(&words) {
+            rerun.extend(as_text(arguments.for_each_process()));
+        }
         let invocation = Invocation {
             program: self.path.clone(),
             ..command.launched()

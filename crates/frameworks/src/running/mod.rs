@@ -2,6 +2,7 @@
 
 mod direct;
 mod exclusions;
+pub(crate) mod filter;
 pub mod recorder;
 
 pub(crate) use direct::expand_programs;

@@ -3,10 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use model::ending::Ending;
 use model::outcome::Outcome;
-use runner::batch::{Event, Protocol, Sink, TestEnd};
-use runner::framework::Decoder;
+use model::termination::Termination;
+use runner::batch::{Decoder, Event, Protocol, Sink, TestEnd};
 
 use super::details::{self, Details};
 use super::scanner::{Piece, Scanner, Tag};
@@ -111,14 +110,14 @@ impl Decoder for XmlDecoder<'_> {
         });
     }
 
-    fn finish(&mut self, ending: Ending, sink: &mut dyn Sink) {
+    fn finish(&mut self, termination: Termination, sink: &mut dyn Sink) {
         sink.output(&self.scanner.take_rest());
         let run = &self.run;
-        if let Ending::Status(status) = ending
+        if let Termination::Status(status) = termination
             && run.is_finished
             && (run.dialect.explains_status)(status, run.totals)
         {
-            sink.event(Event::EndingExplained);
+            sink.event(Event::ExitExplained);
         }
     }
 }

@@ -9,13 +9,15 @@
 //! | `scanner` | finds the reporter's tags among other text |
 //! | `details` | turns assertions and captured output back into plain text |
 //! | `decoder` | turns the tags of test cases into events |
-//! | `cases` | what both frameworks need to know of a program's cases |
+//! | `adapter` | starts some of the cases |
 
-mod cases;
+mod adapter;
 mod decoder;
 mod details;
 mod scanner;
 
-pub(super) use cases::{Cases, check_filters, inseparable};
-pub(super) use decoder::{CaseResult, Dialect, END_MARKERS, PROTOCOL, Totals};
+pub(super) use adapter::{
+    CaseFilter, NO_TESTS, OUR_REPORTER, TO_JUNIT, XmlAdapter, check_filters, namesakes,
+};
+pub(super) use decoder::{CaseResult, Dialect, Totals};
 pub(super) use scanner::{Piece, Scanner, Tag, unescaped};

@@ -81,8 +81,7 @@ fn read(path: &Path) -> Result<Machine> {
         let message = format!("not a device file from `gpu-expect probe --json`: {why}");
         Error::in_file(path, message)
     };
-    let saved = crate::input::read_file(path, MAX_FILE_BYTES)?;
-    let text = saved.trim_start_matches('\u{feff}');
+    let text = &crate::input::read_file(path, MAX_FILE_BYTES)?;
 
     // The version comes first, since a later one may have any shape.
     let file: serde_json::Value = serde_json::from_str(text).map_err(|why| malformed(&why))?;

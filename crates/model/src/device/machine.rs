@@ -65,12 +65,17 @@ impl Machine {
         self.host.os == Some(Os::Wsl)
     }
 
-    /// Whether the driver backs an oversize device request with host memory,
+    /// Whether the driver backs an oversize request on this card with host memory,
     /// in place of refusing it.
+    pub fn is_backed_by_host(&self, device: &Device) -> bool {
+        device.memory_model == MemoryModel::Unified || self.is_wsl()
+    }
+
+    /// Whether that holds for any of its cards.
     pub fn risks_the_host(&self) -> bool {
         self.devices
             .iter()
-            .any(|device| device.memory_model == MemoryModel::Unified || self.is_wsl())
+            .any(|device| self.is_backed_by_host(device))
     }
 
     /// The host's memory. Where the facts lack it, the largest card's stands in.

@@ -78,8 +78,8 @@ impl Document {
         let declared = self.declared_labels();
         for entry in self.expect.iter().flat_map(|list| &list.value) {
             entry.check(errors);
-            if let Some(label) = entry.conditions().and_then(|when| when.label.as_ref())
-                && let Err(why) = check_label(&declared, label)
+            if let Some(label) = entry.conditions().and_then(|when| when.label())
+                && let Err(why) = check_label(&declared, label.value)
             {
                 let help = "every label is declared at the top, as in labels = [\"sanitizer\"]";
                 errors.push(Finding::error(&label.span, why).help(help));

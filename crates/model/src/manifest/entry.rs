@@ -35,7 +35,7 @@ table! {
             /// The outcome on every memory model that this entry does not name.
             "all" all: Outcomes,
             /// Further conditions, which must all hold.
-            "when" when: Box<When>,
+            "when" when: When,
             /// Text that the failure must contain, or a list of which one must.
             "message" message: OneOrMore<String>,
             /// For a flaky entry: run up to this many times, and one attempt must pass.
@@ -127,8 +127,8 @@ impl Entry {
 
     /// Its `when`, unless that is empty.
     pub fn conditions(&self) -> Option<&When> {
-        let when: &When = &self.when.as_ref()?.value;
-        (!when.is_empty()).then_some(when)
+        let when = &self.when.as_ref()?.value;
+        (!when.clauses.is_empty()).then_some(when)
     }
 
     /// What its `when` asks for, however that is written.

@@ -10,11 +10,15 @@ use super::value::At;
 use crate::outcome::Outcome;
 use crate::text;
 
+crate::typed_index! {
+    /// An index of `Manifest::entries`.
+    pub struct EntryId;
+}
+
 /// One pattern of an entry that matches a test.
 #[derive(Clone, Copy, Debug)]
 pub struct Match<'m> {
-    /// The entry's place in `Manifest::entries`.
-    pub index: usize,
+    pub index: EntryId,
     /// The pattern's place in the entry's `test`.
     pub(super) pattern_index: usize,
     pub entry: &'m Entry,
@@ -24,7 +28,7 @@ pub struct Match<'m> {
 impl Match<'_> {
     pub(super) fn id(&self) -> PatternId {
         PatternId {
-            table: self.index,
+            table: self.index.0,
             pattern: self.pattern_index,
         }
     }

@@ -16,9 +16,9 @@ use super::units::{MemoryLimit, TimeLimit};
 use super::value::At;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Findings, Source};
+use crate::input::{MAX_FILE_BYTES, read_file};
 
 pub const FILE_NAME: &str = "expectations.toml";
-const MAX_BYTES: u64 = 32 << 20;
 
 /// A manifest that has no errors.
 #[derive(Debug)]
@@ -60,12 +60,7 @@ impl Manifest {
     /// Locates, reads and parses it.
     pub fn load(named: Option<&Path>) -> Result<Self> {
         let path = Self::locate(named)?;
-        Self::parse(&path, &Self::read(&path)?)
-    }
-
-    /// The file's text as it was saved.
-    pub fn read(path: &Path) -> Result<String> {
-        crate::input::read_file(path, MAX_BYTES)
+        Self::parse(&path, &read_file(&path, MAX_FILE_BYTES)?)
     }
 
     pub fn parse(path: &Path, saved: &str) -> Result<Self> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::entry::Entry;
-use super::expectation::Match;
+use super::expectation::{EntryId, Match};
 use super::index::PatternId;
 use super::load::{Manifest, need_patterns};
 use super::needs::{MatchingNeeds, Needs};
@@ -52,7 +52,7 @@ impl Manifest {
         let to_match = |id: PatternId| {
             let entry = &self.entries[id.table];
             Match {
-                index: id.table,
+                index: EntryId(id.table),
                 pattern_index: id.pattern,
                 entry,
                 pattern: &entry.test.0[id.pattern],
@@ -106,7 +106,7 @@ impl Manifest {
             test: test.name(),
             tables: self.need_index.matching(test).map(table_of).collect(),
         };
-        matching.gather()
+        Needs::gather(&matching)
     }
 
     /// The patterns in `[[needs]]` that match none of these tests.

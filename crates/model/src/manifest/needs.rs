@@ -1,61 +1,86 @@
 //! `[[needs]]`: what tests need in order to run, and the limits that they keep.
 
-use std::collections::BTreeSet;
-use std::time::Duration;
-
 use super::pattern::{Pattern, keep_narrowest};
+use super::setting::{Changed, Setting, raises_limit};
 use super::table::table;
 use super::units::{Size, TimeLimit};
 use super::value::{At, Number, OneOrMore};
 use crate::finding::Finding;
 
-table! {
-    /// What some tests need. Each key comes from the narrowest pattern that sets it.
-    struct Need {
-        required {
-            /// A test's whole name, or a pattern in which `*` matches any characters;
-            /// or a list of them.
-            "test" test: OneOrMore<Pattern>,
+/// Declares each key once, for the table, for [`Needs`] and for `diff`.
+///
+/// After `=>` comes the test of whether a change from an old value to a new one
+/// lets more through, or `None` if no change does.
+macro_rules! needs {
+    ($($(#[doc = $doc:literal])+ $key:literal $field:ident: $type:ty => $weakens:expr,)+) => {
+        table! {
+            /// What some tests need. Each key comes from the narrowest pattern that sets it.
+            struct Need {
+                required {
+                    /// A test's whole name, or a pattern in which `*` matches any characters;
+                    /// or a list of them.
+                    "test" test: OneOrMore<Pattern>,
+                }
+                optional { $($(#[doc = $doc])+ $key $field: $type,)+ }
+            }
         }
-        optional {
-            /// At least this many cards.
-            "gpus" gpus: Number<1, 64>,
-            /// This many slots, over all of its cards.
-            "slots" slots: Number<1, 16384>,
-            /// Only cards that have one of these numbers of slots.
-            "card-sizes" card_sizes: OneOrMore<Number<1, 256>>,
-            /// This much memory on each of its cards.
-            "memory" memory: Size,
-            /// No other test may use its cards meanwhile.
-            "exclusive" exclusive: bool,
-            /// A process of its own.
-            "fresh-process" fresh_process: bool,
-            /// Its time limit, in place of the run's.
-            "timeout" timeout: TimeLimit,
-            /// It fails if it makes more driver allocations than this.
-            "max-allocs" max_allocs: Number<0>,
-            /// It fails if more than this is still allocated when it ends, such as "0B".
-            "max-leak" max_leak: Size,
-            /// It causes a sticky CUDA error on purpose, and does not fail for that.
-            "allow-sticky-error" allow_sticky_error: bool,
+
+        /// One test's needs, gathered from every `[[needs]]` that matches it.
+        #[derive(Clone, Debug, Default)]
+        pub struct Needs {
+            $($(#[doc = $doc])+ pub $field: <$type as Setting>::Value,)+
         }
-    }
+
+        impl Needs {
+            pub(super) fn gather(matching: &MatchingNeeds) -> Result<Self, Finding> {
+                if matching.tables.is_empty() {
+                    return Ok(Self::default());
+                }
+                Ok(Self { $($field: matching.key($key, |need| &need.$field)?,)+ })
+            }
+
+            /// Each key that has another value in `new`.
+            pub fn changes_to(&self, new: &Self) -> Vec<Changed> {
+                let each = [$(Changed::of::<$type>($key, &self.$field, &new.$field, $weakens),)+];
+                each.into_iter().flatten().collect()
+            }
+        }
+    };
 }
 
-/// One test's needs, gathered from every `[[needs]]` that matches it.
-#[derive(Clone, Debug, Default)]
-pub struct Needs {
-    pub gpus: Option<u32>,
-    pub slots: Option<u32>,
-    pub card_sizes: Vec<u32>,
-    pub memory: u64,
-    pub exclusive: bool,
-    pub fresh_process: bool,
-    pub timeout: Option<Duration>,
-    pub max_allocs: Option<u32>,
-    /// In bytes.
-    pub max_leak: Option<u64>,
-    pub allow_sticky_error: bool,
+needs! {
+    /// At least this many cards.
+    "gpus" gpus: Number<1, 64> => Some(asks_more),
+    /// This many slots, over all of its cards.
+    "slots" slots: Number<1, 16384> => Some(asks_more),
+    /// Only cards that have one of these numbers of slots.
+    "card-sizes" card_sizes: OneOrMore<Number<1, 256>> => Some(drops_a_card_size),
+    /// This much memory on each of its cards.
+    "memory" memory: Size => Some(asks_more),
+    /// No other test may use its cards meanwhile.
+    "exclusive" exclusive: bool => None,
+    /// A process of its own.
+    "fresh-process" fresh_process: bool => None,
+    /// Its time limit, in place of the run's.
+    "timeout" timeout: TimeLimit => Some(raises_limit),
+    /// It fails if it makes more driver allocations than this.
+    "max-allocs" max_allocs: Number<0> => Some(raises_limit),
+    /// It fails if more than this is still allocated when it ends, such as "0B".
+    "max-leak" max_leak: Size => Some(raises_limit),
+    /// It causes a sticky CUDA error on purpose, and does not fail for that.
+    "allow-sticky-error" allow_sticky_error: bool => Some(|_, allowed| *allowed),
+}
+
+/// A test is skipped on each machine that cannot meet its needs, so to ask for
+/// more is to test less.
+fn asks_more<T: Ord>(old: &T, new: &T) -> bool {
+    new > old
+}
+
+/// An empty list allows every size.
+#[expect(clippy::ptr_arg, reason = "it is given the key's own type")]
+fn drops_a_card_size(old: &Vec<u32>, new: &Vec<u32>) -> bool {
+    !new.is_empty() && (old.is_empty() || old.iter().any(|size| !new.contains(size)))
 }
 
 /// The `[[needs]]` that match one test, each with the pattern that does.
@@ -65,38 +90,13 @@ pub(super) struct MatchingNeeds<'m> {
 }
 
 impl MatchingNeeds<'_> {
-    /// Takes each key from the narrowest pattern that sets it.
-    pub(super) fn gather(&self) -> Result<Needs, Finding> {
-        if self.tables.is_empty() {
-            return Ok(Needs::default());
-        }
-        let card_sizes = self.key("card-sizes", |need| &need.card_sizes, numbers)?;
-        let memory = self.key("memory", |need| &need.memory, |size| size.0)?;
-        Ok(Needs {
-            gpus: self.key("gpus", |need| &need.gpus, |gpus| gpus.0)?,
-            slots: self.key("slots", |need| &need.slots, |slots| slots.0)?,
-            card_sizes: card_sizes.unwrap_or_default(),
-            memory: memory.unwrap_or(0),
-            exclusive: self.flag("exclusive", |need| &need.exclusive)?,
-            fresh_process: self.flag("fresh-process", |need| &need.fresh_process)?,
-            timeout: self.key("timeout", |need| &need.timeout, |limit| limit.0)?,
-            max_allocs: self.key("max-allocs", |need| &need.max_allocs, |most| most.0)?,
-            max_leak: self.key("max-leak", |need| &need.max_leak, |size| size.0)?,
-            allow_sticky_error: self.flag("allow-sticky-error", |need| &need.allow_sticky_error)?,
-        })
-    }
-
-    fn flag(&self, key: &str, field: fn(&Need) -> &Option<At<bool>>) -> Result<bool, Finding> {
-        Ok(self.key(key, field, |on| *on)?.unwrap_or(false))
-    }
-
-    /// The value of one key. It is an error if two patterns tie and differ.
-    fn key<T, V: PartialEq>(
+    /// The value of one key, from the narrowest pattern that sets it. It is
+    /// an error if two patterns tie and differ.
+    fn key<T: Setting>(
         &self,
         key: &str,
         field: fn(&Need) -> &Option<At<T>>,
-        value_of: fn(&T) -> V,
-    ) -> Result<Option<V>, Finding> {
+    ) -> Result<T::Value, Finding> {
         let mut given: Vec<(&Pattern, &At<T>)> = self
             .tables
             .iter()
@@ -105,11 +105,11 @@ impl MatchingNeeds<'_> {
         keep_narrowest(&mut given, |(pattern, _)| pattern);
 
         let Some((_, first)) = given.first() else {
-            return Ok(None);
+            return Ok(T::Value::default());
         };
-        let value = value_of(first);
-        let Some((_, other)) = given.iter().find(|(_, other)| value_of(other) != value) else {
-            return Ok(Some(value));
+        let value = first.value.value();
+        let Some((_, other)) = given.iter().find(|(_, other)| other.value.value() != value) else {
+            return Ok(value);
         };
         let message = format!("two [[needs]] disagree on `{key}` for `{}`", self.test);
         let help = "neither pattern is narrower than the other; add one that is narrower than both";
@@ -117,10 +117,4 @@ impl MatchingNeeds<'_> {
             .and(&other.span)
             .help(help))
     }
-}
-
-/// The distinct numbers, in order.
-fn numbers(list: &OneOrMore<Number<1, 256>>) -> Vec<u32> {
-    let distinct: BTreeSet<u32> = list.values().map(|number| number.0).collect();
-    Vec::from_iter(distinct)
 }

@@ -200,6 +200,22 @@ pub(super) mod tests {
         }
 
         #[test]
+        fn matching_agrees_with_globset(
+            written in text(),
+            names in prop::collection::vec(text(), 30),
+        ) {
+            // A glob can express a pattern whose other characters are escaped.
+            let pattern = pattern(&written);
+            let pieces: Vec<String> = pattern.as_str().split('*').map(globset::escape).collect();
+            let glob = pieces.join("*");
+            let mut glob = globset::GlobBuilder::new(&glob);
+            let glob = glob.backslash_escape(false).build().unwrap().compile_matcher();
+            for name in names {
+                prop_assert_eq!(pattern.matches(&name), glob.is_match(&name), "{}", name);
+            }
+        }
+
+        #[test]
         fn a_star_stands_for_any_text(written in text(), filling in text()) {
             prop_assert!(pattern(&written).matches(&written.replace('*', &filling)));
             prop_assert!(pattern(&written).matches(&written.replace('*', "")));

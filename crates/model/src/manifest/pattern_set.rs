@@ -173,7 +173,7 @@ mod tests {
             aliases in vec(text(), 0..3),
         ) {
             let patterns = patterns(&texts);
-            let test = TestName { name, aliases };
+            let test = TestName { aliases, ..TestName::new(name) };
             let wanted: Vec<usize> = (0..patterns.len())
                 .filter(|place| test.spellings().any(|name| patterns[*place].matches(name)))
                 .collect();

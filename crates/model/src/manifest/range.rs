@@ -22,15 +22,15 @@ impl Bounds {
         max: u64::MAX as i128,
     };
 
-    pub(super) fn contains(self, value: u64) -> bool {
+    pub(crate) fn contains(self, value: u64) -> bool {
         (self.min..=self.max).contains(&value.into())
     }
 
-    pub(super) fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.min > self.max
     }
 
-    pub(super) fn is_only_zero(self) -> bool {
+    pub(crate) fn is_only_zero(self) -> bool {
         self.max == 0
     }
 

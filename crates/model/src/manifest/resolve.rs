@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::entry::Entry;
-use super::expectation::{Expectation, Match};
+use super::expectation::{EntryId, Expectation, Match};
 use super::load::Manifest;
 use super::outcomes::Outcomes;
 use super::pattern::{Pattern, keep_narrowest};
@@ -20,6 +20,36 @@ pub struct Resolver<'m> {
     /// `None` in a run with no device.
     pub model: Option<MemoryModel>,
     holding: Holding,
+}
+
+/// A manifest as it applies to each card of a machine. There is at least one.
+pub struct Resolvers<'m>(Vec<Resolver<'m>>);
+
+impl<'m> std::ops::Deref for Resolvers<'m> {
+    type Target = [Resolver<'m>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<'m> Resolvers<'m> {
+    /// Whether the entry with this index says `skip` on any of the cards.
+    pub fn withhold_by(&self, entry: EntryId) -> bool {
+        self.iter().any(|card| card.withholds_by(entry))
+    }
+
+    /// Each such entry, with its index.
+    pub fn skips(&self) -> impl Iterator<Item = (EntryId, &'m Entry)> {
+        let entries = EntryId::enumerate(&self[0].manifest.entries);
+        entries.filter(|(index, _)| self.withhold_by(*index))
+    }
+
+    /// Whether one of them matches the test.
+    pub fn withhold(&self, suite: &(impl Named + ?Sized), test: &(impl Named + ?Sized)) -> bool {
+        let matches = self[0].manifest.matching_in(suite, test);
+        matches.iter().any(|found| self.withhold_by(found.index))
+    }
 }
 
 /// Which entries have a `when` that holds, or none.
@@ -120,7 +150,7 @@ impl Manifest {
     }
 
     /// One resolver for each of the machine's cards, or one for its having none.
-    pub fn on_machine(&self, machine: &Machine, labels: &[String]) -> Result<Vec<Resolver<'_>>> {
+    pub fn on_machine(&self, machine: &Machine, labels: &[String]) -> Result<Resolvers<'_>> {
         let on_card = |card| {
             self.on(&Target {
                 machine,
@@ -128,13 +158,14 @@ impl Manifest {
                 labels,
             })
         };
-        (0..machine.devices.len().max(1)).map(on_card).collect()
+        let cards = (0..machine.devices.len().max(1)).map(on_card);
+        Ok(Resolvers(cards.collect::<Result<_>>()?))
     }
 }
 
 impl<'m> Resolver<'m> {
     /// What the entry at this place expects here, if it applies.
-    fn outcomes_of(&self, index: usize) -> Option<Outcomes> {
+    fn outcomes_of(&self, index: EntryId) -> Option<Outcomes> {
         let entry = &self.manifest.entries[index];
         let outcomes = entry.on(self.model)?;
         let holds = match &self.holding {
@@ -153,7 +184,7 @@ impl<'m> Resolver<'m> {
     }
 
     /// Whether the entry at this place is for this model, and its `when` holds.
-    pub fn applies(&self, entry: usize) -> bool {
+    pub fn applies(&self, entry: EntryId) -> bool {
         self.outcomes_of(entry).is_some()
     }
 
@@ -163,7 +194,7 @@ impl<'m> Resolver<'m> {
     }
 
     /// Whether the entry at this place says `skip` here.
-    pub fn withholds_by(&self, entry: usize) -> bool {
+    pub fn withholds_by(&self, entry: EntryId) -> bool {
         let outcomes = self.outcomes_of(entry);
         outcomes.is_some_and(|outcomes| outcomes.has(Outcome::Skip))
     }

@@ -11,7 +11,7 @@ use toml::de::DeValue;
 use crate::finding::{Finding, Span};
 use crate::text::Word;
 
-pub(super) type Toml<'a> = Spanned<DeValue<'a>>;
+pub(crate) type Toml<'a> = Spanned<DeValue<'a>>;
 
 /// A value and its place in the text.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ impl<T> std::ops::Deref for At<T> {
 }
 
 /// A type that can stand in the manifest.
-pub(super) trait FromToml: Sized {
+pub(crate) trait FromToml: Sized {
     /// Reads the value. It gives `None` only after adding an error.
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self>;
 

@@ -1,11 +1,12 @@
 //! The report: what a run leaves for the review commands.
+//!
+//! Each line is one of the types in `record`, written and read through serde.
 
-mod earlier;
-pub mod line;
 pub mod read;
 mod record;
 mod shard;
 
-pub use earlier::{EarlierRun, read_earlier};
-pub use record::{ErrorRecord, Measures, Record, RunRecord, SuiteRecord, TestRecord, VERSION};
+pub use record::{
+    EndRecord, ErrorRecord, Measures, Record, RunRecord, StartRecord, SuiteRecord, TestRecord,
+};
 pub use shard::Shard;

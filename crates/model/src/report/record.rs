@@ -2,33 +2,38 @@
 //! every later release.
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::process::Command;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use crate::device::Machine;
 use crate::manifest::{Expectation, Manifest};
-use crate::names::{Named, SuiteId};
-use crate::outcome::{Attempt, Outcome};
+use crate::names::{SuiteId, TestId};
+use crate::outcome::{Attempt, Outcome, is_default};
 use crate::report::Shard;
 use crate::verdict::{self, Verdict};
 
-pub const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-/// The lines that are few. Those of each test are in `line`.
+/// One line.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Record<'a> {
     Run(&'a RunRecord),
     Suite(&'a SuiteRecord),
+    Start(&'a StartRecord),
+    Result(&'a TestRecord),
     Error(&'a ErrorRecord),
-    End { exit: u8 },
+    End(&'a EndRecord),
+}
+
+impl Record<'_> {
+    /// Its text, with the newline.
+    pub fn to_line(&self) -> Vec<u8> {
+        let mut line = serde_json::to_vec(self).expect("records are plain data");
+        line.push(b'\n');
+        line
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -38,25 +43,25 @@ pub struct RunRecord {
     pub simulated: bool,
     #[serde(flatten)]
     pub machine: Machine,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "is_default")]
     pub commit: Option<String>,
     /// RFC 3339, in UTC.
     pub time: String,
     pub labels: Vec<String>,
     pub filters: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "is_default")]
     pub shard: Option<Shard>,
     /// Set when this file is one process's part of a nextest run.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "is_default")]
     pub run_id: Option<String>,
     /// `no-device = "skip"` applied.
     #[serde(skip_serializing_if = "is_default")]
     pub skipped: bool,
     /// What followed `--` in `run`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "is_default")]
     pub command: Vec<String>,
     /// The same for runs of the same suites. It keeps others from overwriting the file.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "is_default")]
     pub suites_hash: Option<String>,
     /// It was made by `--rerun`, so it clears no red of the same commit.
     #[serde(skip_serializing_if = "is_default")]
@@ -65,7 +70,7 @@ pub struct RunRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub workspace: bool,
     /// A hash of the timings that cut its shards.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "is_default")]
     pub timings: Option<String>,
 }
 
@@ -86,37 +91,17 @@ impl RunRecord {
     pub fn hash_of(suites: &[SuiteRecord]) -> Option<String> {
         let ids: BTreeSet<_> = suites
             .iter()
-            .map(|suite| (&suite.suite, &suite.package))
+            .map(|suite| (&suite.id.name, &suite.id.package))
             .collect();
         let text = serde_json::to_string(&ids).expect("names are plain data");
         (!ids.is_empty()).then(|| format!("{:016x}", crate::text::stable_hash(&text)))
-    }
-
-    /// The commit that is checked out in `folder`, or else the one that CI names.
-    pub fn commit_in(folder: &Path) -> Option<String> {
-        let git = Command::new("git")
-            .arg("-C")
-            .arg(folder)
-            .args(["rev-parse", "HEAD"])
-            .output();
-        let head = git.ok().filter(|git| git.status.success());
-        head.map(|git| String::from_utf8_lossy(&git.stdout).trim().to_owned())
-            .or_else(|| {
-                ["GITHUB_SHA", "CI_COMMIT_SHA"]
-                    .iter()
-                    .find_map(|name| std::env::var(name).ok())
-            })
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SuiteRecord {
-    pub suite: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub package: Option<String>,
-    /// The suite's other spellings.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<String>,
+    #[serde(flatten)]
+    pub id: SuiteId,
     /// All of its tests, selected or not. `None` if the source does not say.
     pub size: Option<usize>,
     #[serde(default)]
@@ -126,60 +111,83 @@ pub struct SuiteRecord {
 impl SuiteRecord {
     pub fn new(suite: &SuiteId, size: Option<usize>, selected: usize) -> Self {
         Self {
-            suite: suite.name.clone(),
-            package: suite.package.clone(),
-            aliases: suite.aliases.clone(),
+            id: suite.clone(),
             size,
             selected,
         }
     }
-
-    pub fn id(&self) -> SuiteId {
-        SuiteId {
-            name: self.suite.clone(),
-            package: self.package.clone(),
-            aliases: self.aliases.clone(),
-        }
-    }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Serialize, Deserialize)]
+pub struct StartRecord {
+    pub suite: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub package: Option<String>,
+    pub name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EndRecord {
+    pub exit: u8,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TestRecord {
     pub suite: String,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub package: Option<String>,
     pub name: String,
     /// The test's other spellings.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub aliases: Vec<String>,
+    /// See [`crate::names::TestName::held_by`]. A pass goes without.
+    #[serde(default, skip_serializing)]
+    pub held_by: Vec<String>,
     pub outcome: Outcome,
     pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub message: String,
     /// The line of the entry that decided.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub line: Option<usize>,
+    #[serde(default)]
     pub attempts: Vec<Attempt>,
     /// No listing showed it, so its suite's `size` and `selected` do not count it.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub unlisted: bool,
+    #[serde(flatten)]
     pub measures: Measures,
 }
 
 /// What was measured of a test, besides its outcomes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Measures {
-    /// The cards that it ran on, as places in the run's `devices`.
+    /// The cards that it ran on, as indexes of the run's `devices`.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub cards: Vec<usize>,
     /// Microseconds since 1970.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub started_us: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub duration_us: Option<u64>,
     /// Absent when the guard was not attached, as is the peak.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub allocations: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub peak_bytes: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub refusals: Vec<String>,
     /// How much more was live after it than before.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub leaked_bytes: Option<u64>,
     /// The earlier tests that made it fail.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub caused_by: Vec<String>,
     /// Under `--repeat`: the share of its attempts that failed, from 0 to 1.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub failure_rate: Option<f64>,
     /// What further runs, or the guard, showed about it. For people.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub notes: Vec<String>,
 }
 
@@ -194,7 +202,7 @@ impl TestRecord {
     /// There is at least one attempt.
     pub fn judged(
         manifest: &Manifest,
-        (suite, test): (&SuiteId, &(impl Named + ?Sized)),
+        TestId { suite, test }: TestId,
         expected: &Expectation,
         attempts: Vec<Attempt>,
         measures: Measures,
@@ -204,8 +212,13 @@ impl TestRecord {
         Self {
             suite: suite.name.clone(),
             package: suite.package.clone(),
-            name: test.name().to_owned(),
-            aliases: test.aliases().to_vec(),
+            name: test.name.clone(),
+            aliases: test.aliases.clone(),
+            held_by: if verdict == Verdict::Pass {
+                Vec::new()
+            } else {
+                test.held_by.clone()
+            },
             outcome: attempts[decisive].outcome,
             verdict,
             message: attempts[decisive].message.clone(),
@@ -213,6 +226,24 @@ impl TestRecord {
             attempts,
             unlisted: false,
             measures,
+        }
+    }
+
+    /// A result with one attempt, which no manifest has seen.
+    pub(super) fn unjudged(name: &str, outcome: Outcome, message: &str) -> Self {
+        Self {
+            suite: String::new(),
+            package: None,
+            name: name.to_owned(),
+            aliases: Vec::new(),
+            held_by: Vec::new(),
+            outcome,
+            verdict: Verdict::UnexpectedFailure,
+            message: message.to_owned(),
+            line: None,
+            attempts: vec![Attempt::new(outcome, message)],
+            unlisted: false,
+            measures: Measures::default(),
         }
     }
 
@@ -249,12 +280,12 @@ impl TestRecord {
 /// A red with no test to blame.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ErrorRecord {
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub suite: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub package: Option<String>,
     pub message: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub output: String,
     /// It follows from `[run]`, so an audit works it out afresh from today's manifest.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -270,6 +301,11 @@ impl ErrorRecord {
             package: None,
             gate: false,
         }
+    }
+
+    /// Its name is empty for an error of the whole run.
+    pub fn suite_id(&self) -> SuiteId {
+        SuiteId::in_package(&self.suite, self.package.as_deref())
     }
 
     pub fn of(suite: &SuiteId, message: impl Into<String>, output: impl Into<String>) -> Self {

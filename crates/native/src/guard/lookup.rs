@@ -8,7 +8,6 @@ use std::ffi::{CStr, c_char};
 use crate::hooks::define::{hooks, on_success};
 use crate::hooks::{context, memory, work};
 use crate::real::{Hook, RTLD_DEFAULT, RTLD_NEXT, dlsym_address, real_dlsym};
-use crate::watch;
 
 fn find_hook(is_it: impl Fn(&[u8]) -> bool) -> Option<&'static Hook> {
     let tables = [HOOKS, context::HOOKS, memory::HOOKS, work::HOOKS];
@@ -26,9 +25,6 @@ struct Route {
 unsafe extern "C" fn route(handle: usize, name: *const c_char) -> Route {
     // SAFETY: `dlsym`'s caller passes a C string.
     let name = unsafe { CStr::from_ptr(name) };
-    if name == c"gpu_expect_watch_collect" {
-        watch::expect_collection();
-    }
     let is_by_handle = !matches!(handle, RTLD_DEFAULT | RTLD_NEXT);
     let hook = match is_by_handle && name.to_bytes().starts_with(b"cu") {
         true => find_hook(|symbol| symbol == name.to_bytes()),

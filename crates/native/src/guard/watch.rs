@@ -7,7 +7,7 @@
 use std::backtrace::Backtrace;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::real::Real;
 use crate::state::PerProcess;
@@ -36,8 +36,6 @@ struct Watches {
 }
 
 static WATCHES: PerProcess<Watches> = PerProcess::new();
-/// This process is a harness, which collects its regions.
-static COLLECTS: AtomicBool = AtomicBool::new(false);
 /// The kinds that any open watch wants, so that other calls pay one load.
 static WATCHED: AtomicU32 = AtomicU32::new(0);
 
@@ -69,15 +67,9 @@ fn record_now(name: &'static str, kind: u32, bytes: u64) {
         watch.calls.push(call);
     }
     drop(watches);
-    if let Some(call) = violation.filter(|_| !COLLECTS.load(Relaxed)) {
-        call.send_violation(1);
+    if let Some(call) = violation {
+        call.send_violation();
     }
-}
-
-/// Notes that the program has looked up `gpu_expect_watch_collect`. That is how
-/// a harness from before [`config::COLLECTED`] shows that it is one.
-pub fn expect_collection() {
-    COLLECTS.store(true, Relaxed);
 }
 
 #[unsafe(no_mangle)]
@@ -131,17 +123,12 @@ unsafe extern "C" fn gpu_expect_watch_collect(
 /// Ends a watch of the C header, and returns the number of its calls.
 #[unsafe(no_mangle)]
 extern "C" fn gpu_expect_watch_forbid(id: u64) -> u64 {
-    let calls = end(id);
-    // In a harness, it was not known until now that this region is one of the header's.
-    if let Some(first) = calls.first().filter(|_| COLLECTS.load(Relaxed)) {
-        first.send_violation(calls.len());
-    }
-    calls.len() as u64
+    end(id).len() as u64
 }
 
 impl Call {
-    fn send_violation(&self, count: usize) {
-        let text = config::violation(count, self.name, self.bytes, &self.backtrace());
+    fn send_violation(&self) {
+        let text = config::violation(1, self.name, self.bytes, &self.backtrace());
         channel::send(config::VIOLATION, &text);
     }
 

@@ -15,4 +15,4 @@ mod problems;
 mod view;
 
 pub use findings::audit;
-pub use model::Question;
+pub use model::{Audit, Question};

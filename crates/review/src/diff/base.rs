@@ -1,9 +1,10 @@
 //! The manifest as it was at a git revision.
 
 use std::path::Path;
-use std::process::Command;
 
 use model::error::{Error, Result};
+use model::git::{self, GitError};
+use model::input::decode;
 use model::manifest::Manifest;
 
 pub struct Base {
@@ -22,7 +23,7 @@ pub fn manifest_at(revision: &str, now: &Manifest) -> Result<Base> {
     let path = named.canonicalize();
     let path = path.map_err(|why| Error::in_file(named, why))?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let git = |args: &[&str]| git(&path.with_file_name(""), revision, args);
+    let git = |args: &[&str]| ask_git(&path.with_file_name(""), revision, args);
 
     let as_commit = format!("{revision}^{{commit}}");
     let commit = git(&["rev-parse", "--verify", "--end-of-options", &as_commit])?;
@@ -52,16 +53,13 @@ pub fn manifest_at(revision: &str, now: &Manifest) -> Result<Base> {
 }
 
 /// Runs git in `folder` to learn about `revision`, and gives what it printed.
-fn git(folder: &Path, revision: &str, args: &[&str]) -> Result<String> {
-    let mut command = Command::new("git");
-    let output = command.arg("-C").arg(folder).args(args).output();
-    let output = output.map_err(|why| Error::Environment(format!("git cannot be run: {why}")))?;
-    if !output.status.success() {
-        return Err(Error::Input(format!(
-            "git cannot show `{revision}`: {}\n\
-             In CI the base must be fetched; with actions/checkout, set fetch-depth: 0.",
-            String::from_utf8_lossy(&output.stderr).trim()
-        )));
+fn ask_git(folder: &Path, revision: &str, args: &[&str]) -> Result<String> {
+    match git::run(folder, args) {
+        Ok(output) => Ok(decode(&output).unwrap_or_default()),
+        Err(GitError::Failed(said)) => Err(Error::Input(format!(
+            "git cannot show `{revision}`: {said}\n\
+             In CI the base must be fetched; with actions/checkout, set fetch-depth: 0."
+        ))),
+        Err(absent) => Err(Error::Environment(absent.to_string())),
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

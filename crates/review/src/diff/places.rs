@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use model::device::MemoryModel;
 use model::error::Result;
-use model::manifest::{Entry, Manifest, Match, Meaning, Resolver, When};
+use model::manifest::{Entry, EntryId, Manifest, Match, Meaning, Resolver, When};
 use model::names::Named;
 use model::text::{Word, some_of};
 
@@ -31,8 +31,8 @@ pub(super) struct Places<'m> {
     /// The known devices, and then the imagined.
     all: Vec<Place<'m>>,
     known: usize,
-    /// On each side, by an entry's index: the places imagined for its sake.
-    imagined_for: [HashMap<usize, Vec<usize>>; 2],
+    /// On each side, for each entry: the places imagined for its sake.
+    imagined_for: [HashMap<EntryId, Vec<usize>>; 2],
 }
 
 impl<'m> Places<'m> {
@@ -61,7 +61,7 @@ impl<'m> Places<'m> {
     fn imagine_the_rest(&mut self) {
         let mut imagined = HashMap::new();
         for (side, manifest) in self.sides.into_iter().enumerate() {
-            for (index, entry) in manifest.entries.iter().enumerate() {
+            for (index, entry) in EntryId::enumerate(&manifest.entries) {
                 let mut known = self.all[..self.known].iter();
                 if known.any(|place| place.resolvers[side].applies(index)) {
                     continue;

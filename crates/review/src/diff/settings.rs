@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use model::manifest::{Manifest, MemoryLimit, NoDevice, Pattern};
-use model::text::size;
+use model::manifest::{Manifest, MemoryLimit, NoDevice, Pattern, raises_limit};
 
 use super::change::{Change, Difference, Kind};
 use crate::targets::spellings;
@@ -60,50 +59,23 @@ fn of_min_passed(sides: [&Manifest; 2]) -> Vec<Change> {
 
 fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
     let test = spellings::test(pattern.as_str());
-    let needs = sides.map(|side| side.needs_of(&test).unwrap_or_default());
-    let needs = needs.each_ref();
-
-    let max_allocs = needs.map(|needs| needs.max_allocs);
-    let max_leak = needs.map(|needs| needs.max_leak);
-    let size_or_none = |bytes: &Option<u64>| or_none(&bytes.map(size));
-    let sticky = needs.map(|needs| needs.allow_sticky_error);
-    let timeout = needs.map(|needs| needs.timeout);
-    let waits_longer = |old: &Option<Duration>, new: &Option<Duration>| {
-        new.unwrap_or(sides[1].timeout()) > old.unwrap_or(sides[0].timeout())
-    };
-    let time_or_none = |limit: &Option<Duration>| or_none(&limit.as_ref().map(time));
-
-    // A test is skipped on each machine that cannot meet its needs, so to ask
-    // for more is to test less.
-    let gpus = needs.map(|needs| needs.gpus);
-    let slots = needs.map(|needs| needs.slots);
-    let memory = needs.map(|needs| needs.memory);
-    let sizes = needs.map(|needs| &needs.card_sizes[..]);
-
-    let keys = [
-        ("max-allocs", gate(max_allocs, raises_limit, or_none)),
-        ("max-leak", gate(max_leak, raises_limit, size_or_none)),
+    let [mut old, mut new] = sides.map(|side| side.needs_of(&test).unwrap_or_default());
+    // A test with no limit of its own has the run's.
+    if old.timeout != new.timeout {
+        old.timeout.get_or_insert(sides[0].timeout());
+        new.timeout.get_or_insert(sides[1].timeout());
+    }
+    let keys = old.changes_to(&new).into_iter().map(|changed| {
+        let kind = match changed.weakens {
+            Some(true) => Kind::GateWeakened,
+            Some(false) => Kind::Tightened,
+            None => Kind::Other,
+        };
         (
-            "allow-sticky-error",
-            gate(sticky, |_, allowed| *allowed, bool::to_string),
-        ),
-        ("timeout", gate(timeout, waits_longer, time_or_none)),
-        ("exclusive", neutral(needs.map(|needs| needs.exclusive))),
-        (
-            "fresh-process",
-            neutral(needs.map(|needs| needs.fresh_process)),
-        ),
-        ("gpus", gate(gpus, |old, new| new > old, or_none)),
-        ("slots", gate(slots, |old, new| new > old, or_none)),
-        (
-            "memory",
-            gate(memory, |old, new| new > old, |bytes| size(*bytes)),
-        ),
-        (
-            "card-sizes",
-            gate(sizes, drops_a_card_size, |sizes| list(*sizes)),
-        ),
-    ];
+            changed.key,
+            Some(Difference::new(kind, changed.old, changed.new)),
+        )
+    });
     changed(keys, |key| format!("[[needs]] {key} of {pattern}"))
 }
 
@@ -157,20 +129,6 @@ fn allows_more(old: &MemoryLimit, new: &MemoryLimit) -> bool {
     const HOSTS: [u64; 2] = [8 << 30, 1 << 40];
     let grows_on = |host| raises_limit(&old.bytes(host), &new.bytes(host));
     HOSTS.into_iter().any(grows_on)
-}
-
-/// `None` is no limit at all.
-fn raises_limit<T: Ord>(old: &Option<T>, new: &Option<T>) -> bool {
-    match (old, new) {
-        (None, _) => false,
-        (Some(_), None) => true,
-        (Some(old), Some(new)) => new > old,
-    }
-}
-
-/// An empty list allows every size.
-fn drops_a_card_size(old: &&[u32], new: &&[u32]) -> bool {
-    !new.is_empty() && (old.is_empty() || old.iter().any(|size| !new.contains(size)))
 }
 
 fn slots(manifest: &Manifest) -> String {

@@ -35,7 +35,7 @@ struct Line {
 }
 
 pub(super) fn read(saved: &str) -> Exclusions {
-    let text = plain_spaces(saved.trim_start_matches('\u{feff}'));
+    let text = plain_spaces(saved);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let lines = text.lines().zip(1..).map(|(text, number)| Line {
         number,

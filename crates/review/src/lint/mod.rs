@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, HashSet};
 use model::device::{Device, Machine};
 use model::error::Result;
 use model::finding::{Finding, Findings};
-use model::manifest::{Entry, Manifest, Milestone, NoDevice, Resolver, today};
+use model::manifest::{Entry, EntryId, Manifest, Milestone, NoDevice, Resolver, today};
 use model::report::read::Report;
 use model::text::is_unusual_space;
 use toml::value::Date;
@@ -39,7 +39,7 @@ pub fn lint(
     findings.extend(partial_names(manifest, &machines, reports));
 
     let today = today();
-    for (index, entry) in manifest.entries.iter().enumerate() {
+    for (index, entry) in EntryId::enumerate(&manifest.entries) {
         let never_applies = || for_other_devices(manifest, index, &resolvers[..own_setups]);
         findings.extend(impossible(entry).or_else(never_applies));
         findings.extend(untracked(entry));
@@ -114,7 +114,7 @@ fn impossible(entry: &Entry) -> Option<Finding> {
 }
 
 /// Warns if the manifest lists its `devices`, and this entry is for none of them.
-fn for_other_devices(manifest: &Manifest, index: usize, own: &[Resolver]) -> Option<Finding> {
+fn for_other_devices(manifest: &Manifest, index: EntryId, own: &[Resolver]) -> Option<Finding> {
     if manifest.devices.is_empty() || own.iter().any(|resolver| resolver.applies(index)) {
         return None;
     }

@@ -1,10 +1,10 @@
 //! Asks git which of some commits descend from which.
 
 use std::collections::HashMap;
-use std::io::{Seek, Write};
 use std::path::Path;
-use std::process::Command;
 use std::rc::Rc;
+
+use model::git;
 
 /// A set of the commits that were asked about, a bit for each.
 type Bits = Rc<Vec<u64>>;
@@ -64,22 +64,16 @@ fn union(a: Bits, b: Bits) -> Bits {
 }
 
 /// A line for each of these commits and their ancestors: itself, then its parents.
-fn rev_list(commits: &[&str], folder: &Path) -> std::io::Result<String> {
-    let mut input = tempfile::tempfile()?;
+fn rev_list(commits: &[&str], folder: &Path) -> Option<String> {
+    let mut args = vec![
+        "rev-list",
+        "--topo-order",
+        "--reverse",
+        "--parents",
+        "--ignore-missing",
+    ];
     // A report's text must never become an option, a range or a branch.
-    let is_id = |text: &str| text.len() >= 40 && text.bytes().all(|b| b.is_ascii_hexdigit());
-    for commit in commits.iter().filter(|commit| is_id(commit)) {
-        writeln!(input, "{commit}")?;
-    }
-    input.rewind()?;
-    let git = Command::new("git")
-        .arg("-C")
-        .arg(folder)
-        .args(["rev-list", "--topo-order", "--reverse", "--parents"])
-        .args(["--ignore-missing", "--stdin"])
-        // A partial clone would ask its remote for each commit that it lacks.
-        .env("GIT_NO_LAZY_FETCH", "1")
-        .stdin(input)
-        .output()?;
-    Ok(String::from_utf8_lossy(&git.stdout).into_owned())
+    let is_id = |text: &&str| text.len() >= 40 && text.bytes().all(|b| b.is_ascii_hexdigit());
+    args.extend(commits.iter().copied().filter(is_id));
+    git::ask(folder, &args)
 }

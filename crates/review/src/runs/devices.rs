@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use model::device::{Origin, Version};
+use model::manifest::{KEYS, Target};
 use model::report::RunRecord;
 use model::report::read::Report;
 use model::text::size;
 
-use super::facts::{FACTS, Fact};
 use super::order::Order;
 
 pub struct DeviceRuns {
@@ -61,21 +61,17 @@ impl Variant {
         let mut facts = Vec::new();
         for card in &run.machine.devices {
             facts.push(Some(format!("{} memory", card.memory_model)));
-            // The CUDA version changes with every upgrade, so it has its own rule.
-            let lasting = FACTS.into_iter().filter(|fact| {
-                !matches!(
-                    fact,
-                    Fact::Cuda | Fact::Label | Fact::Name | Fact::Simulated
-                )
-            });
-            facts.extend(lasting.map(|fact| {
-                let value = fact.value(run, Some(card))?;
-                Some(format!(
-                    "{} = {}",
-                    fact.key(),
-                    value.trim_matches(['"', '=', ' '])
-                ))
-            }));
+            let target = Target {
+                machine: &run.machine,
+                device: Some(card),
+                labels: &[],
+            };
+            for key in KEYS.iter().filter(|key| !key.varies) {
+                let value = (key.fact)(&target).and_then(|fact| fact.to_toml());
+                facts.push(value.map(|value| {
+                    format!("{} = {}", key.name, value.trim_matches(['"', '=', ' ']))
+                }));
+            }
         }
         let sizes = run.machine.devices.iter().map(|card| card.memory_bytes);
         Self {

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use model::device::{Device, MemoryModel};
 use model::error::Result;
 use model::finding::Finding;
-use model::manifest::{Expectation, Manifest, Match, Resolver};
+use model::manifest::{Expectation, Manifest, Match, Resolvers, Target};
 use model::names::{Named, SuiteId};
 use model::outcome::Attempt;
 use model::report::read::{Report, StoredTest};
@@ -26,6 +26,16 @@ impl<'r> Stored<'r> {
     /// The card that the test ran on. `None` on a machine with no device.
     pub fn card(&self) -> Option<&'r Device> {
         self.report.run.machine.devices.get(self.test.card())
+    }
+
+    /// What an entry's `when` is held against.
+    pub fn target(&self) -> Target<'r> {
+        let run = &self.report.run;
+        Target {
+            machine: &run.machine,
+            device: self.card(),
+            labels: &run.labels,
+        }
     }
 
     pub fn model(&self) -> Option<MemoryModel> {
@@ -61,7 +71,7 @@ impl<'a> Judged<'a> {
 /// The manifest as it applies to each card of each report.
 pub struct Judge<'m> {
     manifest: &'m Manifest,
-    resolvers: Vec<Vec<Resolver<'m>>>,
+    resolvers: Vec<Resolvers<'m>>,
     /// Whether the manifest mentions each name. It mentions few, and a name
     /// comes again for every device and night.
     mentioned: RefCell<HashMap<&'m str, bool>>,

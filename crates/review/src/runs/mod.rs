@@ -16,7 +16,6 @@
 
 mod ancestry;
 mod devices;
-mod facts;
 mod judge;
 mod labels;
 mod order;
@@ -27,7 +26,6 @@ mod suites;
 mod unstarted;
 
 pub(super) use devices::{DeviceRuns, device_name, devices};
-pub(super) use facts::{FACTS, Fact};
 pub(super) use judge::{Judge, Judged, Stored};
 pub(super) use labels::{SuiteLabels, TestLabels, short_commit, to_the_minute};
 pub use order::Order;

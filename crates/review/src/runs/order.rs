@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use indexmap::IndexSet;
+use model::git;
 use model::report::RunRecord;
 use model::report::read::Report;
 
@@ -39,7 +40,7 @@ impl Order {
     /// Git is asked in `folder`. `reports` have the newest by the clock first.
     pub fn new(reports: Vec<Report>, folder: &Path) -> Self {
         let ids: IndexSet<&str> = reports.iter().filter_map(commit_of).collect();
-        let head = (!ids.is_empty()).then(|| RunRecord::commit_in(folder));
+        let head = (!ids.is_empty()).then(|| git::head(folder));
         let head = head.flatten();
         let commits = Commits {
             ancestry: Ancestry::of(&Vec::from_iter(ids.iter().copied()), folder),

@@ -120,18 +120,21 @@ pub(super) fn setups(machines: &[NamedMachine], manifests: &[&Manifest]) -> Vec<
     let conditions: Vec<&When> = entries.filter_map(Entry::conditions).collect();
 
     let mut varied = machines.to_vec();
-    if conditions.iter().any(|when| when.gpus.is_some()) {
+    if conditions.iter().any(|when| when.clause("gpus").is_some()) {
         // A profile has one card, but a project's own machines are as they are.
         if manifests.iter().all(|manifest| manifest.devices.is_empty()) {
             varied.extend(machines.iter().map(NamedMachine::with_twice_the_cards));
         }
         varied.extend(machines.first().map(NamedMachine::without_cards));
     }
-    if conditions.iter().any(|when| when.simulated.is_some()) {
+    if conditions
+        .iter()
+        .any(|when| when.clause("simulated").is_some())
+    {
         varied.extend(machines.iter().map(NamedMachine::simulated));
     }
 
-    let labels = conditions.iter().filter_map(|when| when.label.as_ref());
+    let labels = conditions.iter().filter_map(|when| when.label());
     let labels: BTreeSet<String> = labels.map(|label| label.to_lowercase()).collect();
     let mut setups = Setup::of_machines(&varied, &[]);
     for label in labels {

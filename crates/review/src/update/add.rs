@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use model::device::MemoryModel;
-use model::manifest::{Deadline, Draft, signature};
+use model::manifest::{Deadline, Draft, Fact, KEYS, signature};
 use model::outcome::{Attempt, Outcome};
 use model::text::toml_string;
 use model::verdict::Verdict;
 
 use super::cases::{ByName, Case, Role};
-use crate::runs::{FACTS, Fact};
 
 /// Each new entry, with its tests. Tests that fail alike share one.
 pub(super) type Drafts<'a> = BTreeMap<Draft, Vec<&'a str>>;
@@ -183,23 +182,25 @@ fn from_the_complaint(output: &str) -> &str {
 /// The inside of a `when` that spares some of `others`. Those are taken out.
 fn narrow_by_when(failing: &[&Case], others: &mut Vec<&Case>) -> Option<String> {
     let mut keys = Vec::new();
-    for fact in FACTS {
-        let value_of = |case: &&Case| {
-            let stored = &case.judged.stored;
-            fact.value(&stored.report.run, stored.card())
-        };
-        let values: Option<BTreeSet<String>> = failing.iter().map(value_of).collect();
-        let Some(values) = values.filter(|all| all.len() == 1 || fact.takes_a_list()) else {
+    for key in KEYS {
+        let facts: Option<Vec<Fact>> = failing
+            .iter()
+            .map(|case| (key.fact)(&case.judged.stored.target()))
+            .collect();
+        let Some(facts) = facts else { continue };
+        let takes_a_list = matches!(facts[..], [Fact::Name(_), ..]);
+        let values: Option<BTreeSet<String>> = facts.into_iter().map(Fact::to_toml).collect();
+        let Some(values) = values.filter(|all| all.len() == 1 || takes_a_list) else {
             continue;
         };
         let before = others.len();
-        others.retain(|other| match value_of(other) {
-            Some(value) => values.contains(&value),
-            // A run with no label does not have this one. Any other fact is unknown.
-            None => fact != Fact::Label,
+        others.retain(|other| match (key.fact)(&other.judged.stored.target()) {
+            Some(fact) => fact.to_toml().is_some_and(|value| values.contains(&value)),
+            // A fact that is unknown spares nothing.
+            None => true,
         });
         if others.len() < before {
-            keys.push(format!("{} = {}", fact.key(), one_or_list(values)));
+            keys.push(format!("{} = {}", key.name, one_or_list(values)));
         }
     }
     (!keys.is_empty()).then(|| keys.join(", "))

@@ -19,4 +19,4 @@ mod save;
 pub use add::Tracking;
 pub(super) use edit::append;
 pub use plan::{Update, update};
-pub use save::{as_saved, save};
+pub use save::save;

@@ -4,9 +4,8 @@ use std::cell::OnceCell;
 
 use model::device::{Device, Machine, MemoryModel};
 use model::error::Result;
-use model::manifest::{Entry, Manifest, Target};
+use model::manifest::{Entry, Fact, Manifest, Target};
 use model::outcome::Outcome;
-use model::text::Word;
 
 use crate::runs::{Judged, Stored};
 use crate::targets::{self, NamedMachine};
@@ -91,7 +90,7 @@ fn may_cover(entry: &Entry, machine: &Machine, card: &Device) -> bool {
     let Some(when) = entry.conditions() else {
         return true;
     };
-    let labels = Vec::from_iter(when.label.as_deref().cloned());
+    let labels = Vec::from_iter(when.label().map(|label| label.value.clone()));
     let target = Target {
         machine,
         device: Some(card),
@@ -108,23 +107,18 @@ fn ran_on(stored: &Stored, machine: &Machine, card: &Device) -> bool {
 
 /// A value in one of the lists of the entry's `when` that no witness has.
 fn unseen_value(entry: &Entry, witnesses: &[&Stored]) -> Option<String> {
-    let when = entry.conditions()?;
-    let cards = || witnesses.iter().filter_map(|stored| stored.card());
-    let hosts = || {
-        witnesses
-            .iter()
-            .map(|stored| &stored.report.run.machine.host)
-    };
-
-    let mut names = when.name.iter().flat_map(|list| list.values());
-    let name = names.find(|name| !cards().any(|card| name.matches_device(&card.name)));
-    let mut systems = when.os.iter().flat_map(|list| list.values());
-    let os = systems.find(|os| !hosts().any(|host| host.os == Some(**os)));
-    let mut arches = when.arch.iter().flat_map(|list| list.values());
-    let arch = arches.find(|arch| !hosts().any(|host| host.arch.as_deref() == Some(arch.word())));
-
-    let unseen = name.map(|name| name.as_str());
-    let unseen = unseen.or(os.map(|os| os.word()));
-    let unseen = unseen.or(arch.map(|arch| arch.word()));
-    unseen.map(|value| format!("`{value}`"))
+    for clause in &entry.conditions()?.clauses {
+        let facts = || {
+            witnesses
+                .iter()
+                .filter_map(|stored| (clause.key.fact)(&stored.target()))
+        };
+        for listed in clause.listed() {
+            if !facts().any(|fact| matches!(fact, Fact::Name(name) if listed.matches_device(name)))
+            {
+                return Some(format!("`{listed}`"));
+            }
+        }
+    }
+    None
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use model::device::MemoryModel;
 use model::error::Result;
-use model::manifest::{Entry, Manifest, Match, Outcomes};
+use model::manifest::{Entry, EntryId, Manifest, Match, Outcomes};
 use model::outcome::Outcome;
 use model::text::Word;
 use model::verdict::Verdict;
@@ -16,8 +16,8 @@ use crate::runs::Judged;
 
 type Models = BTreeSet<MemoryModel>;
 
-/// For each entry's place: its fixed names, with the models that each is fixed on.
-pub(super) type Fixed = BTreeMap<usize, BTreeMap<String, Models>>;
+/// For each entry: its fixed names, with the models that each is fixed on.
+pub(super) type Fixed = BTreeMap<EntryId, BTreeMap<String, Models>>;
 
 /// For each test that passes, and stays in its entry all the same: why.
 pub(super) type Unproven = BTreeMap<String, String>;
@@ -25,7 +25,7 @@ pub(super) type Unproven = BTreeMap<String, String>;
 /// One exact name of one entry.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Claim<'m> {
-    entry: usize,
+    entry: EntryId,
     name: &'m str,
 }
 
@@ -78,20 +78,20 @@ fn passes_on(model: MemoryModel, results: &[&Judged]) -> bool {
 
 /// What becomes of each entry that has a fixed name.
 pub(super) fn removals(manifest: &Manifest, fixed: &Fixed) -> BTreeMap<usize, Removal> {
-    let variants = |(place, names): (&usize, _)| (*place, split(manifest, *place, names));
+    let variants = |(&id, names): (&EntryId, _)| (id.0, split(manifest, id, names));
     fixed.iter().map(variants).collect()
 }
 
 /// Groups an entry's names by the models that they are fixed on. Those that are
 /// fixed on none come first, and those with nothing left to say are dropped.
-fn split(manifest: &Manifest, own: usize, fixed: &BTreeMap<String, Models>) -> Removal {
-    let entry = &manifest.entries[own];
+fn split(manifest: &Manifest, id: EntryId, fixed: &BTreeMap<String, Models>) -> Removal {
+    let entry = &manifest.entries[id];
     let mut groups: BTreeMap<Models, BTreeSet<usize>> = BTreeMap::new();
-    for (place, pattern) in entry.test.values().enumerate() {
+    for (position, pattern) in entry.test.values().enumerate() {
         let fixed_on = fixed.get(pattern.as_str()).cloned().unwrap_or_default();
         let still_diverges = remaining(entry, &fixed_on).next().is_some();
-        if still_diverges || is_exception(manifest, own, pattern.as_str(), &fixed_on) {
-            groups.entry(fixed_on).or_default().insert(place);
+        if still_diverges || is_exception(manifest, id, pattern.as_str(), &fixed_on) {
+            groups.entry(fixed_on).or_default().insert(position);
         }
     }
     let variant = |(fixed_on, names): (Models, _)| {
@@ -107,15 +107,15 @@ fn split(manifest: &Manifest, own: usize, fixed: &BTreeMap<String, Models>) -> R
 
 /// Whether the entry says `pass` on a model that is not fixed, where another
 /// entry would let the test fail. Without it, the test would stop gating there.
-fn is_exception(manifest: &Manifest, own: usize, name: &str, fixed_on: &Models) -> bool {
-    let entry = &manifest.entries[own];
+fn is_exception(manifest: &Manifest, id: EntryId, name: &str, fixed_on: &Models) -> bool {
+    let entry = &manifest.entries[id];
     let mut models = MemoryModel::ALL
         .iter()
         .filter(|model| !fixed_on.contains(model));
     models.any(|&model| {
         let excuses = |other: &Match| {
             let outcomes = other.entry.on(Some(model));
-            other.index != own && outcomes.is_some_and(Outcomes::has_failure)
+            other.index != id && outcomes.is_some_and(Outcomes::has_failure)
         };
         entry.on(Some(model)) == Some(Outcomes::PASS) && manifest.matching(name).iter().any(excuses)
     })

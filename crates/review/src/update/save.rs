@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-const BYTE_ORDER_MARK: char = '\u{feff}';
+use model::input::{BYTE_ORDER_MARK, decode};
 
 /// `text` with the line ends and the byte-order mark that `saved` has.
-pub fn as_saved(text: &str, saved: &str) -> String {
-    let line_end = if saved.contains("\r\n") { "\r\n" } else { "\n" };
+fn as_saved(text: &str, saved: &[u8]) -> String {
+    let old = decode(saved).unwrap_or_default();
+    let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
     let mut text = text.replace('\n', line_end);
-    if saved.starts_with(BYTE_ORDER_MARK) {
+    if old.as_bytes() != saved {
         text.insert(0, BYTE_ORDER_MARK);
     }
     text
@@ -21,7 +22,7 @@ pub fn save(path: &Path, text: &str) -> io::Result<()> {
     let path = path.canonicalize()?;
     let old = path.metadata()?;
     let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    draft.write_all(text.as_bytes())?;
+    draft.write_all(as_saved(text, &std::fs::read(&path)?).as_bytes())?;
     #[cfg(unix)]
     keep_owner(draft.as_file(), &old);
     draft.as_file().set_permissions(old.permissions())?;

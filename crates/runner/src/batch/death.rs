@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use model::ending::Ending;
 use model::outcome::{Attempt, Outcome};
+use model::termination::Termination;
 use native::codes::Reach;
 use native::faults;
 
@@ -32,12 +32,12 @@ enum Blame {
 
 impl Batch<'_> {
     /// The process is gone. Every planned test leaves in an effect.
-    pub fn end(&mut self, ending: Ending, now: Duration) {
-        let is_orderly = self.is_orderly(ending);
+    pub fn end(&mut self, termination: Termination, now: Duration) {
+        let is_orderly = self.is_orderly(termination);
         let has_run_all = self.phase == Phase::Finished
             && is_orderly
-            && (ending == Ending::SUCCESS || self.rules.has_one_rank());
-        self.settle_active(ending, now);
+            && (termination == Termination::SUCCESS || self.rules.has_one_rank());
+        self.settle_active(termination, now);
         if has_run_all && self.phase != Phase::Abandoned {
             self.conclude_waiting("its process finished without running it", now);
         }
@@ -46,7 +46,7 @@ impl Batch<'_> {
         }
         // Our own stop says nothing of the program, unless the program's fault
         // was the reason for it.
-        if self.progress == 0 && (ending != Ending::Stopped || self.has_misbehaved) {
+        if self.progress == 0 && (termination != Termination::Stopped || self.has_misbehaved) {
             let output = self.interval.output.take();
             let fault = faults::lasting(&output).filter(|code| code.reach == Reach::Card);
             self.effects.push(match fault {
@@ -62,12 +62,12 @@ impl Batch<'_> {
         let (blame, now) = (self.blame(), Duration::ZERO);
         let mut crashed = false;
         for test in self.roster.active().to_vec() {
-            let is_running = self
+            let has_ended = self
                 .roster
                 .execution(test)
-                .is_some_and(Execution::is_running);
+                .is_some_and(Execution::has_ended);
             match (death, &blame) {
-                _ if !is_running => self.conclude(test, false),
+                _ if has_ended => self.conclude(test, false),
                 (Some(death), Blame::Test(_)) => {
                     self.conclude_as(test, death.clone(), now);
                     crashed = true;
@@ -83,27 +83,26 @@ impl Batch<'_> {
     }
 
     /// A forked process has ended, and another takes over the waiting tests.
-    pub(super) fn replace_process(&mut self, ending: Ending, now: Duration) {
-        self.settle_active(ending, now);
+    pub(super) fn replace_process(&mut self, termination: Termination, now: Duration) {
+        self.settle_active(termination, now);
         if self.context.tests == 0 || self.has_misbehaved {
-            // The next would fare no better. Ending it all counts against the limit.
-
-            return self.stop();
+            // The next would fare no better. Termination it all counts against the limit.
+            return self.stop("its worker ended before any test had a result");
         }
         self.context = Context::default();
         self.phase = Phase::Running;
-        (self.has_failure, self.is_ending_explained) = (false, false);
+        (self.has_failure, self.is_exit_explained) = (false, false);
     }
 
     /// Whether the framework came to its end, and exited as it then should.
-    fn is_orderly(&self, ending: Ending) -> bool {
+    fn is_orderly(&self, termination: Termination) -> bool {
         let has_failure = self.has_failure || self.executions().any(Execution::has_failed);
-        let failure_exit = self.rules.protocol.failure_status.map(Ending::Status);
+        let failure_exit = self.rules.protocol.failure_status.map(Termination::Status);
         // A launcher ends the other ranks as soon as one has exited with a failure.
         matches!(self.phase, Phase::Finished | Phase::Spent)
-            && (ending == Ending::SUCCESS
-                || self.is_ending_explained
-                || (has_failure && Some(ending) == failure_exit))
+            && (termination == Termination::SUCCESS
+                || self.is_exit_explained
+                || (has_failure && Some(termination) == failure_exit))
     }
 
     fn executions(&self) -> impl Iterator<Item = &Execution> {
@@ -125,10 +124,10 @@ impl Batch<'_> {
     }
 
     /// Charges the death, and concludes or gives back every test that has begun.
-    fn settle_active(&mut self, ending: Ending, now: Duration) {
+    fn settle_active(&mut self, termination: Termination, now: Duration) {
         let ranks = self.executions().map(|test| test.starts).max().unwrap_or(0);
-        let is_complete = self.phase == Phase::Finished && ending == Ending::SUCCESS;
-        let culprit = self.charge_death(ending, now);
+        let is_complete = self.phase == Phase::Finished && termination == Termination::SUCCESS;
+        let culprit = self.charge_death(termination, now);
         for test in self.roster.active().to_vec() {
             let is_culprit = culprit == Some(test);
             let Some(execution) = self.roster.execution(test) else {
@@ -143,7 +142,7 @@ impl Batch<'_> {
             if self.phase == Phase::Abandoned && !is_culprit {
                 self.requeue(test, Rerun::InAnyProcess);
             } else if stands {
-                self.conclude(test, is_culprit && ending == Ending::KILLED);
+                self.conclude(test, is_culprit && termination == Termination::KILLED);
             } else if is_complete {
                 let why = "its process finished without running it";
                 self.conclude_as(test, Attempt::new(Outcome::Missing, why), now);
@@ -155,10 +154,10 @@ impl Batch<'_> {
     }
 
     /// Gives the death to the test that was running, and returns that test.
-    fn charge_death(&mut self, ending: Ending, now: Duration) -> Option<TestIndex> {
-        let is_orderly = self.is_orderly(ending);
+    fn charge_death(&mut self, termination: Termination, now: Duration) -> Option<TestIndex> {
+        let is_orderly = self.is_orderly(termination);
         if self.phase == Phase::Abandoned
-            || ending == Ending::Stopped
+            || termination == Termination::Stopped
             || (is_orderly && !self.rules.has_one_rank())
         {
             return None;
@@ -173,31 +172,31 @@ impl Batch<'_> {
         match self.blame() {
             Blame::Test(test) => {
                 let execution = self.roster.execution_mut(test)?;
-                execution.end(attempt_ended_by(ending), None, now);
+                execution.end(attempt_ended_by(termination), None, now);
                 return Some(test);
             }
-            Blame::OneOf(tests) => self.suspect_of_death(tests, ending),
-            Blame::Nobody if is_orderly || self.is_ending_explained => {}
+            Blame::OneOf(tests) => self.suspect_of_death(tests, termination),
+            Blame::Nobody if is_orderly || self.is_exit_explained => {}
             Blame::Nobody if self.progress == 0 && self.roster.active().is_empty() => {}
             Blame::Nobody => {
                 let when = match self.roster.has_waiting() {
                     true => "between two tests",
                     false => "after its last test",
                 };
-                self.error(format!("the process failed {when}: {ending}"));
+                self.error(format!("the process failed {when}: {termination}"));
             }
         }
         None
     }
 
-    fn suspect_of_death(&mut self, tests: Vec<TestIndex>, ending: Ending) {
+    fn suspect_of_death(&mut self, tests: Vec<TestIndex>, termination: Termination) {
         let names: Vec<&str> = tests.iter().map(|test| self.name(*test)).collect();
         let place = match self.rules.has_one_rank() {
             true => "it was",
             false => "its ranks were",
         };
         let message = format!(
-            "a process died ({ending}) while {place} in {}, and none of these crashes alone",
+            "a process died ({termination}) while {place} in {}, and none of these crashes alone",
             names.join(", ")
         );
         self.effects.push(Effect::Suspects {
@@ -217,13 +216,15 @@ impl Batch<'_> {
     }
 }
 
-fn attempt_ended_by(ending: Ending) -> Attempt {
-    match ending {
-        Ending::TimedOut(_) => Attempt::new(Outcome::Timeout, ending.to_string()),
-        Ending::Status(_) => Attempt::new(
+fn attempt_ended_by(termination: Termination) -> Attempt {
+    match termination {
+        Termination::TimedOut(_) => Attempt::new(Outcome::Timeout, termination.to_string()),
+        Termination::Status(_) => Attempt::new(
             Outcome::Crash,
-            format!("{ending} in the middle of the test"),
+            format!("{termination} in the middle of the test"),
         ),
-        Ending::Signal(_) | Ending::Stopped => Attempt::new(Outcome::Crash, ending.to_string()),
+        Termination::Signal(_) | Termination::Stopped => {
+            Attempt::new(Outcome::Crash, termination.to_string())
+        }
     }
 }

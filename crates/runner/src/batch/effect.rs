@@ -71,4 +71,6 @@ pub struct Conclusion {
     pub did_harm: bool,
     /// Something else killed its process, so another try could do harm.
     pub killed: bool,
+    /// For a subtest: its parents, innermost first.
+    pub held_by: Vec<String>,
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use model::ending::Ending;
 use model::outcome::Outcome;
+use model::termination::Termination;
 
 use super::usage::Counts;
 
@@ -16,15 +16,13 @@ pub enum Event<'a> {
     /// Shared fixtures are being set up for the tests whose names begin so.
     SettingUp(Cow<'a, str>),
     Start(Cow<'a, str>),
-    /// A test that no listing shows begins, inside the planned test named second.
-    /// Whoever knows its limits plans it first.
-    StartSubtest(Cow<'a, str>, Cow<'a, str>),
+    /// A test that no listing shows begins, inside these parents, of which the last
+    /// is a planned test. Whoever knows its limits plans it first.
+    StartSubtest(Cow<'a, str>, Vec<String>),
     /// The test waits while another runs. Meanwhile its time stands still, and
     /// it is charged with nothing.
     Pause(Cow<'a, str>),
     Resume(Cow<'a, str>),
-    /// Output that belongs to this test, whichever began last.
-    OutputOf(Cow<'a, str>, Cow<'a, str>),
     End(TestEnd<'a>),
     /// A failure that belongs to no test.
     Error(String),
@@ -36,10 +34,10 @@ pub enum Event<'a> {
     Spent,
     /// The framework's own report explains how its process ended, so that is
     /// no further failure.
-    EndingExplained,
+    ExitExplained,
     /// A forked process that ran the tests has ended. Another goes on with
     /// those that had not begun.
-    Replaced(Ending),
+    Replaced(Termination),
     /// A line of the framework's that only shows that it is alive.
     Progress,
 }
@@ -55,6 +53,8 @@ pub struct TestEnd<'a> {
     pub duration: Option<Duration>,
     /// It failed only through its subtests.
     pub inherited: bool,
+    /// The error that the framework found on the device once the test had ended.
+    pub device_error: Option<i32>,
     /// The messages of other failures, such as its teardown's. An entry must
     /// accept each.
     pub further_failures: Vec<String>,
@@ -72,6 +72,7 @@ impl<'a> TestEnd<'a> {
             message: message.into(),
             duration: None,
             inherited: false,
+            device_error: None,
             further_failures: Vec::new(),
         }
     }
@@ -120,4 +121,21 @@ pub trait Sink {
         }
         is_real
     }
+}
+
+/// Turns the output of one process into events, live or from a log.
+pub trait Decoder {
+    /// The process has started.
+    fn begin(&mut self, _sink: &mut dyn Sink) {}
+
+    /// Takes a line with its newline, or a part of a very long one.
+    fn text(&mut self, text: &str, sink: &mut dyn Sink) {
+        sink.output(text);
+    }
+
+    /// Takes a frame that is not the guard's.
+    fn frame(&mut self, _kind: &str, _text: &str, _sink: &mut dyn Sink) {}
+
+    /// The process has ended, and all of its output has been given.
+    fn finish(&mut self, _ending: Termination, _sink: &mut dyn Sink) {}
 }

@@ -28,6 +28,8 @@ pub struct Limits {
 #[derive(Debug)]
 pub(super) struct Execution {
     pub limits: Limits,
+    /// For a subtest: its parents, innermost first.
+    pub held_by: Vec<String>,
     /// How many ranks have begun it.
     pub starts: usize,
     /// One for each rank that has ended it.
@@ -55,6 +57,7 @@ impl Execution {
     pub(super) fn new(limits: Limits, now: Duration) -> Self {
         Self {
             limits,
+            held_by: Vec::new(),
             starts: 1,
             results: Vec::new(),
             further_failures: Vec::new(),
@@ -89,7 +92,11 @@ impl Execution {
     }
 
     pub(super) fn is_running(&self) -> bool {
-        self.starts > self.results.len() && !self.is_paused()
+        !self.has_ended() && !self.is_paused()
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.results.len() >= self.starts
     }
 
     pub(super) fn is_paused(&self) -> bool {

@@ -128,6 +128,6 @@ impl Batch<'_> {
             self.requeue(test, Rerun::Alone(Vec::new()));
         }
         self.retire_context(code);
-        self.stop();
+        self.stop("one of several tests left a sticky error");
     }
 }

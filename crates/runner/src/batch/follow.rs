@@ -8,7 +8,7 @@ use model::text::count;
 use super::effect::Effect;
 use super::event::{Event, TestEnd};
 use super::execution::{Execution, Limits};
-use super::machine::{Batch, Phase};
+use super::machine::{Batch, Phase, charge};
 use super::roster::{Planned, TestIndex};
 use super::rules::{Channel, Concurrency, Plan};
 
@@ -42,7 +42,7 @@ impl Batch<'_> {
         }
         let moves_on = !matches!(
             event,
-            Event::End(_) | Event::OutputOf(..) | Event::Replaced(_) | Event::EndingExplained
+            Event::End(_) | Event::Replaced(_) | Event::ExitExplained
         );
         if moves_on && self.rules.is_serial() && self.phase != Phase::Abandoned {
             if self.is_in_a_test() {
@@ -53,40 +53,38 @@ impl Batch<'_> {
             }
         }
         match event {
-            Event::Replaced(ending) => self.replace_process(ending, now),
+            Event::Replaced(termination) => self.replace_process(termination, now),
             Event::Start(_) | Event::StartSubtest(..) if self.phase == Phase::Abandoned => {
-                self.stop()
+                self.stop("it went on to another test")
             }
             _ if self.phase == Phase::Abandoned => {}
             Event::Announced(tests) => self.announce(tests, now),
             Event::SettingUp(prefix) => {
                 self.interval.setting_up = self.roster.find_by_prefix(&prefix);
             }
-            Event::Start(name) | Event::StartSubtest(name, _) if !self.start(&name, now) => {
-                return false;
-            }
+            Event::Start(name) => return self.start(&name, Vec::new(), now),
+            Event::StartSubtest(name, held_by) => return self.start(&name, held_by, now),
             Event::Pause(name) => self.roster.pause(&name, now),
             Event::Resume(name) => self.roster.resume(&name, now),
             Event::End(end) => return self.end_test(end, now),
-            Event::OutputOf(name, text) => return self.output_of(&name, &text),
             Event::Error(message) => {
                 self.has_failure = true;
                 self.error(message);
             }
             Event::Fatal(why) => {
                 self.effects.push(Effect::Fatal(why));
-                self.stop();
+                self.stop("the suite cannot be run");
             }
             Event::Finished if self.phase == Phase::Running => self.phase = Phase::Finished,
             Event::Spent => self.phase = Phase::Spent,
-            Event::EndingExplained => self.is_ending_explained = true,
-            Event::Start(_) | Event::StartSubtest(..) | Event::Finished | Event::Progress => {}
+            Event::ExitExplained => self.is_exit_explained = true,
+            Event::Finished | Event::Progress => {}
         }
         self.last_event = now;
         true
     }
 
-    fn start(&mut self, name: &str, now: Duration) -> bool {
+    fn start(&mut self, name: &str, held_by: Vec<String>, now: Duration) -> bool {
         let test = match (self.roster.find(name), self.rules.plan) {
             // One rank cannot begin a test twice.
             (Some(test), _) if self.rules.has_one_rank() && !self.roster.is_waiting(test) => {
@@ -97,6 +95,10 @@ impl Batch<'_> {
             (None, Plan::Closed) => return self.start_unasked(name, now),
         };
         self.begin(test, now);
+        if let Some(execution) = self.roster.execution_mut(test) {
+            execution.held_by = held_by;
+        }
+        self.last_event = now;
         true
     }
 
@@ -148,7 +150,7 @@ impl Batch<'_> {
             }
         }
         self.conclude_waiting(why, now);
-        self.stop();
+        self.stop(how);
     }
 
     /// Gives every waiting test the outcome `missing`.
@@ -184,14 +186,6 @@ impl Batch<'_> {
         execution.fault = execution.fault.or(self.interval.set_up_fault.take());
     }
 
-    fn output_of(&mut self, name: &str, text: &str) -> bool {
-        let test = self.roster.find(name);
-        let execution = test.and_then(|test| self.roster.execution_mut(test));
-        execution
-            .map(|test| test.print(text, self.rules.skip_output))
-            .is_some()
-    }
-
     fn end_test(&mut self, end: TestEnd, now: Duration) -> bool {
         let mut found = self.roster.find(&end.name);
         let overlaps = self.rules.protocol.concurrency == Concurrency::Overlapping;
@@ -209,10 +203,17 @@ impl Batch<'_> {
         if self.rules.has_one_rank() {
             execution.results.clear();
         }
-        let attempt = match end.inherited {
-            true => Attempt::inherited(),
-            false => Attempt::new(end.outcome, end.message),
+        let mut attempt = if end.inherited {
+            Attempt::inherited()
+        } else {
+            Attempt::new(end.outcome, end.message)
         };
+        if let Some(code) = end
+            .device_error
+            .filter(|_| !execution.limits.allows_sticky_error)
+        {
+            charge(std::slice::from_mut(&mut attempt), code);
+        }
         execution.end(attempt, end.duration, now);
         execution.further_failures.extend(end.further_failures);
         let all_ranks_ended = self.rules.ranks == Some(execution.results.len());

@@ -13,9 +13,6 @@ use super::roster::{Planned, Roster, TestIndex};
 use super::rules::{GuardState, OnFault, Plan, Rules};
 use super::usage::Leaks;
 
-/// How the message begins of a test that is charged with a sticky error.
-const LEFT_THE_DEVICE: &str = "it left the device with ";
-
 /// How far the process has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -79,9 +76,10 @@ pub struct Batch<'a> {
     pub(super) progress: usize,
     /// The framework knows of a failure, and will exit accordingly.
     pub(super) has_failure: bool,
-    pub(super) is_ending_explained: bool,
+    pub(super) is_exit_explained: bool,
     /// It was stopped for something that it did.
     pub(super) has_misbehaved: bool,
+    why_abandoned: Option<String>,
 }
 
 impl<'a> Batch<'a> {
@@ -97,8 +95,9 @@ impl<'a> Batch<'a> {
             announced: 0,
             progress: 0,
             has_failure: false,
-            is_ending_explained: false,
+            is_exit_explained: false,
             has_misbehaved: false,
+            why_abandoned: None,
         }
     }
 
@@ -166,13 +165,24 @@ impl<'a> Batch<'a> {
     }
 
     /// Gives the process up. Tests that have no result yet will run again.
-    pub fn abandon(&mut self) {
+    pub fn abandon(&mut self, why: impl Into<String>) {
         self.phase = Phase::Abandoned;
+        self.why_abandoned.get_or_insert(why.into());
+    }
+
+    /// Why the process can run no more tests, if it cannot. It is for the log.
+    pub fn why_spent(&self) -> Option<&str> {
+        match self.phase {
+            Phase::Abandoned => self.why_abandoned.as_deref(),
+            Phase::Spent => Some("it said that its context is poisoned"),
+            Phase::TimedOut => Some("it passed its time limit"),
+            Phase::Running | Phase::Finished => None,
+        }
     }
 
     /// Gives the process up for something that it did, and has it ended.
-    pub(super) fn stop(&mut self) {
-        self.abandon();
+    pub(super) fn stop(&mut self, why: impl Into<String>) {
+        self.abandon(why);
         self.has_misbehaved = true;
         self.effects.push(Effect::Stop);
     }
@@ -206,7 +216,7 @@ impl<'a> Batch<'a> {
             self.effects.push(Effect::Unguarded(why));
             self.effects
                 .push(Effect::Requeue(test, Rerun::InAnyProcess));
-            return self.stop();
+            return self.stop("a test ran without the guard");
         }
 
         let mut conclusion = self.conclusion_of(test, &mut execution, killed);
@@ -214,11 +224,11 @@ impl<'a> Batch<'a> {
         self.context.tests += 1;
         self.progress += 1;
         let allows_sticky_error = execution.limits.allows_sticky_error;
-        if self.rules.protocol.on_fault == OnFault::FailsTestAndLeaves {
-            if allows_sticky_error {
-                conclusion.attempts.iter_mut().for_each(pardon);
-            }
-        } else if let Some(code) = execution.fault.filter(|_| !allows_sticky_error) {
+        let is_charged = self.rules.protocol.on_fault == OnFault::ReportsAndLeaves;
+        if let Some(code) = execution
+            .fault
+            .filter(|_| !allows_sticky_error && !is_charged)
+        {
             charge(&mut conclusion.attempts, code);
         }
 
@@ -231,7 +241,7 @@ impl<'a> Batch<'a> {
             } else {
                 self.effects.push(Effect::CardFault(code));
             }
-            self.stop();
+            self.stop(format!("a test printed {}", faults::name(code.number)));
             // An earlier test may have left the error behind, unseen. A process
             // of its own will tell.
             if is_process && !is_first && !killed {
@@ -278,18 +288,20 @@ impl<'a> Batch<'a> {
             refusals: std::mem::take(&mut execution.refusals),
             caused_by,
             killed,
+            held_by: std::mem::take(&mut execution.held_by),
         })
     }
 
     /// Sees to it that no further test runs in a context with this fault.
     pub(super) fn retire_context(&mut self, code: i32) {
+        let why = format!("its context has {}", faults::name(code));
         if let Some(code) = codes::find(code).filter(|code| code.reach == Reach::Card) {
             self.effects.push(Effect::CardFault(code));
-            return self.stop();
+            return self.stop(why);
         }
         match self.rules.protocol.on_fault {
-            OnFault::GoesOn => self.stop(),
-            OnFault::Leaves | OnFault::FailsTestAndLeaves => self.abandon(),
+            OnFault::GoesOn => self.stop(why),
+            OnFault::Leaves | OnFault::ReportsAndLeaves => self.abandon(why),
         }
     }
 
@@ -305,14 +317,14 @@ impl<'a> Batch<'a> {
         let mut texts = failures.flat_map(|attempt| [&attempt.message, &attempt.output]);
         let code = texts.find_map(|text| faults::lasting(text))?;
         let is_handled =
-            self.rules.protocol.on_fault == OnFault::FailsTestAndLeaves || self.roster.len() == 1;
+            self.rules.protocol.on_fault == OnFault::ReportsAndLeaves || self.roster.len() == 1;
         (code.reach == Reach::Card || !is_handled).then_some(code)
     }
 }
 
 /// Fails a test for the sticky error that it caused, whatever the framework said.
 pub(super) fn charge(attempts: &mut [Attempt], code: i32) {
-    let offence = format!("{LEFT_THE_DEVICE}{}", faults::name(code));
+    let offence = format!("it left the device with {}", faults::name(code));
     let failed = attempts
         .iter()
         .position(|attempt| attempt.outcome.is_failure());
@@ -322,13 +334,5 @@ pub(super) fn charge(attempts: &mut [Attempt], code: i32) {
         attempt.message = offence;
     } else {
         attempt.message = format!("{}\n{offence}", attempt.message).trim().to_owned();
-    }
-}
-
-/// Takes back a failure that a framework gave for nothing but a sticky error.
-fn pardon(attempt: &mut Attempt) {
-    if attempt.outcome == Outcome::Fail && attempt.message.starts_with(LEFT_THE_DEVICE) {
-        attempt.outcome = Outcome::Pass;
-        attempt.message.clear();
     }
 }

@@ -32,7 +32,7 @@ mod usage;
 
 pub use death::Shortfall;
 pub use effect::{Conclusion, Effect, Rerun};
-pub use event::{Event, Fact, Sink, TestEnd};
+pub use event::{Decoder, Event, Fact, Sink, TestEnd};
 pub use execution::Limits;
 pub use machine::Batch;
 pub use roster::{Planned, TestIndex};

@@ -47,8 +47,8 @@ pub enum OnFault {
     GoesOn,
     /// It ends the process by itself, if the guard has told it of the error.
     Leaves,
-    /// It asks the driver itself, fails the test, and ends the process.
-    FailsTestAndLeaves,
+    /// It asks the driver itself, gives the error with the test's end, and ends the process.
+    ReportsAndLeaves,
 }
 
 /// Which tests a process may run.

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use model::ending::Ending;
 use model::outcome::Outcome;
+use model::termination::Termination;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -23,13 +23,13 @@ enum Step {
     TimeOut,
 }
 
-fn ending() -> impl Strategy<Value = Ending> {
+fn termination() -> impl Strategy<Value = Termination> {
     select(vec![
-        Ending::SUCCESS,
-        Ending::Status(1),
-        Ending::Status(9),
-        Ending::Signal(11),
-        Ending::KILLED,
+        Termination::SUCCESS,
+        Termination::Status(1),
+        Termination::Status(9),
+        Termination::Signal(11),
+        Termination::KILLED,
     ])
 }
 
@@ -44,7 +44,7 @@ fn step() -> impl Strategy<Value = Step> {
         Event::Error("a fixture failed".into()),
         Event::Finished,
         Event::Spent,
-        Event::EndingExplained,
+        Event::ExitExplained,
         Event::Progress,
     ];
     let facts = vec![
@@ -64,7 +64,7 @@ fn step() -> impl Strategy<Value = Step> {
         2 => select(vec!["noise\n", "CUDA_ERROR_ILLEGAL_ADDRESS\n"]).prop_map(Step::Output),
         1 => prop_oneof![
             Just(Step::TimeOut),
-            ending().prop_map(|ending| Step::Event(Event::Replaced(ending))),
+            termination().prop_map(|termination| Step::Event(Event::Replaced(termination))),
         ],
     ]
 }
@@ -76,7 +76,7 @@ fn rules() -> impl Strategy<Value = Rules<'static>> {
         select(vec![
             OnFault::GoesOn,
             OnFault::Leaves,
-            OnFault::FailsTestAndLeaves,
+            OnFault::ReportsAndLeaves,
         ]),
     );
     let ranks = select(vec![Some(1), Some(1), Some(2), None]);
@@ -94,7 +94,7 @@ fn rules() -> impl Strategy<Value = Rules<'static>> {
 }
 
 /// Plays one process that was given the first `tests` names, as the runner would.
-fn play(rules: Rules, tests: usize, steps: &[Step], mut ending: Ending) -> Vec<Effect> {
+fn play(rules: Rules, tests: usize, steps: &[Step], mut termination: Termination) -> Vec<Effect> {
     let mut batch = Batch::new(rules);
     for name in &NAMES[..tests] {
         batch.plan(Planned {
@@ -110,19 +110,19 @@ fn play(rules: Rules, tests: usize, steps: &[Step], mut ending: Ending) -> Vec<E
             Step::Output(text) => batch.output(text),
             Step::TimeOut if stopped.is_none() => {
                 batch.time_out();
-                stopped = Some(Ending::TimedOut(LIMIT));
+                stopped = Some(Termination::TimedOut(LIMIT));
             }
             Step::TimeOut => {}
         }
         for effect in batch.take_effects() {
             if matches!(effect, Effect::Stop) {
-                stopped.get_or_insert(Ending::Stopped);
+                stopped.get_or_insert(Termination::Stopped);
             }
             effects.push(effect);
         }
     }
-    ending = stopped.unwrap_or(ending);
-    batch.end(ending, Duration::ZERO);
+    termination = stopped.unwrap_or(termination);
+    batch.end(termination, Duration::ZERO);
     effects.extend(batch.take_effects());
     effects
 }
@@ -143,10 +143,10 @@ proptest! {
     fn each_planned_test_gets_one_outcome_or_is_queued_again(
         rules in rules(),
         steps in prop::collection::vec(step(), 0..30),
-        ending in ending(),
+        termination in termination(),
     ) {
         let mut exits = [0; PLANNED];
-        for effect in play(rules, PLANNED, &steps, ending) {
+        for effect in play(rules, PLANNED, &steps, termination) {
             match effect {
                 Effect::Concluded(test, conclusion) => {
                     prop_assert!(!conclusion.attempts.is_empty());
@@ -163,9 +163,9 @@ proptest! {
     fn no_test_passes_unless_its_process_said_so(
         rules in rules(),
         steps in prop::collection::vec(step(), 0..30),
-        ending in ending(),
+        termination in termination(),
     ) {
-        for effect in play(rules, PLANNED, &steps, ending) {
+        for effect in play(rules, PLANNED, &steps, termination) {
             if let Effect::Concluded(test, conclusion) = effect {
                 let passes = conclusion.attempts.iter().filter(|own| {
                     matches!(own.outcome, Outcome::Pass | Outcome::Guarded)
@@ -183,21 +183,21 @@ proptest! {
         rules in rules(),
         tests in 1..=PLANNED,
         steps in prop::collection::vec(step(), 0..30),
-        ending in ending(),
+        termination in termination(),
     ) {
         let is_progress = |effect: &Effect| match effect {
             Effect::Requeue(_, Rerun::Alone(_)) => tests > 1,
             Effect::Concluded(..) | Effect::ExitedBeforeAnyTest { .. } | Effect::CardFault(_) => true,
             _ => false,
         };
-        prop_assert!(play(rules, tests, &steps, ending).iter().any(is_progress));
+        prop_assert!(play(rules, tests, &steps, termination).iter().any(is_progress));
     }
 
     /// A healthy process is cut off after any number of its events.
     #[test]
     fn a_death_is_charged_to_the_test_that_was_running(
         cut in 1..2 * PLANNED,
-        ending in ending(),
+        termination in termination(),
     ) {
         let whole = NAMES[..PLANNED].iter().flat_map(|name| {
             [Event::Start((*name).into()), Event::End(TestEnd::new(*name, Outcome::Pass, ""))]
@@ -205,7 +205,7 @@ proptest! {
         let steps: Vec<Step> = whole.take(cut).map(Step::Event).collect();
         let rules = Rules { plan: Plan::Closed, ..Rules::of_log(Protocol::PLAIN) };
         let (mut outcomes, mut requeued, mut errors) = (Vec::new(), HashSet::new(), 0);
-        for effect in play(rules, PLANNED, &steps, ending) {
+        for effect in play(rules, PLANNED, &steps, termination) {
             match effect {
                 Effect::Concluded(_, conclusion) => outcomes.push(conclusion.attempts[0].outcome),
                 Effect::Requeue(test, _) => _ = requeued.insert(test),

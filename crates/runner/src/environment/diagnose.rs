@@ -52,7 +52,7 @@ impl Environment {
         let mut libraries = self.libraries.clone();
         if !failed.launcher.is_empty() {
             let again = again.without_launcher();
-            let direct = run_to_end(&again, &self.token, self.start_limit, &mut |_| {});
+            let direct = run_to_end(&again, &self.token, self.start_limit);
             text += &launcher_facts(failed, &again, &direct);
             if libraries.is_empty() {
                 let loaded = direct.frames(probe::LOADED).flat_map(str::lines);

@@ -46,7 +46,7 @@ impl Environment {
         let probe = self.own_probe(like).map_err(|why| why.to_string())?;
         let mut invocation = self.prepare(&probe, self.all_cards());
         guard.attach_only(&mut invocation);
-        let finished = run_to_end(&invocation, &self.token, self.start_limit, &mut |_| {});
+        let finished = run_to_end(&invocation, &self.token, self.start_limit);
         match finished.frames(guard::ATTACHED).max() {
             Some("") => Ok(()),
             Some(problem) => Err(problem.into()),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
+use model::debug;
 use model::device::{Machine, MemoryModel};
 use model::error::{Error, Result};
 
@@ -18,7 +19,7 @@ impl Environment {
     /// Asks the driver that `like` would find for the machine's facts.
     pub fn probe(&mut self, like: &Invocation) -> Result<()> {
         let invocation = self.prepare(&self.own_probe(like)?, self.all_cards());
-        let finished = run_to_end(&invocation, &self.token, self.probe_limit, &mut |_| {});
+        let finished = run_to_end(&invocation, &self.token, self.probe_limit);
         let loaded = finished.frames(probe::LOADED).next().unwrap_or_default();
         self.libraries = loaded.lines().map(String::from).collect();
 
@@ -27,6 +28,10 @@ impl Environment {
             .frames(probe::ANSWER)
             .filter_map(|text| serde_json::from_str(text).ok())
             .collect();
+        debug!("probe: {}; loaded {:?}", finished.how(), self.libraries);
+        for answer in finished.frames(probe::ANSWER) {
+            debug!("probe: {answer}");
+        }
         let hidden_driver = answers
             .iter()
             .find_map(|answer| answer.driver_behind_stub.as_deref());

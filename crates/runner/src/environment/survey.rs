@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use model::debug;
 use model::device::{Machine, Required};
 use model::error::{Error, Result};
 use model::manifest::{Manifest, MemoryLimit, NoDevice, TimeLimit};
@@ -38,13 +39,15 @@ impl Environment {
             return Ok(environment);
         }
 
-        let memory_limit = match options.memory_limit {
+        let memory_limit = match options.leasing.memory_limit {
             Some(limit) => limit,
             None => manifest.map_or(MemoryLimit::DEFAULT, Manifest::memory_limit),
         };
-        if environment.skipped.is_none() {
-            let (machine, token) = (&environment.machine, &environment.token);
-            environment.guard = Guard::new(machine, token, &environment.folders, memory_limit)?;
+        let (machine, token) = (&environment.machine, &environment.token);
+        environment.guard = Guard::new(machine, token, &environment.folders, memory_limit)?;
+        match &environment.guard {
+            Some(guard) => debug!("guard: a budget of {} bytes", guard.budget()),
+            None => debug!("guard: off"),
         }
         if let Some(canary) = &options.canary {
             environment.run_canary(canary, like)?;
@@ -56,6 +59,7 @@ impl Environment {
         // A launcher may lead to a machine that cannot run the probe. This one
         // can, and a file may describe another: its skips would be the wrong ones.
         let given = options
+            .leasing
             .device
             .as_ref()
             .filter(|_| !like.launcher.is_empty());
@@ -67,7 +71,7 @@ impl Environment {
             (None, Some(given)) => self.machine = Machine::load(given)?,
             (None, None) => self.probe(like)?,
         }
-        if options.device.is_some() && given.is_none() {
+        if options.leasing.device.is_some() && given.is_none() {
             let note = "--device is not used, since with no launcher the machine is probed";
             if self.machine.devices.is_empty() {
                 self.absent += &format!(" ({note})");
@@ -96,7 +100,7 @@ impl Environment {
         like: &Invocation,
     ) -> Result<()> {
         // A device file's path is relative to where it was written down.
-        let (choice, folder) = match (&options.no_device, manifest) {
+        let (choice, folder) = match (&options.leasing.no_device, manifest) {
             (Some(choice), _) => (choice.clone(), Path::new("")),
             (None, Some(manifest)) => (manifest.no_device(), manifest.folder()),
             (None, None) => (NoDevice::default(), Path::new("")),
@@ -137,7 +141,7 @@ impl Environment {
             ..like.clone()
         };
         let canary = self.prepare(&canary, self.all_cards());
-        let finished = run_to_end(&canary, &self.token, self.start_limit, &mut |_| {});
+        let finished = run_to_end(&canary, &self.token, self.start_limit);
         if finished.succeeded() {
             return Ok(());
         }

@@ -1,8 +1,6 @@
 //! How the runner starts some of a program's tests, and understands the answer.
 
-use model::ending::Ending;
-
-use crate::batch::{Protocol, Sink};
+use crate::batch::{Decoder, Protocol};
 use crate::environment::Environment;
 use crate::pool::CardSet;
 use crate::process::Invocation;
@@ -101,35 +99,6 @@ pub trait Adapter {
     /// Makes the invocation only list the tests, if it can.
     fn list_only(&self, _invocation: &mut Invocation) {}
 
-    /// What follows `Program::rerun` to select this test.
-    fn rerun_arguments(&self, test: &str) -> Vec<String>;
-
-    /// As `rerun_arguments`, for several tests in one process. By default a name is
-    /// the last argument, and more names can follow it.
-    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
-        let mut arguments = self.rerun_arguments(tests[0]);
-        arguments.extend(
-            tests[1..]
-                .iter()
-                .filter_map(|test| self.rerun_arguments(test).pop()),
-        );
-        arguments
-    }
-}
-
-/// Turns the output of one process into events.
-pub trait Decoder {
-    /// The process has started.
-    fn begin(&mut self, _sink: &mut dyn Sink) {}
-
-    /// Takes a line with its newline, or a part of a very long one.
-    fn text(&mut self, text: &str, sink: &mut dyn Sink) {
-        sink.output(text);
-    }
-
-    /// Takes a frame that is not the guard's.
-    fn frame(&mut self, _kind: &str, _text: &str, _sink: &mut dyn Sink) {}
-
-    /// The process has ended, and all of its output has been given.
-    fn finish(&mut self, _ending: Ending, _sink: &mut dyn Sink) {}
+    /// What follows `Program::rerun` to select these tests, in one process.
+    fn rerun_arguments(&self, tests: &[&str]) -> Vec<String>;
 }

@@ -3,15 +3,13 @@
 //! That serves a program whose start is slow, such as one that imports a large
 //! library.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use model::capture::Capture;
-use model::ending::Ending;
 use native::guard;
 
 use crate::environment::Environment;
 use crate::pool::CardSet;
-use crate::process::{Child, Finished, Invocation, Piece, wait_for_any};
+use crate::process::{Child, Finished, Invocation, Piece, Then, follow};
 
 /// How long a process that is not needed has, to end by itself.
 const TIME_TO_END: Duration = Duration::from_secs(10);
@@ -42,45 +40,38 @@ impl KeptProcess {
         invocation: &Invocation,
         mut read: impl FnMut(&str, &str) -> Option<T>,
     ) -> Result<(T, Self), Finished> {
-        let finished = |ending, output| Finished {
-            ending,
-            output,
-            frames: Vec::new(),
-        };
-        let child = Child::start(invocation, &environment.token, true);
-        let mut child = child.map_err(|why| finished(Err(why), String::new()))?;
-        let (mut listing, mut guard_frames, mut output) = (None, Vec::new(), Capture::default());
-        let limit = environment.start_limit;
-        let mut deadline = Instant::now() + limit;
-        loop {
-            wait_for_any([&mut child], deadline);
-            let ending = child.read(&mut |piece| match piece {
-                Piece::Text(text) => output.push(text),
+        let mut child =
+            Child::start(invocation, &environment.token, true).map_err(Finished::unstarted)?;
+        let (mut listing, mut guard_frames) = (None, Vec::new());
+        let finished = follow(
+            &mut child,
+            environment.start_limit,
+            &mut |piece| match *piece {
+                Piece::Text(_) => Then::GoOn,
                 Piece::Frame { pid, kind, text } if guard::FRAMES.contains(&kind) => {
                     let [pid, kind, text] = [pid, kind, text].map(String::from);
                     guard_frames.push(GuardFrame { pid, kind, text });
+                    Then::GoOn
                 }
                 Piece::Frame { kind, text, .. } => {
-                    deadline = Instant::now() + limit;
                     listing = listing.take().or_else(|| read(kind, text));
+                    if listing.is_some() {
+                        Then::Leave
+                    } else {
+                        Then::RenewLimit
+                    }
                 }
-            });
-            if let Some(listing) = listing {
-                let kept = Self {
-                    child: ending.is_none().then_some(child),
-                    cards: environment.all_cards(),
-                    guard_frames,
-                };
-                return Ok((listing, kept));
-            }
-            if let Some(ending) = ending {
-                return Err(finished(Ok(ending), output.take()));
-            }
-            if Instant::now() >= deadline {
-                child.stop(Ending::TimedOut(limit));
-                deadline = Instant::now() + limit;
-            }
-        }
+            },
+        );
+        let Some(listing) = listing else {
+            return Err(finished.expect("only a listing leaves it alive"));
+        };
+        let kept = Self {
+            child: finished.is_none().then_some(child),
+            cards: environment.all_cards(),
+            guard_frames,
+        };
+        Ok((listing, kept))
     }
 
     /// Gives the process up to the runner, unless it has ended.
@@ -94,12 +85,6 @@ impl Drop for KeptProcess {
     fn drop(&mut self) {
         let Some(child) = &mut self.child else { return };
         child.close_input();
-        let deadline = Instant::now() + TIME_TO_END;
-        while Instant::now() < deadline {
-            wait_for_any([&mut *child], deadline);
-            if child.read(&mut |_| {}).is_some() {
-                return;
-            }
-        }
+        follow(child, TIME_TO_END, &mut |_| Then::GoOn);
     }
 }

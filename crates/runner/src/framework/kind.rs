@@ -1,6 +1,7 @@
 //! Kinds of test program, and telling which a file is.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -8,11 +9,13 @@ use std::path::Path;
 use aho_corasick::{AhoCorasick, MatchKind};
 use model::error::{Error, Result};
 
+use super::flags::{Arguments, Role, as_text};
 use super::listing::Lister;
 use super::preferences::Preferences;
 use super::program::{ListedProgram, Program};
 use super::selector::Selector;
 use crate::console::Style;
+use crate::process::Invocation;
 
 const WINDOW_BYTES: u64 = 128 << 10;
 
@@ -32,14 +35,35 @@ pub trait ProgramKind: Sync {
         true
     }
 
-    /// What the program's arguments ask of the whole run.
-    fn preferences(&self, _program: &Program, style: Style) -> Result<Preferences> {
-        Ok(Preferences::new(style))
+    /// Reads the program's arguments, if its framework has a table of flags.
+    fn arguments(&self, _words: &[OsString]) -> Option<Arguments> {
+        None
     }
 
-    /// Those of the user's arguments that a command to rerun one test keeps.
-    fn arguments_for_rerun(&self, _arguments: &[String]) -> Vec<String> {
-        Vec::new()
+    /// What the program's arguments ask of the whole run.
+    fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
+        let Some(arguments) = self.arguments(&program.invocation.args) else {
+            return Ok(Preferences::new(style));
+        };
+        let arguments = arguments.honoured()?;
+        Ok(Preferences {
+            filters: as_text(arguments.with_roles(&[Role::Selects, Role::Narrows])),
+            most_failures: arguments.has_role(Role::FailsFast).then_some(1),
+            dry_run: arguments.has_role(Role::Lists),
+            ..Preferences::new(style)
+        })
+    }
+
+    /// The invocation without what only a single process can honour, such as a
+    /// file of results.
+    fn honourable(&self, invocation: &Invocation) -> Invocation {
+        let mut honourable = invocation.clone();
+        if let Some(arguments) = self.arguments(&invocation.args)
+            && arguments.all.iter().any(|argument| argument.is_refused())
+        {
+            honourable.args = arguments.words(|argument| !argument.is_refused());
+        }
+        honourable
     }
 
     /// Present if a tool such as CTest may open such a program into its cases.

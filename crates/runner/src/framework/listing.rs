@@ -1,17 +1,18 @@
 //! Asks programs for their tests, once it is known how to start them.
 
-use std::time::Instant;
-
-use model::capture::Capture;
-use model::ending::Ending;
 use model::error::{Error, Result};
-use model::manifest::{Manifest, Resolver};
+use model::manifest::{Entry, Manifest, Resolvers};
 use model::names::{Named, SuiteId, TestName};
+use model::termination::Termination;
+use model::text::size;
 
 use super::preferences::Preferences;
 use super::program::ListedProgram;
 use crate::environment::Environment;
-use crate::process::{Child, Finished, Invocation, Piece, wait_for_any};
+use crate::process::{Invocation, Piece, Then, run_watching};
+
+/// The most that a program may print while it lists its tests.
+const MAX_LISTING_BYTES: usize = 256 << 20;
 
 type Amendment = Box<dyn FnOnce(&mut Preferences)>;
 
@@ -69,38 +70,37 @@ pub trait LeftOut {
 pub struct Lister<'a> {
     pub environment: &'a Environment,
     pub manifest: &'a Manifest,
-    /// One for each card.
-    pub resolvers: &'a [Resolver<'a>],
+    pub resolvers: &'a Resolvers<'a>,
     /// `--suite`: a further spelling of every suite of this run.
     pub suite_alias: Option<&'a str>,
 }
 
-impl Lister<'_> {
-    /// Whether the manifest skips this test on any of the machine's cards.
-    pub fn withholds(&self, suite: &SuiteId, test: &(impl Named + ?Sized)) -> bool {
-        let mut found = self.manifest.matching(test);
-        found.retain(|found| {
-            self.resolvers
-                .iter()
-                .any(|card| card.withholds_by(found.index))
-        });
-        found.iter().any(|found| {
-            let by_alias = self
-                .suite_alias
-                .is_some_and(|alias| found.entry.in_suite(alias));
-            by_alias || found.entry.in_suite(suite)
-        })
+impl<'a> Lister<'a> {
+    /// The suite as the manifest sees it: also matched by the name that `--suite` gives.
+    pub fn named(&self, suite: &SuiteId) -> SuiteId {
+        suite.also_named(self.suite_alias)
     }
 
-    /// Runs a listing, and gives its lines to `parse`, which must understand them.
+    /// Whether the manifest skips this test on any of the machine's cards.
+    pub fn withholds(&self, suite: &SuiteId, test: &(impl Named + ?Sized)) -> bool {
+        match self.suite_alias {
+            Some(_) => self.resolvers.withhold(&self.named(suite), test),
+            None => self.resolvers.withhold(suite, test),
+        }
+    }
+
+    /// The entries that skip tests of this suite on any of the machine's cards.
+    pub fn skips_in(&self, suite: &SuiteId) -> Vec<&'a Entry> {
+        let suite = self.named(suite);
+        let skips = self.resolvers.skips().map(|(_, entry)| entry);
+        skips.filter(|entry| entry.in_suite(&suite)).collect()
+    }
+
+    /// Runs a listing, and gives its output to `parse`, which must understand them.
     ///
     /// It is tried without the launcher first, which saves a wait in a queue.
-    pub fn run<T>(
-        &self,
-        invocation: &Invocation,
-        parse: impl Fn(&[String]) -> Option<T>,
-    ) -> Result<T> {
-        let parse = |lines: &[String], status| parse(lines).filter(|_| status == 0);
+    pub fn run<T>(&self, invocation: &Invocation, parse: impl Fn(&str) -> Option<T>) -> Result<T> {
+        let parse = |printed: &str, status| parse(printed).filter(|_| status == 0);
         self.run_warily(invocation, |_| false, parse)
     }
 
@@ -110,24 +110,44 @@ impl Lister<'_> {
         &self,
         invocation: &Invocation,
         starts_tests: impl Fn(&str) -> bool,
-        parse: impl Fn(&[String], i32) -> Option<T>,
+        parse: impl Fn(&str, i32) -> Option<T>,
     ) -> Result<T> {
         let environment = self.environment;
         let launched = environment.prepare(invocation, environment.all_cards());
         let direct = Some(launched.without_launcher()).filter(|_| !launched.launcher.is_empty());
         let mut failed = None;
         for attempt in direct.iter().chain([&launched]) {
-            let (finished, lines) = self.collect_lines(attempt, &starts_tests);
-            if lines.iter().any(|line| starts_tests(line)) {
+            let (mut printed, mut has_begun) = (String::new(), false);
+            let finished = run_watching(
+                attempt,
+                &environment.token,
+                environment.start_limit,
+                &mut |piece| {
+                    if printed.len() > MAX_LISTING_BYTES {
+                        return Then::Stop;
+                    }
+                    if let Piece::Text(line) = piece {
+                        has_begun |= starts_tests(line);
+                        printed += line;
+                    }
+                    if has_begun { Then::Stop } else { Then::GoOn }
+                },
+            );
+            if has_begun {
                 let why = "it began to run its tests when it was asked to list them, so none \
                            could be withheld; its `main` must pass its arguments to the framework";
                 return Err(Error::in_file(&invocation.program, why));
             }
-            let status = match finished.ending {
-                Ok(Ending::Status(status)) => Some(status),
-                _ => None,
-            };
-            if let Some(parsed) = status.and_then(|status| parse(&lines, status)) {
+            if printed.len() > MAX_LISTING_BYTES {
+                let limit = size(MAX_LISTING_BYTES as u64);
+                let why = format!(
+                    "it printed more than the limit of {limit} when it was asked to list its tests"
+                );
+                return Err(Error::in_file(&invocation.program, why));
+            }
+            if let Ok(Termination::Status(status)) = finished.termination
+                && let Some(parsed) = parse(&printed, status)
+            {
                 return Ok(parsed);
             }
             failed = Some(finished);
@@ -137,41 +157,5 @@ impl Lister<'_> {
         let (how, output) = (failed.how(), &failed.output);
         let diagnosis = environment.diagnose(&what, &launched, &how, output, &launched);
         Err(Error::Environment(diagnosis))
-    }
-
-    fn collect_lines(
-        &self,
-        invocation: &Invocation,
-        must_stop: impl Fn(&str) -> bool,
-    ) -> (Finished, Vec<String>) {
-        let (mut lines, mut output) = (Vec::new(), Capture::default());
-        let limit = self.environment.start_limit;
-        let deadline = Instant::now() + limit;
-        let ending = Child::start(invocation, &self.environment.token, false).map(|mut child| {
-            loop {
-                let seen = lines.len();
-                wait_for_any([&mut child], deadline);
-                let ending = child.read(&mut |piece| {
-                    if let Piece::Text(line) = piece {
-                        output.push(line);
-                        lines.push(line.to_owned());
-                    }
-                });
-                match ending {
-                    Some(ending) => return ending,
-                    None if Instant::now() >= deadline => return Ending::TimedOut(limit),
-                    None if lines[seen..].iter().any(|line| must_stop(line)) => {
-                        return Ending::Stopped;
-                    }
-                    None => {}
-                }
-            }
-        });
-        let finished = Finished {
-            ending,
-            output: output.take(),
-            frames: Vec::new(),
-        };
-        (finished, lines)
     }
 }

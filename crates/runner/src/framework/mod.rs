@@ -11,6 +11,7 @@
 
 mod adapter;
 mod command;
+pub mod flags;
 mod kept;
 mod kind;
 mod listing;
@@ -19,12 +20,12 @@ mod preferences;
 mod program;
 mod selector;
 
-pub use adapter::{Adapter, Decoder, Feed, Placement};
+pub use adapter::{Adapter, Feed, Placement};
 pub use command::{Expansion, Tool, UserCommand};
 pub use kept::KeptProcess;
 pub use kind::{ProgramKind, Recogniser};
 pub use listing::{LeftOut, Lister, Listing};
 pub use neighbours::{Neighbours, Workspace, has_trace_of_suite, is_executable};
 pub use preferences::Preferences;
-pub use program::{ListedProgram, Program, Role, Schedule, Test};
+pub use program::{ListedProgram, Program, ProgramId, Role, Schedule, Test};
 pub use selector::Selector;

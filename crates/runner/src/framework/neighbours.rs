@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use model::names::{SuiteId, program_name};
 use serde::Deserialize;
 
 use super::listing::{LeftOut, Lister};
+use crate::process::Invocation;
 
 /// The suites around some test programs: those of their Cargo workspace, or
 /// else the other executables in their folders.
@@ -77,12 +77,11 @@ struct Target {
 impl Workspace {
     /// `cargo` is the program, and any toolchain after it.
     pub fn ask(cargo: &[OsString], manifest_path: Option<&str>) -> Option<Self> {
-        let mut command = Command::new(&cargo[0]);
-        command
-            .args(&cargo[1..])
-            .args(["metadata", "--no-deps", "--format-version=1"]);
-        command.args(manifest_path.map(|path| format!("--manifest-path={path}")));
-        serde_json::from_slice(&command.output().ok()?.stdout).ok()
+        let invocation = Invocation::of(&cargo[0])
+            .with_args(&cargo[1..])
+            .with_args(["metadata", "--no-deps", "--format-version=1"])
+            .with_args(manifest_path.map(|path| format!("--manifest-path={path}")));
+        serde_json::from_str(&invocation.output().ok()?.stdout).ok()
     }
 
     pub fn packages(&self) -> impl Iterator<Item = &str> {

@@ -12,6 +12,11 @@ use super::adapter::{Adapter, Feed};
 use super::kept::KeptProcess;
 use crate::process::Invocation;
 
+model::typed_index! {
+    /// An index of `Listing::programs`.
+    pub struct ProgramId;
+}
+
 /// A test program with its own arguments, folder and environment.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -66,10 +71,9 @@ impl ListedProgram {
 
     /// The command that runs these tests again, in one process.
     pub fn rerun(&self, tests: &[&str]) -> Vec<String> {
-        let selection = match (&self.tool_selection, tests) {
-            (Some(select), _) => select(tests),
-            (None, [test]) => self.adapter.rerun_arguments(test),
-            (None, _) => self.adapter.rerun_together(tests),
+        let selection = match &self.tool_selection {
+            Some(select) => select(tests),
+            None => self.adapter.rerun_arguments(tests),
         };
         [self.program.rerun.clone(), selection].concat()
     }
@@ -103,6 +107,14 @@ impl Test {
             result: None,
         }
     }
+
+    /// See [`TestName::held_by`].
+    pub fn held_by(mut self, holders: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.name
+            .held_by
+            .extend(holders.into_iter().map(Into::into));
+        self
+    }
 }
 
 /// What a program is to the others. One that they need is part of every shard.
@@ -116,14 +128,13 @@ pub enum Role {
     Fixture,
 }
 
-/// What a tool's project says about when a program may run. Other programs are
-/// named by their places in the listing.
+/// What a tool's project says about when a program may run.
 #[derive(Clone, Debug, Default)]
 pub struct Schedule {
     /// It starts once these have ended, however they did.
-    pub after: Vec<usize>,
+    pub after: Vec<ProgramId>,
     /// It starts once these have ended, and only if none of their tests failed.
-    pub requires: Vec<usize>,
+    pub requires: Vec<ProgramId>,
     /// Programs that share one of these never run at once.
     pub locks: Vec<String>,
     /// Nothing else runs beside it.

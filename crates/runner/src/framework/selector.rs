@@ -10,10 +10,6 @@ pub trait Selector: Sync {
     /// caller looks for that name in the listing, so it may be a guess.
     fn one_case(&self, arguments: &[OsString]) -> Option<(String, Vec<OsString>)>;
 
-    /// The invocation without what only a single process can honour, such as a
-    /// file of results.
-    fn honourable(&self, invocation: &Invocation) -> Invocation;
-
     /// The invocation selects `kept` and `withheld`. This makes it select only
     /// `kept`, and changes nothing else.
     fn narrow(&self, invocation: &mut Invocation, kept: &[&str], withheld: &[&str]);

@@ -1,16 +1,16 @@
 //! Our own harness, and what it and the runner agree on.
 //!
-//! The command may drive a harness of another release, so this protocol only grows.
+//! Both sides must be of one [`RELEASE`], so the protocol may change freely.
 
 use std::time::Duration;
 
-use model::device::{Device, MemoryModel, Os};
+use model::device::Device;
 use model::outcome::Outcome;
 use model::text::Word;
 use serde::{Deserialize, Serialize};
 
-use crate::batch::{Channel, Event, OnFault, Protocol, Sink, TestEnd};
-use crate::framework::{Adapter, Decoder, Feed, Placement};
+use crate::batch::{Channel, Decoder, Event, OnFault, Protocol, Sink, TestEnd};
+use crate::framework::{Adapter, Feed, Placement};
 use crate::process::Invocation;
 use crate::rust_panic;
 
@@ -19,13 +19,13 @@ use crate::rust_panic;
 pub const ARGUMENT: &str = "--gpu-expect-worker";
 /// A key in the last line of the JSON listing, by which the command knows our harness.
 pub const LISTING_KEY: &str = "gpu_expect_worker";
+/// The value of that key.
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// Frame: a test's name.
 pub const START: &str = "start";
-/// Frame: outcome, name and message, between tabs.
+/// Frame: outcome, microseconds, the device's error or nothing, name and message, between tabs.
 pub const END: &str = "end";
-/// Frame, just before an `END`: the microseconds that the test took.
-pub const TOOK: &str = "took";
 /// Frame: it has run all that it was given.
 pub const FINISHED: &str = "finished";
 /// Frame: its context is poisoned, and it is about to exit.
@@ -35,6 +35,8 @@ pub const SPENT: &str = "spent";
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Context {
+    /// The [`RELEASE`] of the runner.
+    pub release: String,
     /// The cards that this process sees, in CUDA's order.
     pub devices: Vec<Device>,
     pub simulated: bool,
@@ -51,11 +53,13 @@ impl Context {
         let devices: Vec<Device> = cards
             .filter_map(|card| machine.devices.get(card).cloned())
             .collect();
-        let is_unified = |device: &Device| device.memory_model == MemoryModel::Unified;
-        let takes_from_host = machine.host.os == Some(Os::Wsl) || devices.iter().any(is_unified);
+        let takes_from_host = devices
+            .iter()
+            .any(|device| machine.is_backed_by_host(device));
         let guard = placement.environment.guard.as_ref();
         let budget = guard.map_or(machine.host_bytes(), |guard| guard.budget());
         Self {
+            release: RELEASE.into(),
             devices,
             simulated: machine.is_simulated(),
             host_budget: takes_from_host.then_some(budget),
@@ -77,7 +81,7 @@ impl Adapter for Worker {
     fn protocol(&self) -> Protocol {
         Protocol {
             channel: Channel::Private,
-            on_fault: OnFault::FailsTestAndLeaves,
+            on_fault: OnFault::ReportsAndLeaves,
             failure_text: rust_panic::message,
             ..Protocol::PLAIN
         }
@@ -113,7 +117,7 @@ impl Adapter for Worker {
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
-        Box::<Frames>::default()
+        Box::new(Frames)
     }
 
     fn may_assume_one_process(&self) -> bool {
@@ -124,31 +128,22 @@ impl Adapter for Worker {
         invocation.args = vec!["--list".into()];
     }
 
-    fn rerun_arguments(&self, test: &str) -> Vec<String> {
-        vec!["--exact".into(), test.into()]
+    fn rerun_arguments(&self, tests: &[&str]) -> Vec<String> {
+        ["--exact"]
+            .iter()
+            .chain(tests)
+            .map(|word| (*word).into())
+            .collect()
     }
 }
 
-#[derive(Default)]
-struct Frames {
-    /// Of the test that is about to end. A harness of the first release gives none.
-    took: Option<Duration>,
-}
+struct Frames;
 
 impl Decoder for Frames {
     fn frame(&mut self, kind: &str, text: &str, sink: &mut dyn Sink) {
         let event = match kind {
             START => Some(Event::Start(text.into())),
-            TOOK => {
-                self.took = text.parse().ok().map(Duration::from_micros);
-                None
-            }
-            END => test_end(text).map(|end| {
-                Event::End(TestEnd {
-                    duration: self.took.take(),
-                    ..end
-                })
-            }),
+            END => test_end(text).map(Event::End),
             FINISHED => Some(Event::Finished),
             SPENT => Some(Event::Spent),
             _ => None,
@@ -160,11 +155,12 @@ impl Decoder for Frames {
 }
 
 fn test_end(text: &str) -> Option<TestEnd<'_>> {
-    let (outcome, rest) = text.split_once('\t')?;
-    let (name, message) = rest.split_once('\t')?;
-    Some(TestEnd::new(
-        name,
-        Outcome::from_word(outcome).ok()?,
-        message,
-    ))
+    let mut fields = text.splitn(5, '\t');
+    let [outcome, micros, error, name, message] =
+        [(); 5].map(|()| fields.next().unwrap_or_default());
+    Some(TestEnd {
+        duration: micros.parse().ok().map(Duration::from_micros),
+        device_error: error.parse().ok(),
+        ..TestEnd::new(name, Outcome::from_word(outcome).ok()?, message)
+    })
 }

@@ -9,7 +9,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use model::ending::Ending;
+use model::termination::Termination;
 use native::link::Link;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::OFlags;
@@ -48,7 +48,7 @@ pub struct Child {
     lifeline: UnixStream,
     state: State,
     /// Why we ended it, and when.
-    stopped: Option<(Ending, Instant)>,
+    stopped: Option<(Termination, Instant)>,
     has_launcher: bool,
 
     /// Standard output and error share it, which keeps their order.
@@ -131,8 +131,8 @@ impl Child {
         self.input = None;
     }
 
-    /// Begins to end the whole tree. [`Self::read`] then gives `why` as its ending.
-    pub fn stop(&mut self, why: Ending) {
+    /// Begins to end the whole tree. [`Self::read`] then gives `why` as its termination.
+    pub fn stop(&mut self, why: Termination) {
         self.stopped.get_or_insert((why, Instant::now()));
         // If this fails the supervisor is gone already.
         let _ = self.lifeline.shutdown(Shutdown::Write);
@@ -142,8 +142,8 @@ impl Child {
         self.stopped.is_some()
     }
 
-    /// Hands on the output that has come. After the last of it, gives the ending.
-    pub fn read(&mut self, give: &mut dyn FnMut(Piece)) -> Option<Ending> {
+    /// Hands on the output that has come. After the last of it, gives the termination.
+    pub fn read(&mut self, give: &mut dyn FnMut(Piece)) -> Option<Termination> {
         self.send(&[]);
         if self.state == State::Running {
             // One read at a time, so that a flood of output cannot hide a deadline.
@@ -156,8 +156,8 @@ impl Child {
             return Some(why);
         }
         self.give_the_rest(give);
-        let ending = self.reap();
-        Some(self.stopped.map_or(ending, |(why, _)| why))
+        let termination = self.reap();
+        Some(self.stopped.map_or(termination, |(why, _)| why))
     }
 
     fn give_the_rest(&mut self, give: &mut dyn FnMut(Piece)) {
@@ -184,17 +184,17 @@ impl Child {
         }
     }
 
-    fn reap(&mut self) -> Ending {
+    fn reap(&mut self) -> Termination {
         let mut status = [0; 4];
-        let ending = match self.lifeline.read_exact(&mut status) {
-            Ok(()) => ending_of(i32::from_ne_bytes(status), self.has_launcher),
+        let termination = match self.lifeline.read_exact(&mut status) {
+            Ok(()) => termination_of(i32::from_ne_bytes(status), self.has_launcher),
             // Something killed the supervisor, and the child dies with it.
-            Err(_) => Ending::KILLED,
+            Err(_) => Termination::KILLED,
         };
         if self.supervisor.wait().is_ok() {
             self.state = State::Reaped;
         }
-        ending
+        termination
     }
 
     /// Its output and input, where they are worth waiting for.
@@ -210,7 +210,7 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        self.stop(Ending::Stopped);
+        self.stop(Termination::Stopped);
         while self.state != State::Reaped && self.read(&mut |_| {}).is_none() {
             wait_for_any([&mut *self], Instant::now() + LONGEST_WAIT);
         }
@@ -252,11 +252,11 @@ pub fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>, until
 
 /// Reads a status from `waitpid`. A launcher reports its child's signal N as the
 /// exit status 128 + N.
-fn ending_of(wait_status: i32, launched: bool) -> Ending {
+fn termination_of(wait_status: i32, launched: bool) -> Termination {
     let status = std::process::ExitStatus::from_raw(wait_status);
     match (status.signal(), status.code().unwrap_or_default()) {
-        (Some(signal), _) => Ending::Signal(signal),
-        (None, code @ 129..=192) if launched => Ending::Signal(code - 128),
-        (None, code) => Ending::Status(code),
+        (Some(signal), _) => Termination::Signal(signal),
+        (None, code @ 129..=192) if launched => Termination::Signal(code - 128),
+        (None, code) => Termination::Status(code),
     }
 }

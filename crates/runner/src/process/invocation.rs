@@ -2,8 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
+
+use model::debug;
+use model::text::clip;
+
+/// A batch's command may name thousands of tests.
+const MOST_LOGGED_CHARS: usize = 4000;
+
+/// How a tool such as `cargo` or `ctest` ended, and what it printed.
+pub struct ToolOutput {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
@@ -27,8 +41,12 @@ impl Invocation {
     }
 
     pub fn with_args<T: Into<OsString>>(mut self, args: impl IntoIterator<Item = T>) -> Self {
-        self.args.extend(args.into_iter().map(Into::into));
+        self.add_args(args);
         self
+    }
+
+    pub fn add_args<T: Into<OsString>>(&mut self, args: impl IntoIterator<Item = T>) {
+        self.args.extend(args.into_iter().map(Into::into));
     }
 
     pub fn without_launcher(&self) -> Self {
@@ -82,7 +100,35 @@ impl Invocation {
             .chain(self.args.iter().map(OsString::as_os_str))
     }
 
-    pub(super) fn command(&self) -> Command {
+    /// Runs a tool of the user's to its end, as it is, and gives what it printed.
+    pub fn output(&self) -> io::Result<ToolOutput> {
+        let output = self.command().output()?;
+        Ok(ToolOutput {
+            status: output.status,
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        })
+    }
+
+    /// Our changes to the environment. A tool such as Cargo passes on all of its
+    /// own, and that may hold secrets.
+    fn changes(&self) -> String {
+        let mut changes = String::new();
+        for (name, value) in &self.env {
+            if *value != std::env::var_os(name) {
+                let shown = value
+                    .as_ref()
+                    .map_or("(unset)".into(), |value| value.to_string_lossy());
+                changes += &format!(" {}={}", name.display(), shell_words::quote(&shown));
+            }
+        }
+        changes
+    }
+
+    pub fn command(&self) -> Command {
+        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
+        debug!("command: {}", clip(&self.to_string(), MOST_LOGGED_CHARS));
+        debug!("  in {}, with:{}", folder.display(), self.changes());
         let mut words = self.words();
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words);

@@ -14,7 +14,8 @@ mod supervisor;
 mod tally;
 
 pub use child::{Child, path_to, wait_for_any};
-pub use finished::{Finished, run_to_end};
+pub use finished::Finished;
+pub(crate) use finished::{Then, follow, run_to_end, run_watching};
 pub use foreground::{exit_like, replace_this_process, run_in_foreground};
 pub use invocation::Invocation;
 pub use piece::Piece;

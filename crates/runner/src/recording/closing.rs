@@ -4,7 +4,7 @@ use anstyle::AnsiColor;
 use model::error::{Error, Exit, Result};
 use model::finding::Level;
 use model::manifest::{Manifest, Match};
-use model::report::{ErrorRecord, Record, RunRecord, SuiteRecord};
+use model::report::{EndRecord, ErrorRecord, Record, RunRecord, SuiteRecord};
 use model::text::{clip, one_line, quoted};
 use model::{github, markdown};
 
@@ -170,7 +170,8 @@ impl<'m> Recorder<'m> {
                 .and_then(|out| junit.write(&self.run, out))
                 .map_err(|why| file::unwritable(path, &why))?;
         }
-        self.file.write(&Record::End { exit: exit as u8 })?;
+        self.file
+            .write(&Record::End(&EndRecord { exit: exit as u8 }))?;
         self.file.flush()
     }
 

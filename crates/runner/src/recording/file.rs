@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use model::error::{Error, Result};
 use model::manifest::Manifest;
-use model::names::SuiteId;
-use model::report::{Record, TestRecord, line};
+use model::report::Record;
 
 use super::naming;
 use crate::options::Judging;
@@ -15,7 +14,6 @@ use crate::options::Judging;
 pub(super) struct ReportFile {
     pub path: PathBuf,
     out: BufWriter<File>,
-    line: Vec<u8>,
 }
 
 /// Removes the files that an earlier run left under these names, so that none
@@ -77,29 +75,13 @@ impl ReportFile {
         Ok(Self {
             path,
             out: BufWriter::with_capacity(1 << 16, file),
-            line: Vec::new(),
         })
     }
 
-    pub(super) fn write(&mut self, record: &Record) -> Result<()> {
-        self.write_line(|line| serde_json::to_writer(line, record).expect("records are plain data"))
-    }
-
-    pub(super) fn write_start(&mut self, suite: &SuiteId, name: &str) -> Result<()> {
-        self.write_line(|out| line::start(out, suite, name))
-    }
-
-    pub(super) fn write_result(&mut self, test: &TestRecord) -> Result<()> {
-        self.write_line(|out| line::result(out, test))
-    }
-
     /// Whole lines go to the buffer, so a killed run leaves none half written.
-    fn write_line(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
-        self.line.clear();
-        fill(&mut self.line);
-        self.line.push(b'\n');
+    pub(super) fn write(&mut self, record: &Record) -> Result<()> {
         self.out
-            .write_all(&self.line)
+            .write_all(&record.to_line())
             .map_err(|why| unwritable(&self.path, &why))
     }
 

@@ -79,8 +79,8 @@ impl Problem {
 }
 
 impl Junit {
-    pub(super) fn test(&mut self, test: &TestRecord, expected: &Expectation) {
-        self.cases_of(&test.suite).push(Case {
+    pub(super) fn test(&mut self, suite: String, test: &TestRecord, expected: &Expectation) {
+        self.suites.entry(suite).or_default().push(Case {
             name: test.name.clone(),
             duration_us: test.measures.duration_us.unwrap_or(0),
             problem: Problem::of(test, expected),
@@ -88,11 +88,13 @@ impl Junit {
     }
 
     /// Adds a red with no test to blame, as a case of its own.
-    pub(super) fn error(&mut self, error: &ErrorRecord) {
-        let cases = self.cases_of(match error.suite.as_str() {
-            "" => "gpu-expect",
-            suite => suite,
-        });
+    pub(super) fn error(&mut self, suite: String, error: &ErrorRecord) {
+        let suite = if suite.is_empty() {
+            "gpu-expect".into()
+        } else {
+            suite
+        };
+        let cases = self.suites.entry(suite).or_default();
         cases.push(Case {
             name: format!("(error {})", cases.len() + 1),
             duration_us: 0,
@@ -103,10 +105,6 @@ impl Junit {
                 text: error.output.clone(),
             }),
         });
-    }
-
-    fn cases_of(&mut self, suite: &str) -> &mut Vec<Case> {
-        self.suites.entry(suite.to_owned()).or_default()
     }
 
     pub(super) fn write(&self, run: &RunRecord, out: impl Write) -> io::Result<()> {

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Bound;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use model::error::Result;
 use model::manifest::{Expectation, Manifest};
 use model::names::SuiteId;
-use model::report::{ErrorRecord, Record, RunRecord, SuiteRecord, TestRecord};
+use model::report::{ErrorRecord, Record, RunRecord, StartRecord, SuiteRecord, TestRecord};
 use model::text::{self, quoted};
 use model::verdict::Verdict;
 
@@ -83,7 +84,7 @@ impl<'m> Recorder<'m> {
         for suite in suites {
             self.file.write(&Record::Suite(suite))?;
             let is_partial = suite.size != Some(suite.selected) || self.run.shard.is_some();
-            self.suites.entry(suite.id()).or_default().is_partial |= is_partial;
+            self.suites.entry(suite.id.clone()).or_default().is_partial |= is_partial;
             self.tally.selected += suite.selected;
             self.tally.filtered_out += suite.size.unwrap_or(0).saturating_sub(suite.selected);
         }
@@ -105,7 +106,11 @@ impl<'m> Recorder<'m> {
         if let Some(events) = &mut self.events {
             events.test_started(&label);
         }
-        self.file.write_start(suite, name)
+        self.file.write(&Record::Start(&StartRecord {
+            suite: suite.name.clone(),
+            package: suite.package.clone(),
+            name: name.to_owned(),
+        }))
     }
 
     /// `rerun` gives the command that runs this one test again, if there is one.
@@ -150,8 +155,10 @@ impl<'m> Recorder<'m> {
             let red = self.reds.last().filter(|red| red.label == label);
             events.test_ended(label, &test, expected, red.map(|red| &*red.text));
         }
-        if let Some((_, junit)) = &mut self.junit {
-            junit.test(&test, expected);
+        if let Some(suite) = self.junit.is_some().then(|| self.suite_label(suite))
+            && let Some((_, junit)) = &mut self.junit
+        {
+            junit.test(suite, &test, expected);
         }
         self.tally.add(test.verdict, test.outcome);
         if let (Verdict::Pass, Some(suite)) = (test.verdict, self.suites.get_mut(suite)) {
@@ -161,7 +168,7 @@ impl<'m> Recorder<'m> {
                 .filter(|attempt| !attempt.set_aside)
                 .for_each(|attempt| attempt.output.clear());
         }
-        self.file.write_result(&test)
+        self.file.write(&Record::Result(&test))
     }
 
     /// Gives a test that failed only through its subtests their verdict. They
@@ -172,34 +179,43 @@ impl<'m> Recorder<'m> {
             test.verdict = Verdict::UnexpectedFailure;
         }
         if test.verdict == Verdict::UnexpectedFailure && test.outcome.is_failure() {
-            let ends = test.name.match_indices('/').map(|(end, _)| end);
             self.red_parents
-                .extend(ends.map(|end| key(&test.name[..end])));
+                .extend(test.held_by.iter().map(|parent| key(parent)));
         }
     }
 
-    /// The test's name, behind as much of its suite's as tells it from the others.
+    /// The test's name, behind its suite's if there are several.
     fn label<'n>(&self, suite: &SuiteId, test: &'n str) -> Cow<'n, str> {
         if self.suites.len() == 1 {
             return test.into();
         }
+        match self.suite_label(suite) {
+            // A plain executable is its own suite.
+            suite if suite == test => test.into(),
+            suite => format!("{suite} {test}").into(),
+        }
+    }
+
+    /// The suite's name, with its package if another suite has that name too.
+    fn suite_label(&self, suite: &SuiteId) -> String {
         // Suites of one name are neighbours in the map.
         let before = self.suites.range(..suite).next_back();
-        let after = self.suites.range(suite..).nth(1);
-        let has_namesake = before
-            .into_iter()
-            .chain(after)
-            .any(|(other, _)| other.name == suite.name);
-        match suite.package.as_ref().filter(|_| has_namesake) {
-            Some(package) => format!("{package}/{} {test}", suite.name).into(),
-            None if suite.name == test => test.into(),
-            None => format!("{} {test}", suite.name).into(),
+        let after = self
+            .suites
+            .range((Bound::Excluded(suite), Bound::Unbounded))
+            .next();
+        let mut neighbours = before.into_iter().chain(after);
+        if neighbours.any(|(other, _)| other.name == suite.name) {
+            suite.qualified()
+        } else {
+            suite.name.clone()
         }
     }
 
     pub fn error(&mut self, error: ErrorRecord) -> Result<()> {
+        let suite = self.suite_label(&error.suite_id());
         if let Some((_, junit)) = &mut self.junit {
-            junit.error(&error);
+            junit.error(suite, &error);
         }
         self.file.write(&Record::Error(&error))?;
         self.errors.push(error);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use model::debug;
 use model::error::{Error, Result};
 
 use crate::console::Console;
@@ -59,6 +60,14 @@ impl Cards {
     }
 
     pub(super) fn grant(&mut self, request: &Request) -> Result<Option<Grant>> {
+        let grant = self.find_grant(request)?;
+        if let Some(grant) = &grant {
+            debug!("lease: {} for {request:?}", self.uuids(grant.cards()));
+        }
+        Ok(grant)
+    }
+
+    fn find_grant(&mut self, request: &Request) -> Result<Option<Grant>> {
         let mut request = request.clone();
         while let Some(lease) = self.pool.lease(&request) {
             let Some((locks, folder)) = &self.locks else {
@@ -81,7 +90,16 @@ impl Cards {
     }
 
     pub(super) fn give_back(&mut self, grant: Grant) {
+        debug!("lease: {} given back", self.uuids(grant.cards()));
         self.pool.give_back(grant.lease);
+    }
+
+    /// These cards, for a person.
+    pub(super) fn uuids(&self, cards: CardSet) -> String {
+        let each = cards
+            .iter()
+            .map(|card| self.pool.cards()[card].uuid.as_str());
+        Vec::from_iter(each).join(", ")
     }
 
     /// Joins the queue for these cards, and leaves any other.
@@ -110,12 +128,7 @@ impl Cards {
             return Ok(());
         };
         let waited = self.idle_since.get_or_insert_with(Instant::now).elapsed();
-        let uuids = self
-            .wanted
-            .iter()
-            .map(|card| self.pool.cards()[card].uuid.as_str())
-            .collect::<Vec<_>>()
-            .join(", ");
+        let uuids = self.uuids(self.wanted);
         let limit_text = humantime::format_duration(limit);
         if self
             .announced

@@ -3,27 +3,26 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant, SystemTime};
 
-use model::manifest::{Expectation, Needs, Resolver};
+use model::manifest::{Expectation, Needs, Resolvers};
 use model::names::{SuiteId, TestName};
 
 use super::config::RunConfig;
 use super::job::{Job, PlannedTest};
 use crate::batch::Limits;
 use crate::environment::Environment;
-use crate::framework::{ListedProgram, Lister};
+use crate::framework::{ListedProgram, Lister, ProgramId};
 use crate::pool::CardSet;
 
 pub(super) struct RunContext<'a> {
     pub config: &'a RunConfig<'a>,
     pub environment: &'a Environment,
     pub programs: &'a [ListedProgram],
-    /// One for each card.
-    pub resolvers: &'a [Resolver<'a>],
+    pub resolvers: &'a Resolvers<'a>,
     /// A passing test that prints one of these has really skipped.
     pub skip_output: Vec<&'a str>,
     pub clock: Clock,
-    /// The subtests that have been recorded, each with its program's place.
-    pub subtests: RefCell<Vec<(usize, TestName)>>,
+    /// The subtests that have been recorded, each with its program.
+    pub subtests: RefCell<Vec<(ProgramId, TestName)>>,
 }
 
 impl<'a> RunContext<'a> {

@@ -64,8 +64,7 @@ fn the_one_test<'p, 'a>(context: &RunContext<'a>, plan: &'p Plan<'a>) -> Result<
     }
     // The withheld subtests of a test are selected with it.
     if let [only] = &plan.to_start[..] {
-        let subtests = format!("{}/", only.name());
-        selected.retain(|job| !job.name().starts_with(&subtests));
+        selected.retain(|job| !job.test.name.held_by.contains(&only.test.name.name));
     }
     match selected[..] {
         [job] if job.attempts.is_empty() => Ok(job),
@@ -140,7 +139,7 @@ impl<'a> Session<'_, 'a> {
     /// Leases the job's cards, and runs it to its end.
     fn run(&self, job: &Job<'a>, debugger: Option<&Debugger>) -> Result<ExitStatus> {
         let environment = self.context.environment;
-        let limit = self.context.config.options.lock_timeout.0;
+        let limit = self.context.config.options.leasing.lock_timeout.0;
         let foreground =
             Foreground::lease(environment, self.plan.pool.idle(), &job.request, limit)?;
         let listed = self.context.program_of(&job.test);

@@ -9,6 +9,7 @@ use super::context::RunContext;
 use super::job::Job;
 use super::plan::{Plan, describe};
 use crate::console::Console;
+use crate::framework::ProgramId;
 use crate::pool::Request;
 
 pub(super) fn show<'a>(context: &RunContext<'a>, plan: &Plan<'a>, console: &mut Console) {
@@ -23,7 +24,7 @@ pub(super) fn show<'a>(context: &RunContext<'a>, plan: &Plan<'a>, console: &mut 
         .map(|job| ((job.test.program, job.name()), job))
         .collect();
     let mut places = HashMap::new();
-    for (index, listed) in context.programs.iter().enumerate() {
+    for (index, listed) in ProgramId::enumerate(context.programs) {
         if listed.selected().next().is_none() {
             continue;
         }
@@ -38,7 +39,7 @@ pub(super) fn show<'a>(context: &RunContext<'a>, plan: &Plan<'a>, console: &mut 
             let place = places
                 .entry(&job.request)
                 .or_insert_with(|| place(context, plan, &job.request));
-            let (verb, detail) = fate(context, job, place);
+            let (verb, detail) = plan_in_words(context, job, place);
             console.line(&one_line(&format!("  {verb:8} {}  ({detail})", job.name())));
         }
     }
@@ -56,7 +57,7 @@ pub(super) fn show<'a>(context: &RunContext<'a>, plan: &Plan<'a>, console: &mut 
 }
 
 /// What becomes of the job, in a word, and why or how.
-fn fate<'a>(context: &RunContext<'a>, job: &Job<'a>, place: &str) -> (String, String) {
+fn plan_in_words<'a>(context: &RunContext<'a>, job: &Job<'a>, place: &str) -> (String, String) {
     let expected = context.expectation(job);
     match job.attempts.first() {
         Some(attempt) if attempt.outcome == Outcome::Withheld => {

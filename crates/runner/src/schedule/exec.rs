@@ -40,7 +40,8 @@ pub fn exec(
         exclusive: true,
         allowed: CardSet::first(pool.cards().len()),
     };
-    let foreground = Foreground::lease(&environment, pool, &request, options.lock_timeout.0)?;
+    let foreground =
+        Foreground::lease(&environment, pool, &request, options.leasing.lock_timeout.0)?;
     let mut prepared = foreground.prepare(command);
     let _inner_locks = environment.share_lease(&mut prepared)?;
     foreground.run(&prepared)

@@ -7,15 +7,15 @@ use model::names::TestName;
 use model::outcome::{Attempt, Outcome};
 use model::report::Measures;
 
-use super::inquiry::Inquiry;
+use super::bisect::Bisect;
 use super::subtests::Subtests;
 use crate::batch::{Conclusion, Limits};
+use crate::framework::ProgramId;
 use crate::pool::Request;
 
 /// What the plan says of a test. It does not change during the run.
 pub(super) struct PlannedTest<'a> {
-    /// Its program's place in the listing.
-    pub program: usize,
+    pub program: ProgramId,
     pub name: &'a TestName,
     /// The manifest's patterns that match it.
     pub matches: Vec<Match<'a>>,
@@ -31,9 +31,9 @@ pub(super) struct PlannedTest<'a> {
 }
 
 /// Which process a job runs in next.
-pub(super) enum Company<'a> {
+pub(super) enum Isolation<'a> {
     /// One that it shares with any others of its group.
-    Any,
+    Shared,
     /// One of its own.
     Alone,
     /// One of its own, after these tests, whose results do not count.
@@ -42,20 +42,20 @@ pub(super) enum Company<'a> {
 
 /// The search for the earlier tests that make a job fail.
 pub(super) struct Investigation<'a> {
-    pub inquiry: Inquiry,
+    pub bisect: Bisect,
     /// The tests that ran before it when it failed.
-    pub company: Vec<Rc<PlannedTest<'a>>>,
+    pub predecessors: Vec<Rc<PlannedTest<'a>>>,
     /// What became of it alone.
     pub alone: Option<Conclusion>,
     /// Where it runs once the search is over.
-    pub usual_company: Company<'a>,
+    pub usual_isolation: Isolation<'a>,
 }
 
 impl<'a> Investigation<'a> {
     pub(super) fn tests_at(&self, places: &[usize]) -> Vec<Rc<PlannedTest<'a>>> {
         places
             .iter()
-            .map(|place| Rc::clone(&self.company[*place]))
+            .map(|place| Rc::clone(&self.predecessors[*place]))
             .collect()
     }
 }
@@ -63,7 +63,7 @@ impl<'a> Investigation<'a> {
 pub(super) struct Job<'a> {
     pub test: Rc<PlannedTest<'a>>,
     pub request: Request,
-    pub company: Company<'a>,
+    pub isolation: Isolation<'a>,
     pub attempts: Vec<Attempt>,
     pub measures: Measures,
     pub subtests: Subtests,
@@ -80,14 +80,14 @@ impl<'a> Job<'a> {
 
     /// The tests that run before it in its process, only to set the scene.
     pub(super) fn prelude(&self) -> &[Rc<PlannedTest<'a>>] {
-        match &self.company {
-            Company::After(tests) => tests,
-            Company::Any | Company::Alone => &[],
+        match &self.isolation {
+            Isolation::After(tests) => tests,
+            Isolation::Shared | Isolation::Alone => &[],
         }
     }
 
     pub(super) fn needs_own_process(&self) -> bool {
-        !matches!(self.company, Company::Any)
+        !matches!(self.isolation, Isolation::Shared)
     }
 
     /// Whether tests that need this one's work, as that of a fixture, can run.

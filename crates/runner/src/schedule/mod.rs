@@ -9,11 +9,12 @@
 //! | `job`, `queue`, `order`, `cards` | the tests that wait, and when and where each may start |
 //! | `process`, `facts` | one live process, feeding its `batch` |
 //! | `runner/` | the event loop |
-//! | `retry`, `inquiry` | whether a test runs again: flaky, repeated, or to find what broke it |
+//! | `retry`, `bisect` | whether a test runs again: flaky, repeated, or to find what broke it |
 //! | `subtests` | the results of tests that run inside another |
 //! | `results` | from attempts to a verdict |
 //! | `foreground`, `debugger`, `exec` | one process with the terminal, and no verdict |
 
+mod bisect;
 mod cards;
 mod config;
 mod context;
@@ -22,7 +23,6 @@ mod dry_run;
 mod exec;
 mod facts;
 mod foreground;
-mod inquiry;
 mod job;
 mod narrow;
 mod order;

@@ -1,40 +1,40 @@
 //! Narrows the suite's own selection: to a shard, and to the tests to rerun.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::path::Path;
 
-use model::error::{Error, Result};
-use model::names::SuiteId;
-use model::report::{EarlierRun, Shard, read_earlier};
+use model::error::Result;
+use model::names::{Named, SuiteId};
+use model::report::Shard;
+use model::report::read::{self, Report};
 
 use super::timings::Timings;
 use crate::framework::{ListedProgram, Role, Test};
 
 /// Keeps the tests that were red in these reports, or never ran.
 pub(super) fn to_rerun(programs: &mut [ListedProgram], reports: &Path) -> Result<()> {
-    let runs = read_earlier(reports)?;
-    if runs.is_empty() {
-        return Err(Error::in_file(reports, "it holds no report to rerun"));
+    let runs = read::load(&[reports.to_owned()])?;
+    let mut is_red: HashMap<(&SuiteId, &str), bool> = HashMap::new();
+    for (suite, test) in runs.iter().flat_map(Report::tests) {
+        *is_red.entry((suite, test.name())).or_default() |= test.verdict.is_red();
+        // Only its top-level test can run a subtest again.
+        if test.verdict.is_red() {
+            is_red.extend(
+                test.held_by()
+                    .iter()
+                    .map(|holder| ((suite, holder.as_str()), true)),
+            );
+        }
     }
-    let reds = || runs.iter().flat_map(EarlierRun::reds);
-    // Only its top-level test can run a subtest again.
-    let red_parents: HashSet<(&SuiteId, &str)> = reds()
-        .filter_map(|(suite, name, _)| Some((suite, name.split_once('/')?.0)))
-        .collect();
-    let hid_tests = runs.iter().any(|run| !run.is_complete) || has_unlisted_red(programs, &runs);
+    let hid_tests = runs.iter().any(|run| !run.has_ended()) || has_unlisted_red(programs, &runs);
     let is_wanted = |suite: &SuiteId, test: &Test| {
-        if red_parents.contains(&(suite, &test.name.name)) {
-            return true;
-        }
-        let mut results = runs
-            .iter()
-            .filter_map(|run| run.result(suite, &test.name.name))
-            .peekable();
-        match results.peek() {
-            Some(_) => results.any(|result| result.is_red),
-            None => hid_tests,
-        }
+        // A report that has no package matches any.
+        let unpackaged = SuiteId::new(&suite.name);
+        let found = [suite, &unpackaged]
+            .into_iter()
+            .find_map(|suite| is_red.get(&(suite, test.name.name())).copied());
+        found.unwrap_or(hid_tests)
     };
     let wants_any = |listed: &ListedProgram| {
         listed
@@ -53,14 +53,16 @@ pub(super) fn to_rerun(programs: &mut [ListedProgram], reports: &Path) -> Result
 
 /// Whether a red of these runs is no test now. It may have stood for tests that
 /// could not be listed then, as a module that cannot be imported does.
-fn has_unlisted_red(programs: &[ListedProgram], runs: &[EarlierRun]) -> bool {
+fn has_unlisted_red(programs: &[ListedProgram], runs: &[Report]) -> bool {
     let mut listed: HashSet<(&str, &str)> = HashSet::new();
     for program in programs {
         let names = program.tests.iter().map(|test| test.name.name.as_str());
         listed.extend(names.map(|name| (program.suite().name.as_str(), name)));
     }
-    let mut reds = runs.iter().flat_map(EarlierRun::reds);
-    reds.any(|(suite, name, result)| !result.is_subtest && !listed.contains(&(&suite.name, name)))
+    let mut results = runs.iter().flat_map(Report::tests);
+    results.any(|(suite, test)| {
+        test.verdict.is_red() && !test.unlisted && !listed.contains(&(&suite.name, test.name()))
+    })
 }
 
 /// Keeps one shard's tests. With timings the shards take equal time; without,

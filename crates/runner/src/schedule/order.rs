@@ -3,7 +3,7 @@
 use model::text;
 
 use super::job::Job;
-use crate::framework::{ListedProgram, Schedule};
+use crate::framework::{ListedProgram, ProgramId, Schedule};
 
 pub(super) enum Readiness {
     Ready,
@@ -48,15 +48,16 @@ impl<'a> Order<'a> {
     }
 
     /// Whether one more process of any program could run beside those of `running`.
-    pub(super) fn has_room(&self, running: &[usize]) -> bool {
+    pub(super) fn has_room(&self, running: &[ProgramId]) -> bool {
         self.threads_of(running) < self.threads
             && !running.iter().any(|program| self.schedule(*program).serial)
     }
 
     /// `running` has the program of each process that is at work.
-    pub(super) fn readiness(&self, program: usize, running: &[usize]) -> Readiness {
+    pub(super) fn readiness(&self, program: ProgramId, running: &[ProgramId]) -> Readiness {
         let schedule = self.schedule(program);
-        let has_ended = |other: &usize| self.unfinished[*other] == 0 && !running.contains(other);
+        let has_ended =
+            |other: &ProgramId| self.unfinished[*other] == 0 && !running.contains(other);
         if !schedule
             .after
             .iter()
@@ -70,7 +71,7 @@ impl<'a> Order<'a> {
             let names = text::some_of(fixtures.map(|test| &test.name.name), 3);
             return Readiness::Never(format!("its fixture {names} did not pass"));
         }
-        let shares_a_lock = |other: &usize| {
+        let shares_a_lock = |other: &ProgramId| {
             let held = &self.schedule(*other).locks;
             schedule.locks.iter().any(|lock| held.contains(lock))
         };
@@ -87,7 +88,7 @@ impl<'a> Order<'a> {
     }
 
     /// The most processes of this program that can run at once.
-    pub(super) fn at_once(&self, program: usize) -> usize {
+    pub(super) fn at_once(&self, program: ProgramId) -> usize {
         let schedule = self.schedule(program);
         if schedule.serial || !schedule.locks.is_empty() {
             return 1;
@@ -95,11 +96,11 @@ impl<'a> Order<'a> {
         self.threads / self.threads_of(&[program]).max(1)
     }
 
-    fn schedule(&self, program: usize) -> &Schedule {
+    fn schedule(&self, program: ProgramId) -> &Schedule {
         &self.programs[program].schedule
     }
 
-    fn threads_of(&self, programs: &[usize]) -> usize {
+    fn threads_of(&self, programs: &[ProgramId]) -> usize {
         let each = programs
             .iter()
             .map(|program| self.schedule(*program).threads);

@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 
 use model::device::Machine;
 use model::error::{Error, Result};
+use model::git;
 use model::report::{RunRecord, SuiteRecord};
 
 use super::config::RunConfig;
@@ -37,7 +38,7 @@ impl<'a> PendingReport<'a> {
         let folder = config.manifest.folder().to_owned();
         Self {
             config,
-            asking: Some(std::thread::spawn(move || RunRecord::commit_in(&folder))),
+            asking: Some(std::thread::spawn(move || git::head(&folder))),
             commit: None,
         }
     }

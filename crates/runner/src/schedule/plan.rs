@@ -10,12 +10,12 @@ use model::report::Measures;
 use model::text;
 
 use super::context::RunContext;
-use super::job::{Company, Job, PlannedTest};
+use super::job::{Isolation, Job, PlannedTest};
 use super::skips::Account;
 use super::subtests::Subtests;
 use super::timings::Timings;
 use crate::batch::Limits;
-use crate::framework::{ListedProgram, Schedule, Test};
+use crate::framework::{ListedProgram, ProgramId, Schedule, Test};
 use crate::pool::{Card, CardSet, Pool, Request};
 
 /// A card has no more slots than this.
@@ -50,7 +50,7 @@ impl<'a> Plan<'a> {
         };
         let selected = context.programs.iter().flat_map(ListedProgram::selected);
         let (mut to_start, mut not_to_start) = (Vec::with_capacity(selected.count()), Vec::new());
-        for (place, listed) in context.programs.iter().enumerate() {
+        for (place, listed) in ProgramId::enumerate(context.programs) {
             for test in listed.selected() {
                 match planner.job(place, test) {
                     Ok(job) if job.attempts.is_empty() => to_start.push(job),
@@ -121,7 +121,7 @@ struct Planner<'a, 'p> {
 
 impl<'a> Planner<'a, '_> {
     /// A job that is not to start has an attempt already.
-    fn job(&mut self, program: usize, test: &'a Test) -> Result<Job<'a>, Finding> {
+    fn job(&mut self, program: ProgramId, test: &'a Test) -> Result<Job<'a>, Finding> {
         let context = self.context;
         let (manifest, listed) = (context.config.manifest, &context.programs[program]);
         let matches = manifest.matching_in(listed.suite(), &test.name);
@@ -169,10 +169,10 @@ impl<'a> Planner<'a, '_> {
             fails_after: Vec::new(),
             attempts: self.why_not(test, &needs, &request).into_iter().collect(),
             request,
-            company: if needs.fresh_process {
-                Company::Alone
+            isolation: if needs.fresh_process {
+                Isolation::Alone
             } else {
-                Company::Any
+                Isolation::Shared
             },
             measures: Measures {
                 cards: judged_by.filter(|card| *card > 0).into_iter().collect(),
@@ -181,7 +181,7 @@ impl<'a> Planner<'a, '_> {
         })
     }
 
-    fn request(&self, program: usize, needs: &Needs, withholding: CardSet) -> Request {
+    fn request(&self, program: ProgramId, needs: &Needs, withholding: CardSet) -> Request {
         let (cards, schedule) = (
             self.context.resolvers.len(),
             &self.context.programs[program].schedule,
@@ -189,7 +189,7 @@ impl<'a> Planner<'a, '_> {
         let mut request = Request {
             slots: needs.slots.or_else(|| self.slots(schedule)).unwrap_or(1),
             gpus: needs.gpus.or(schedule.gpus).unwrap_or(1),
-            memory: needs.memory,
+            memory: needs.memory.unwrap_or(0),
             card_sizes: needs.card_sizes.clone(),
             exclusive: needs.exclusive,
             allowed: CardSet::first(cards).without(withholding),

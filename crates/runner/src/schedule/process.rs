@@ -6,8 +6,9 @@ use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use model::ending::Ending;
+use model::debug;
 use model::outcome::{Attempt, Outcome};
+use model::termination::Termination;
 use native::guard;
 
 use super::cards::Grant;
@@ -15,12 +16,12 @@ use super::context::RunContext;
 use super::facts;
 use super::job::{Job, PlannedTest};
 use crate::batch::{
-    Batch, Conclusion, Effect, Event, GuardState, OnFault, Plan, Planned, Rerun, Rules, Sink,
-    TestIndex,
+    Batch, Conclusion, Decoder, Effect, Event, GuardState, OnFault, Plan, Planned, Rerun, Rules,
+    Sink, TestIndex,
 };
 use crate::console::Console;
 use crate::environment::is_script;
-use crate::framework::{Decoder, Feed, KeptProcess, ListedProgram, Placement};
+use crate::framework::{Feed, KeptProcess, ListedProgram, Placement, ProgramId};
 use crate::pool::CardSet;
 use crate::process::{Child, Invocation, Piece};
 
@@ -31,8 +32,7 @@ const LARGEST_BATCH: usize = 1024;
 
 pub(super) struct TestProcess<'a> {
     context: &'a RunContext<'a>,
-    /// Its program's place in the listing.
-    pub program: usize,
+    pub program: ProgramId,
     pub cards: CardSet,
     pub invocation: Invocation,
     pub child: Child,
@@ -91,7 +91,7 @@ impl<'a> TestProcess<'a> {
     /// listed them serves instead, if it waits and sees the same cards.
     pub(super) fn start(
         context: &'a RunContext<'a>,
-        program: usize,
+        program: ProgramId,
         (invocation, tests): (&Invocation, &[&str]),
         cards: CardSet,
     ) -> io::Result<Self> {
@@ -248,9 +248,9 @@ impl<'a> TestProcess<'a> {
         is_timed.then(|| self.batch.deadline(self.context.environment.start_limit))
     }
 
-    /// Reads what it has said, and holds it to its deadline. Gives its ending
+    /// Reads what it has said, and holds it to its deadline. Gives its termination
     /// once it is gone. What tests print is copied to `echo`.
-    pub(super) fn attend(&mut self, echo: Option<&mut Console>) -> Option<Ending> {
+    pub(super) fn attend(&mut self, echo: Option<&mut Console>) -> Option<Termination> {
         let now = self.context.clock.now();
         // One that is withheld stays unplanned, so the batch ends the process.
         let mut plan_subtest = |batch: &mut Batch, name: &str, top: &str| {
@@ -265,21 +265,29 @@ impl<'a> TestProcess<'a> {
         let mut sink = LiveSink::new(&mut self.batch, now, echo);
         sink.plan_subtest = Some(&mut plan_subtest);
         let decoder = &mut self.decoder;
-        let ending = self.child.read(&mut |piece| match piece {
+        let termination = self.child.read(&mut |piece| match piece {
             Piece::Text(text) => decoder.text(text, &mut sink),
             Piece::Frame { pid, kind, text } => match facts::in_frame(pid, kind, text) {
                 Some(fact) => sink.batch.fact(fact),
                 None => decoder.frame(kind, text, &mut sink),
             },
         });
-        if let Some(ending) = ending {
-            decoder.finish(ending, &mut sink);
-            self.batch.end(ending, now);
+        if let Some(termination) = termination {
+            decoder.finish(termination, &mut sink);
+            let suite = &self.context.programs[self.program].suite().name;
+            let during = self.batch.running().next().unwrap_or("no test");
+            let why = self.batch.why_spent().unwrap_or(if self.batch.has_work() {
+                "it had tests left to run"
+            } else {
+                "it had no more to do"
+            });
+            debug!("a process of {suite} ended ({termination}) in {during}: {why}");
+            self.batch.end(termination, now);
         } else if let Some((_, limit)) = self.deadline().filter(|(deadline, _)| now >= *deadline) {
             self.batch.time_out();
-            self.child.stop(Ending::TimedOut(limit));
+            self.child.stop(Termination::TimedOut(limit));
         }
-        ending
+        termination
     }
 
     /// The batch's effects. Those of a subtest go to its top-level test's job.
@@ -390,10 +398,12 @@ impl Sink for LiveSink<'_, '_> {
     }
 
     fn event(&mut self, event: Event) -> bool {
-        if let Event::OutputOf(_, text) = &event {
-            self.echo(text);
+        if let Event::Replaced(termination) = &event {
+            debug!("a forked worker ended ({termination}), and another takes over");
         }
-        if let (Event::StartSubtest(name, top), Some(plan)) = (&event, &mut self.plan_subtest) {
+        if let (Event::StartSubtest(name, held_by), Some(plan)) = (&event, &mut self.plan_subtest)
+            && let Some(top) = held_by.last()
+        {
             plan(self.batch, name, top);
         }
         self.batch.event(event, self.now)

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 
 use super::job::Job;
-use crate::framework::Feed;
+use crate::framework::{Feed, ProgramId};
 use crate::pool::{Pool, Request};
 
 /// Jobs of one program that ask for the same cards.
 pub(super) struct Group<'a> {
-    pub program: usize,
+    pub program: ProgramId,
     pub request: Request,
     excuses_exit: bool,
     jobs: VecDeque<Job<'a>>,
@@ -27,7 +27,11 @@ pub(super) struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     /// `at_once` says how many processes of a program may run at once.
-    pub(super) fn new(jobs: Vec<Job<'a>>, pool: &Pool, at_once: impl Fn(usize) -> usize) -> Self {
+    pub(super) fn new(
+        jobs: Vec<Job<'a>>,
+        pool: &Pool,
+        at_once: impl Fn(ProgramId) -> usize,
+    ) -> Self {
         let mut groups: Vec<Group> = Vec::new();
         let (mut places, mut capacities) = (HashMap::new(), HashMap::new());
         let mut place = 0;
@@ -55,7 +59,7 @@ impl<'a> Queue<'a> {
         }
         // Programs with long tests go first, so that none is left for the end. In
         // each, large requests go first, while the cards are idle anyway.
-        let mut longest: HashMap<usize, u64> = HashMap::new();
+        let mut longest: HashMap<ProgramId, u64> = HashMap::new();
         for group in &groups {
             let weight = group
                 .jobs
@@ -101,7 +105,7 @@ impl<'a> Queue<'a> {
         }
     }
 
-    pub(super) fn has_program(&self, program: usize) -> bool {
+    pub(super) fn has_program(&self, program: ProgramId) -> bool {
         self.groups.iter().any(|group| group.program == program)
     }
 

@@ -1,11 +1,11 @@
 //! Turns a job's attempts into a verdict, or into a sign that the environment
 //! is broken.
 
-use model::ending::Ending;
 use model::error::{Error, Result};
-use model::names::TestName;
+use model::names::TestId;
 use model::outcome::Outcome;
 use model::report::{ErrorRecord, Measures, TestRecord};
+use model::termination::Termination;
 use model::text;
 use model::verdict::{self, Verdict};
 
@@ -13,7 +13,7 @@ use super::context::RunContext;
 use super::job::Job;
 use super::retry;
 use super::subtests::Subtest;
-use crate::framework::Feed;
+use crate::framework::{Feed, ProgramId};
 use crate::process::Invocation;
 use crate::recording::Recorder;
 
@@ -27,14 +27,14 @@ enum Confidence<'a> {
     Unproven {
         failed: Vec<Job<'a>>,
         /// How the first of them was started, and how it ended.
-        first: Option<(Invocation, Ending)>,
+        first: Option<(Invocation, Termination)>,
     },
     Proven,
 }
 
 /// Harm that one of several tests did, and that none has yet repeated alone.
 struct Suspicion<'a> {
-    program: usize,
+    program: ProgramId,
     tests: Vec<&'a str>,
     message: String,
 }
@@ -64,7 +64,7 @@ impl<'a, 'r> Results<'a, 'r> {
     }
 
     /// If none of `tests` does harm when it runs alone, `message` is a red of its own.
-    pub(super) fn suspect(&mut self, program: usize, tests: Vec<&'a str>, message: String) {
+    pub(super) fn suspect(&mut self, program: ProgramId, tests: Vec<&'a str>, message: String) {
         self.suspicions.push(Suspicion {
             program,
             tests,
@@ -74,7 +74,7 @@ impl<'a, 'r> Results<'a, 'r> {
 
     /// The job has crashed, hung or left a sticky error, which explains any
     /// harm that it was suspected of.
-    pub(super) fn convict(&mut self, job: &Job) {
+    pub(super) fn clear_suspicions_of(&mut self, job: &Job) {
         let is_explained =
             |own: &Suspicion| own.program == job.test.program && own.tests.contains(&job.name());
         self.suspicions.retain(|suspicion| !is_explained(suspicion));
@@ -110,7 +110,7 @@ impl<'a, 'r> Results<'a, 'r> {
     pub(super) fn finish(
         &mut self,
         job: Job<'a>,
-        process: Option<(&Invocation, Ending)>,
+        process: Option<(&Invocation, Termination)>,
     ) -> Result<()> {
         if matches!(self.confidence, Confidence::Unproven { .. })
             && !self.may_blame_environment(&job)
@@ -121,7 +121,7 @@ impl<'a, 'r> Results<'a, 'r> {
             return self.record(job);
         };
         if first.is_none() {
-            *first = process.map(|(invocation, ending)| (invocation.clone(), ending));
+            *first = process.map(|(invocation, termination)| (invocation.clone(), termination));
         }
         failed.push(job);
         Ok(())
@@ -159,7 +159,10 @@ impl<'a, 'r> Results<'a, 'r> {
             && !job.was_investigated;
         let test = TestRecord::judged(
             config.manifest,
-            (listed.suite(), job.test.name),
+            TestId {
+                suite: listed.suite(),
+                test: job.test.name,
+            },
             &expected,
             job.attempts,
             job.measures,
@@ -180,7 +183,7 @@ impl<'a, 'r> Results<'a, 'r> {
     fn record_subtest(&mut self, job: &Job<'a>, subtest: Subtest) -> Result<()> {
         let (config, listed) = (self.context.config, self.context.program_of(&job.test));
         let (manifest, suite) = (config.manifest, listed.suite());
-        let name = TestName::new(subtest.name);
+        let name = subtest.name;
         let resolver = &self.context.resolvers[job.measures.card()];
         let expected = manifest
             .needs_of(&name)
@@ -193,7 +196,7 @@ impl<'a, 'r> Results<'a, 'r> {
         retry::copy_measures(self.context, subtest.last, &mut measures);
         let mut test = TestRecord::judged(
             manifest,
-            (suite, &name),
+            TestId { suite, test: &name },
             &expected,
             subtest.attempts,
             measures,
@@ -214,7 +217,7 @@ impl<'a, 'r> Results<'a, 'r> {
     pub(super) fn close(&mut self) -> Result<()> {
         if let Confidence::Unproven {
             failed,
-            first: Some((invocation, ending)),
+            first: Some((invocation, termination)),
         } = &self.confidence
             && failed.len() >= TOO_MANY_FAILURES
         {
@@ -229,7 +232,7 @@ impl<'a, 'r> Results<'a, 'r> {
                 .map(|own| own.output.as_str())
                 .collect();
             let environment = self.context.environment;
-            let how = ending.to_string();
+            let how = termination.to_string();
             let diagnosis = environment.diagnose(&what, invocation, &how, &output, invocation);
             return Err(Error::Environment(diagnosis));
         }

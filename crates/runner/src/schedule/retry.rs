@@ -7,9 +7,9 @@ use model::report::Measures;
 use model::text::{self, count};
 use model::verdict::{self, Verdict};
 
+use super::bisect::{Bisect, Cause, Next};
 use super::context::RunContext;
-use super::inquiry::{Finding, Inquiry, Next};
-use super::job::{Company, Investigation, Job, PlannedTest};
+use super::job::{Investigation, Isolation, Job, PlannedTest};
 use crate::batch::Conclusion;
 use crate::framework::Role;
 use crate::pool::CardSet;
@@ -24,13 +24,13 @@ pub(super) enum Then {
     RunLater,
 }
 
-/// Adds what one process made of the job. `company` gives the tests that ran
+/// Adds what one process made of the job. `predecessors` gives the tests that ran
 /// before it there.
 pub(super) fn after<'a>(
     context: &RunContext<'a>,
     job: &mut Job<'a>,
     (mut conclusion, cards): (Conclusion, CardSet),
-    company: impl FnOnce() -> Vec<Rc<PlannedTest<'a>>>,
+    predecessors: impl FnOnce() -> Vec<Rc<PlannedTest<'a>>>,
 ) -> Then {
     let round = job.subtests.end_round(job.name(), &mut conclusion.attempts);
     if let Some(investigation) = job.investigation.take() {
@@ -61,7 +61,7 @@ pub(super) fn after<'a>(
         && schedule.role != Role::Fixture
         && (asked.blame || (schedule.isolates_tests && !was_first))
     {
-        begin_investigation(job, company(), asked.blame);
+        begin_investigation(job, predecessors(), asked.blame);
         Then::RunNext
     } else {
         repeat_if_asked(context, job)
@@ -147,12 +147,12 @@ fn repeat_if_asked(context: &RunContext, job: &mut Job) -> Then {
     Then::Finish
 }
 
-fn begin_investigation<'a>(job: &mut Job<'a>, company: Vec<Rc<PlannedTest<'a>>>, blame: bool) {
+fn begin_investigation<'a>(job: &mut Job<'a>, predecessors: Vec<Rc<PlannedTest<'a>>>, blame: bool) {
     job.was_investigated = true;
     job.investigation = Some(Box::new(Investigation {
-        inquiry: Inquiry::new(company.len(), blame),
-        company,
-        usual_company: std::mem::replace(&mut job.company, Company::Alone),
+        bisect: Bisect::new(predecessors.len(), blame),
+        predecessors,
+        usual_isolation: std::mem::replace(&mut job.isolation, Isolation::Alone),
         alone: None,
     }));
 }
@@ -165,15 +165,15 @@ fn after_experiment<'a>(
 ) -> Then {
     let (has_failed, was_killed) = (has_failure(&conclusion.attempts), conclusion.killed);
     investigation.alone.get_or_insert(conclusion);
-    match investigation.inquiry.next(has_failed) {
+    match investigation.bisect.next(has_failed) {
         Next::Run(_) if was_killed => Then::Finish,
         Next::Run(places) => {
-            job.company = Company::After(investigation.tests_at(&places));
+            job.isolation = Isolation::After(investigation.tests_at(&places));
             job.investigation = Some(investigation);
             Then::RunNext
         }
-        Next::Done(finding) => {
-            close_investigation(context, job, *investigation, finding);
+        Next::Done(cause) => {
+            close_investigation(context, job, *investigation, cause);
             if was_killed {
                 Then::Finish
             } else {
@@ -187,18 +187,18 @@ fn close_investigation<'a>(
     context: &RunContext<'a>,
     job: &mut Job<'a>,
     mut investigation: Investigation<'a>,
-    finding: Finding,
+    cause: Cause,
 ) {
     let blame = context.config.options.repeating.blame;
     let mut alone = investigation.alone.take().expect("it ran alone first");
-    match finding {
-        Finding::FailsAlone if blame => {
+    match cause {
+        Cause::FailsAlone if blame => {
             job.measures
                 .notes
                 .push("it fails alone too, so no other test is to blame".into());
         }
-        Finding::FailsAlone => {}
-        Finding::DoesNotRepeat => {
+        Cause::FailsAlone => {}
+        Cause::DoesNotRepeat => {
             let note = "the failure does not repeat, alone or after the same tests, so it is flaky";
             job.measures.notes.push(note.into());
             // A skip alone shows nothing, and a pass cannot clear a red.
@@ -207,7 +207,7 @@ fn close_investigation<'a>(
                 .retain(|attempt| attempt.outcome == Outcome::Pass);
             job.attempts.append(&mut alone.attempts);
         }
-        Finding::FailsAfter { tests, is_smallest } => {
+        Cause::FailsAfter { tests, is_smallest } => {
             let causes = investigation.tests_at(&tests);
             let names: Vec<&str> = causes.iter().map(|test| test.name.name.as_str()).collect();
             // The tool would have run it alone, so that attempt decides.
@@ -241,5 +241,5 @@ fn close_investigation<'a>(
             }
         }
     }
-    job.company = investigation.usual_company;
+    job.isolation = investigation.usual_isolation;
 }

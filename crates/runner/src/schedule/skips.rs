@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use model::finding::Finding;
-use model::manifest::{At, Entry, Match, Pattern};
+use model::manifest::{At, Entry, EntryId, Match, Pattern};
 use model::names::{Named, SuiteId, TestName};
 use model::outcome::Outcome;
 use model::text;
@@ -34,8 +34,7 @@ pub(super) fn account_for(
         errors: partial_device_names(context),
         warnings: Vec::new(),
     };
-    let entries = 0..context.config.manifest.entries.len();
-    if entries.into_iter().any(|entry| applies(context, entry)) {
+    if context.resolvers.skips().next().is_some() {
         let suites: BTreeSet<&SuiteId> = context
             .programs
             .iter()
@@ -50,13 +49,6 @@ pub(super) fn account_for(
     account
 }
 
-fn applies(context: &RunContext, entry: usize) -> bool {
-    context
-        .resolvers
-        .iter()
-        .any(|card| card.withholds_by(entry))
-}
-
 impl Account {
     /// Each pattern of a skip that concerns these suites must match a test.
     fn check_patterns(
@@ -69,7 +61,7 @@ impl Account {
             let others = others.iter().map(|(suite, test)| (suite, test));
             let tests = context.all_tests().chain(others);
             let mut found = context.config.manifest.unmatched(suites, tests);
-            found.retain(|found| applies(context, found.index));
+            found.retain(|found| context.resolvers.withhold_by(found.index));
             found
         };
         if unmatched(&[]).is_empty() {
@@ -94,8 +86,12 @@ impl Account {
         let namesakes = LazyCell::new(|| namesakes(context));
         let modules = LazyCell::new(|| python_modules(context));
         let mut traces = HashMap::new();
-        for (index, entry) in manifest.entries.iter().enumerate() {
-            let Some(suite) = entry.suite.as_ref().filter(|_| applies(context, index)) else {
+        for (index, entry) in EntryId::enumerate(&manifest.entries) {
+            let Some(suite) = entry
+                .suite
+                .as_ref()
+                .filter(|_| context.resolvers.withhold_by(index))
+            else {
                 continue;
             };
             if suites.iter().any(|own| entry.in_suite(own)) {
@@ -132,7 +128,7 @@ impl Account {
 /// For each skip of another suite, a test that it would match but for its
 /// `suite`, and that is about to start. One with an entry for its own suite is
 /// known to be a different test.
-fn namesakes<'a>(context: &RunContext<'a>) -> HashMap<usize, (&'a SuiteId, &'a str)> {
+fn namesakes<'a>(context: &RunContext<'a>) -> HashMap<EntryId, (&'a SuiteId, &'a str)> {
     let mut found = HashMap::new();
     for listed in context.programs {
         for test in listed.selected().filter(|test| test.ignored.is_none()) {
@@ -143,7 +139,7 @@ fn namesakes<'a>(context: &RunContext<'a>) -> HashMap<usize, (&'a SuiteId, &'a s
             let is_settled = |own: &&Match| own.entry.suite.is_some() && own.pattern.is_exact();
             if !here
                 .iter()
-                .any(|own| is_settled(own) || applies(context, own.index))
+                .any(|own| is_settled(own) || context.resolvers.withhold_by(own.index))
             {
                 for other in elsewhere {
                     found

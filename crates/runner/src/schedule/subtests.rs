@@ -6,6 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use model::names::TestName;
 use model::outcome::{Attempt, Outcome};
 
 use crate::batch::Conclusion;
@@ -16,7 +17,7 @@ const MOST_RESUMPTIONS: usize = 100;
 const MOST_NAME_BYTES: usize = 60_000;
 
 pub(super) struct Subtest {
-    pub name: String,
+    pub name: TestName,
     /// Those of every round.
     pub attempts: Vec<Attempt>,
     /// What was measured the last time.
@@ -29,28 +30,27 @@ pub(super) struct Subtests {
     pub all: Vec<Subtest>,
     places: HashMap<String, usize>,
     /// The subtests that have ended in this round.
-    ended: Vec<String>,
+    ended: Vec<TestName>,
     /// The tests that have had a failed subtest in this round.
     failed_parents: HashSet<String>,
     resumptions: usize,
 }
 
-/// The names that this test's parents may have.
-fn parents(name: &str) -> impl Iterator<Item = &str> {
-    name.match_indices('/').map(|(end, _)| &name[..end])
-}
-
 impl Subtests {
     /// Takes a subtest's result. It is kept only if it `counts`.
     pub(super) fn add(&mut self, name: &str, mut conclusion: Conclusion, counts: bool) {
-        self.ended.push(name.to_owned());
+        let subtest = TestName {
+            held_by: std::mem::take(&mut conclusion.held_by),
+            ..TestName::new(name)
+        };
+        self.ended.push(subtest.clone());
         self.inherit(name, &mut conclusion.attempts);
         if conclusion
             .attempts
             .iter()
             .any(|attempt| attempt.outcome.is_failure())
         {
-            self.failed_parents.extend(parents(name).map(String::from));
+            self.failed_parents.extend(subtest.held_by.iter().cloned());
         }
         if !counts {
             return;
@@ -58,7 +58,7 @@ impl Subtests {
         let place = *self.places.entry(name.to_owned()).or_insert(self.all.len());
         if place == self.all.len() {
             self.all.push(Subtest {
-                name: name.to_owned(),
+                name: subtest,
                 attempts: Vec::new(),
                 last: Conclusion::default(),
             });
@@ -88,17 +88,18 @@ impl Subtests {
         self.resumptions = 0;
         let ended = self.ended.drain(..);
         ended
-            .filter_map(|name| self.places.get(&name).copied())
+            .filter_map(|test| self.places.get(&test.name).copied())
             .collect()
     }
 
     /// What must be left out to go on with the round.
     pub(super) fn to_leave_out(&self) -> Vec<&str> {
-        let ended: HashSet<&str> = self.ended.iter().map(String::as_str).collect();
-        let names = self.ended.iter().map(String::as_str);
-        names
-            .filter(|name| !parents(name).any(|parent| ended.contains(parent)))
-            .collect()
+        let ended: HashSet<&String> = self.ended.iter().map(|test| &test.name).collect();
+        let outermost = self
+            .ended
+            .iter()
+            .filter(|test| !test.held_by.iter().any(|parent| ended.contains(parent)));
+        outermost.map(|test| test.name.as_str()).collect()
     }
 
     /// Counts one more process for this round, or says why there can be none.

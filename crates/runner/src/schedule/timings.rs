@@ -6,7 +6,7 @@ use std::path::Path;
 use model::device::Machine;
 use model::error::Result;
 use model::names::SuiteId;
-use model::report::{EarlierRun, read_earlier};
+use model::report::read::{self, Report};
 use model::text::stable_hash;
 
 use crate::framework::ListedProgram;
@@ -28,11 +28,7 @@ impl Timings {
         machine: &Machine,
         commit: Option<&str>,
     ) -> Result<Option<Self>> {
-        let mut runs = if path.exists() {
-            read_earlier(path)?
-        } else {
-            Vec::new()
-        };
+        let mut runs = read::load_any(path)?;
         // Other shards of this run may have finished, and all must cut alike.
         runs.retain(|earlier| {
             earlier.run.shard.is_none() || earlier.run.commit.as_deref() != commit
@@ -40,6 +36,7 @@ impl Timings {
         let (here, elsewhere): (Vec<_>, Vec<_>) = runs
             .iter()
             .partition(|earlier| earlier.run.machine.title() == machine.title());
+        let (here, elsewhere) = (Durations::of(&here), Durations::of(&elsewhere));
 
         let mut known: HashMap<SuiteId, HashMap<String, u64>> = HashMap::new();
         let (mut total, mut count, mut hash) = (0_u64, 0, 0_u64);
@@ -49,8 +46,9 @@ impl Timings {
                 known.entry(listed.suite().clone()).or_default(),
             );
             for name in listed.tests.iter().map(|test| &test.name.name) {
-                let Some(micros) =
-                    median(&here, suite, name).or_else(|| median(&elsewhere, suite, name))
+                let Some(micros) = here
+                    .median(suite, name)
+                    .or_else(|| elsewhere.median(suite, name))
                 else {
                     continue;
                 };
@@ -74,9 +72,28 @@ impl Timings {
     }
 }
 
-fn median(runs: &[&EarlierRun], suite: &SuiteId, name: &str) -> Option<u64> {
-    let results = runs.iter().filter_map(|run| run.result(suite, name));
-    let mut times: Vec<u64> = results.map(|result| result.micros).collect();
-    times.sort_unstable();
-    times.get(times.len() / 2).copied()
+/// What some runs measured, by suite, package and test. Each list is sorted.
+struct Durations<'r>(HashMap<(&'r str, Option<&'r str>, &'r str), Vec<u64>>);
+
+impl<'r> Durations<'r> {
+    fn of(runs: &[&'r Report]) -> Self {
+        let mut all: HashMap<_, Vec<u64>> = HashMap::new();
+        for (suite, test) in runs.iter().flat_map(|run| run.tests()) {
+            let key = (&*suite.name, suite.package.as_deref(), &*test.name);
+            all.entry(key)
+                .or_default()
+                .push(test.duration_us.unwrap_or(0));
+        }
+        all.values_mut().for_each(|times| times.sort_unstable());
+        Self(all)
+    }
+
+    /// A report that has no package matches any.
+    fn median(&self, suite: &SuiteId, test: &str) -> Option<u64> {
+        let mut packages = [suite.package.as_deref(), None].into_iter();
+        packages.find_map(|package| {
+            let times = self.0.get(&(&*suite.name, package, test))?;
+            Some(times[times.len() / 2])
+        })
+    }
 }

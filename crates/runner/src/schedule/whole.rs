@@ -13,7 +13,7 @@ use super::timings::Timings;
 use super::{debugger, dry_run, narrow, runner, skips};
 use crate::console::Console;
 use crate::environment::Environment;
-use crate::framework::{Feed, ListedProgram, Lister, Listing};
+use crate::framework::{Feed, ListedProgram, Lister, Listing, ProgramId};
 use crate::process::exit_like;
 use crate::recording::Recorder;
 
@@ -182,7 +182,7 @@ fn execute<'a>(
 fn check_guard(context: &RunContext, plan: &Plan) -> Result<()> {
     let tests = plan.to_start.iter().map(|job| &job.test);
     let guarded = tests.filter(|test| test.limits.needs_guard);
-    let mut places: Vec<usize> = guarded.map(|test| test.program).collect();
+    let mut places: Vec<ProgramId> = guarded.map(|test| test.program).collect();
     places.dedup();
     let programs = places
         .into_iter()

@@ -5,49 +5,106 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use model::error::{Error, Result};
+use runner::framework::flags::Role::{FailsFast, Lists, Refused, Replaced, Selects};
+use runner::framework::flags::Takes::{Nothing, Value, ValueUnless};
+use runner::framework::flags::{Split, Syntax, at_equals, flag};
 
-/// Flags that choose tests, and take a value. CTest itself applies them.
-const SELECTING: [&str; 18] = [
-    "-R",
-    "--tests-regex",
-    "-E",
-    "--exclude-regex",
-    "-L",
-    "--label-regex",
-    "-LE",
-    "--label-exclude",
-    "-FA",
-    "--fixture-exclude-any",
-    "-FS",
-    "--fixture-exclude-setup",
-    "-FC",
-    "--fixture-exclude-cleanup",
-    "-I",
-    "--tests-information",
-    "--tests-from-file",
-    "--exclude-from-file",
-];
+const NOT_A_TEST_RUN: &str =
+    "it only runs the tests of a finished build; `gpu-expect check` reads CTest's results";
 
-/// Flags that only shape CTest's own output, or ask for what we always do.
-const HARMLESS: [&str; 9] = [
-    "--output-on-failure",
-    "--progress",
-    "-Q",
-    "--quiet",
-    "--no-label-summary",
-    "--no-subproject-summary",
-    "--no-compress-output",
-    "--force-new-ctest-process",
-    "--no-tests=error",
-];
-
-/// The same, with a value.
-const HARMLESS_WITH_VALUE: [&str; 4] = [
-    "--max-width",
-    "--test-output-size-passed",
-    "--test-output-size-failed",
-    "--test-output-truncation",
-];
+/// CTest itself applies the flags that select.
+static SYNTAX: Syntax = Syntax {
+    tool: "ctest",
+    split,
+    flags: &[
+        flag("-R --tests-regex -E --exclude-regex", Value, Selects),
+        flag("-L --label-regex -LE --label-exclude", Value, Selects),
+        flag(
+            "-FA --fixture-exclude-any -FS --fixture-exclude-setup",
+            Value,
+            Selects,
+        ),
+        flag(
+            "-FC --fixture-exclude-cleanup -I --tests-information",
+            Value,
+            Selects,
+        ),
+        flag("--tests-from-file --exclude-from-file", Value, Selects),
+        // CTest reads the next word as its value, and does not use it.
+        flag("-U --union", ValueUnless("-"), Selects),
+        flag("--stop-on-failure", Nothing, FailsFast),
+        flag("-N --show-only", Nothing, Lists).only(&["human"], "leave it out"),
+        flag("--test-dir", Value, Replaced),
+        flag("--preset", Value, Replaced),
+        flag("-C --build-config", Value, Replaced),
+        flag("-j --parallel", ValueUnless("-"), Replaced),
+        flag("--timeout", Value, Replaced),
+        flag("--resource-spec-file", Value, Replaced),
+        flag("--schedule-random", Nothing, Replaced),
+        flag("-VV --extra-verbose -V --verbose", Nothing, Replaced),
+        flag("--no-tests", Nothing, Replaced)
+            .only(&["error"], "a run that selects no test is always red"),
+        // These only shape CTest's own output, or ask for what we always do.
+        flag(
+            "--output-on-failure --progress -Q --quiet",
+            Nothing,
+            Replaced,
+        ),
+        flag(
+            "--no-label-summary --no-subproject-summary",
+            Nothing,
+            Replaced,
+        ),
+        flag(
+            "--no-compress-output --force-new-ctest-process",
+            Nothing,
+            Replaced,
+        ),
+        flag("--max-width --test-output-truncation", Value, Replaced),
+        flag(
+            "--test-output-size-passed --test-output-size-failed",
+            Value,
+            Replaced,
+        ),
+        flag(
+            "--output-junit",
+            Nothing,
+            Refused("give `run` the option --junit FILE"),
+        ),
+        flag(
+            "-O --output-log",
+            Nothing,
+            Refused("redirect the output of `run`, or read its report"),
+        ),
+        flag(
+            "--repeat --repeat-until-fail",
+            Nothing,
+            Refused("give `run` the option --repeat N, or set `attempts` in the manifest"),
+        ),
+        flag(
+            "-F --rerun-failed",
+            Nothing,
+            Refused("give `run` the option --rerun REPORT"),
+        ),
+        flag(
+            "--test-load",
+            Nothing,
+            Refused("tests wait for free slots, not for the load to fall"),
+        ),
+        flag(
+            "-D --dashboard -T --test-action -M --test-model",
+            Nothing,
+            Refused(NOT_A_TEST_RUN),
+        ),
+        flag(
+            "-S --script -SP --build-and-test",
+            Nothing,
+            Refused(NOT_A_TEST_RUN),
+        ),
+    ],
+    unknown: flag("unknown", Nothing, Refused("leave it out")),
+    positional: Refused("leave it out"),
+};
 
 /// What the user asks of CTest.
 #[derive(Clone, Debug, Default)]
@@ -94,75 +151,48 @@ pub(super) fn seconds(seconds: f64) -> Option<Duration> {
     (seconds > 0.0).then(|| Duration::from_secs_f64(seconds.min(YEAR)))
 }
 
-type Words<'a> = std::iter::Peekable<std::slice::Iter<'a, String>>;
-
 impl Arguments {
     /// `words` are those after `ctest`.
     pub(super) fn parse(words: &[String]) -> Result<Self> {
-        let mut arguments = Self::default();
-        let mut words = words.iter().peekable();
-        while let Some(word) = words.next() {
-            if !arguments.take_switch(word) {
-                arguments.take_option(word, &mut words)?;
+        let given = SYNTAX.parse(words).honoured()?;
+        let mut arguments = Self {
+            test_dir: given.value("--test-dir").map(Into::into),
+            preset: given.value("--preset").map(Into::into),
+            configuration: given.value("--build-config").map(Into::into),
+            resource_spec: given.value("--resource-spec-file").map(Into::into),
+            stops_on_failure: given.has_role(FailsFast),
+            shuffles: given.has("--schedule-random"),
+            is_verbose: given.has("--verbose"),
+            only_shows: given.has_role(Lists),
+            ..Self::default()
+        };
+        for argument in &given.all {
+            let typed = argument.words[0].to_string_lossy();
+            let flag = split(&typed).map_or("", |(name, _)| name);
+            let value = argument.value.as_deref().unwrap_or_default();
+            match argument.name {
+                "--parallel" => {
+                    arguments.jobs =
+                        Some(Jobs::parse(value).ok_or_else(|| not_a_number(flag, value))?)
+                }
+                "--timeout" => {
+                    arguments.timeout =
+                        seconds(value.parse().map_err(|_| not_a_number(flag, value))?)
+                }
+                "--union" => arguments
+                    .selection
+                    .extend([flag.into(), argument.value.clone().unwrap_or("ON".into())]),
+                _ if argument.role == Selects => {
+                    arguments.selection.extend([flag.into(), value.into()])
+                }
+                _ => {}
             }
         }
         if arguments.preset.is_some() && arguments.test_dir.is_some() {
             let why = "versions of CTest differ on which folder is meant; give one of the two";
-            return Err(refusal("--test-dir with --preset", why));
+            return Err(SYNTAX.refusal("--test-dir with --preset", why));
         }
         Ok(arguments)
-    }
-
-    /// False if the word is no flag that stands alone.
-    fn take_switch(&mut self, word: &str) -> bool {
-        match word {
-            "--stop-on-failure" => self.stops_on_failure = true,
-            "--schedule-random" => self.shuffles = true,
-            "-V" | "--verbose" | "-VV" | "--extra-verbose" => self.is_verbose = true,
-            "-N" | "--show-only" | "--show-only=human" => self.only_shows = true,
-            _ => return HARMLESS.contains(&word),
-        }
-        true
-    }
-
-    fn take_option(&mut self, word: &str, rest: &mut Words) -> Result<()> {
-        let (flag, joined) = split(word);
-        let mut optional_value = || {
-            let next = || rest.next_if(|next| !next.starts_with('-')).cloned();
-            joined.map(String::from).or_else(next)
-        };
-        match flag {
-            "-j" | "--parallel" => {
-                let level = optional_value().unwrap_or_default();
-                self.jobs = Some(Jobs::parse(&level).ok_or_else(|| not_a_number(flag, &level))?);
-                return Ok(());
-            }
-            // CTest reads the next word as its value, and does not use it.
-            "-U" | "--union" => {
-                let value = optional_value().unwrap_or("ON".into());
-                self.selection.extend([flag.to_owned(), value]);
-                return Ok(());
-            }
-            _ => {}
-        }
-        let mut value = || {
-            let value = joined.map(String::from).or_else(|| rest.next().cloned());
-            value.ok_or_else(|| Error::Input(format!("ctest's {flag} needs a value")))
-        };
-        match flag {
-            "--test-dir" => self.test_dir = Some(value()?.into()),
-            "--preset" => self.preset = Some(value()?),
-            "-C" | "--build-config" => self.configuration = Some(value()?),
-            "--resource-spec-file" => self.resource_spec = Some(value()?.into()),
-            "--timeout" => {
-                let limit = value()?;
-                self.timeout = seconds(limit.parse().map_err(|_| not_a_number(flag, &limit))?);
-            }
-            _ if SELECTING.contains(&flag) => self.selection.extend([flag.to_owned(), value()?]),
-            _ if HARMLESS_WITH_VALUE.contains(&flag) => _ = value()?,
-            _ => return Err(refusal(word, advice(flag))),
-        }
-        Ok(())
     }
 
     /// The words that say which tests there are to choose from.
@@ -180,35 +210,20 @@ impl Arguments {
     }
 }
 
-/// A flag, and the value that is joined to it as in `--timeout=5` or `-j8`.
-fn split(word: &str) -> (&str, Option<&str>) {
-    match (word.split_once('='), word.strip_prefix("-j")) {
-        (Some((flag, value)), _) if flag.starts_with('-') => (flag, Some(value)),
-        (_, Some(level)) if !level.is_empty() => ("-j", Some(level)),
-        _ => (word, None),
+/// Also takes `-j8`.
+fn split(word: &str) -> Option<Split<'_>> {
+    match word.strip_prefix("-j") {
+        Some(level) if !level.is_empty() && !level.starts_with('=') => Some(("-j", Some(level))),
+        _ => at_equals(word),
     }
 }
 
-/// What to do without a flag that we cannot honour.
-pub(super) fn advice(flag: &str) -> &'static str {
-    match flag {
-        "--output-junit" => "give `run` the option --junit FILE",
-        "-O" | "--output-log" => "redirect the output of `run`, or read its report",
-        "--repeat" | "--repeat-until-fail" => {
-            "give `run` the option --repeat N, or set `attempts` in the manifest"
-        }
-        "--rerun-failed" | "-F" => "give `run` the option --rerun REPORT",
-        "--no-tests" => "a run that selects no test is always red",
-        "--test-load" => "tests wait for free slots, not for the load to fall",
-        "-D" | "--dashboard" | "-T" | "--test-action" | "-M" | "--test-model" | "-S"
-        | "--script" | "-SP" | "--build-and-test" => {
-            "it only runs the tests of a finished build; `gpu-expect check` reads CTest's results"
-        }
+/// Refuses something in a preset that does as `flag` does.
+pub(super) fn refusal(what: &str, flag: &str) -> Error {
+    let why = match SYNTAX.parse([flag]).all[0].role {
+        Refused(why) => why,
         _ => "leave it out",
-    }
-}
-
-pub(super) fn refusal(what: &str, why: &str) -> Error {
+    };
     Error::Input(format!("`run` cannot honour ctest's {what}: {why}"))
 }
 

@@ -81,7 +81,7 @@ impl<'a> Catalog<'a> {
     }
 
     pub(super) fn cases(&mut self, program: &TestProgram) -> Result<Cases, Unlisted> {
-        let invocation = program.selector.honourable(&program.invocation);
+        let invocation = program.kind.honourable(&program.invocation);
         let named = program.selector.one_case(&invocation.args);
         let is_named_case = named.is_some();
         if let Some((name, args)) = named {

@@ -4,9 +4,9 @@
 //! check in the second would pass before any test had run.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use model::error::{Error, Result};
+use runner::process::Invocation;
 
 use super::tree::BuildTree;
 
@@ -50,8 +50,7 @@ fn print_hooks(file: &Path, ctest: &str) -> std::io::Result<String> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("hooks.cmake");
     std::fs::write(&path, script)?;
-    let mut command = Command::new(ctest);
-    command.arg("-S").arg(path).env("CUSTOM_FILE", file);
-    let answer = command.stdin(Stdio::null()).output()?;
-    Ok(String::from_utf8_lossy(&answer.stderr).into_owned())
+    let mut reading = Invocation::of(ctest).with_args(["-S".as_ref(), path.as_os_str()]);
+    reading.set("CUSTOM_FILE", file);
+    Ok(reading.output()?.stderr)
 }

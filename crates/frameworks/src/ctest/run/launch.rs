@@ -10,27 +10,7 @@ use runner::framework::{ProgramKind, Recogniser, Selector, is_executable};
 use runner::process::Invocation;
 
 use super::variables;
-
-/// Launchers that start ranks, by their names up to any dot.
-const STARTS_RANKS: [&str; 9] = [
-    "mpiexec", "mpirun", "orterun", "prterun", "oshrun", "srun", "jsrun", "aprun", "lrun",
-];
-
-/// Tools that pass their arguments on to a program, and may add a verdict of
-/// their own.
-const PASSES_ARGUMENTS: [&str; 11] = [
-    "compute-sanitizer",
-    "cuda-memcheck",
-    "valgrind",
-    "nsys",
-    "ncu",
-    "timeout",
-    "numactl",
-    "taskset",
-    "nice",
-    "stdbuf",
-    "xvfb-run",
-];
+use crate::launchers::{Launcher, stem};
 
 /// A program that has cases, with the arguments that a test gives it.
 #[derive(Clone)]
@@ -95,8 +75,9 @@ impl<'r> Launches<'r> {
                 has_own_ranks: false,
             };
         }
-        let has_own_ranks = STARTS_RANKS.contains(&stem(&words[0]));
-        let is_known = has_own_ranks || PASSES_ARGUMENTS.contains(&stem(&words[0]));
+        let launcher = Launcher::named(&words[0]);
+        let has_own_ranks = launcher == Some(Launcher::Ranks);
+        let is_known = has_own_ranks || launcher == Some(Launcher::Tool);
         // A colon separates the programs of one MPI job.
         let starts_one = is_known && !words.iter().any(|word| word == ":");
         let at = (1..words.len()).find(|at| executable(&words[*at], &place).is_some());
@@ -108,7 +89,7 @@ impl<'r> Launches<'r> {
             };
         };
         let invocation = split_at(&words, launched, &place);
-        let only_launches = |word: &String| !PASSES_ARGUMENTS.contains(&stem(word));
+        let only_launches = |word: &String| Launcher::named(word) != Some(Launcher::Tool);
         let reach = match self.test_program(invocation.clone()) {
             Some(program) if words[..launched].iter().all(only_launches) => Reach::Open(program),
             Some(program) => Reach::Narrow(program),
@@ -163,16 +144,7 @@ impl<'r> Launches<'r> {
 fn may_have_cases(file: &Path) -> bool {
     let mut magic = [0; 4];
     let read = File::open(file).and_then(|mut file| file.read_exact(&mut magic));
-    read.is_ok()
-        && is_executable(file)
-        && magic == *b"\x7fELF"
-        && !file.ends_with(env!("CARGO_PKG_NAME"))
-}
-
-/// `mpiexec` for `/usr/bin/mpiexec.openmpi`.
-fn stem(word: &str) -> &str {
-    let name = word.rsplit('/').next().unwrap_or(word);
-    name.split('.').next().unwrap_or(name)
+    read.is_ok() && is_executable(file) && magic == *b"\x7fELF" && !file.ends_with("gpu-expect")
 }
 
 /// The executable that a word names from the test's folder.

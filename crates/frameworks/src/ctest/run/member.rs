@@ -126,7 +126,7 @@ fn only_lists(program: &TestProgram) -> bool {
 }
 
 fn may_open(program: &TestProgram, properties: &Properties) -> bool {
-    let honourable = program.selector.honourable(&program.invocation);
+    let honourable = program.kind.honourable(&program.invocation);
     Start::of(&honourable) == Start::of(&program.invocation)
         && !properties.is_fixture()
         && !judges_the_whole(properties, program.selector)

@@ -37,3 +37,4 @@ mod whole;
 mod withholding;
 
 pub use tool::Ctest;
+pub(crate) use whole::by_exit_status;

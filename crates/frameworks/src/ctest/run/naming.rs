@@ -10,17 +10,17 @@ use runner::framework::{Lister, Test};
 use super::catalog::Cases;
 use super::member::Member;
 
-/// How a CTest test holds a case. An earlier way has the better claim to the
+/// How a CTest test holds a case. An earlier holding has the better claim to the
 /// program's own suite.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Way {
+enum Holding {
     Named,
     AmongOthers,
     Whole,
 }
 
 struct Holder<'m> {
-    way: Way,
+    holding: Holding,
     number: usize,
     name: &'m str,
 }
@@ -41,7 +41,7 @@ impl<'m> Naming<'m> {
                 for test in &cases.tests {
                     let key = (cases.suite.name(), test.name.name());
                     holders.entry(key).or_default().push(Holder {
-                        way: way(member, cases),
+                        holding: holding(member, cases),
                         number: member.declared.number,
                         name: &member.declared.name,
                     });
@@ -50,7 +50,7 @@ impl<'m> Naming<'m> {
         }
         Self {
             lister,
-            project: with_given_name(project, lister),
+            project: lister.named(project),
             holders,
         }
     }
@@ -63,11 +63,11 @@ impl<'m> Naming<'m> {
     /// The program's suite, or `program/ctest-name` where another CTest test
     /// runs one of the same cases.
     pub(super) fn suite(&self, member: &Member, cases: &'m Cases) -> SuiteId {
-        let (way, number) = (way(member, cases), member.declared.number);
-        let is_rival = |other: &Holder| match way {
+        let (holding, number) = (holding(member, cases), member.declared.number);
+        let is_rival = |other: &Holder| match holding {
             // The first keeps the suite, so that discovered cases share a process.
-            Way::Named => other.way == way && other.number < number,
-            _ => other.way <= way && other.number != number,
+            Holding::Named => other.holding == holding && other.number < number,
+            _ => other.holding <= holding && other.number != number,
         };
         let mut holders = cases
             .tests
@@ -78,7 +78,7 @@ impl<'m> Naming<'m> {
         if holders.any(is_rival) {
             let program = std::mem::replace(&mut suite.name, qualified);
             suite.add_alias(program);
-        } else if way != Way::Named {
+        } else if holding != Holding::Named {
             suite.add_alias(qualified);
         }
         suite
@@ -90,11 +90,12 @@ impl<'m> Naming<'m> {
         let takes_own_name = cases.tests.len() == 1 || self.is_in_manifest(&own_name);
         let mut tests = cases.tests.clone();
         for (test, listed) in tests.iter_mut().zip(&cases.tests) {
+            test.name.held_by.push(own_name.name.clone());
             for spelling in own_name.spellings().filter(|_| takes_own_name) {
                 test.name.add_alias(spelling);
             }
             for holder in self.holders_of(cases, listed) {
-                if holder.way == Way::Named && way(member, cases) != Way::Named {
+                if holder.holding == Holding::Named && holding(member, cases) != Holding::Named {
                     test.name.add_alias(holder.name);
                 }
             }
@@ -128,24 +129,17 @@ impl<'m> Naming<'m> {
 
 /// Whether no card would start the whole test.
 pub(super) fn is_withheld_whole(member: &Member, project: &SuiteId, lister: &Lister) -> bool {
-    let project = with_given_name(project, lister);
+    let project = lister.named(project);
     lister.resolvers.iter().all(|card| {
         let expected = card.expectation(&project, &member.name());
         expected.is_ok_and(|expected| expected.withholds())
     })
 }
 
-/// The suite, also matched by the name that `--suite` gives.
-pub(super) fn with_given_name(suite: &SuiteId, lister: &Lister) -> SuiteId {
-    let mut suite = suite.clone();
-    suite.aliases.extend(lister.suite_alias.map(String::from));
-    suite
-}
-
-fn way(member: &Member, cases: &Cases) -> Way {
+fn holding(member: &Member, cases: &Cases) -> Holding {
     match (member.may_open, cases.is_named_case) {
-        (true, true) => Way::Named,
-        (true, false) => Way::AmongOthers,
-        (false, _) => Way::Whole,
+        (true, true) => Holding::Named,
+        (true, false) => Holding::AmongOthers,
+        (false, _) => Holding::Whole,
     }
 }

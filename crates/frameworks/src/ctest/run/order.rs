@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use model::error::{Error, Result};
 use model::text;
-use runner::framework::{ListedProgram, Lister, Schedule, Test};
+use runner::framework::{ListedProgram, Lister, ProgramId, Schedule, Test};
 
 use super::declared::Declared;
 use super::member::Member;
@@ -73,11 +73,11 @@ pub(super) struct Unit<'p> {
 /// Orders the units by `DEPENDS` and the fixtures. As under CTest, a test that
 /// is not selected is not waited for.
 pub(super) fn link(mut units: Vec<Unit>, lister: &Lister) -> Result<Vec<ListedProgram>> {
-    let (mut by_name, mut setups) = (Places::default(), Places::default());
-    for (place, unit) in units.iter().enumerate() {
+    let (mut by_name, mut setups) = (ByName::default(), ByName::default());
+    for (id, unit) in ProgramId::enumerate(&*units) {
         for test in &unit.declared {
-            by_name.add(std::slice::from_ref(&test.name), place);
-            setups.add(&test.properties.fixtures_setup, place);
+            by_name.add(std::slice::from_ref(&test.name), id);
+            setups.add(&test.properties.fixtures_setup, id);
         }
     }
     for unit in &mut units {
@@ -89,15 +89,15 @@ pub(super) fn link(mut units: Vec<Unit>, lister: &Lister) -> Result<Vec<ListedPr
     }
     // A program that does not start has ended at once, so those after it must
     // wait for what it would have waited for.
-    for place in in_order(&units)? {
-        let mut after = BTreeSet::from_iter(units[place].listed.schedule.after.clone());
-        for earlier in &units[place].listed.schedule.after {
+    for id in in_order(&units)? {
+        let mut after = BTreeSet::from_iter(units[id].listed.schedule.after.clone());
+        for earlier in &units[id].listed.schedule.after {
             let earlier = &units[*earlier].listed;
             if !earlier.selected().any(|test| starts(earlier, test, lister)) {
                 after.extend(&earlier.schedule.after);
             }
         }
-        units[place].listed.schedule.after = after.into_iter().collect();
+        units[id].listed.schedule.after = after.into_iter().collect();
     }
     Ok(units.into_iter().map(|unit| unit.listed).collect())
 }
@@ -106,41 +106,44 @@ fn starts(listed: &ListedProgram, test: &Test, lister: &Lister) -> bool {
     test.ignored.is_none() && test.result.is_none() && !lister.withholds(listed.suite(), &test.name)
 }
 
-/// The places of units, by some name that they have.
+/// The units, by some name that they have.
 #[derive(Default)]
-struct Places<'p>(HashMap<&'p str, Vec<usize>>);
+struct ByName<'p>(HashMap<&'p str, Vec<ProgramId>>);
 
-impl<'p> Places<'p> {
-    fn add(&mut self, names: &'p [String], place: usize) {
+impl<'p> ByName<'p> {
+    fn add(&mut self, names: &'p [String], id: ProgramId) {
         for name in names {
-            self.0.entry(name).or_default().push(place);
+            self.0.entry(name).or_default().push(id);
         }
     }
 
-    fn of(&self, names: &[String]) -> Vec<usize> {
+    fn of(&self, names: &[String]) -> Vec<ProgramId> {
         let found = names.iter().filter_map(|name| self.0.get(name.as_str()));
-        let places: BTreeSet<usize> = found.flatten().copied().collect();
-        places.into_iter().collect()
+        let ids: BTreeSet<ProgramId> = found.flatten().copied().collect();
+        ids.into_iter().collect()
     }
 }
 
-/// The places, each after those that it waits for. CTest's listing does not
+/// The units, each after those that it waits for. CTest's listing does not
 /// refuse a circle, though its run would.
-fn in_order(units: &[Unit]) -> Result<Vec<usize>> {
+fn in_order(units: &[Unit]) -> Result<Vec<ProgramId>> {
     let mut awaited = vec![0; units.len()];
     let mut followers = vec![Vec::new(); units.len()];
-    for (place, unit) in units.iter().enumerate() {
+    for (id, unit) in ProgramId::enumerate(&*units) {
         let schedule = &unit.listed.schedule;
         for earlier in schedule.after.iter().chain(&schedule.requires) {
-            awaited[place] += 1;
-            followers[*earlier].push(place);
+            awaited[id] += 1;
+            followers[*earlier].push(id);
         }
     }
-    let mut ready: Vec<usize> = (0..units.len()).filter(|own| awaited[*own] == 0).collect();
+    let mut ready: Vec<ProgramId> = (0..units.len())
+        .map(ProgramId)
+        .filter(|own| awaited[*own] == 0)
+        .collect();
     let mut order = Vec::new();
-    while let Some(place) = ready.pop() {
-        order.push(place);
-        for follower in &followers[place] {
+    while let Some(id) = ready.pop() {
+        order.push(id);
+        for follower in &followers[id] {
             awaited[*follower] -= 1;
             if awaited[*follower] == 0 {
                 ready.push(*follower);

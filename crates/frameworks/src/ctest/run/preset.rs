@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use model::error::{Error, Result};
+use model::input::{MAX_FILE_BYTES, read_file};
 use serde_json::{Map, Value};
 
-use super::arguments::{Arguments, Jobs, advice, refusal, seconds};
+use super::arguments::{Arguments, Jobs, refusal, seconds};
 
 const FILES: [&str; 2] = ["CMakeUserPresets.json", "CMakePresets.json"];
 /// Variables may refer to each other no deeper than this.
@@ -79,8 +80,7 @@ impl Files {
 
     /// Takes the presets of one file, and gives the files that it includes.
     fn add(&mut self, path: &Path) -> Result<Vec<PathBuf>> {
-        let text = std::fs::read_to_string(path).map_err(|why| Error::in_file(path, why))?;
-        let json = serde_json::from_str::<Fields>(text.trim_start_matches('\u{feff}'));
+        let json = serde_json::from_str::<Fields>(&read_file(path, MAX_FILE_BYTES)?);
         let json = json.map_err(|why| Error::in_file(path, why))?;
         let folder = path.parent().unwrap_or(path);
         for (list, presets) in &json {
@@ -182,7 +182,7 @@ impl Resolved<'_> {
                 ("showOnly", _) => arguments.only_shows = true,
                 ("repeat", _) => return Err(self.refuse("execution.repeat", "--repeat")),
                 ("noTestsAction", _) => {
-                    return Err(self.refuse("execution.noTestsAction", "--no-tests"));
+                    return Err(self.refuse("execution.noTestsAction", "--no-tests=ignore"));
                 }
                 _ => return Err(self.refuse(&format!("execution.{key}"), "")),
             }
@@ -207,7 +207,7 @@ impl Resolved<'_> {
     /// `flag` is the argument that does the same as the field.
     fn refuse(&self, field: &str, flag: &str) -> Error {
         let what = format!("{field}, in the preset `{}`", self.text("name"));
-        refusal(&what, advice(flag))
+        refusal(&what, flag)
     }
 
     /// A variable that is null stays as the user has it.

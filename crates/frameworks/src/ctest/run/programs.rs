@@ -19,7 +19,7 @@ use super::order::{self, Constraints, Unit};
 use super::project::Project;
 use super::regex;
 use super::whole::Whole;
-use super::withholding::{Fate, Withholding};
+use super::withholding::{WholeTest, Withholding};
 
 pub(super) fn of(
     project: &Project,
@@ -184,11 +184,12 @@ impl<'a> Builder<'a, '_> {
         let properties = &member.declared.properties;
         let never_starts = properties.disabled
             || is_withheld_whole(member, &self.project.suite, self.withholding.lister);
-        let (fate, withheld) = match &member.launch {
-            Err(why) => (Fate::Missing(why.clone()), Vec::new()),
-            Ok(launch) if never_starts => {
-                (Fate::Runs(Box::new(launch.invocation.clone())), Vec::new())
-            }
+        let (whole, withheld) = match &member.launch {
+            Err(why) => (WholeTest::Missing(why.clone()), Vec::new()),
+            Ok(launch) if never_starts => (
+                WholeTest::Runs(Box::new(launch.invocation.clone())),
+                Vec::new(),
+            ),
             Ok(launch) => self.withholding.of_whole(member, launch)?,
         };
         for (suite, mut tests) in withheld {
@@ -196,9 +197,9 @@ impl<'a> Builder<'a, '_> {
                 test.result = Some(Box::new(Attempt::new(Outcome::Withheld, "")));
             }
             let listed = self.program(suite, self.as_declared(member), tests);
-            match fate {
+            match whole {
                 // They stand for the test, to those that wait for it.
-                Fate::Empty => _ = self.push(member, listed),
+                WholeTest::Empty => _ = self.push(member, listed),
                 _ => self.push_unstarted(listed),
             }
         }
@@ -207,10 +208,10 @@ impl<'a> Builder<'a, '_> {
             ..Test::new("")
         };
         self.apply_properties(&mut test, properties);
-        let invocation = match fate {
-            Fate::Empty => return Ok(()),
-            Fate::Runs(invocation) => *invocation,
-            Fate::Missing(why) => {
+        let invocation = match whole {
+            WholeTest::Empty => return Ok(()),
+            WholeTest::Runs(invocation) => *invocation,
+            WholeTest::Missing(why) => {
                 test.result = Some(Box::new(Attempt::new(Outcome::Missing, why)));
                 self.as_declared(member)
             }

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use model::error::{Error, Result};
+use model::input::{MAX_FILE_BYTES, read_file};
 use runner::process::Invocation;
 use serde::Deserialize;
 
@@ -41,8 +42,7 @@ impl Spec {
         struct File {
             local: Vec<BTreeMap<String, Vec<Resource>>>,
         }
-        let text = std::fs::read_to_string(&path).map_err(|why| Error::in_file(&path, why))?;
-        let file = serde_json::from_str::<File>(text.trim_start_matches('\u{feff}'));
+        let file = serde_json::from_str::<File>(&read_file(&path, MAX_FILE_BYTES)?);
         let file = file.map_err(|why| Error::in_file(&path, why))?;
         let by_kind = file.local.into_iter().flatten().collect();
         Ok(Self { path, by_kind })

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use model::error::{Error, Result};
@@ -81,17 +80,14 @@ fn value_in(file: &Path, key: &str) -> Option<String> {
 
 /// The tests that this call of CTest would run, in its order.
 pub(super) fn ask(ctest: &Invocation) -> Result<Vec<Declared>> {
-    let mut command = Command::new(&ctest.program);
+    let mut listing = ctest.clone();
     // It comes first, where no flag can take it for its value and so let the
     // tests run.
-    command.arg("--show-only=json-v1").args(&ctest.args);
-    let variables = ctest.env.iter();
-    command.envs(variables.filter_map(|(name, value)| Some((name, value.as_ref()?))));
-    let answer = command.stdin(Stdio::null()).output();
-    let answer = answer.map_err(|why| Error::in_file(&ctest.program, why))?;
-
-    let output = String::from_utf8_lossy(&answer.stdout);
-    let errors = String::from_utf8_lossy(&answer.stderr);
+    listing.args.insert(0, "--show-only=json-v1".into());
+    let answer = listing
+        .output()
+        .map_err(|why| Error::in_file(&ctest.program, why))?;
+    let errors = &answer.stderr;
     let failure = |why: String| {
         let message = format!("`{ctest}` did not list its tests ({why}):\n{errors}");
         Error::Input(message.trim_end().to_owned())
@@ -99,5 +95,6 @@ pub(super) fn ask(ctest: &Invocation) -> Result<Vec<Declared>> {
     if !answer.status.success() {
         return Err(failure(answer.status.to_string()));
     }
-    Declared::parse_all(&output).map_err(|why| failure(format!("it takes CMake 3.14; {why}")))
+    Declared::parse_all(&answer.stdout)
+        .map_err(|why| failure(format!("it takes CMake 3.14; {why}")))
 }

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use model::capture::Capture;
-use model::ending::Ending;
 use model::outcome::Outcome;
-use runner::batch::{Channel, Event, Protocol, Sink, TestEnd};
-use runner::framework::{Adapter, Decoder, Feed, Placement};
+use model::termination::Termination;
+use runner::batch::{Channel, Decoder, Event, Protocol, Sink, TestEnd};
+use runner::framework::{Adapter, Feed, Placement};
 use runner::process::Invocation;
 
 use super::arguments::seconds;
@@ -19,6 +19,13 @@ pub(super) struct Whole {
     /// Its program has cases, and its arguments select none of them. A pass
     /// would show nothing.
     pub selects_no_case: bool,
+}
+
+/// A plain executable is judged as a CTest test that has only a `SKIP_RETURN_CODE`.
+pub(crate) fn by_exit_status(skip_status: i32) -> Box<dyn Adapter> {
+    let mut whole = Whole::default();
+    whole.properties.skip_return_code = Some(skip_status);
+    Box::new(whole)
 }
 
 impl Adapter for Whole {
@@ -52,7 +59,7 @@ impl Adapter for Whole {
         })
     }
 
-    fn rerun_arguments(&self, _: &str) -> Vec<String> {
+    fn rerun_arguments(&self, _: &[&str]) -> Vec<String> {
         Vec::new()
     }
 }
@@ -93,9 +100,9 @@ impl Decoder for Judge<'_> {
         }
     }
 
-    fn finish(&mut self, ending: Ending, sink: &mut dyn Sink) {
+    fn finish(&mut self, termination: Termination, sink: &mut dyn Sink) {
         // The batch charges a death to the test, whatever its properties say.
-        let Ending::Status(status) = ending else {
+        let Termination::Status(status) = termination else {
             return;
         };
         if self.is_in_a_line {
@@ -103,7 +110,7 @@ impl Decoder for Judge<'_> {
         }
         let (outcome, message) = self.judge(status);
         sink.event(Event::End(TestEnd::new(&self.test, outcome, message)));
-        sink.event(Event::EndingExplained);
+        sink.event(Event::ExitExplained);
     }
 }
 
@@ -120,7 +127,7 @@ impl Judge<'_> {
         let output = self.output.take();
         let output = output.trim();
         if let Some(limit) = self.limit_exceeded() {
-            return (Outcome::Timeout, Ending::TimedOut(limit).to_string());
+            return (Outcome::Timeout, Termination::TimedOut(limit).to_string());
         }
         if properties.skip_return_code == Some(status) || self.skipping.matches() {
             let last_line = output.lines().next_back().unwrap_or_default();
@@ -152,7 +159,7 @@ impl Judge<'_> {
             let expressions = forbidden.join(";");
             Some(format!("FAIL_REGULAR_EXPRESSION `{expressions}` matches"))
         } else if required.is_empty() {
-            (status != 0).then(|| Ending::Status(status).to_string())
+            (status != 0).then(|| Termination::Status(status).to_string())
         } else {
             let expressions = required.join(";");
             let why = format!("PASS_REGULAR_EXPRESSION `{expressions}` does not match");

@@ -10,10 +10,11 @@ use runner::process::Invocation;
 use super::catalog::{Cases, Catalog, Unlisted};
 use super::launch::{Launch, Reach, TestProgram};
 use super::member::Member;
-use super::naming::{Naming, with_given_name};
+use super::naming::Naming;
+use crate::running::filter;
 
 /// What becomes of a whole test.
-pub(super) enum Fate {
+pub(super) enum WholeTest {
     Runs(Box<Invocation>),
     /// Every case of it is withheld.
     Empty,
@@ -31,12 +32,12 @@ pub(super) struct Withholding<'a, 'c> {
 }
 
 impl<'a> Withholding<'a, '_> {
-    /// The fate of the test, and its withheld cases by their suites.
+    /// The whole of the test, and its withheld cases by their suites.
     pub(super) fn of_whole(
         &mut self,
         member: &'a Member,
         launch: &Launch,
-    ) -> Result<(Fate, WithheldCases)> {
+    ) -> Result<(WholeTest, WithheldCases)> {
         let (mut invocation, mut records) = (launch.invocation.clone(), Vec::new());
         let mut runs_a_case = false;
         for (program, cases) in member.programs().iter().zip(&member.cases) {
@@ -46,7 +47,7 @@ impl<'a> Withholding<'a, '_> {
                 Err(Unlisted::Unsafe(why)) => return Err(cannot_withhold(member, why)),
                 Err(Unlisted::Failed(why)) => {
                     let why = format!("it was not started, as a case may be withheld: {why}");
-                    return Ok((Fate::Missing(why), Vec::new()));
+                    return Ok((WholeTest::Missing(why), Vec::new()));
                 }
             };
             let suite = self.naming.suite(member, cases);
@@ -62,8 +63,8 @@ impl<'a> Withholding<'a, '_> {
             }
             records.push((suite, withheld));
         }
-        let fate = match records.first() {
-            Some(_) if !runs_a_case => Fate::Empty,
+        let whole = match records.first() {
+            Some(_) if !runs_a_case => WholeTest::Empty,
             Some((_, withheld)) if matches!(launch.reach, Reach::Hidden(_)) => {
                 let (case, front) = (withheld[0].name.name(), &member.declared.command[0]);
                 let why = format!(
@@ -72,9 +73,9 @@ impl<'a> Withholding<'a, '_> {
                 );
                 return Err(cannot_withhold(member, &why));
             }
-            _ => Fate::Runs(Box::new(invocation)),
+            _ => WholeTest::Runs(Box::new(invocation)),
         };
-        Ok((fate, records))
+        Ok((whole, records))
     }
 
     /// The framework has checked its filters for the cases that are withheld by
@@ -119,22 +120,24 @@ impl<'a> Withholding<'a, '_> {
         let (kept, withheld) = (names(kept), names(withheld));
         program.selector.narrow(&mut invocation, &kept, &withheld);
 
-        let honourable = program.selector.honourable(&invocation);
+        let honourable = program.kind.honourable(&invocation);
         let answer = match self.catalog.ask_about(program, &honourable) {
             Ok(answer) => answer,
             Err(Unlisted::Unsafe(why) | Unlisted::Failed(why)) => {
                 return Err(cannot_withhold(member, &why));
             }
         };
-        let selected: HashSet<&str> = names(&answer.tests).into_iter().collect();
-        let why = if let Some(name) = withheld.iter().find(|name| selected.contains(*name)) {
-            format!("its program would run `{name}` in spite of a filter")
-        } else if let Some(name) = kept.iter().find(|name| !selected.contains(*name)) {
-            format!("a filter without `{}` leaves out `{name}` too", withheld[0])
-        } else {
-            return Ok(invocation);
-        };
-        Err(cannot_withhold(member, &why))
+        let mut selected = answer.tests;
+        // The program may have further cases, which other CTest tests run.
+        let ours: HashSet<&str> = kept.iter().chain(&withheld).copied().collect();
+        selected.retain(|test| ours.contains(test.name.name()));
+        match filter::mismatch(&kept, &names(&selected)) {
+            None => Ok(invocation),
+            Some(mismatch) => Err(cannot_withhold(
+                member,
+                &format!("a filter without `{}` {mismatch}", withheld[0]),
+            )),
+        }
     }
 
     /// Whether some skip of this machine could be meant for a case of the program.
@@ -143,12 +146,7 @@ impl<'a> Withholding<'a, '_> {
         let mut suite = SuiteId::new(program_name(&path));
         suite.add_alias(format!("{}/{}", suite.name, member.declared.unique_name()));
         suite.add_alias(&self.project.name);
-        let suite = with_given_name(&suite, self.lister);
-        let mut entries = self.lister.manifest.entries.iter().enumerate();
-        entries.any(|(index, entry)| {
-            let mut cards = self.lister.resolvers.iter();
-            entry.in_suite(&suite) && cards.any(|card| card.withholds_by(index))
-        })
+        !self.lister.skips_in(&suite).is_empty()
     }
 }
 

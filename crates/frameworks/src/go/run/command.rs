@@ -3,9 +3,11 @@
 //! Go is given the recorder as its `-exec`, so no test starts. The flags, folder
 //! and environment are then Go's own, and `go vet` runs as usual.
 
+use runner::framework::flags::Role::{Kept, Refused};
+use runner::framework::flags::Takes::Nothing;
+use runner::framework::flags::{Split, Syntax, at_equals, flag};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::process::{Command, Stdio};
 
 use model::error::{Error, Result};
 use model::text::quoted;
@@ -18,22 +20,31 @@ use crate::running::recorder::{self, Recorded};
 /// Where Go builds.
 const BUILD_FOLDER: &str = "GOTMPDIR";
 
-/// Flags that Go acts on by itself, and why we cannot.
-const REFUSED: &[(&[&str], &str)] = &[
-    (
-        &["c", "n", "o"],
-        "it is for building, not for running tests",
-    ),
-    (&["exec"], "give `run` the option --launcher"),
-    (
-        &["json"],
-        "the report is JSON; or give Go's own to `gpu-expect check`",
-    ),
-    (
-        &["cover", "covermode", "coverpkg"],
-        "coverage is not gathered over several processes",
-    ),
-];
+/// The flags that Go acts on by itself.
+static SYNTAX: Syntax = Syntax {
+    tool: "go test",
+    split,
+    flags: &[
+        flag(
+            "c n o",
+            Nothing,
+            Refused("it is for building, not for running tests"),
+        ),
+        flag("exec", Nothing, Refused("give `run` the option --launcher")),
+        flag(
+            "json",
+            Nothing,
+            Refused("the report is JSON; or give Go's own to `gpu-expect check`"),
+        ),
+        flag(
+            "cover covermode coverpkg",
+            Nothing,
+            Refused("coverage is not gathered over several processes"),
+        ),
+    ],
+    unknown: flag("unknown", Nothing, Kept),
+    positional: Kept,
+};
 
 pub(super) struct GoTest<'a> {
     /// Up to `test`, and any `-C DIR`, which must come first.
@@ -53,12 +64,13 @@ struct Line {
     output: String,
 }
 
-/// From `-name`, `--name` or `-name=value`: the name.
+/// Go takes one dash or two.
+pub(super) fn split(word: &str) -> Option<Split<'_>> {
+    at_equals(word).map(|(name, value)| (name.trim_start_matches('-'), value))
+}
+
 fn flag_name(word: &str) -> Option<&str> {
-    word.strip_prefix('-')?
-        .trim_start_matches('-')
-        .split('=')
-        .next()
+    split(word).map(|(name, _)| name)
 }
 
 /// The flags that the user's own replace. With `-count`, no cached result stands
@@ -69,10 +81,6 @@ fn defaults() -> Vec<&'static str> {
     let mut defaults = vec!["-count=1", "-timeout=0"];
     defaults.retain(|flag| !given.contains(&flag_name(flag)));
     defaults
-}
-
-pub(super) fn refusal(flag: &str, why: &str) -> Error {
-    Error::Input(format!("`go test -{flag}` cannot be honoured: {why}"))
 }
 
 impl<'a> GoTest<'a> {
@@ -96,11 +104,7 @@ impl<'a> GoTest<'a> {
             .iter()
             .map(String::as_str)
             .chain(from_variable.split_whitespace());
-        for flag in all.filter_map(flag_name) {
-            if let Some((_, why)) = REFUSED.iter().find(|(flags, _)| flags.contains(&flag)) {
-                return Err(refusal(flag, why));
-            }
-        }
+        SYNTAX.parse(all).honoured()?;
         Ok(Self {
             head,
             arguments,
@@ -141,16 +145,16 @@ impl<'a> GoTest<'a> {
             recorder::ARGUMENT
         );
 
-        let mut go = Command::new(&self.head[0]);
+        let mut go = Invocation::of(&self.head[0]).with_args(&self.head[1..]);
         // `-work` keeps the programs.
-        go.args(&self.head[1..]).args(["-json", "-work", &exec]);
-        go.args(defaults());
-        go.args(self.arguments).args(self.for_program);
-        go.env(BUILD_FOLDER, folder.path()).stdin(Stdio::null());
+        go.add_args(["-json", "-work", &exec]);
+        go.add_args(defaults());
+        go.add_args(self.arguments.iter().chain(self.for_program));
+        go.set(BUILD_FOLDER, folder.path());
         let finished = go.output().map_err(cannot_run)?;
 
-        let mut said = String::from_utf8_lossy(&finished.stderr).into_owned();
-        let outputs = outputs_by_package(&String::from_utf8_lossy(&finished.stdout), &mut said);
+        let mut said = finished.stderr;
+        let outputs = outputs_by_package(&finished.stdout, &mut said);
         if !finished.status.success() {
             let lines: Vec<&str> = said
                 .lines()

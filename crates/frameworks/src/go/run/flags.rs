@@ -1,6 +1,8 @@
 //! The `-test.*` flags that Go gives a test program.
 
-use std::ffi::OsString;
+use runner::framework::flags::Role::{FailsFast, Kept, Refused, Replaced, Selects};
+use runner::framework::flags::Takes::{Nothing, Value};
+use runner::framework::flags::{Syntax, flag};
 use std::time::Duration;
 
 use model::error::{Error, Result};
@@ -8,10 +10,43 @@ use runner::console::Style;
 use runner::framework::Preferences;
 use runner::process::Invocation;
 
-use super::command::refusal;
+use super::command;
+
+const ONE_FILE: &str = "each process would overwrite the file; use `gpu-expect exec`";
+
+static SYNTAX: Syntax = Syntax {
+    tool: "go test",
+    split: |word| {
+        let (name, value) = command::split(word)?;
+        Some((name.strip_prefix("test.")?, value))
+    },
+    flags: &[
+        flag("run", Value, Selects),
+        flag("skip", Value, Selects),
+        flag("failfast", Nothing, FailsFast),
+        flag("timeout", Value, Replaced),
+        flag("parallel", Value, Replaced),
+        flag("v", Nothing, Replaced),
+        flag("count", Value, Replaced).only(&["1"], "give `run` the option --repeat"),
+        flag("list", Nothing, Refused("give `run` the option --dry-run")),
+        flag("cpu", Nothing, Refused("set GOMAXPROCS")),
+        flag(
+            "bench fuzz",
+            Nothing,
+            Refused("only tests are run; use `gpu-expect exec`"),
+        ),
+        flag("trace coverprofile cpuprofile", Nothing, Refused(ONE_FILE)),
+        flag(
+            "blockprofile memprofile mutexprofile",
+            Nothing,
+            Refused(ONE_FILE),
+        ),
+    ],
+    unknown: flag("unknown", Nothing, Kept),
+    positional: Kept,
+};
 
 /// The flags that we act on in the program's place.
-#[derive(Default)]
 pub(super) struct Flags {
     pub run: String,
     pub skip: String,
@@ -23,38 +58,18 @@ pub(super) struct Flags {
 impl Flags {
     /// Takes them out of the invocation, and leaves every other argument.
     pub(super) fn take_from(invocation: &mut Invocation) -> Result<Self> {
-        let mut flags = Self::default();
-        let mut is_framed = false;
-        let mut words = std::mem::take(&mut invocation.args).into_iter();
-        while let Some(word) = words.next() {
-            let text = word.to_string_lossy().into_owned();
-            let flag = text.strip_prefix("-test.").or(text.strip_prefix("--test."));
-            let flag = flag.unwrap_or_default();
-            let (name, attached) = flag
-                .split_once('=')
-                .map_or((flag, None), |(name, value)| (name, Some(value)));
-            let mut value = || match attached {
-                Some(value) => value.to_owned(),
-                None => words.next().map(lossy).unwrap_or_default(),
-            };
-            match name {
-                "run" => flags.run = value(),
-                "skip" => flags.skip = value(),
-                "timeout" => flags.timeout = time_limit(&value())?,
-                "parallel" => flags.parallel = value().parse().ok(),
-                "failfast" => flags.fails_fast = attached != Some("false"),
-                "v" => is_framed |= attached == Some("test2json"),
-                "count" if value() == "1" => {}
-                _ => match why_refused(name) {
-                    Some(why) => return Err(refusal(name, why)),
-                    None => invocation.args.push(word),
-                },
-            }
-        }
-        if !is_framed {
+        let given = SYNTAX.parse(&invocation.args).honoured()?;
+        if !given.values("v").any(|value| value == "test2json") {
             return Err(Error::Input("`go test` can be run from Go 1.20 on".into()));
         }
-        Ok(flags)
+        invocation.args = given.for_each_process();
+        Ok(Self {
+            run: given.value("run").unwrap_or_default().into(),
+            skip: given.value("skip").unwrap_or_default().into(),
+            timeout: given.value("timeout").map_or(Ok(None), time_limit)?,
+            parallel: given.value("parallel").and_then(|count| count.parse().ok()),
+            fails_fast: given.has("failfast") && given.value("failfast") != Some("false"),
+        })
     }
 
     pub(super) fn preferences(&self, style: Style, is_verbose: bool) -> Preferences {
@@ -73,25 +88,8 @@ impl Flags {
     }
 }
 
-fn lossy(word: OsString) -> String {
-    word.to_string_lossy().into_owned()
-}
-
-fn why_refused(flag: &str) -> Option<&'static str> {
-    Some(match flag {
-        "count" => "give `run` the option --repeat",
-        "list" => "give `run` the option --dry-run",
-        "cpu" => "set GOMAXPROCS",
-        "bench" | "fuzz" => "only tests are run; use `gpu-expect exec`",
-        _ if flag == "trace" || flag.ends_with("profile") => {
-            "each process would overwrite the file; use `gpu-expect exec`"
-        }
-        _ => return None,
-    })
-}
-
 fn time_limit(text: &str) -> Result<Option<Duration>> {
     let limit = humantime::parse_duration(text);
-    let limit = limit.map_err(|why| refusal("timeout", &why.to_string()))?;
+    let limit = limit.map_err(|why| SYNTAX.refusal("-timeout", &why.to_string()))?;
     Ok(Some(limit).filter(|limit| !limit.is_zero()))
 }

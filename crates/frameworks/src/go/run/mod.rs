@@ -7,11 +7,9 @@
 //! | `filter` | the expressions of `-test.run` and `-test.skip` |
 //! | `skips` | the subtests that the manifest withholds |
 //! | `package` | lists one package's tests, and starts some of them |
-//! | `console` | turns what they print into events |
 //! | `module` | the packages that the command leaves out |
 
 mod command;
-mod console;
 mod filter;
 mod flags;
 mod module;

@@ -1,10 +1,10 @@
 //! The packages that a command leaves out, as their sources show them.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use model::names::{SuiteId, TestName};
 use runner::framework::{LeftOut, Lister};
+use runner::process::Invocation;
 use serde::Deserialize;
 
 use super::{package, skips};
@@ -47,11 +47,10 @@ impl RestOfModule {
     fn sources(&self, lister: &Lister) -> Vec<Source> {
         let mut sources = Vec::new();
         for folder in [lister.manifest.folder(), Path::new("")] {
-            let mut go = Command::new(&self.go);
-            go.arg("-C").arg(Path::new(".").join(folder));
-            if let Ok(listed) = go.args(["list", "-e", "-json", "./..."]).output() {
-                let each =
-                    serde_json::Deserializer::from_slice(&listed.stdout).into_iter::<Source>();
+            let folder = Path::new(".").join(folder);
+            let go = Invocation::of(&self.go).with_args(["-C".as_ref(), folder.as_os_str()]);
+            if let Ok(listed) = go.with_args(["list", "-e", "-json", "./..."]).output() {
+                let each = serde_json::Deserializer::from_str(&listed.stdout).into_iter::<Source>();
                 sources.extend(each.map_while(Result::ok));
             }
         }

@@ -6,22 +6,24 @@ use std::rc::Rc;
 
 use model::capture::Capture;
 use model::error::{Error, Result};
-use model::names::WHOLE_PACKAGE;
 use model::outcome::{Attempt, Outcome};
 use native::guard;
-use runner::batch::Protocol;
+use runner::batch::{Decoder, Protocol};
 use runner::environment::is_static;
-use runner::framework::{Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Program, Test};
+use runner::framework::{Adapter, Feed, ListedProgram, Lister, Placement, Program, Test};
 use runner::process::Invocation;
 use tempfile::TempDir;
 
-use super::console::{Console, PROTOCOL};
 use super::filter::{self, Alternative};
 use super::flags::Flags;
 use super::skips;
+use crate::go::decoder::GoDecoder;
+use crate::go::output::PROTOCOL;
 
 /// Linux takes 128 KiB in one argument.
 const MOST_FILTER_BYTES: usize = 100_000;
+/// The failed test of a package that cannot list its tests.
+const WHOLE_PACKAGE: &str = "TestMain";
 const SKIP: &str = "-test.skip=";
 
 /// What the packages of one command have in common.
@@ -84,12 +86,12 @@ fn ask(program: &Program, expression: &str, lister: &Lister) -> Result<Listed> {
         &mut invocation,
         &[&format!("-test.list={expression}"), "-test.run=^$"],
     );
-    let parse = |lines: &[String], status| {
+    let parse = |printed: &str, status| {
         let mut seen = HashSet::new();
-        let names = lines.iter().map(|line| line.trim_end());
+        let names = printed.lines().map(str::trim_end);
         let names = names.filter(|name| is_test(name) && seen.insert(*name));
         let names: Vec<String> = names.map(String::from).collect();
-        let failure = (status != 0 && names.is_empty()).then(|| Capture::ends_of(lines.concat()));
+        let failure = (status != 0 && names.is_empty()).then(|| Capture::ends_of(printed.into()));
         Some(Listed { names, failure })
     };
     let listed = lister.run_warily(&invocation, |_| false, parse)?;
@@ -140,11 +142,11 @@ pub(super) fn list(
     let top_level = all.names.iter().map(|name| Test {
         selected: is_selected(name),
         time_limit: flags.timeout,
-        ..Test::new(name)
+        ..Test::new(name).held_by([WHOLE_PACKAGE])
     });
     let subtests = withheld.subtests.iter().map(|(top, name)| Test {
         selected: is_selected(top),
-        ..known(name, Attempt::new(Outcome::Withheld, ""))
+        ..known(name, Attempt::new(Outcome::Withheld, "")).held_by([top])
     });
     let broken = all
         .failure
@@ -224,7 +226,7 @@ impl Adapter for Package {
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
-        Box::<Console>::default()
+        Box::<GoDecoder>::default()
     }
 
     fn can_load_driver(&self) -> bool {
@@ -235,11 +237,7 @@ impl Adapter for Package {
         add_flags(invocation, &["-test.list=.", "-test.run=^$"]);
     }
 
-    fn rerun_arguments(&self, test: &str) -> Vec<String> {
-        self.rerun_together(&[test])
-    }
-
-    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
+    fn rerun_arguments(&self, tests: &[&str]) -> Vec<String> {
         let run = format!("-run={}", filter::join(&filter::exactly(tests)));
         [vec![run], self.shared.for_program.clone()].concat()
     }

@@ -28,7 +28,11 @@ pub(super) struct Withheld {
 pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Result<Withheld> {
     let mut withheld = Withheld::default();
     let mut refused = Vec::new();
-    for pattern in patterns(lister, suite) {
+    for pattern in lister
+        .skips_in(suite)
+        .into_iter()
+        .flat_map(|entry| entry.test.iter())
+    {
         let text = pattern.as_str();
         let stem = text.trim_end_matches('*');
         let inner_stars = stem.matches('*').count();
@@ -62,21 +66,6 @@ pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Re
         true => Ok(withheld),
         false => Err(lister.manifest.error(refused)),
     }
-}
-
-/// The patterns of every skip that applies to the suite, on any card.
-fn patterns<'m>(lister: &Lister<'m>, suite: &SuiteId) -> Vec<&'m At<Pattern>> {
-    let mut patterns = Vec::new();
-    for (index, entry) in lister.manifest.entries.iter().enumerate() {
-        let is_here = entry.in_suite(suite)
-            || lister
-                .suite_alias
-                .is_some_and(|alias| entry.in_suite(alias));
-        if is_here && lister.resolvers.iter().any(|card| card.withholds_by(index)) {
-            patterns.extend(&entry.test.0);
-        }
-    }
-    patterns
 }
 
 /// Each way in which the stars of a pattern can cross up to `most` slashes.

@@ -1,39 +1,49 @@
 //! GoogleTest's flags. Each is a variable too, and the flag wins.
 
-use std::ffi::{OsStr, OsString};
+use runner::framework::flags::Role::{FailsFast, Kept, Lists, Refused, Replaced, Selects};
+use runner::framework::flags::Takes::Nothing;
+use runner::framework::flags::{Split, Syntax, at_equals, flag};
+use std::ffi::OsStr;
 
-use model::error::{Error, Result};
+use model::error::Result;
 use runner::process::Invocation;
 
-/// Flags that would change which tests a process runs, or hide its events.
-const OURS: [&str; 9] = [
-    "filter",
-    "also_run_disabled_tests",
-    "list_tests",
-    "repeat",
-    "brief",
-    "color",
-    "fail_fast",
-    "flagfile",
-    "output",
-];
+pub(super) static SYNTAX: Syntax = Syntax {
+    tool: "GoogleTest",
+    split,
+    flags: &[
+        flag("filter", Nothing, Selects),
+        flag("list_tests", Nothing, Lists),
+        flag("fail_fast", Nothing, FailsFast),
+        flag("also_run_disabled_tests", Nothing, Kept),
+        // These would hide the events.
+        flag("brief color", Nothing, Replaced),
+        flag(
+            "shard_index total_shards",
+            Nothing,
+            Refused("use --shard before `--`"),
+        ),
+        flag(
+            "output",
+            Nothing,
+            Refused("each process would overwrite the file; use --junit before `--`"),
+        ),
+        flag("flagfile", Nothing, Refused("give the flags themselves")),
+        flag(
+            "repeat",
+            Nothing,
+            Refused("use --repeat before `--`, or `attempts`"),
+        ),
+    ],
+    unknown: flag("unknown", Nothing, Kept),
+    positional: Kept,
+};
 
-/// Other variables that do the same.
-const OUR_VARIABLES: [&str; 5] = [
+/// Variables by which Bazel changes which tests run, or where their results go.
+const BAZEL_VARIABLES: [&str; 3] = [
     "XML_OUTPUT_FILE",
-    "GTEST_TOTAL_SHARDS",
-    "GTEST_SHARD_INDEX",
     "TESTBRIDGE_TEST_ONLY",
     "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
-];
-
-/// Flags that cannot work across processes, and what to use in their place.
-const REFUSED: [(&str, &str); 5] = [
-    ("shard_index", "--shard"),
-    ("total_shards", "--shard"),
-    ("output", "--junit"),
-    ("flagfile", "the flags themselves"),
-    ("repeat", "`attempts`, or several runs"),
 ];
 
 /// A filter has no way to escape these.
@@ -57,13 +67,15 @@ pub(super) fn filter_against(names: &[&str]) -> String {
     }
 }
 
-/// The value that an argument gives to `--gtest_NAME`.
-pub(super) fn value_in(arg: &OsString, name: &str) -> Option<String> {
-    let flag = arg.to_str()?.strip_prefix('-')?.trim_start_matches('-');
-    match flag.strip_prefix("gtest")?.get(1..)?.strip_prefix(name)? {
-        "" => Some("1".into()),
-        rest => rest.strip_prefix('=').map(String::from),
-    }
+/// Takes `--gtest_NAME` and `--gtest_NAME=VALUE`, also with one dash, or `-` for `_`.
+fn split(word: &str) -> Option<Split<'_>> {
+    let (name, value) = at_equals(word)?;
+    Some((
+        name.trim_start_matches('-')
+            .strip_prefix("gtest")?
+            .get(1..)?,
+        value,
+    ))
 }
 
 fn variable(name: &str) -> String {
@@ -71,11 +83,10 @@ fn variable(name: &str) -> String {
 }
 
 pub(super) fn get(invocation: &Invocation, name: &str) -> Option<String> {
-    let by_flag = invocation
-        .args
-        .iter()
-        .rev()
-        .find_map(|arg| value_in(arg, name));
+    let arguments = SYNTAX.parse(&invocation.args);
+    let by_flag = arguments
+        .get(name)
+        .map(|given| given.value.clone().unwrap_or("1".into()));
     // A wrapper such as `env GTEST_FILTER=...` sets it after we have.
     let assignment = variable(name) + "=";
     let mut words = invocation
@@ -109,28 +120,23 @@ pub(super) fn set(invocation: &mut Invocation, name: &str, value: &str) {
 /// that it sets itself to the same end.
 pub(super) fn without_refused(given: &Invocation) -> Invocation {
     let mut invocation = given.clone();
-    for (name, _) in REFUSED {
-        invocation.args.retain(|arg| value_in(arg, name).is_none());
+    invocation.args = SYNTAX
+        .parse(&given.args)
+        .words(|argument| !argument.is_refused());
+    for name in SYNTAX.names(|role| matches!(role, Refused(_))) {
         invocation.env.remove(OsStr::new(&variable(name)));
     }
     invocation
 }
 
-/// The user's invocation, less the flags that we set ourselves.
+/// The user's invocation, less the flags that we set ourselves, and their variables.
 pub(super) fn without_ours(given: &Invocation) -> Result<Invocation> {
-    for (name, instead) in REFUSED {
-        if given.args.iter().any(|arg| value_in(arg, name).is_some()) {
-            return Err(Error::Input(format!(
-                "--gtest_{name} does not work across processes; use {instead}"
-            )));
-        }
-    }
     let mut invocation = given.clone();
-    for name in OURS {
-        invocation.args.retain(|arg| value_in(arg, name).is_none());
+    invocation.args = SYNTAX.parse(&given.args).honoured()?.for_each_process();
+    for name in SYNTAX.names(|role| role != Kept) {
         invocation.unset(&variable(name));
     }
-    for name in OUR_VARIABLES {
+    for name in BAZEL_VARIABLES {
         invocation.unset(name);
     }
     Ok(invocation)

@@ -1,6 +1,6 @@
 //! Lists the tests of a GoogleTest program.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use model::error::{Error, Result};
@@ -8,8 +8,14 @@ use runner::framework::{Lister, Program, Test};
 use runner::process::Invocation;
 use serde::Deserialize;
 
-use super::flags::{self, SPECIAL, filter_for};
+use super::flags;
+use crate::running::filter::{self, Matching};
 
+const MATCHING: Matching = Matching {
+    wild: b":-*?",
+    ignores_case: false,
+    has_end_stars: false,
+};
 /// A filter that selects nothing.
 const NOTHING: &str = "-*";
 /// Linux takes no longer argument than about this.
@@ -26,7 +32,10 @@ pub(super) fn list_only(invocation: &mut Invocation) {
 /// `given` has the user's selection, and `plain` is the same without it.
 pub(super) fn tests(given: &Program, plain: &Invocation, lister: &Lister) -> Result<Vec<Test>> {
     let all = names(plain, "*", lister)?;
-    refuse_look_alikes(&all)?;
+    let look_alikes = MATCHING.look_alikes(all.iter().map(String::as_str));
+    if let Some((name, others)) = look_alikes.iter().min() {
+        return Err(filter::inseparable(given, name, others[0]));
+    }
     check_that_filters_hold(given, plain, &all, lister)?;
     // GoogleTest knows best what its own filter means.
     let selected: Option<HashSet<String>> = match flags::get(&given.invocation, "filter") {
@@ -55,28 +64,16 @@ fn check_that_filters_hold(
     all: &[String],
     lister: &Lister,
 ) -> Result<()> {
-    let (withheld, others): (Vec<&String>, Vec<&String>) = all
-        .iter()
-        .partition(|name| lister.withholds(&given.suite, name.as_str()));
-    if withheld.is_empty() || others.is_empty() {
-        return Ok(());
-    }
-    let mut filter = filter_for(others[0]);
-    for name in &others[1..] {
-        if filter.len() + name.len() < MOST_FILTER_BYTES {
-            filter.extend([":", &filter_for(name)]);
-        }
-    }
-    let selected: HashSet<String> = names(plain, &filter, lister)?.into_iter().collect();
-    match withheld.into_iter().find(|name| selected.contains(*name)) {
-        None => Ok(()),
-        Some(name) => Err(Error::in_file(
-            &given.invocation.program,
-            format!(
-                "its `main` replaces --gtest_filter, so `{name}`, which the manifest skips, \
-                 would start; let it keep a filter that is given"
-            ),
-        )),
+    let all = all.iter().map(String::as_str);
+    let (withheld, others): (Vec<&str>, Vec<&str>) =
+        all.partition(|name| lister.withholds(&given.suite, *name));
+    match filter::batches(&others, MOST_FILTER_BYTES).next() {
+        Some(asked) if !withheld.is_empty() => filter::check(
+            given,
+            asked,
+            &names(plain, &flags::filter_for_all(asked), lister)?,
+        ),
+        _ => Ok(()),
     }
 }
 
@@ -88,9 +85,10 @@ pub(super) fn keeps_to_exclusions(plain: &Program, tests: &[Test], lister: &List
     let first = all.clone().next();
     let (left_out, others): (Vec<&str>, Vec<&str>) =
         all.partition(|name| Some(*name) == first || lister.withholds(&plain.suite, *name));
-    let filter = flags::filter_against(&left_out);
-    filter.len() < MOST_FILTER_BYTES
-        && names(&plain.invocation, &filter, lister).is_ok_and(|listed| listed == others)
+    let negative = flags::filter_against(&left_out);
+    negative.len() < MOST_FILTER_BYTES
+        && names(&plain.invocation, &negative, lister)
+            .is_ok_and(|listed| filter::mismatch(&others, &listed).is_none())
 }
 
 fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String>> {
@@ -110,9 +108,9 @@ fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String
     lister.run_warily(
         &invocation,
         |line| line.contains("[==========] Running "),
-        |lines, status| {
+        |printed, status| {
             (status == 0)
-                .then(|| names_in_json(file.path()).unwrap_or_else(|| names_in_text(lines)))
+                .then(|| names_in_json(file.path()).unwrap_or_else(|| names_in_text(printed)))
         },
     )
 }
@@ -138,9 +136,9 @@ fn names_in_json(path: &Path) -> Option<Vec<String>> {
     Some(names)
 }
 
-fn names_in_text(lines: &[String]) -> Vec<String> {
+fn names_in_text(printed: &str) -> Vec<String> {
     let (mut suite, mut names) = (None, Vec::new());
-    for line in lines {
+    for line in printed.lines() {
         let line = line.split("  # ").next().unwrap_or_default().trim_end();
         match line.strip_prefix("  ") {
             Some(test) if !test.contains(": ") && !test.starts_with(' ') => {
@@ -154,33 +152,4 @@ fn names_in_text(lines: &[String]) -> Vec<String> {
         }
     }
     names
-}
-
-/// A filter has `?` for each special character, so it may select another test too.
-fn refuse_look_alikes(names: &[String]) -> Result<()> {
-    // For each length, the sets of places at which names have special characters.
-    let mut shapes: HashMap<usize, HashSet<Vec<usize>>> = HashMap::new();
-    let mut by_filter = HashMap::new();
-    for name in names.iter().filter(|name| name.contains(SPECIAL)) {
-        let places = name.match_indices(SPECIAL).map(|(at, _)| at);
-        shapes
-            .entry(name.len())
-            .or_default()
-            .insert(places.collect());
-        by_filter
-            .entry(filter_for(name).into_bytes())
-            .or_insert(name);
-    }
-    for other in names {
-        for places in shapes.get(&other.len()).into_iter().flatten() {
-            let mut masked = other.clone().into_bytes();
-            places.iter().for_each(|at| masked[*at] = b'?');
-            if let Some(name) = by_filter.get(&masked).filter(|name| **name != other) {
-                return Err(Error::Input(format!(
-                    "no GoogleTest filter selects `{name}` without `{other}`; rename one of them"
-                )));
-            }
-        }
-    }
-    Ok(())
 }

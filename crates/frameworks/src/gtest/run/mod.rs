@@ -2,20 +2,21 @@
 
 mod flags;
 mod listing;
-mod live;
 mod selector;
 
+use std::ffi::OsString;
+
 use model::error::Result;
-use runner::batch::Protocol;
+use runner::batch::{Decoder, Protocol};
 use runner::console::Style;
+use runner::framework::flags::Arguments;
 use runner::framework::{
-    Adapter, Decoder, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind,
-    Selector,
+    Adapter, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind, Selector,
 };
 use runner::process::Invocation;
 
-use self::live::ConsoleDecoder;
 use super::console;
+use super::decoder::ConsoleDecoder;
 use crate::running::Exclusions;
 
 pub struct Gtest;
@@ -25,6 +26,7 @@ impl ProgramKind for Gtest {
         &["MakeAndRegisterTestInfo", "GTEST_SHARD_INDEX"]
     }
 
+    /// Each flag is a variable too.
     fn preferences(&self, program: &Program, style: Style) -> Result<Preferences> {
         let invocation = &program.invocation;
         let filter = flags::get(invocation, "filter").filter(|filter| filter != "*");
@@ -36,11 +38,12 @@ impl ProgramKind for Gtest {
         })
     }
 
-    fn arguments_for_rerun(&self, arguments: &[String]) -> Vec<String> {
-        let kept = arguments
-            .iter()
-            .filter(|arg| !arg.starts_with("--gtest_filter"));
-        kept.cloned().collect()
+    fn arguments(&self, words: &[OsString]) -> Option<Arguments> {
+        Some(flags::SYNTAX.parse(words))
+    }
+
+    fn honourable(&self, invocation: &Invocation) -> Invocation {
+        flags::without_refused(invocation)
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
@@ -100,11 +103,7 @@ impl Adapter for GtestAdapter {
         listing::list_only(invocation);
     }
 
-    fn rerun_together(&self, tests: &[&str]) -> Vec<String> {
+    fn rerun_arguments(&self, tests: &[&str]) -> Vec<String> {
         vec![format!("--gtest_filter={}", flags::filter_for_all(tests))]
-    }
-
-    fn rerun_arguments(&self, test: &str) -> Vec<String> {
-        vec![format!("--gtest_filter={}", flags::filter_for(test))]
     }
 }

@@ -11,14 +11,14 @@ pub(super) struct CommandLine;
 
 impl Selector for CommandLine {
     fn one_case(&self, arguments: &[OsString]) -> Option<(String, Vec<OsString>)> {
-        let filter_in = |argument: &OsString| flags::value_in(argument, "filter");
-        let filter = arguments.iter().rev().find_map(filter_in)?;
-        let others = arguments.iter().filter(|own| filter_in(own).is_none());
-        (!filter.contains(SPECIAL)).then(|| (filter, others.cloned().collect()))
-    }
-
-    fn honourable(&self, invocation: &Invocation) -> Invocation {
-        flags::without_refused(invocation)
+        let arguments = flags::SYNTAX.parse(arguments);
+        let filter = arguments
+            .value("filter")
+            .filter(|filter| !filter.contains(SPECIAL))?;
+        Some((
+            filter.into(),
+            arguments.words(|argument| argument.name != "filter"),
+        ))
     }
 
     /// The user's filter stays, and excludes more.

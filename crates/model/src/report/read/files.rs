@@ -25,6 +25,24 @@ pub fn load_with_output(paths: &[PathBuf]) -> Result<Vec<Report>> {
     read_all(paths, Output::Keep)
 }
 
+/// As [`load`], for a cache of reports that may be absent or empty, and into
+/// which other runs may have just begun to write.
+pub fn load_any(path: &Path) -> Result<Vec<Report>> {
+    let mut files = vec![path.to_owned()];
+    if path.is_dir() {
+        files.clear();
+        list_files(path, 0, &mut files).map_err(|why| Error::in_file(path, why))?;
+        files.retain(|file| is_report(file));
+    }
+    files.retain(|file| file.metadata().is_ok_and(|facts| facts.len() > 0));
+    load(&files)
+}
+
+fn is_report(file: &Path) -> bool {
+    let extension = file.extension();
+    extension.is_some_and(|found| found.eq_ignore_ascii_case(EXTENSION))
+}
+
 fn read_all(paths: &[PathBuf], output: Output) -> Result<Vec<Report>> {
     let mut files = Vec::new();
     for path in paths {
@@ -47,11 +65,7 @@ fn reports_at(path: &Path) -> Result<Vec<PathBuf>> {
     }
     let mut files = Vec::new();
     list_files(path, 0, &mut files).map_err(|why| Error::in_file(path, why))?;
-    let is_report = |file: &PathBuf| {
-        let extension = file.extension();
-        extension.is_some_and(|found| found.eq_ignore_ascii_case(EXTENSION))
-    };
-    let (reports, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_report);
+    let (reports, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_report(file));
     if reports.is_empty() {
         return Err(Error::in_file(path, no_report_among(&others)));
     }

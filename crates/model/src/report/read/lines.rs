@@ -1,24 +1,22 @@
 //! Turns the lines of one file into reports.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::stored::{Report, StoredSuite, StoredTest};
+use super::upgrade;
 use crate::device::Origin;
+use crate::input::{BYTE_ORDER_MARK, MAX_STREAM_BYTES, decode_stream, next_line, too_large};
 use crate::names::SuiteId;
 use crate::outcome::{Attempt, Outcome};
-use crate::report::{RunRecord, VERSION};
-use crate::text::size;
-use crate::verdict::Verdict;
+use crate::report::record::{EndRecord, StartRecord, SuiteRecord, TestRecord};
+use crate::report::record::{RunRecord, VERSION};
 
-const MAX_BYTES: u64 = 2 << 30;
-const MAX_LINE_BYTES: u64 = 64 << 20;
 /// A killed run's culprit is among its last starts.
 const RECENT_STARTS: usize = 256;
 
@@ -42,80 +40,26 @@ struct Head {
     version: Option<u64>,
 }
 
-#[derive(Deserialize)]
-struct SuiteLine {
-    suite: String,
-    package: Option<String>,
-    #[serde(default)]
-    aliases: Vec<String>,
-    size: Option<usize>,
-    #[serde(default)]
-    selected: usize,
-}
-
-#[derive(Deserialize)]
-struct StartLine {
-    suite: String,
-    package: Option<String>,
-    name: Box<str>,
-}
-
-#[derive(Deserialize)]
-struct ResultLine<'a> {
-    #[serde(borrow)]
-    suite: Cow<'a, str>,
-    package: Option<String>,
-    name: Box<str>,
-    #[serde(default)]
-    aliases: Box<[String]>,
-    outcome: Outcome,
-    /// Results are judged afresh. It is read so that an unknown one is refused.
-    #[serde(rename = "verdict")]
-    _verdict: Verdict,
-    #[serde(default)]
-    message: String,
-    #[serde(default)]
-    attempts: Vec<Attempt>,
-    #[serde(default)]
-    unlisted: bool,
-    #[serde(default)]
-    cards: Vec<u32>,
-    duration_us: Option<u64>,
-    peak_bytes: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct EndLine {
-    exit: Option<u8>,
-}
-
 /// Reads a file. It may hold several runs, as after `cat`.
 pub(super) fn read(path: &Path, output: Output) -> Result<Vec<Report>, String> {
     let file = File::open(path).map_err(|why| why.to_string())?;
-    if file.metadata().is_ok_and(|facts| facts.len() > MAX_BYTES) {
-        return Err(format!("larger than the limit of {}", size(MAX_BYTES)));
+    if file
+        .metadata()
+        .is_ok_and(|facts| facts.len() > MAX_STREAM_BYTES)
+    {
+        return Err(too_large(MAX_STREAM_BYTES));
     }
-    let mut input = BufReader::with_capacity(1 << 16, file.take(MAX_BYTES));
-    let mut reader = Reader {
+    let mut input = decode_stream(file.take(MAX_STREAM_BYTES));
+    let mut reader = FileReader {
         path,
         output,
         finished: Vec::new(),
         open: None,
     };
-    let mut line = Vec::new();
-    for number in 1.. {
-        line.clear();
-        let read = (&mut input)
-            .take(MAX_LINE_BYTES)
-            .read_until(b'\n', &mut line);
-        match read.map_err(|why| why.to_string())? as u64 {
-            0 => break,
-            MAX_LINE_BYTES => {
-                let limit = size(MAX_LINE_BYTES);
-                return Err(format!("line {number} is longer than the limit of {limit}"));
-            }
-            _ => reader.line(&line, number)?,
-        }
+    let (mut line, mut number) = (String::new(), 1);
+    while next_line(&mut input, &mut line).map_err(|why| format!("line {number}: {why}"))? {
+        reader.line(&line, number)?;
+        number += 1;
     }
     let last = reader
         .open
@@ -131,7 +75,7 @@ pub(super) enum Output {
     Drop,
 }
 
-struct Reader<'a> {
+struct FileReader<'a> {
     path: &'a Path,
     output: Output,
     finished: Vec<Report>,
@@ -139,10 +83,10 @@ struct Reader<'a> {
     open: Option<OpenReport>,
 }
 
-impl Reader<'_> {
-    fn line(&mut self, line: &[u8], number: usize) -> Result<(), String> {
-        let unmarked = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        let text = unmarked.trim_ascii();
+impl FileReader<'_> {
+    fn line(&mut self, line: &str, number: usize) -> Result<(), String> {
+        // Each file that `cat` has joined may have had a mark.
+        let text = line.trim_start_matches(BYTE_ORDER_MARK).trim_ascii();
         if text.is_empty() {
             return Ok(());
         }
@@ -155,7 +99,7 @@ impl Reader<'_> {
                  `gpu-expect check` makes one from other results."
             ));
         };
-        let was_killed_while_writing = !line.ends_with(b"\n") && parse::<IgnoredAny>(text).is_err();
+        let was_killed_while_writing = !line.ends_with('\n') && parse::<IgnoredAny>(text).is_err();
         if !was_killed_while_writing {
             return Err(format!("line {number}: {why}"));
         }
@@ -163,7 +107,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn record(&mut self, line: &[u8]) -> Result<(), String> {
+    fn record(&mut self, line: &str) -> Result<(), String> {
         match (kind_of(line)?, &mut self.open) {
             (Kind::Run, open) => {
                 let earlier = open.replace(OpenReport::begin(self.path, line)?);
@@ -181,12 +125,12 @@ impl Reader<'_> {
     }
 }
 
-fn kind_of(line: &[u8]) -> Result<Kind, String> {
+fn kind_of(line: &str) -> Result<Kind, String> {
     // Nearly every line is one of these two, and we write the type first.
-    if line.starts_with(br#"{"type":"result""#) {
+    if line.starts_with(r#"{"type":"result""#) {
         return Ok(Kind::Result);
     }
-    if line.starts_with(br#"{"type":"start""#) {
+    if line.starts_with(r#"{"type":"start""#) {
         return Ok(Kind::Start);
     }
     let head: Head = parse(line)?;
@@ -198,10 +142,8 @@ fn kind_of(line: &[u8]) -> Result<Kind, String> {
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, String> {
-    // Checking the whole line is much quicker than checking each of its strings.
-    let text = str::from_utf8(line).map_err(|why| why.to_string())?;
-    serde_json::from_str(text).map_err(|why| why.to_string())
+fn parse<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
+    serde_json::from_str(line).map_err(|why| why.to_string())
 }
 
 /// Whether the message begins where the output does, perhaps after an exit status.
@@ -217,13 +159,13 @@ fn has_output_as_message(attempt: &Attempt) -> bool {
 struct OpenReport {
     report: Report,
     /// The latest `start` lines. They are parsed only if the run was cut off.
-    starts: VecDeque<Vec<u8>>,
+    starts: VecDeque<String>,
     /// The place of the suite that the last result was in.
     last_suite: usize,
 }
 
 impl OpenReport {
-    fn begin(path: &Path, line: &[u8]) -> Result<Self, String> {
+    fn begin(path: &Path, line: &str) -> Result<Self, String> {
         let mut run: RunRecord = parse(line)?;
         if run.simulated {
             run.machine.origin = Origin::Simulator;
@@ -235,9 +177,9 @@ impl OpenReport {
         })
     }
 
-    fn announce(&mut self, line: SuiteLine) {
-        let mut id = SuiteId::in_package(&line.suite, line.package.as_deref());
-        for alias in line.aliases {
+    fn announce(&mut self, record: SuiteRecord) {
+        let mut id = SuiteId::in_package(&record.id.name, record.id.package.as_deref());
+        for alias in record.id.aliases {
             id.add_alias(alias);
         }
         let suite = self.report.suites.entry(id).or_insert(StoredSuite {
@@ -245,49 +187,46 @@ impl OpenReport {
             ..StoredSuite::default()
         });
         // Two targets may share a name.
-        let sizes = suite.size.zip(line.size);
+        let sizes = suite.size.zip(record.size);
         suite.size = sizes.map(|(so_far, more)| so_far.saturating_add(more));
-        suite.selected = suite.selected.saturating_add(line.selected);
+        suite.selected = suite.selected.saturating_add(record.selected);
     }
 
-    fn start(&mut self, line: &[u8]) {
+    fn start(&mut self, line: &str) {
         let is_full = self.starts.len() == RECENT_STARTS;
         let mut buffer = self.starts.pop_front_if(|_| is_full).unwrap_or_default();
         line.clone_into(&mut buffer);
         self.starts.push_back(buffer);
     }
 
-    fn result(&mut self, line: ResultLine, output: Output) -> Result<(), String> {
-        let card = line.cards.first().copied().unwrap_or(0);
-        if card as usize >= self.report.run.machine.devices.len().max(1) {
-            let name = line.name;
+    fn result(&mut self, mut record: TestRecord, output: Output) -> Result<(), String> {
+        let (name, card) = (&record.name, record.measures.card());
+        if card >= self.report.run.machine.devices.len().max(1) {
             return Err(format!(
                 "`{name}` ran on card {card}, which the run does not have"
             ));
         }
-        let mut attempts = line.attempts;
-        if attempts.iter().all(|attempt| attempt.set_aside) {
-            attempts.push(Attempt::new(line.outcome, line.message));
+        if record.attempts.iter().all(|attempt| attempt.set_aside) {
+            record
+                .attempts
+                .push(Attempt::new(record.outcome, &record.message));
         }
-        let message_is_output = attempts.iter().any(has_output_as_message);
+        upgrade::result(&mut record);
+        let message_is_output = record.attempts.iter().any(has_output_as_message);
         if output == Output::Drop {
-            for attempt in &mut attempts {
+            for attempt in &mut record.attempts {
                 attempt.output = String::new();
             }
         }
-        let mut test = StoredTest::new(line.name, line.aliases, attempts);
-        test.card = card;
-        test.unlisted = line.unlisted;
-        test.message_is_output = message_is_output;
-        test.duration_us = line.duration_us;
-        test.peak_bytes = line.peak_bytes;
-        let suite = self.suite(&line.suite, line.package.as_deref());
-        suite.tests.push(test);
+        // The attempt that decided has it too.
+        record.message = String::new();
+        let suite = self.suite(&record.suite, record.package.as_deref());
+        suite.tests.push(StoredTest::new(record, message_is_output));
         Ok(())
     }
 
-    fn end(&mut self, line: EndLine) {
-        self.report.exit = line.exit;
+    fn end(&mut self, record: EndRecord) {
+        self.report.exit = Some(record.exit);
         let mut suites = self.report.suites.values();
         self.report.complete = suites.all(|suite| suite.listed().count() >= suite.selected);
     }
@@ -317,13 +256,14 @@ impl OpenReport {
     /// Gives each test that started, and has no result, the outcome `missing`.
     fn add_unfinished_tests(&mut self) {
         for line in std::mem::take(&mut self.starts) {
-            let Ok(start) = parse::<StartLine>(&line) else {
+            let Ok(start) = parse::<StartRecord>(&line) else {
                 continue;
             };
             let tests = &mut self.suite(&start.suite, start.package.as_deref()).tests;
-            if !tests.iter().rev().any(|test| test.name == start.name) {
-                let missing = Attempt::new(Outcome::Missing, "it was running when the report ends");
-                tests.push(StoredTest::new(start.name, Box::default(), vec![missing]));
+            if !tests.iter().rev().any(|test| *test.name == start.name) {
+                let why = "it was running when the report ends";
+                let missing = TestRecord::unjudged(&start.name, Outcome::Missing, why);
+                tests.push(StoredTest::new(missing, false));
             }
         }
     }

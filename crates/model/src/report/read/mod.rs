@@ -7,6 +7,7 @@ mod files;
 mod lines;
 mod nextest;
 mod stored;
+mod upgrade;
 
-pub use files::{load, load_with_output};
+pub use files::{load, load_any, load_with_output};
 pub use stored::{Report, StoredSuite, StoredTest};

@@ -62,7 +62,7 @@ impl Whole {
                 let place = *self.tests.entry(key).or_insert(joined.tests.len());
                 match joined.tests.get_mut(place) {
                     // nextest's retries are attempts too.
-                    Some(earlier) => earlier.add_attempts(&test),
+                    Some(earlier) => earlier.add_attempts(test),
                     None => joined.tests.push(test),
                 }
             }

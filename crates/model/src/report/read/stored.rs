@@ -9,7 +9,9 @@ use crate::device::Origin;
 use crate::error::Exit;
 use crate::names::{Named, SuiteId};
 use crate::outcome::{Attempt, Outcome};
+use crate::report::record::{Measures, TestRecord};
 use crate::report::{ErrorRecord, RunRecord};
+use crate::verdict::Verdict;
 
 /// One run: a file, or the files of one nextest run.
 pub struct Report {
@@ -31,24 +33,21 @@ pub struct StoredSuite {
     pub tests: Vec<StoredTest>,
 }
 
-/// One test's result. There may be millions, so it is kept small.
+/// One test's result. There may be millions, so a plain pass is kept small.
 pub struct StoredTest {
     pub name: Box<str>,
-    /// The card that judges it, as a place in the run's devices.
-    pub(super) card: u32,
-    pub(super) unlisted: bool,
+    aliases: Box<[String]>,
+    card: u32,
+    /// No listing showed it, so its suite's `size` and `selected` do not count it.
+    pub unlisted: bool,
+    /// Its verdict by the manifest of that day.
+    pub verdict: Verdict,
     /// A failure's message is just what the program printed, from its start.
     pub message_is_output: bool,
     pub duration_us: Option<u64>,
     pub peak_bytes: Option<u64>,
-    /// `None` for a single pass under one name, which most are.
-    details: Option<Box<Details>>,
-}
-
-struct Details {
-    aliases: Box<[String]>,
-    /// Empty for a single pass.
-    attempts: Box<[Attempt]>,
+    /// The rest of its line. `None` for a single pass with nothing to tell, which most are.
+    record: Option<Box<TestRecord>>,
 }
 
 impl Report {
@@ -68,6 +67,11 @@ impl Report {
         self.suites
             .iter()
             .flat_map(|(id, suite)| suite.tests.iter().map(move |test| (id, test)))
+    }
+
+    /// Whether it gave every selected test a verdict, and was not broken off.
+    pub fn has_ended(&self) -> bool {
+        self.complete && self.exit.is_some_and(|exit| exit <= Exit::Red as u8)
     }
 
     /// Whether it is a shard, or may be one of nextest's partitions.
@@ -112,30 +116,44 @@ impl StoredSuite {
 }
 
 impl StoredTest {
-    pub(super) fn new(name: Box<str>, aliases: Box<[String]>, attempts: Vec<Attempt>) -> Self {
-        let is_single_pass = attempts.len() == 1 && attempts[0].outcome == Outcome::Pass;
-        let attempts = match is_single_pass {
-            true => Box::default(),
-            false => attempts.into(),
-        };
-        let has_details = !is_single_pass || !aliases.is_empty();
+    pub(super) fn new(mut record: TestRecord, message_is_output: bool) -> Self {
+        let is_single_pass =
+            record.attempts.len() == 1 && record.attempts[0].outcome == Outcome::Pass;
+        let is_plain =
+            is_single_pass && record.measures.notes.is_empty() && record.held_by.is_empty();
         Self {
-            name,
-            card: 0,
-            unlisted: false,
-            message_is_output: false,
-            duration_us: None,
-            peak_bytes: None,
-            details: has_details.then(|| Box::new(Details { aliases, attempts })),
+            name: std::mem::take(&mut record.name).into(),
+            aliases: std::mem::take(&mut record.aliases).into(),
+            card: record.measures.card() as u32,
+            unlisted: record.unlisted,
+            verdict: record.verdict,
+            message_is_output,
+            duration_us: record.measures.duration_us,
+            peak_bytes: record.measures.peak_bytes,
+            record: (!is_plain).then(|| Box::new(record)),
         }
     }
 
     /// Appends the attempts of a later result of the same test.
-    pub(super) fn add_attempts(&mut self, later: &Self) {
-        self.details = Some(Box::new(Details {
-            aliases: self.aliases().into(),
-            attempts: [self.attempts(), later.attempts()].concat().into(),
+    pub(super) fn add_attempts(&mut self, later: Self) {
+        let attempts = [self.attempts(), later.attempts()].concat();
+        let blank = || Box::new(TestRecord::unjudged("", Outcome::Pass, ""));
+        let record = self.record.take().or(later.record).unwrap_or_else(blank);
+        self.record = Some(Box::new(TestRecord {
+            attempts,
+            ..*record
         }));
+        self.verdict = self.verdict.max(later.verdict);
+    }
+
+    /// What holds it. A report says so of all but a pass.
+    pub fn held_by(&self) -> &[String] {
+        self.record.as_ref().map_or(&[], |record| &record.held_by)
+    }
+
+    /// What was measured and noted, unless it is a plain pass.
+    pub fn measures(&self) -> Option<&Measures> {
+        Some(&self.record.as_ref()?.measures)
     }
 
     pub fn card(&self) -> usize {
@@ -145,10 +163,9 @@ impl StoredTest {
     /// There is at least one.
     pub fn attempts(&self) -> &[Attempt] {
         static PASS: LazyLock<[Attempt; 1]> = LazyLock::new(|| [Attempt::new(Outcome::Pass, "")]);
-        match &self.details {
-            Some(details) if !details.attempts.is_empty() => &details.attempts,
-            _ => &*PASS,
-        }
+        self.record
+            .as_ref()
+            .map_or(&*PASS, |record| &record.attempts)
     }
 
     /// The outcomes of the attempts that are judged.
@@ -161,8 +178,7 @@ impl StoredTest {
 
     /// Whether it had one attempt, and passed.
     pub fn passed_at_once(&self) -> bool {
-        let details = self.details.as_ref();
-        details.is_none_or(|details| details.attempts.is_empty())
+        matches!(self.attempts(), [only] if only.outcome == Outcome::Pass)
     }
 
     /// Whether it failed, other than through its subtests.
@@ -182,8 +198,6 @@ impl Named for StoredTest {
     }
 
     fn aliases(&self) -> &[String] {
-        self.details
-            .as_ref()
-            .map_or(&[], |details| &details.aliases)
+        &self.aliases
     }
 }

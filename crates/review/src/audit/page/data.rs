@@ -143,9 +143,9 @@ fn expectation(manifest: &Manifest, entry: &Entry) -> String {
         parts.push(format!("in the suite {}", suite.value));
     }
     if let Some(when) = entry.conditions() {
-        let keys = when.keys().into_iter().map(|key| {
-            let value = &manifest.source.text[key.span.clone()];
-            format!("{} = {value}", key.name)
+        let keys = when.clauses.iter().map(|clause| {
+            let value = &manifest.source.text[clause.span.clone()];
+            format!("{} = {value}", clause.key.name)
         });
         parts.push(format!("where {}", Vec::from_iter(keys).join(" and ")));
     }

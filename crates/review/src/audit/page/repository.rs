@@ -1,9 +1,7 @@
 //! What git and the manifest say of the project: its name, its commits, and
 //! where its issues are.
 
-use std::path::Path;
-use std::process::Command;
-
+use model::git;
 use model::manifest::Manifest;
 use model::markdown::is_web_address;
 
@@ -26,7 +24,7 @@ impl<'m> Repository<'m> {
         // In a fork, the issues are upstream.
         let remote = ["upstream", "origin"].iter().find_map(|name| {
             let key = format!("remote.{name}.url");
-            Remote::parse(&git(manifest.folder(), &["config", "--get", &key])?)
+            Remote::parse(&git::ask(manifest.folder(), &["config", "--get", &key])?)
         });
         Self { manifest, remote }
     }
@@ -46,7 +44,7 @@ impl<'m> Repository<'m> {
         let commit = format!("{id}^{{commit}}");
         let log = ["log", "-1", "--no-show-signature", "--format=%cs"];
         let args = [&log[..], &["--end-of-options", &commit]].concat();
-        git(self.manifest.folder(), &args)
+        git::ask(self.manifest.folder(), &args)
     }
 
     pub(super) fn commit_link(&self, id: &str) -> Option<String> {
@@ -112,14 +110,6 @@ impl Remote {
 
 fn is_number(text: &str) -> bool {
     text.parse::<u64>().is_ok()
-}
-
-/// What git prints, if it is there and succeeds.
-fn git(folder: &Path, args: &[&str]) -> Option<String> {
-    let mut command = Command::new("git");
-    let output = command.arg("-C").arg(folder).args(args).output().ok()?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    output.status.success().then(|| text.trim().to_owned())
 }
 
 #[cfg(test)]

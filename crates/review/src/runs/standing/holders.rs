@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::names::{Named, holders};
+use model::names::Named;
 use model::outcome::Outcome;
 
 use super::suite::{Standing, Stopped};
@@ -20,7 +20,7 @@ impl<'r> Standing<'_, 'r> {
     /// Whether the run skipped or failed what holds this test.
     pub(super) fn stops_at_what_holds(&self, run: &Run, red: &Stored) -> bool {
         let stopped = self.stopped.get_or_init(|| self.find_stopped());
-        let mut holders = red.test.spellings().flat_map(holders);
+        let mut holders = red.test.held_by().iter().map(String::as_str);
         holders.any(|name| run.places.iter().any(|at| stopped.contains(&(*at, name))))
             || self.stops_at_a_whole_test(run, red)
     }

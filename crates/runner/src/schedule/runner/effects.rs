@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use model::ending::Ending;
 use model::error::{Error, Result};
 use model::outcome::{Attempt, Outcome};
 use model::report::ErrorRecord;
+use model::termination::Termination;
 use model::text;
 use native::codes::Code;
 use native::faults;
@@ -13,8 +13,9 @@ use native::faults;
 use super::state::{Runner, SpareNeed};
 use crate::batch::{Conclusion, Effect, Rerun, TestIndex};
 use crate::environment::unguarded;
+use crate::framework::ProgramId;
 use crate::pool::CardSet;
-use crate::schedule::job::{Company, Job};
+use crate::schedule::job::{Isolation, Job};
 use crate::schedule::retry::{self, Then};
 
 /// After this many processes of a program in a row give no result, the
@@ -22,8 +23,12 @@ use crate::schedule::retry::{self, Then};
 const MOST_FALSE_STARTS: usize = 3;
 
 impl<'a> Runner<'a, '_> {
-    /// `ending` is the process's, once it is gone.
-    pub(super) fn apply_effects(&mut self, place: usize, ending: Option<Ending>) -> Result<()> {
+    /// `termination` is the process's, once it is gone.
+    pub(super) fn apply_effects(
+        &mut self,
+        place: usize,
+        termination: Option<Termination>,
+    ) -> Result<()> {
         let (program, cards) = (self.processes[place].program, self.processes[place].cards);
         let suite = self.context.programs[program].suite();
         for effect in self.processes[place].take_effects() {
@@ -38,7 +43,7 @@ impl<'a> Runner<'a, '_> {
                 }
                 Effect::Concluded(test, conclusion) => {
                     self.false_starts[program] = 0;
-                    self.conclude(place, test, *conclusion, ending)?;
+                    self.conclude(place, test, *conclusion, termination)?;
                 }
                 // Its prelude ended the process, and would do so again.
                 Effect::Requeue(test, _)
@@ -46,14 +51,14 @@ impl<'a> Runner<'a, '_> {
                         .job(test)
                         .is_some_and(|job| !job.prelude().is_empty()) =>
                 {
-                    self.conclude(place, test, Conclusion::default(), ending)?;
+                    self.conclude(place, test, Conclusion::default(), termination)?;
                 }
                 Effect::Requeue(test, rerun) => {
                     if let Some(job) = process.take_job(test) {
                         self.requeue(job, rerun);
                     }
                 }
-                Effect::Stop => process.child.stop(Ending::Stopped),
+                Effect::Stop => process.child.stop(Termination::Stopped),
                 Effect::Fatal(why) => return Err(Error::Input(why)),
                 Effect::Unguarded(why) => return Err(unguarded(&suite.name, &why)),
                 Effect::CardFault(code) => self.take_out(cards, code),
@@ -74,7 +79,7 @@ impl<'a> Runner<'a, '_> {
                     self.spares[program] = SpareNeed::RuledOut
                 }
                 Effect::ExitedBeforeAnyTest { output } => {
-                    self.false_start(place, ending, &output)?
+                    self.false_start(place, termination, &output)?
                 }
             }
         }
@@ -86,7 +91,7 @@ impl<'a> Runner<'a, '_> {
         place: usize,
         test: TestIndex,
         conclusion: Conclusion,
-        ending: Option<Ending>,
+        termination: Option<Termination>,
     ) -> Result<()> {
         let Some(mut job) = self.processes[place].take_job(test) else {
             return Ok(());
@@ -101,15 +106,21 @@ impl<'a> Runner<'a, '_> {
         }
         let (process, before) = (&self.processes[place], conclusion.tests_before);
         if conclusion.did_harm {
-            self.results.convict(&job);
+            self.results.clear_suspicions_of(&job);
         }
-        let company = || process.tests_before(test, before);
-        let then = retry::after(self.context, &mut job, (conclusion, process.cards), company);
+        let predecessors = || process.tests_before(test, before);
+        let then = retry::after(
+            self.context,
+            &mut job,
+            (conclusion, process.cards),
+            predecessors,
+        );
         if then == Then::Finish {
             self.order.finish(&job);
-            return self
-                .results
-                .finish(job, ending.map(|ending| (&process.invocation, ending)));
+            return self.results.finish(
+                job,
+                termination.map(|termination| (&process.invocation, termination)),
+            );
         }
         if let Some(search) = job
             .investigation
@@ -118,7 +129,7 @@ impl<'a> Runner<'a, '_> {
         {
             self.results.recorder.console.line(&text::one_line(&format!(
                 "blame: run {} of `{}`, after {}",
-                search.inquiry.experiments,
+                search.bisect.experiments,
                 job.name(),
                 text::count(job.prelude().len(), "other test")
             )));
@@ -130,7 +141,7 @@ impl<'a> Runner<'a, '_> {
 
     fn requeue(&mut self, mut job: Job<'a>, rerun: Rerun) {
         if let Rerun::Alone(attempts) = rerun {
-            job.company = Company::Alone;
+            job.isolation = Isolation::Alone;
             job.attempts
                 .extend(attempts.into_iter().map(|attempt| Attempt {
                     set_aside: true,
@@ -141,7 +152,12 @@ impl<'a> Runner<'a, '_> {
         self.should_schedule = true;
     }
 
-    fn false_start(&mut self, place: usize, ending: Option<Ending>, output: &str) -> Result<()> {
+    fn false_start(
+        &mut self,
+        place: usize,
+        termination: Option<Termination>,
+        output: &str,
+    ) -> Result<()> {
         let process = &self.processes[place];
         self.false_starts[process.program] += 1;
         if self.false_starts[process.program] < MOST_FALSE_STARTS {
@@ -151,30 +167,34 @@ impl<'a> Runner<'a, '_> {
             .schedule
             .may_fail_to_start
         {
-            return self.give_up_program(process.program, ending, output);
+            return self.give_up_program(process.program, termination, output);
         }
         let suite = &self.context.programs[process.program].suite().name;
         let what = format!(
             "{MOST_FALSE_STARTS} processes of {suite} in a row ended before any test began."
         );
-        let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
+        let how = termination
+            .map(|termination| termination.to_string())
+            .unwrap_or_default();
         Err(self.broken(process.program, &process.invocation, &what, &how, output))
     }
 
     /// Charges the way that its last process ended to each test that waits.
     fn give_up_program(
         &mut self,
-        program: usize,
-        ending: Option<Ending>,
+        program: ProgramId,
+        termination: Option<Termination>,
         output: &str,
     ) -> Result<()> {
-        let outcome = match ending {
-            None | Some(Ending::SUCCESS | Ending::Stopped) => Outcome::Missing,
-            Some(Ending::Status(_)) => Outcome::Fail,
-            Some(Ending::Signal(_)) => Outcome::Crash,
-            Some(Ending::TimedOut(_)) => Outcome::Timeout,
+        let outcome = match termination {
+            None | Some(Termination::SUCCESS | Termination::Stopped) => Outcome::Missing,
+            Some(Termination::Status(_)) => Outcome::Fail,
+            Some(Termination::Signal(_)) => Outcome::Crash,
+            Some(Termination::TimedOut(_)) => Outcome::Timeout,
         };
-        let how = ending.map(|ending| ending.to_string()).unwrap_or_default();
+        let how = termination
+            .map(|termination| termination.to_string())
+            .unwrap_or_default();
         // Launchers frame their errors in rules, which would hide the cause in a summary.
         let has_words = |line: &&str| line.contains(char::is_alphanumeric);
         let said: Vec<&str> = output.lines().filter(has_words).collect();
@@ -199,16 +219,14 @@ impl<'a> Runner<'a, '_> {
 
     /// No further test gets these cards, and those that have one run again.
     fn take_out(&mut self, cards: CardSet, code: &Code) {
-        let all = self.cards.pool.cards();
-        let uuids: Vec<&str> = cards.iter().map(|card| all[card].uuid.as_str()).collect();
         let why = faults::explain("a test's call", code.number);
-        let warning = format!("{} is taken out: {why}", uuids.join(", "));
+        let warning = format!("{} is taken out: {why}", self.cards.uuids(cards));
         self.results.recorder.console.warn(&warning);
         self.cards.pool.take_out(cards);
         for process in &mut self.processes {
             if process.cards.without(cards) != process.cards {
-                process.batch.abandon();
-                process.child.stop(Ending::Stopped);
+                process.batch.abandon("its card was taken out");
+                process.child.stop(Termination::Stopped);
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use model::ending::Ending;
 use model::error::{Error, Result};
+use model::termination::Termination;
 use model::text;
 
 use super::spares::initial_needs;
@@ -70,7 +70,7 @@ impl<'a> Runner<'a, '_> {
             for process in &mut self.processes {
                 // One that is between tests may still tear its fixtures down.
                 match process.batch.has_work() {
-                    true => process.child.stop(Ending::Stopped),
+                    true => process.child.stop(Termination::Stopped),
                     false => process.retire(),
                 }
             }
@@ -95,7 +95,7 @@ impl<'a> Runner<'a, '_> {
     fn publish_progress(&mut self) -> Result<()> {
         let recorder = &mut *self.results.recorder;
         let is_idle = !self.processes.iter().any(TestProcess::is_at_work);
-        let lock_timeout = self.context.config.options.lock_timeout.0;
+        let lock_timeout = self.context.config.options.leasing.lock_timeout.0;
         self.cards
             .note_wait(is_idle, lock_timeout, &mut recorder.console)?;
         let current = self
@@ -130,15 +130,16 @@ impl<'a> Runner<'a, '_> {
     fn attend(&mut self, place: usize) -> Result<()> {
         let echoes = self.context.config.preferences.echo;
         let echo = echoes.then_some(&mut self.results.recorder.console);
-        let ending = self.processes[place].attend(echo);
-        self.apply_effects(place, ending)?;
-        if let Some(grant) = self.processes[place].release(ending.is_some()) {
+        let termination = self.processes[place].attend(echo);
+        self.apply_effects(place, termination)?;
+        if let Some(grant) = self.processes[place].release(termination.is_some()) {
             self.cards.give_back(grant);
             self.should_schedule = true;
         }
-        if ending.is_some() {
+        if termination.is_some() {
             let gone = self.processes.swap_remove(place);
-            if !gone.is_unused() && (!gone.batch.can_continue() || ending != Some(Ending::SUCCESS))
+            if !gone.is_unused()
+                && (!gone.batch.can_continue() || termination != Some(Termination::SUCCESS))
             {
                 self.want_spare(gone.program);
             }

@@ -1,8 +1,8 @@
 //! Starts batches, as cards and their programs' schedules allow.
 
-use model::ending::Ending;
 use model::error::Result;
 use model::outcome::{Attempt, Outcome};
+use model::termination::Termination;
 
 use super::state::Runner;
 use crate::framework::Feed;
@@ -14,7 +14,7 @@ use crate::schedule::order::Readiness;
 use crate::schedule::process::{TestProcess, invocation_for, names_to_run};
 
 /// What a shell gives for a program that cannot be started.
-const CANNOT_EXECUTE: Ending = Ending::Status(126);
+const CANNOT_EXECUTE: Termination = Termination::Status(126);
 
 impl<'a> Runner<'a, '_> {
     /// Starts every batch that can start now.

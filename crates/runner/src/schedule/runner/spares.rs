@@ -5,11 +5,11 @@
 //! guarded like any other process, and holds no lease: it lives only beside a
 //! process of ours that does.
 
-use model::ending::Ending;
+use model::termination::Termination;
 
 use super::state::{Runner, SpareNeed};
 use crate::batch::OnFault;
-use crate::framework::Feed;
+use crate::framework::{Feed, ProgramId};
 use crate::pool::{CardSet, Request};
 use crate::schedule::context::RunContext;
 use crate::schedule::job::Job;
@@ -32,7 +32,7 @@ pub(super) fn initial_needs(context: &RunContext, jobs: &[Job]) -> Vec<SpareNeed
 
 impl Runner<'_, '_> {
     /// A process has ended with tests still to run.
-    pub(super) fn want_spare(&mut self, program: usize) {
+    pub(super) fn want_spare(&mut self, program: ProgramId) {
         if self.spares[program] == SpareNeed::NotYet {
             self.spares[program] = SpareNeed::Wanted;
         }
@@ -49,7 +49,7 @@ impl Runner<'_, '_> {
         {
             if spare.cards.without(cards) != spare.cards {
                 self.spares[spare.program] = SpareNeed::RuledOut;
-                spare.child.stop(Ending::Stopped);
+                spare.child.stop(Termination::Stopped);
                 found = true;
             }
         }
@@ -72,7 +72,7 @@ impl Runner<'_, '_> {
             .processes
             .iter()
             .filter(|process| self.deserves_spare(process));
-        let mut places: Vec<(usize, CardSet)> =
+        let mut places: Vec<(ProgramId, CardSet)> =
             deserving.map(|own| (own.program, own.cards)).collect();
         let mut seen = std::collections::HashSet::new();
         places.retain(|place| seen.insert(*place));
@@ -86,7 +86,7 @@ impl Runner<'_, '_> {
                 .position(|place| *place == (spare.program, spare.cards))
             {
                 Some(served) => _ = places.swap_remove(served),
-                None => spare.child.stop(Ending::Stopped),
+                None => spare.child.stop(Termination::Stopped),
             }
         }
         for (program, cards) in places {

@@ -5,6 +5,7 @@ use std::time::Instant;
 use model::error::{Error, Result};
 use model::outcome::Attempt;
 
+use crate::framework::ProgramId;
 use crate::process::Invocation;
 use crate::schedule::cards::Cards;
 use crate::schedule::context::RunContext;
@@ -41,7 +42,7 @@ pub(super) struct Runner<'a, 'r> {
 }
 
 impl<'a> Runner<'a, '_> {
-    pub(super) fn programs_at_work(&self) -> Vec<usize> {
+    pub(super) fn programs_at_work(&self) -> Vec<ProgramId> {
         let at_work = self.processes.iter().filter(|process| process.is_at_work());
         at_work.map(|process| process.program).collect()
     }
@@ -60,7 +61,7 @@ impl<'a> Runner<'a, '_> {
     /// The error for a process that could not run tests at all.
     pub(super) fn broken(
         &self,
-        program: usize,
+        program: ProgramId,
         failed: &Invocation,
         what: &str,
         how: &str,

@@ -3,18 +3,18 @@
 //! It is a state machine over places in the list of those tests. Each
 //! experiment is one process: some of them, and then the victim.
 
-/// An inquiry makes no more experiments than this.
+/// A bisect makes no more experiments than this.
 const MOST_EXPERIMENTS: usize = 64;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Next {
     /// Run these tests, then the victim, and tell whether it failed.
     Run(Vec<usize>),
-    Done(Finding),
+    Done(Cause),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Finding {
+pub(super) enum Cause {
     FailsAlone,
     /// It passed alone, and also after the very same tests.
     DoesNotRepeat,
@@ -32,7 +32,7 @@ enum Stage {
     Replay,
     /// The victim fails after the first `enough` candidates and the culprits,
     /// and not after the first `too_few` and the culprits.
-    Bisect {
+    Halving {
         too_few: usize,
     },
     /// Do the culprits that are known suffice?
@@ -40,23 +40,23 @@ enum Stage {
 }
 
 #[derive(Debug)]
-pub(super) struct Inquiry {
+pub(super) struct Bisect {
     stage: Stage,
     /// With this many of the first tests, and the culprits, the victim fails.
     enough: usize,
     /// Tests without which it passes. They all come after the first `enough`.
     culprits: Vec<usize>,
-    /// Whether to go on from "its company" to "these very tests".
+    /// Whether to go on from "the tests before it" to "these very tests".
     names_culprits: bool,
     pub experiments: usize,
 }
 
-impl Inquiry {
-    /// The victim failed after `company` other tests. The first experiment runs it alone.
-    pub(super) fn new(company: usize, names_culprits: bool) -> Self {
+impl Bisect {
+    /// The victim failed after `predecessors` other tests. The first experiment runs it alone.
+    pub(super) fn new(predecessors: usize, names_culprits: bool) -> Self {
         Self {
             stage: Stage::Alone,
-            enough: company,
+            enough: predecessors,
             culprits: Vec::new(),
             names_culprits,
             experiments: 1,
@@ -66,17 +66,17 @@ impl Inquiry {
     /// Takes the result of the last experiment.
     pub(super) fn next(&mut self, has_failed: bool) -> Next {
         match (self.stage, has_failed) {
-            (Stage::Alone, true) => Next::Done(Finding::FailsAlone),
-            (Stage::Alone, false) if self.enough == 0 => Next::Done(Finding::DoesNotRepeat),
+            (Stage::Alone, true) => Next::Done(Cause::FailsAlone),
+            (Stage::Alone, false) if self.enough == 0 => Next::Done(Cause::DoesNotRepeat),
             (Stage::Alone, false) => self.run(Stage::Replay, self.enough),
-            (Stage::Replay, false) => Next::Done(Finding::DoesNotRepeat),
+            (Stage::Replay, false) => Next::Done(Cause::DoesNotRepeat),
             (Stage::Replay, true) if !self.names_culprits => self.done(false),
-            (Stage::Replay, true) | (Stage::CulpritsOnly, false) => self.bisect(0),
-            (Stage::Bisect { too_few }, true) => {
+            (Stage::Replay, true) | (Stage::CulpritsOnly, false) => self.halve(0),
+            (Stage::Halving { too_few }, true) => {
                 self.enough = too_few.midpoint(self.enough);
-                self.bisect(too_few)
+                self.halve(too_few)
             }
-            (Stage::Bisect { too_few }, false) => self.bisect(too_few.midpoint(self.enough)),
+            (Stage::Halving { too_few }, false) => self.halve(too_few.midpoint(self.enough)),
             (Stage::CulpritsOnly, true) => {
                 self.enough = 0;
                 self.done(true)
@@ -84,9 +84,9 @@ impl Inquiry {
         }
     }
 
-    fn bisect(&mut self, too_few: usize) -> Next {
+    fn halve(&mut self, too_few: usize) -> Next {
         if self.enough - too_few > 1 {
-            return self.run(Stage::Bisect { too_few }, too_few.midpoint(self.enough));
+            return self.run(Stage::Halving { too_few }, too_few.midpoint(self.enough));
         }
         // That one test makes the difference.
         self.enough -= 1;
@@ -108,7 +108,7 @@ impl Inquiry {
 
     fn done(&self, is_smallest: bool) -> Next {
         let tests = self.with_culprits(self.enough);
-        Next::Done(Finding::FailsAfter { tests, is_smallest })
+        Next::Done(Cause::FailsAfter { tests, is_smallest })
     }
 
     fn with_culprits(&self, first: usize) -> Vec<usize> {
@@ -120,19 +120,19 @@ impl Inquiry {
 mod tests {
     use super::*;
 
-    /// The finding for a victim that fails after all of `causes`, and the experiments made.
-    fn inquire(company: usize, causes: &[usize]) -> (Finding, usize) {
-        let (mut inquiry, mut before) = (Inquiry::new(company, true), Vec::new());
+    /// The cause for a victim that fails after all of `causes`, and the experiments made.
+    fn bisect_for(predecessors: usize, causes: &[usize]) -> (Cause, usize) {
+        let (mut bisect, mut before) = (Bisect::new(predecessors, true), Vec::new());
         loop {
-            match inquiry.next(causes.iter().all(|cause| before.contains(cause))) {
+            match bisect.next(causes.iter().all(|cause| before.contains(cause))) {
                 Next::Run(tests) => before = tests,
-                Next::Done(finding) => return (finding, inquiry.experiments),
+                Next::Done(cause) => return (cause, bisect.experiments),
             }
         }
     }
 
-    fn smallest(tests: &[usize]) -> Finding {
-        Finding::FailsAfter {
+    fn smallest(tests: &[usize]) -> Cause {
+        Cause::FailsAfter {
             tests: tests.to_vec(),
             is_smallest: true,
         }
@@ -141,8 +141,8 @@ mod tests {
     #[test]
     fn one_culprit_is_found_wherever_it_is() {
         for culprit in 0..199 {
-            let (finding, experiments) = inquire(199, &[culprit]);
-            assert_eq!(finding, smallest(&[culprit]));
+            let (cause, experiments) = bisect_for(199, &[culprit]);
+            assert_eq!(cause, smallest(&[culprit]));
             assert!(experiments <= 11, "{experiments} for {culprit}");
         }
     }
@@ -152,14 +152,17 @@ mod tests {
         for (first, second) in
             (0..40).flat_map(|second| (0..second).map(move |first| (first, second)))
         {
-            assert_eq!(inquire(40, &[first, second]).0, smallest(&[first, second]));
+            assert_eq!(
+                bisect_for(40, &[first, second]).0,
+                smallest(&[first, second])
+            );
         }
     }
 
     #[test]
     fn at_the_limit_it_gives_a_set_that_still_fails() {
         let causes: Vec<usize> = (0..200).step_by(5).collect();
-        let (Finding::FailsAfter { tests, is_smallest }, experiments) = inquire(200, &causes)
+        let (Cause::FailsAfter { tests, is_smallest }, experiments) = bisect_for(200, &causes)
         else {
             panic!("the failure repeats");
         };

@@ -26,7 +26,7 @@ const SIGNALS: &[(i32, &str)] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum Termination {
     Status(i32),
     Signal(i32),
     /// We ended it, at this limit.
@@ -35,12 +35,12 @@ pub enum Ending {
     Stopped,
 }
 
-impl Ending {
+impl Termination {
     pub const SUCCESS: Self = Self::Status(0);
     pub const KILLED: Self = Self::Signal(9);
 }
 
-impl fmt::Display for Ending {
+impl fmt::Display for Termination {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Status(status) => write!(f, "exit status {status}"),

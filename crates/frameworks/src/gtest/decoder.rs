@@ -1,14 +1,13 @@
-//! Follows the console output of a live GoogleTest process.
+//! Follows the console output of a GoogleTest process, live or in a log.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use model::capture::Capture;
 use model::outcome::Outcome;
-use runner::batch::{Event, Sink};
-use runner::framework::Decoder;
+use runner::batch::{Decoder, Event, Sink};
 
-use crate::gtest::console::{self, Line};
+use super::console::{self, Line};
 
 /// GoogleTest reports the tests of a suite whose `SetUpTestSuite` failed as
 /// skipped. They get that failure instead, so that an entry can expect it.
@@ -35,6 +34,18 @@ fn is_failure_heading(line: &str) -> bool {
 }
 
 impl ConsoleDecoder {
+    /// Whether the tests of a suite were given the failure that the summary tells
+    /// of in `Pool: SetUpTestSuite or TearDownTestSuite`.
+    pub(super) fn has_charged(&self, summary: &str) -> bool {
+        summary
+            .rsplit_once(": ")
+            .is_some_and(|(suite, _)| self.charged.contains(suite))
+    }
+
+    pub(super) fn has_charged_any(&self) -> bool {
+        !self.charged.is_empty()
+    }
+
     fn output(&mut self, text: &str, sink: &mut dyn Sink) {
         match &mut self.stage {
             Stage::SettingUp(output) => output.push(text),
@@ -81,11 +92,7 @@ impl Decoder for ConsoleDecoder {
                 self.charged.insert(self.suite.clone());
             }
             (Event::End(end), _) => end.duration = time_taken(text),
-            (Event::Error(message), _)
-                if message
-                    .rsplit_once(": ")
-                    .is_some_and(|(suite, _)| self.charged.contains(suite)) =>
-            {
+            (Event::Error(message), _) if self.has_charged(message) => {
                 event = Event::Progress;
             }
             _ => {}

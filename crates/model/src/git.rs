@@ -1,0 +1,53 @@
+//! Asks git about the repository that holds a folder.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
+
+use crate::debug;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("git cannot be run: {0}")]
+    Absent(#[from] std::io::Error),
+    /// With what it said.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// What `git ARGS` prints in `folder`.
+pub fn run(folder: &Path, args: &[&str]) -> Result<Vec<u8>, GitError> {
+    debug!("command: git -C {} {}", folder.display(), args.join(" "));
+    let mut git = Command::new("git");
+    git.arg("-C").arg(folder).args(args).stdin(Stdio::null());
+    // Even a question would take the lock on the index, and fail a commit that is made meanwhile.
+    git.env("GIT_OPTIONAL_LOCKS", "0");
+    let output = git.output()?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(GitError::Failed(said.trim().to_owned()));
+    }
+    Ok(output.stdout)
+}
+
+/// The same as trimmed text. `None` without git, or outside a repository.
+pub fn ask(folder: &Path, args: &[&str]) -> Option<String> {
+    let output = run(folder, args).ok()?;
+    Some(String::from_utf8_lossy(&output).trim().to_owned())
+}
+
+/// The commit that is checked out, or else the one that CI names.
+pub fn head(folder: &Path) -> Option<String> {
+    let mut variables = ["GITHUB_SHA", "CI_COMMIT_SHA"].into_iter();
+    ask(folder, &["rev-parse", "HEAD"])
+        .or_else(|| variables.find_map(|name| std::env::var(name).ok()))
+}
+
+/// When the commit that is checked out was made.
+pub fn head_time(folder: &Path) -> Option<SystemTime> {
+    let seconds = ask(
+        folder,
+        &["log", "-1", "--no-show-signature", "--format=%ct"],
+    )?;
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.parse().ok()?))
+}

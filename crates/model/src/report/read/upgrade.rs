@@ -1,0 +1,22 @@
+//! Brings the reports of release 0.1.0 to today's shape, as they are read.
+
+use crate::report::record::TestRecord;
+use crate::verdict::Verdict;
+
+/// The failed test of a Go package that cannot list its tests.
+const WHOLE_PACKAGE: &str = "TestMain";
+
+/// Such a report does not say what holds a test, so every name that it could
+/// have is taken: for `t/a.py::b[1]`, those are `t/a.py::b`, `t/a.py` and so on.
+pub(super) fn result(record: &mut TestRecord) {
+    if record.verdict == Verdict::Pass {
+        return;
+    }
+    for name in std::iter::once(&record.name).chain(&record.aliases) {
+        let ends = name.rmatch_indices([':', '/', '.', '[']);
+        record
+            .held_by
+            .extend(ends.map(|(end, _)| name[..end].to_owned()));
+    }
+    record.held_by.push(WHOLE_PACKAGE.into());
+}

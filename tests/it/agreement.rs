@@ -1,0 +1,112 @@
+//! `run`, and `check` of the same program's own output, give the same verdicts.
+
+use crate::support::*;
+
+/// `bare` is a shell line that writes `results` as the tool does by itself.
+#[track_caller]
+fn agree(project: &Project, command: &str, bare: &str) {
+    let run = project.command(&format!("run -- {command}")).on("gb10");
+    let status = run.env("CC", "cc").ran().code;
+    let verdicts = project.each("verdict");
+    for kind in ["=pass", "=expected-divergence", "=unexpected-failure"] {
+        assert!(verdicts.contains(kind), "no {kind} in {verdicts}");
+    }
+    project.shell(&format!("{bare}; true"));
+    let check = project.command("check --device gb10 results").ran();
+    assert_eq!((project.each("verdict"), check.code), (verdicts, status));
+}
+
+fn known() -> Project {
+    Project::new(&entry("*known*", "all = 'fail'\nmessage = 'no pools'"))
+}
+
+fn compiled(source: &str, libraries: &str) -> Project {
+    let project = known();
+    project.write("t.cc", source);
+    project.shell(&format!("c++ t.cc {libraries} -o t"));
+    project
+}
+
+#[test]
+fn libtest() {
+    let project = known();
+    let source = r#"#[test] fn good() {}
+        #[test] fn known() { panic!("no pools") }
+        #[test] fn known_otherwise() { panic!("sums differ") }
+        #[test] #[ignore] fn left() {}"#;
+    project.write("t.rs", source);
+    project.shell("rustc --test t.rs");
+    agree(&project, "./t", "./t > results");
+}
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn googletest_with_a_failed_suite_set_up() {
+    let source = r#"#include <gtest/gtest.h>
+        struct known : testing::Test { static void SetUpTestSuite() { FAIL() << "no pools"; } };
+        TEST_F(known, Trim) {}
+        TEST(Copy, Good) {}
+        TEST(Copy, Bad) { FAIL(); }
+        TEST(Copy, Left) { GTEST_SKIP(); }"#;
+    let project = compiled(source, "-lgtest -lgtest_main");
+    agree(&project, "./t", "./t > results");
+}
+
+const CASES: &str = r#"
+    TEST_CASE("good") { CHECK(true); }
+    TEST_CASE("known") { FAIL("no pools"); }
+    TEST_CASE("bad") { CHECK(false); }"#;
+
+#[test]
+#[ignore = "needs doctest"]
+fn doctest() {
+    let head = "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>";
+    let project = compiled(&format!("{head}{CASES}"), "");
+    agree(&project, "./t", "./t -r=junit > results");
+}
+
+#[test]
+#[ignore = "needs Catch2"]
+fn catch2() {
+    let head = "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>";
+    let project = compiled(&format!("{head}{CASES}"), "");
+    agree(&project, "./t", "./t -r junit > results");
+}
+
+#[test]
+#[ignore = "needs CMake"]
+fn ctest() {
+    let project = known();
+    let tests = r#"add_test(good true)
+        add_test(known sh -c "echo no pools; false")
+        add_test(bad false)"#;
+    project.write("CTestTestfile.cmake", tests);
+    agree(&project, "ctest", "ctest --output-on-failure > results");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest() {
+    let project = known();
+    let source = "import pytest\ndef test_good(): pass\ndef test_bad(): assert 0\n\
+                  def test_known(): raise OSError('no pools')\ndef test_left(): pytest.skip()";
+    project.write("test_a.py", source);
+    agree(&project, "pytest", "pytest --junitxml results");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn go() {
+    let project = known();
+    project.write("go.mod", "module example.com/m\ngo 1.20\n");
+    let source = r#"package m
+        import "testing"
+        func TestGood(t *testing.T) {}
+        func TestBad(t *testing.T) { t.Fail() }
+        func TestTable(t *testing.T) {
+            t.Run("known", func(t *testing.T) { t.Fatal("no pools") })
+            t.Run("left", func(t *testing.T) { t.Skip() })
+        }"#;
+    project.write("m_test.go", source);
+    agree(&project, "go test", "go test -json > results");
+}

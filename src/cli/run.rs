@@ -44,6 +44,9 @@ pub(super) struct Run {
     /// Print what would run where, and what is withheld and why
     #[arg(long)]
     dry_run: bool,
+    /// What the command selects is the whole suite, so min-passed applies
+    #[arg(long)]
+    full: bool,
     /// Start no more tests after the first red verdict
     #[arg(long)]
     fail_fast: bool,
@@ -67,7 +70,7 @@ impl Run {
         let judging = &self.options.judging;
         if !self.dry_run && self.debugger.is_none() {
             let words = self.command.iter().map(String::as_str);
-            recording::forget_earlier(judging, self.options.inputs().chain(words))?;
+            recording::check_outputs(judging, self.options.inputs().chain(words))?;
         }
         let manifest = Manifest::load(judging.file.manifest.as_deref())?;
         let is_watched = std::io::stdout().is_terminal() && std::env::var_os("CI").is_none();
@@ -101,8 +104,9 @@ impl Run {
                 .clone()
                 .map(|words| Debugger::Command(words.0)),
         };
+        let mut report = schedule::PendingReport::open(&config)?;
         let expansion = kinds::expand(&command, self.kind);
-        let mut expansion = expansion.map_err(|why| schedule::could_not_begin(&config, why))?;
+        let mut expansion = expansion.map_err(|why| report.abandon(&config, why))?;
         for note in &expansion.notes {
             say(&format!("note: {}\n", one_line(note)))?;
         }
@@ -111,10 +115,11 @@ impl Run {
         config.probe_like = expansion.probe_like;
         config.preferences = expansion.preferences;
         config.preferences.dry_run |= self.dry_run;
+        config.preferences.is_full |= self.full;
         if self.fail_fast {
             config.preferences.most_failures = Some(1);
         }
-        schedule::run(&config, expansion.list)
+        schedule::run(&config, report, expansion.list)
     }
 
     /// This command up to the suite's, for rerunning one test.
@@ -128,7 +133,9 @@ impl Run {
             let flag = arg.split('=').next().unwrap_or_default();
             if NOT_FOR_RERUNS.contains(&arg.as_str()) {
                 own.next();
-            } else if !NOT_FOR_RERUNS.contains(&flag) && arg != "--" && arg != "--blame" {
+            } else if !NOT_FOR_RERUNS.contains(&flag)
+                && !["--", "--blame", "--full"].contains(&flag)
+            {
                 kept.push(arg.clone());
             }
         }

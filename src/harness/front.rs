@@ -103,7 +103,7 @@ fn run(
     arguments.select(&mut tests);
     let debugger = debugger_for(&tests, &options);
     if run_id.is_none() && debugger.is_none() {
-        recording::forget_earlier(&options.judging, options.inputs())?;
+        recording::check_outputs(&options.judging, options.inputs())?;
     }
     let manifest = Manifest::load(options.judging.file.manifest.as_deref())?;
     // nextest starts no process for an ignored test. One process records them all, so that the
@@ -144,7 +144,8 @@ fn run(
         rerun,
     };
     let listed = ListedProgram::new(program, Box::new(Worker), tests);
-    schedule::run(&config, |_| {
+    let report = schedule::PendingReport::open(&config)?;
+    schedule::run(&config, report, |_| {
         Ok(Listing::of(vec![listed]).leaving_out(neighbours))
     })
 }

@@ -7,13 +7,20 @@ use crate::support::*;
 fn agree(project: &Project, command: &str, bare: &str) {
     let run = project.command(&format!("run -- {command}")).on("gb10");
     let status = run.env("CC", "cc").ran().code;
-    let verdicts = project.each("verdict");
+    let verdicts = verdicts_in(project);
     for kind in ["=pass", "=expected-divergence", "=unexpected-failure"] {
         assert!(verdicts.contains(kind), "no {kind} in {verdicts}");
     }
     project.shell(&format!("{bare}; true"));
     let check = project.command("check --device gb10 results").ran();
-    assert_eq!((project.each("verdict"), check.code), (verdicts, status));
+    assert_eq!((verdicts_in(project), check.code), (verdicts, status));
+}
+
+/// JUnit puts a class before each name.
+fn verdicts_in(project: &Project) -> String {
+    let each = project.each("verdict");
+    let names = each.split(' ').filter_map(|one| one.rsplit("::").next());
+    Vec::from_iter(names).join(" ")
 }
 
 fn known() -> Project {
@@ -54,7 +61,7 @@ fn googletest_with_a_failed_suite_set_up() {
 
 const CASES: &str = r#"
     TEST_CASE("good") { CHECK(true); }
-    TEST_CASE("known") { FAIL("no pools"); }
+    TEST_CASE("known") { CHECK(std::string("no pools").empty()); }
     TEST_CASE("bad") { CHECK(false); }"#;
 
 #[test]

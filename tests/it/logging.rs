@@ -11,7 +11,7 @@ fn run(project: &Project) -> Call {
 fn debug_tells_of_the_probe_each_command_each_lease_and_each_replacement() {
     let project = Project::new("").with_libtest();
     let ran = run(&project).env("GPU_EXPECT_LOG", "debug").exits(1);
-    ran.says("debug: probed")
+    ran.says("NVIDIA GB10")
         .says("LD_PRELOAD=")
         .says("lease")
         .says("SIGSEGV");

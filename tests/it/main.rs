@@ -25,6 +25,7 @@ mod guard_faults;
 mod harness;
 mod harness_flags;
 mod identity;
+mod keeping;
 mod layout;
 mod leases;
 mod logging;

@@ -80,6 +80,7 @@ fn in_a_browser(file: &str) {
 #[ignore = "needs Chromium, Node and playwright-core"]
 fn the_page_works_in_chromium() {
     in_a_browser("chromium.test.cjs");
+    in_a_browser("blockers.test.cjs");
 }
 
 #[test]

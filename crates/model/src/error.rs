@@ -9,6 +9,9 @@ pub enum Error {
     /// Bad arguments or input files.
     #[error("{0}")]
     Input(String),
+    /// The tests could not be built.
+    #[error("{0}")]
+    Build(String),
     /// Errors that point at lines of the manifest.
     #[error("{}", .0.render(false))]
     Manifest(Findings),
@@ -37,7 +40,7 @@ impl Exit {
 impl Error {
     pub fn exit(&self) -> Exit {
         match self {
-            Self::Input(_) | Self::Manifest(_) => Exit::BadInput,
+            Self::Input(_) | Self::Build(_) | Self::Manifest(_) => Exit::BadInput,
             Self::Environment(_) => Exit::Broken,
         }
     }

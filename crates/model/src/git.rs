@@ -51,3 +51,22 @@ pub fn head_time(folder: &Path) -> Option<SystemTime> {
     )?;
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.parse().ok()?))
 }
+
+/// Whether tracked files have edits that are not committed.
+pub fn is_dirty(folder: &Path) -> bool {
+    let edits = ask(folder, &["status", "--porcelain", "--untracked-files=no"]);
+    edits.is_some_and(|edits| !edits.is_empty())
+}
+
+/// The working directory, from the root of the repository that holds `folder`, or
+/// else from `folder`. Outside that, it is absolute.
+pub fn working_folder(folder: &Path) -> String {
+    let real = |path: &Path| path.canonicalize().unwrap_or_default();
+    let (here, folder) = (real(Path::new(".")), real(folder));
+    let root = folder.ancestors().find(|above| above.join(".git").exists());
+    let inside = here.strip_prefix(root.unwrap_or(&folder));
+    match inside.unwrap_or(&here).to_string_lossy() {
+        empty if empty.is_empty() => ".".into(),
+        path => path.into(),
+    }
+}

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::words;
 
 /// A report leaves out a field that is empty, false or absent.
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

@@ -40,6 +40,7 @@ pub struct Usage {
 }
 
 impl Row {
+    #[expect(clippy::new_without_default, reason = "a static needs a constant")]
     pub const fn new() -> Self {
         Self::from_words([0; 6])
     }

@@ -17,7 +17,7 @@ use model::names::{SuiteId, TestId};
 use model::report::{Measures, RunRecord, Shard, SuiteRecord, TestRecord};
 use runner::console::{Console, Look, Style};
 use runner::options::Judging;
-use runner::recording::{self, Recorder};
+use runner::recording::{self, Recorder, ReportFile};
 
 use super::choices::one_of;
 
@@ -55,7 +55,7 @@ impl Check {
         }
         let files = self.files.iter().map(PathBuf::as_path);
         let inputs = files.chain(self.device.split(',').map(Path::new));
-        recording::forget_earlier(&self.judging, inputs)?;
+        recording::check_outputs(&self.judging, inputs)?;
 
         let manifest = Manifest::load(self.judging.file.manifest.as_deref())?;
         let machine = Machine::load(&self.device)?;
@@ -65,24 +65,29 @@ impl Check {
         let mut run = RunRecord {
             filters: Vec::from_iter(self.partial.then(|| "--partial".into())),
             shard: self.shard,
-            ..RunRecord::new(machine, labels, git::head(manifest.folder()))
+            dirty: git::is_dirty(manifest.folder()),
+            ..RunRecord::new(machine, labels, manifest.folder())
         };
+        let file = ReportFile::open(&self.judging, manifest.folder(), &run)?;
         let gathered = match self.gather(&manifest, &run.machine) {
             Ok(gathered) => gathered,
             Err(why) => {
-                let judging = &self.judging;
-                return Err(Recorder::unstarted(&manifest, judging, "check", run, why));
+                let (file, console) = (file.named("check", &run)?, Console::plain());
+                let recorder = Recorder::begin(&manifest, &self.judging, file, run, console);
+                // Results that cannot be read are those of a run that went wrong.
+                return Err(recorder.abandon(why));
             }
         };
         let times: Vec<_> = self.files.iter().map(|file| written_at(file)).collect();
         dating::date(&mut run, &times, manifest.folder());
-        self.judge(gathered, run, &manifest, &resolvers[0])
+        self.judge(gathered, run, file, &manifest, &resolvers[0])
     }
 
     fn judge(
         &self,
         mut gathered: Gathered,
         mut run: RunRecord,
+        file: ReportFile,
         manifest: &Manifest,
         resolver: &Resolver,
     ) -> Result<Exit> {
@@ -102,7 +107,8 @@ impl Check {
         let sizes: Vec<SuiteRecord> = sizes.collect();
         run.suites_hash = RunRecord::hash_of(&sizes);
 
-        let mut recorder = Recorder::begin(manifest, &self.judging, &title, run, console)?;
+        let file = file.named(&title, &run)?;
+        let mut recorder = Recorder::begin(manifest, &self.judging, file, run, console);
         recorder.announce("checking", &sizes)?;
         for warning in &gathered.warnings {
             recorder.console.warn(warning);

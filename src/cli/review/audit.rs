@@ -31,6 +31,9 @@ pub(crate) struct Audit {
     /// Also fail on entries that no real device's report covers
     #[arg(long)]
     strict: bool,
+    /// Accept reports that are all from the simulator
+    #[arg(long)]
+    allow_simulated: bool,
     /// Demand a real device's run of each of these memory models
     #[arg(long, value_name = "MODELS", value_delimiter = ',', value_parser = Required::parse)]
     require: Vec<Required>,
@@ -49,6 +52,8 @@ impl Audit {
         let question = audit::Question {
             milestone: &self.milestone,
             strict: self.strict,
+            allow_simulated: self.allow_simulated,
+            unread: &read::unread(&self.reports)?,
             require: &self.require,
             with_matrix: self.format == AuditFormat::Html,
         };
@@ -71,6 +76,6 @@ impl Audit {
                 print(&audit.to_html(&manifest, self.strict))?;
             }
         }
-        Ok(Exit::red_if(!audit.may_cut))
+        Ok(Exit::red_if(audit.is_blocked))
     }
 }

@@ -40,6 +40,9 @@ impl Update {
         reports.iter().try_for_each(|report| self.accept(report))?;
 
         let order = Order::new(reports, manifest.folder());
+        for warning in order.warnings() {
+            say(&format!("warning: {}\n", one_line(&warning)))?;
+        }
         let tracking = self.tracking.given();
         let update = update::update(&manifest, &order, tracking.as_ref(), self.allow_simulated)?;
         if !self.dry_run {

@@ -72,7 +72,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("-T memcheck", "ctest's `-T`"),
         ("--rerun-failed", "--rerun REPORT"),
         ("--frobnicate", "`--frobnicate` cannot be honoured"),
-        ("-R", "-R needs a value"),
+        ("-R", "`-R` cannot be honoured: it needs a value"),
         ("-j many", "-j needs a number"),
     ] {
         run(&project, arguments).exits(2).says(message);

@@ -94,7 +94,14 @@ fn a_module_with_no_test_is_red() {
 #[ignore = "needs Go"]
 fn a_flag_that_cannot_be_honoured_is_refused_by_name() {
     let project = module("");
-    for flag in ["-exec=env", "-json", "-cover", "-c", "-count=2", "-bench=."] {
+    for flag in [
+        "-exec=env",
+        "-json",
+        "-cover",
+        "-c",
+        "-test.count=2",
+        "-test.bench=.",
+    ] {
         go_test(&project, &format!("./other {flag}"))
             .exits(2)
             .says(&format!("`{flag}` cannot be honoured"));

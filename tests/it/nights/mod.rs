@@ -4,6 +4,7 @@
 mod devices;
 mod history;
 mod made_up;
+mod model;
 mod names;
 mod order;
 mod since;

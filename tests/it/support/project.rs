@@ -138,6 +138,7 @@ impl Project {
             }
         }
         Call(command)
+            .env("GIT_CEILING_DIRECTORIES", env!("CARGO_TARGET_TMPDIR"))
             .env("CUDA_VISIBLE_DEVICES", "")
             .env("LD_LIBRARY_PATH", self.path("fake"))
             .env("GPU_EXPECT_LOCK_DIR", self.path("locks"))

@@ -130,21 +130,6 @@ impl CargoTest {
         Workspace::ask(&cargo, self.arguments.values("--manifest-path").next())
     }
 
-    /// Whether `suites`, which this command runs, are all that the workspace has.
-    pub(super) fn covers_workspace(&self, suites: &[SuiteId]) -> bool {
-        let is_run = |package: &str| {
-            suites
-                .iter()
-                .any(|suite| suite.package.as_deref() == Some(package))
-        };
-        let is_asked_for = self.arguments.has("--workspace") && !self.arguments.has("--exclude");
-        !self.names_targets()
-            && (is_asked_for
-                || self
-                    .workspace()
-                    .is_some_and(|all| all.packages().all(is_run)))
-    }
-
     /// The same build, of every package and target.
     pub(super) fn for_whole_workspace(&self) -> Self {
         let mut words = as_text(self.arguments.with_roles(&[Kept]));
@@ -165,7 +150,7 @@ impl CargoTest {
     pub(super) fn build(&self) -> Result<()> {
         match self.invocation().command().arg("--no-run").status() {
             Ok(status) if status.success() => Ok(()),
-            Ok(status) => Err(Error::Input(format!(
+            Ok(status) => Err(Error::Build(format!(
                 "the build failed ({status}), so no test was run"
             ))),
             Err(why) => Err(self.cannot_be_run(why)),

@@ -45,7 +45,6 @@ impl Tool for Cargo {
         }
         let mut expansion = Expansion::of_programs(command, programs)?;
         expansion.notes = notes;
-        expansion.preferences.covers_workspace = cargo.covers_workspace(&expansion.suites);
         Ok(expansion.leaving_out(RestOfWorkspace {
             cargo,
             launcher: command.launcher.clone(),

@@ -35,6 +35,7 @@ impl Mark {
         "skipped",
         "flakyFailure",
         "flakyError",
+        "rerun",
         "rerunFailure",
         "rerunError",
     ];
@@ -183,7 +184,11 @@ impl Case {
                 .filter(|mark| mark.element.starts_with(prefix));
             marks.map(|mark| mark.failure(writer, self)).collect()
         };
-        let (mut attempts, reruns) = (tries("flaky"), tries("rerun"));
+        let (mut attempts, mut reruns) = (tries("flaky"), tries("rerun"));
+        // PyTorch's `rerun` is an earlier try, and Surefire's `rerunFailure` a later one.
+        if !self.has_failure() {
+            attempts.append(&mut reruns);
+        }
         match writer {
             Writer::Pytest if self.has_several_failures() => {
                 attempts.extend(self.separate_failures(writer));
@@ -232,6 +237,16 @@ impl Case {
         let skipped = self.marks.iter().find(|mark| mark.element == "skipped");
         let (outcome, reason) = match (self.status.as_str(), skipped) {
             ("fail", _) => (Outcome::Fail, ""),
+            (_, Some(_))
+                if writer == Writer::Gtest
+                    && is_time_zero(&self.timestamp)
+                    && self.status == "run" =>
+            {
+                (
+                    Outcome::Missing,
+                    "it never began, since its suite's set-up failed or skipped",
+                )
+            }
             (_, Some(mark)) => mark.skip(writer),
             ("notrun" | "disabled" | "skipped", None) => (Outcome::Skip, "disabled"),
             _ if self.result == "skipped" => (Outcome::Skip, ""),

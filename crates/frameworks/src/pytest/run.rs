@@ -147,6 +147,9 @@ fn as_test(module: &Uncollected, names: &Names, fatal: &[(&String, Attempt)]) ->
 /// Adds what pytest's options ask for. Our own flags come first.
 fn amend(preferences: &mut Preferences, collected: Collected) {
     let wishes = collected.preferences;
+    // A selection in `addopts` is no filter: every run has it.
+    let leaves_out = collected.tests.iter().any(|test| !test.selected);
+    preferences.is_full |= leaves_out && collected.filters.is_empty();
     preferences.filters.extend(collected.filters);
     preferences.slots = preferences.slots.or(wishes.workers);
     preferences.most_failures = preferences.most_failures.or(wishes.most_failures);

@@ -137,7 +137,7 @@ impl std::fmt::Display for Device {
 }
 
 /// A compute capability or a CUDA version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Hash)]
 #[serde(into = "String", try_from = "String")]
 pub struct Version {
     pub major: u32,

@@ -2,11 +2,13 @@
 //! every later release.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use crate::device::Machine;
+use crate::git;
 use crate::manifest::{Expectation, Manifest};
 use crate::names::{SuiteId, TestId};
 use crate::outcome::{Attempt, Outcome, is_default};
@@ -63,24 +65,38 @@ pub struct RunRecord {
     /// The same for runs of the same suites. It keeps others from overwriting the file.
     #[serde(skip_serializing_if = "is_default")]
     pub suites_hash: Option<String>,
-    /// It was made by `--rerun`, so it clears no red of the same commit.
+    /// It was made by `--rerun`.
     #[serde(skip_serializing_if = "is_default")]
     pub rerun: bool,
-    /// It ran every package and target of a Cargo workspace.
+    /// Where it was started, from the root of the repository.
     #[serde(skip_serializing_if = "is_default")]
-    pub workspace: bool,
+    pub folder: Option<String>,
+    /// `--launcher`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub launcher: Vec<String>,
+    /// What looked for faults in the tests, such as `racecheck`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub checker: Option<String>,
+    /// Tracked files had edits that were not committed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dirty: bool,
+    /// What it selected is the whole suite, though it left some tests out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub full: bool,
     /// A hash of the timings that cut its shards.
     #[serde(skip_serializing_if = "is_default")]
     pub timings: Option<String>,
 }
 
 impl RunRecord {
-    pub fn new(machine: Machine, labels: &[String], commit: Option<String>) -> Self {
+    /// `project` is the manifest's folder.
+    pub fn new(machine: Machine, labels: &[String], project: &Path) -> Self {
         Self {
             version: VERSION,
             simulated: machine.is_simulated(),
             machine,
-            commit,
+            commit: git::head(project),
+            folder: Some(git::working_folder(project)),
             time: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
             labels: labels.to_vec(),
             ..Self::default()
@@ -106,6 +122,9 @@ pub struct SuiteRecord {
     pub size: Option<usize>,
     #[serde(default)]
     pub selected: usize,
+    /// Each spelling of the tests that a filter left out. They still exist.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub left_out: Vec<String>,
 }
 
 impl SuiteRecord {
@@ -114,6 +133,7 @@ impl SuiteRecord {
             id: suite.clone(),
             size,
             selected,
+            left_out: Vec::new(),
         }
     }
 }
@@ -126,9 +146,12 @@ pub struct StartRecord {
     pub name: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct EndRecord {
     pub exit: u8,
+    /// Its command was refused, and it has replaced no report. An audit leaves it out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refused: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -141,7 +164,7 @@ pub struct TestRecord {
     #[serde(default, skip_serializing_if = "is_default")]
     pub aliases: Vec<String>,
     /// See [`crate::names::TestName::held_by`]. A pass goes without.
-    #[serde(default, skip_serializing)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub held_by: Vec<String>,
     pub outcome: Outcome,
     pub verdict: Verdict,

@@ -20,6 +20,7 @@ struct Shown {
     passed: usize,
     failed: usize,
     flaky: Rate,
+    red: usize,
 }
 
 pub(super) struct Evidence<'m> {
@@ -36,11 +37,15 @@ impl<'m> Evidence<'m> {
         }
     }
 
-    /// Weighs a test's newest result.
+    /// Weighs a result that stands, or another of the same commit.
     pub(super) fn weigh(&mut self, judged: &Judged) {
         let Ok(expected) = &judged.expected else {
             return;
         };
+        for decider in &expected.deciders {
+            self.shown[decider.index].red +=
+                usize::from(judged.verdict == Verdict::UnexpectedFailure);
+        }
         // A Go test that failed only through its subtests shows nothing of its own.
         let is_its_own = judged.shows_something() && !judged.decisive.inherited;
         if !is_its_own || !judged.stored.report.is_real() {
@@ -149,6 +154,7 @@ impl<'m> Evidence<'m> {
             blocks: findings.iter().any(|found| found.blocks(question.strict)),
             findings,
             flaky: entry.is_flaky().then_some(shown.flaky),
+            red: shown.red,
             orphans,
         }
     }

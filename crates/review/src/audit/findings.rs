@@ -1,6 +1,6 @@
 //! Judges the results that stand, and puts the audit together.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use model::device::{MemoryModel, Required};
 use model::error::Result;
@@ -8,44 +8,44 @@ use model::finding::Finding;
 use model::manifest::Manifest;
 use model::names::SuiteId;
 use model::outcome::Outcome;
+use model::text::some_of;
 use model::verdict::Verdict;
 
-use super::doubts::Doubts;
+use super::doubts;
 use super::evidence::Evidence;
-use super::model::{Audit, ProblemKind, Question, RedTest, RunAudit};
+use super::model::{Audit, Problem, ProblemKind, Question, RedTest, RunAudit};
 use super::page::MatrixBuilder;
-use super::problems::Problems;
+use super::problems::{Problems, RedTests};
 use crate::runs::{
-    self, Coverage, DeviceRuns, Judge, Order, Standing, Stored, SuiteLabels, Suites, TestStanding,
+    Jobs, Judge, Order, ReportId, Standing, Stored, SuiteLabels, TestStanding, shortfalls,
 };
 
 pub fn audit(manifest: &Manifest, order: &Order, question: &Question) -> Result<Audit> {
     check_deadlines(manifest, question)?;
-    let devices = runs::devices(order);
-    let names = || devices.iter().map(|device| device.name.clone()).collect();
+    let jobs = Jobs::new(order);
+    let matrix = || MatrixBuilder::new(manifest, order, jobs.columns.clone());
     let mut auditor = Auditor {
         manifest,
-        order,
+        jobs: &jobs,
         judge: Judge::new(manifest, &order.reports)?,
         labels: SuiteLabels::new(order),
         evidence: Evidence::new(manifest),
         problems: Problems::default(),
-        doubts: Doubts::new(manifest, order),
+        warnings: Vec::new(),
         runs: Vec::new(),
         reds: Vec::new(),
         used: BTreeSet::new(),
-        has_executed: false,
         real_models: BTreeSet::new(),
         named: Vec::new(),
+        left_out: Vec::new(),
         full_suites: BTreeSet::new(),
-        matrix: question
-            .with_matrix
-            .then(|| MatrixBuilder::new(manifest, order, names())),
+        matrix: question.with_matrix.then(matrix),
     };
-    for (column, device) in devices.iter().enumerate() {
-        auditor.device(device, column)?;
+    for device in &jobs.devices {
+        Standing::of_device(&jobs, &device.reports, |suites| auditor.device(suites))?;
     }
-    auditor.problems.unstarted_runs(order, &auditor.labels);
+    auditor.problems.troubles(&jobs);
+    auditor.require_reports(question);
     for required in question.require {
         auditor.require(*required);
     }
@@ -67,136 +67,180 @@ fn check_deadlines(manifest: &Manifest, question: &Question) -> Result<()> {
 
 struct Auditor<'a> {
     manifest: &'a Manifest,
-    order: &'a Order,
+    jobs: &'a Jobs<'a>,
     judge: Judge<'a>,
     labels: SuiteLabels<'a>,
     evidence: Evidence<'a>,
     problems: Problems,
-    doubts: Doubts<'a>,
+    warnings: Vec<String>,
     runs: Vec<RunAudit>,
     reds: Vec<RedTest>,
-    /// In the suite at hand: the reports that have a result which stands.
-    used: BTreeSet<usize>,
-    /// On the device at hand: some result that stands is of an executed test.
-    has_executed: bool,
-    /// The memory models of the real devices that have such a result.
+    /// The reports that have a result which stands.
+    used: BTreeSet<ReportId>,
+    /// The memory models of the real devices that have executed such a test.
     real_models: BTreeSet<Option<MemoryModel>>,
     /// The results that stand and that some entry matches, which are few.
     named: Vec<Stored<'a>>,
+    /// The names that current runs left out, and that some entry matches.
+    left_out: Vec<(&'a SuiteId, &'a str)>,
     /// The suites that have run in full on some device.
     full_suites: BTreeSet<SuiteId>,
     matrix: Option<MatrixBuilder<'a>>,
 }
 
+/// A suite's row for each column, with the newest report that it tells of.
+type Rows = BTreeMap<usize, (RunAudit, ReportId)>;
+
 impl<'a> Auditor<'a> {
     /// Judges a device's suites, then applies the gates that span them.
-    fn device(&mut self, device: &DeviceRuns, column: usize) -> Result<()> {
-        let suites = Suites::new(self.order, &device.places);
-        self.has_executed = false;
-        let mut passes = Vec::new();
-        for suite in Standing::of_each(self.order, &device.places, &suites) {
-            let passed = self.suite(&device.name, column, &suite)?;
-            if let Coverage::Full(id) = suite.coverage() {
-                self.full_suites.insert(id.clone());
-                if !self.order.run(suite.newest()).skipped {
-                    passes.push((id, passed));
-                }
+    fn device(&mut self, suites: &[Standing<'_, 'a>]) -> Result<()> {
+        let first = self.runs.len();
+        suites.iter().try_for_each(|suite| self.suite(suite))?;
+        let Some(device) = self.runs.get(first).map(|run| run.device.clone()) else {
+            return Ok(());
+        };
+        for shortfall in shortfalls(self.manifest, &self.judge, suites) {
+            self.problems
+                .add(Problem::new(ProblemKind::Red, &device, shortfall));
+        }
+        for (gate, _) in self.manifest.min_passed() {
+            if !suites
+                .iter()
+                .any(|suite| gate.matches_suite(suite.id()) && suite.has_run())
+            {
+                let gate = &gate.value;
+                self.warnings.push(format!(
+                    "min-passed names `{gate}`, and {device} has not run it"
+                ));
             }
-        }
-        for shortfall in self.manifest.shortfalls(&passes) {
-            self.problems.add(ProblemKind::Red, &device.name, shortfall);
-        }
-        if !passes.is_empty() && !self.has_executed {
-            let message = "no test was executed";
-            self.problems.add(ProblemKind::Red, &device.name, message);
         }
         Ok(())
     }
 
-    /// Judges one suite on one device, and gives its number of passes.
-    fn suite(&mut self, device: &str, column: usize, suite: &Standing<'_, 'a>) -> Result<usize> {
-        let label = self.labels.of(suite.id());
-        let mut summary = RunAudit::new(device, suite.id(), &label);
-        let first_red = self.reds.len();
-        let mut passed = 0;
+    fn suite(&mut self, suite: &Standing<'_, 'a>) -> Result<()> {
+        let order = self.jobs.order;
+        let (label, mut rows) = (self.labels.of(suite.id()), Rows::new());
+        let mut reds = RedTests::default();
         for results in suite.tests() {
             let test = suite.settle(&self.judge, results);
-            self.test(&test, column, &mut summary)?;
-            self.doubts.test(&test);
-            let passes = test.results().filter(|one| one.verdict == Verdict::Pass);
-            passed += passes
-                .filter(|one| suite.counts_as_passed(&test, &one.stored))
-                .count();
+            self.test(&test, suite.id(), &mut rows)?;
+            reds.add(self.jobs, &test);
         }
-        let used = std::mem::take(&mut self.used);
+        self.problems.red_tests(self.jobs, &label, reds);
 
-        let problems = &mut self.problems;
-        problems.red_tests(device, &label, &self.reds[first_red..]);
-        for report in suite.troubled_reports(&used) {
-            problems.of_report(device, report, suite.errors_in(report));
+        for id in suite
+            .current_reports()
+            .filter(|id| order.reports[*id].began())
+        {
+            let (own_id, stored) = order.reports[id]
+                .suites
+                .get_key_value(suite.id())
+                .expect("it is a report of the suite");
+            let names = stored
+                .left_out
+                .iter()
+                .filter(|name| self.manifest.mentions(name));
+            self.left_out
+                .extend(names.map(|name| (own_id, name.as_str())));
+            if suite.is_full(id) {
+                self.full_suites.insert(suite.id().clone());
+            }
+            // A broad suite's results may all be shown under other names.
+            if stored.tests.is_empty() || !rows.is_empty() {
+                self.row(&mut rows, suite.id(), id).full |= suite.is_full(id);
+            }
         }
-        let gaps = suite.gaps(&used, &label);
-        for gap in &gaps {
-            problems.add(ProblemKind::AbsentShard, device, gap);
+        for (mut row, newest) in rows.into_values() {
+            let (run, device) = (order.run(newest), &row.device);
+            if run.skipped {
+                self.warnings
+                    .push(format!("{label} was skipped on a machine with no device"));
+            } else if !row.full
+                && order.reports[newest].has_ended()
+                && !order.reports[newest].is_piece()
+            {
+                self.warnings.push(format!(
+                    "{label} has no full run on {device}, so orphans are not checked there"
+                ));
+            }
+            (row.time, row.commit) = (run.time.clone(), run.commit.clone());
+            self.used.insert(newest);
+            self.runs.push(row);
         }
-
-        let coverage = suite.coverage();
-        // Its results are all shown under other names, or it is gone.
-        if used.is_empty() && (suite.is_broad() || coverage == Coverage::Replaced) {
-            self.doubts.end_suite(device, &label, None);
-            return Ok(passed);
-        }
-        let newest = used
-            .first()
-            .map_or(suite.newest(), |used| suite.newest().min(*used));
-        summary.time = self.order.run(newest).time.clone();
-        summary.commit = self.order.run(newest).commit.clone();
-        summary.full = matches!(coverage, Coverage::Full(_));
-        self.runs.push(summary);
-        self.doubts.note_reports(used.into_iter().chain([newest]));
-        let lacks_full_run = coverage == Coverage::Partial && gaps.is_empty();
-        self.doubts.end_suite(device, &label, Some(suite.id()));
-        self.doubts
-            .partial_run(device, suite, &label, lacks_full_run);
-        Ok(passed)
+        Ok(())
     }
 
-    fn test(&mut self, test: &TestStanding<'a>, column: usize, run: &mut RunAudit) -> Result<()> {
+    fn row<'t>(&self, rows: &'t mut Rows, suite: &SuiteId, id: ReportId) -> &'t mut RunAudit {
+        let column = self.jobs.column(id).expect("a run with results has begun");
+        let (row, newest) = rows.entry(column).or_insert_with(|| {
+            let device = &self.jobs.columns[column];
+            (RunAudit::new(device, suite, &self.labels.of(suite)), id)
+        });
+        *newest = id.min(*newest);
+        row
+    }
+
+    fn test(&mut self, test: &TestStanding<'a>, suite: &SuiteId, rows: &mut Rows) -> Result<()> {
         for judged in &test.history {
             self.evidence.count_flakes(judged);
         }
-        let since = test.since();
-        for judged in test.results() {
+        for judged in test.peers(self.jobs).filter(|one| one.is_named) {
             if let Err(conflict) = &judged.expected {
                 return Err(self.manifest.error([*conflict.clone()]));
             }
-            self.note_standing(&judged.stored);
-            self.named.extend(judged.is_named.then_some(judged.stored));
+            self.named.push(judged.stored);
             self.evidence.weigh(judged);
-            match judged.verdict {
-                Verdict::Pass => run.passed += 1,
-                Verdict::ExpectedDivergence => run.diverged += 1,
-                Verdict::Skipped => run.skipped += 1,
-                Verdict::UnexpectedPass | Verdict::UnexpectedFailure => run.red += 1,
-            }
-            if let Some(since) = since.as_ref().filter(|_| judged.verdict.is_red()) {
-                self.reds.push(RedTest::new(run, judged, since));
-            }
         }
-        if let (Some(matrix), Some(worst)) = (&mut self.matrix, test.results().next()) {
-            matrix.fill(column, worst, since.as_ref());
+        // The worst comes last, and so is the one that the page shows.
+        for judged in test.results().rev() {
+            let stored = &judged.stored;
+            self.used.insert(stored.id);
+            if stored.report.is_real() && stored.test.outcomes().any(Outcome::was_executed) {
+                self.real_models.insert(stored.model());
+            }
+            let row = self.row(rows, suite, stored.id);
+            match judged.verdict {
+                Verdict::Pass => row.passed += 1,
+                Verdict::ExpectedDivergence => row.diverged += 1,
+                Verdict::Skipped => row.skipped += 1,
+                Verdict::UnexpectedPass | Verdict::UnexpectedFailure => row.red += 1,
+            }
+            let since = judged
+                .verdict
+                .is_red()
+                .then(|| test.since(self.jobs, judged));
+            self.reds
+                .extend(since.iter().map(|since| RedTest::new(row, judged, since)));
+            if let Some((matrix, column)) = self.matrix.as_mut().zip(self.jobs.column(stored.id)) {
+                matrix.fill(column, judged, since.as_ref());
+            }
         }
         Ok(())
     }
 
-    fn note_standing(&mut self, stored: &Stored) {
-        self.used.insert(stored.place);
-        if stored.test.outcomes().any(Outcome::was_executed) {
-            self.has_executed = true;
-            if stored.report.is_real() {
-                self.real_models.insert(stored.model());
-            }
-        }
+    /// Blocks the cut if reports were given, and none of them is evidence.
+    fn require_reports(&mut self, question: &Question) {
+        let order = self.jobs.order;
+        let counted = order
+            .all()
+            .filter(|(id, report)| !order.is_lacking(*id) && report.began());
+        let mut counted = counted.map(|(_, report)| &report.run).peekable();
+        let message = if counted.peek().is_none() && order.was_given_any() {
+            "no report holds a run of the checked-out commit or of one before it"
+        } else if counted.peek().is_some()
+            && counted.all(|run| run.simulated || run.skipped)
+            && !question.allow_simulated
+        {
+            "no report is from a device, and the simulator confirms nothing; \
+             --allow-simulated accepts that"
+        } else {
+            return;
+        };
+        self.problems.add(Problem::new(
+            ProblemKind::AbsentDevice,
+            "any device",
+            message,
+        ));
     }
 
     /// Blocks the cut unless a test was executed on such a device.
@@ -209,43 +253,73 @@ impl<'a> Auditor<'a> {
             };
             let message = "--require demands a run on a real device, and no report has one";
             self.problems
-                .add(ProblemKind::AbsentDevice, &device, message);
+                .add(Problem::new(ProblemKind::AbsentDevice, &device, message));
         }
     }
 
     /// For each entry, its patterns that match no test in the full runs of its suites.
     fn orphans(&self) -> Vec<Vec<String>> {
-        let full = Vec::from_iter(&self.full_suites);
-        let tests = self.named.iter().map(|one| (one.suite, one.test));
-        let mut orphans = vec![Vec::new(); self.manifest.entries.len()];
-        for found in self.manifest.unmatched(&full, tests) {
+        let (manifest, full) = (self.manifest, Vec::from_iter(&self.full_suites));
+        let ran = self
+            .named
+            .iter()
+            .flat_map(|one| manifest.matching_in(one.suite, one.test));
+        let left_out = self.left_out.iter();
+        let left_out = left_out.flat_map(|(suite, name)| manifest.matching_in(suite, name));
+        let mut orphans = vec![Vec::new(); manifest.entries.len()];
+        for found in manifest.unmatched_beside(&full, ran.chain(left_out)) {
             orphans[found.index].push(found.pattern.to_string());
         }
         orphans
     }
 
     fn finish(mut self, question: &Question) -> Audit {
+        let order = self.jobs.order;
         let entries = self.evidence.entries(self.orphans(), question);
-        let mut warnings = Vec::new();
-        for doubt in self.doubts.finish() {
-            match doubt.blocks.filter(|_| question.strict) {
-                Some(device) => self
-                    .problems
-                    .add(ProblemKind::Incomplete, &device, doubt.message),
-                None => warnings.push(doubt.message),
+        let mut warnings = doubts::of_evidence(order, &self.used);
+        let doubts = warnings.len();
+        warnings.extend(order.warnings());
+        if !question.unread.is_empty() {
+            let files = some_of(
+                question.unread.iter().map(|path| path.to_string_lossy()),
+                10,
+            );
+            warnings.push(format!("not read, since only `*.jsonl` files are: {files}"));
+        }
+        warnings.append(&mut self.warnings);
+        for (gate, _) in self
+            .manifest
+            .min_passed()
+            .filter(|_| question.strict && !self.runs.is_empty())
+        {
+            let ran = order.reports.iter().filter(|report| !report.run.skipped);
+            if !ran
+                .flat_map(|report| report.suites.keys())
+                .any(|id| gate.matches_suite(id))
+            {
+                let message = format!(
+                    "min-passed names `{}`, and no report holds a run of it",
+                    gate.value
+                );
+                self.problems
+                    .add(Problem::new(ProblemKind::Incomplete, "any device", message));
             }
         }
         let problems = self.problems.into_list();
+        let is_blocked = !problems.is_empty() || entries.iter().any(|entry| entry.blocks);
+        self.runs.sort_by(|a, b| a.device.cmp(&b.device));
         let mut audit = Audit {
             version: 1,
             milestone: question.milestone.to_string(),
-            may_cut: problems.is_empty() && !entries.iter().any(|entry| entry.blocks),
+            may_cut: !is_blocked && !self.runs.is_empty(),
+            is_blocked,
             answer: String::new(),
             entries,
             problems,
             reds: self.reds,
             runs: self.runs,
             warnings,
+            doubts,
             matrix: self.matrix.map(MatrixBuilder::finish),
         };
         audit.answer = audit.answer(question.strict);

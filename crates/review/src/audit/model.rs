@@ -1,5 +1,7 @@
 //! What an audit is asked, and what it answers.
 
+use std::path::PathBuf;
+
 use model::device::Required;
 use model::manifest::Milestone;
 use model::names::SuiteId;
@@ -14,6 +16,10 @@ use crate::runs::{Judged, Since};
 pub struct Question<'a> {
     pub milestone: &'a Milestone,
     pub strict: bool,
+    /// Reports of the simulator alone are enough.
+    pub allow_simulated: bool,
+    /// Files among the reports that look like reports, and were not read.
+    pub unread: &'a [PathBuf],
     pub require: &'a [Required],
     /// Also gather every test's verdict on every device.
     pub with_matrix: bool,
@@ -55,7 +61,10 @@ words! {
 pub struct Audit {
     pub(super) version: u32,
     pub(super) milestone: String,
-    pub may_cut: bool,
+    /// False also if nothing blocks, but only the manifest was judged.
+    pub(super) may_cut: bool,
+    #[serde(skip)]
+    pub is_blocked: bool,
     /// The last line.
     pub(super) answer: String,
     /// Those that block the cut come first.
@@ -64,6 +73,9 @@ pub struct Audit {
     pub(super) reds: Vec<RedTest>,
     pub(super) runs: Vec<RunAudit>,
     pub(super) warnings: Vec<String>,
+    /// The first so many warnings are doubts of the evidence itself.
+    #[serde(skip)]
+    pub(super) doubts: usize,
     /// For the page.
     #[serde(skip)]
     pub(super) matrix: Option<Matrix>,
@@ -88,6 +100,9 @@ pub(super) struct EntryAudit {
     /// For a flaky entry: the attempts on real devices that failed, and all of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) flaky: Option<Rate>,
+    /// How many of its tests are red, as with another message.
+    #[serde(skip_serializing_if = "model::outcome::is_default")]
+    pub(super) red: usize,
     /// The patterns that match no test.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) orphans: Vec<String>,
@@ -105,6 +120,19 @@ pub(super) struct Problem {
     pub(super) kind: ProblemKind,
     pub(super) device: String,
     pub(super) message: String,
+    /// The job to run again, and the reports to leave out instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) job: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) reports: Vec<String>,
+    /// Those two, as a phrase.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) remedy: Option<String>,
+    #[serde(skip)]
+    pub(super) output: String,
+    /// The suites that it concerns. If there is none, it concerns all of its device.
+    #[serde(skip)]
+    pub(super) suites: Vec<SuiteId>,
     /// It only sums up some of `Audit::reds`.
     #[serde(skip)]
     pub(super) lists_red_tests: bool,
@@ -124,6 +152,7 @@ pub(super) struct RedTest {
     pub(super) outcome: Outcome,
     pub(super) verdict: Verdict,
     pub(super) since: RedSince,
+    pub(super) report: String,
 }
 
 impl RedTest {
@@ -137,6 +166,7 @@ impl RedTest {
             outcome: red.decisive.outcome,
             verdict: red.verdict,
             since: since.into(),
+            report: red.stored.report.path.display().to_string(),
         }
     }
 }

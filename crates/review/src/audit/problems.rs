@@ -1,89 +1,138 @@
 //! What blocks the cut, other than an entry.
 
-use indexmap::IndexSet;
-use model::report::ErrorRecord;
-use model::report::read::Report;
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
 use model::text::{count, some_of};
 
-use super::model::{Problem, ProblemKind, RedTest};
-use crate::runs::{Order, SuiteLabels, device_name, unstarted};
+use super::model::{Problem, ProblemKind};
+use crate::runs::{JobId, Jobs, ReportId, TestStanding, Trouble, TroubleKind, troubles};
 
 /// Each is told once, in the order in which they were found.
 #[derive(Default)]
 pub(super) struct Problems(IndexSet<Problem>);
 
-impl Problems {
-    pub(super) fn add(&mut self, kind: ProblemKind, device: &str, message: impl Into<String>) {
-        self.0.insert(Problem {
+/// A suite's red tests, by their job.
+#[derive(Default)]
+pub(super) struct RedTests(IndexMap<JobId, (Vec<String>, BTreeSet<ReportId>)>);
+
+impl RedTests {
+    pub(super) fn add(&mut self, jobs: &Jobs, test: &TestStanding) {
+        for red in test.results().filter(|one| one.verdict.is_red()) {
+            let (names, _) = self.0.entry(jobs.job(red.stored.id)).or_default();
+            names.push(format!(
+                "{} ({})",
+                red.stored.test.name, red.decisive.outcome
+            ));
+        }
+        for id in test.reds.iter().map(|at| test.history[*at].stored.id) {
+            self.0.entry(jobs.job(id)).or_default().1.insert(id);
+        }
+    }
+}
+
+impl Problem {
+    pub(super) fn new(kind: ProblemKind, device: &str, message: impl Into<String>) -> Self {
+        Self {
             kind,
             device: device.to_owned(),
             message: message.into(),
+            job: None,
+            reports: Vec::new(),
+            remedy: None,
+            output: String::new(),
+            suites: Vec::new(),
             lists_red_tests: false,
-        });
+        }
     }
 
-    pub(super) fn red_tests(&mut self, device: &str, suite: &str, reds: &[RedTest]) {
-        let described = reds
-            .iter()
-            .map(|red| format!("{} ({})", red.name, red.outcome));
-        if !reds.is_empty() {
-            let (number, some) = (count(reds.len(), "red test"), some_of(described, 5));
-            self.0.insert(Problem {
-                kind: ProblemKind::Red,
-                device: device.to_owned(),
-                message: format!("{suite} has {number}: {some}"),
+    /// One that these reports of one job have, the newest first.
+    fn of_job(kind: ProblemKind, jobs: &Jobs, ids: &[ReportId], message: String) -> Self {
+        let job = jobs.describe(ids[0]);
+        let paths = ids.iter().map(|id| &jobs.order.reports[*id].path);
+        let reports: Vec<String> = paths.map(|path| path.display().to_string()).collect();
+        let needs_commit = kind == ProblemKind::Red && jobs.order.has_commit(ids[0]);
+        let when = if needs_commit {
+            " at a later commit"
+        } else {
+            ""
+        };
+        let remedy = format!(
+            "run {job} again{when}, or leave out {}",
+            some_of(&reports, 5)
+        );
+        Self {
+            job: Some(job),
+            reports,
+            remedy: Some(remedy),
+            ..Self::new(kind, &jobs.place_of(ids[0]), message)
+        }
+    }
+}
+
+impl Problems {
+    pub(super) fn add(&mut self, problem: Problem) {
+        self.0.insert(problem);
+    }
+
+    pub(super) fn red_tests(&mut self, jobs: &Jobs, suite: &str, reds: RedTests) {
+        for (names, reports) in reds.0.into_values() {
+            let (number, some) = (count(names.len(), "red test"), some_of(names, 5));
+            let message = format!("{suite} has {number}: {some}");
+            self.add(Problem {
                 lists_red_tests: true,
+                ..Problem::of_job(ProblemKind::Red, jobs, &Vec::from_iter(reports), message)
             });
         }
     }
 
-    /// These errors of a report, and its being cut off.
-    pub(super) fn of_report<'r>(
-        &mut self,
-        device: &str,
-        report: &Report,
-        errors: impl Iterator<Item = &'r ErrorRecord>,
-    ) {
-        let path = report.path.display();
-        for error in errors {
-            let message = format!("{path}: {}", first_line(&error.message));
-            self.add(ProblemKind::Red, device, message);
-        }
-        if !report.complete {
-            let message = format!("{path} is incomplete: its run was cut off");
-            self.add(ProblemKind::Incomplete, device, message);
-        }
-    }
-
-    /// The runs that could not begin, and whose work no later run has done.
-    pub(super) fn unstarted_runs(&mut self, order: &Order, labels: &SuiteLabels) {
-        for unstarted in unstarted(order) {
-            let report = unstarted.report;
-            let why = match report.errors.first() {
-                Some(error) => first_line(&error.message),
-                None => "it is cut off before any test",
+    /// The errors, and the runs that did not end, which nothing has cleared.
+    pub(super) fn troubles(&mut self, jobs: &Jobs) {
+        for Trouble { report: id, kind } in troubles(jobs) {
+            let report = &jobs.order.reports[id];
+            let path = report.path.display();
+            let error = match kind {
+                TroubleKind::Error(error) => Some(error),
+                TroubleKind::Unfinished(reason) => reason,
+                TroubleKind::Idle | TroubleKind::Gap(_) => None,
             };
-            let suites = unstarted.suites.iter().map(|id| labels.of(id));
-            let undone = if !unstarted.suites.is_empty() {
-                format!(" ({} has not run since)", some_of(suites, 5))
-            } else if !report.run.command.is_empty() {
-                let command = shell_words::join(&report.run.command);
-                format!(" (`{command}` has not run since; if it was a mistake, delete the report)")
-            } else {
-                String::new()
+            let said = error.and_then(|error| error.message.lines().next());
+            let (kind, message) = match (kind, said) {
+                (TroubleKind::Gap(gap), _) => (ProblemKind::AbsentShard, gap),
+                (TroubleKind::Idle, _) => {
+                    (ProblemKind::Red, format!("{path}: no test was executed"))
+                }
+                (TroubleKind::Error(_), _) => (
+                    ProblemKind::Red,
+                    format!("{path}: {}", said.unwrap_or_default()),
+                ),
+                (TroubleKind::Unfinished(_), _) => {
+                    let why = said.unwrap_or("its run was cut off");
+                    (
+                        ProblemKind::Incomplete,
+                        format!("{path} is incomplete: {why}"),
+                    )
+                }
             };
-            let host = report.run.machine.host.name.clone();
-            let device = host.unwrap_or_else(|| device_name(report));
-            let message = format!("{}: {why}{undone}", report.path.display());
-            self.add(ProblemKind::Incomplete, &device, message);
+            let named = error.filter(|error| !error.suite.is_empty());
+            let suites = match named {
+                Some(error) => vec![error.suite_id()],
+                None => report.suites.keys().cloned().collect(),
+            };
+            let rest = error.and_then(|error| error.message.split_once('\n'));
+            let output = [
+                rest.map_or("", |(_, rest)| rest),
+                error.map_or("", |error| &error.output),
+            ];
+            self.add(Problem {
+                output: output.join("\n").trim().to_owned(),
+                suites,
+                ..Problem::of_job(kind, jobs, &[id], message)
+            });
         }
     }
 
     pub(super) fn into_list(self) -> Vec<Problem> {
         self.0.into_iter().collect()
     }
-}
-
-fn first_line(text: &str) -> &str {
-    text.lines().next().unwrap_or_default()
 }

@@ -69,6 +69,9 @@ impl EntryAudit {
             let attempts = count(rate.attempts, "attempt");
             words.push(format!("failed {} of {attempts}", rate.failed));
         }
+        if self.red > 0 {
+            words.push(format!("{} red", count(self.red, "result")));
+        }
         words.join(", ")
     }
 }
@@ -134,17 +137,18 @@ impl Audit {
     /// The last line: yes, or no with what must be done first.
     pub(super) fn answer(&self, strict: bool) -> String {
         let milestone = &self.milestone;
-        if !self.may_cut {
+        if self.is_blocked {
             let steps = self.remedies(strict).join("; ");
             return format!("No, do not cut {milestone}: {steps}.");
         }
         let known = count(self.entries.len(), "known divergence");
         let unverified = self.entries_with(Finding::Unverified);
-        let caveat = match self.runs.is_empty() {
-            true => "; no report was given",
-            false => "",
-        };
-        format!("Yes, {milestone} may be cut: {known}, none due, {unverified} unverified{caveat}.")
+        if !self.may_cut {
+            return format!(
+                "No report was given, so only the manifest was judged: {known}, none due at {milestone}."
+            );
+        }
+        format!("Yes, {milestone} may be cut: {known}, none due, {unverified} unverified.")
     }
 
     fn entries_with(&self, finding: Finding) -> usize {
@@ -178,7 +182,16 @@ impl Audit {
             page.table(RunAudit::COLUMNS, self.runs.iter().map(RunAudit::row));
         }
         self.write_reds(page);
-        let problem = |one: &Problem| format!("{} on {}: {}", one.kind, one.device, one.message);
+        let problem = |one: &Problem| {
+            let remedy = one.remedy.iter().map(|remedy| format!("; {remedy}"));
+            format!(
+                "{} on {}: {}{}",
+                one.kind,
+                one.device,
+                one.message,
+                String::from_iter(remedy)
+            )
+        };
         let mut items: Vec<String> = self.problems.iter().map(problem).collect();
         items.extend(self.warnings.iter().map(|text| format!("warning: {text}")));
         page.list(&items);

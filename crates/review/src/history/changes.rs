@@ -6,15 +6,17 @@ use model::report::RunRecord;
 use model::report::read::StoredTest;
 use serde::Serialize;
 
+use super::series;
 use super::step::{self, Threshold};
 use super::trend::{self, Point, Trend};
-use crate::runs::{self, Order, Results, Stored, SuiteLabels, Suites};
+use crate::runs::{Jobs, Order, Results, Stored, SuiteLabels, Suites};
 
 #[derive(Serialize)]
 pub struct History {
     version: u32,
     /// The most pressing trend comes first.
     pub(super) tests: Vec<Change>,
+    pub(super) warnings: Vec<String>,
     /// How many tests were looked at, counting each device's.
     #[serde(skip)]
     pub(super) examined: usize,
@@ -98,22 +100,25 @@ pub fn history(order: &Order, only: Option<&Pattern>) -> History {
     };
     let mut tests = Vec::new();
     let mut examined = 0;
-    for device in runs::devices(order) {
-        for suite in Suites::new(order, &device.places).0 {
+    let jobs = Jobs::new(order);
+    for device in &jobs.devices {
+        for suite in Suites::new(order, &device.reports).0 {
             for results in suite.tests.iter().filter(is_wanted) {
                 examined += 1;
-                let points = trend::points(order, results);
-                tests.extend(trends(&points).into_iter().map(|(trend, turn)| Change {
-                    suite: suite.id.name.clone(),
-                    package: suite.id.package.clone(),
-                    label: labels.of(&suite.id),
-                    name: name_in(&suite.id, results).to_owned(),
-                    device: device.name.clone(),
-                    trend,
-                    failed: points.iter().map(|point| point.failed).sum(),
-                    attempts: points.iter().map(|point| point.failed + point.passed).sum(),
-                    turn,
-                }));
+                for (device, series) in series::of(&jobs, results) {
+                    let points = trend::points(order, &series);
+                    tests.extend(trends(&points).into_iter().map(|(trend, turn)| Change {
+                        suite: suite.id.name.clone(),
+                        package: suite.id.package.clone(),
+                        label: labels.of(&suite.id),
+                        name: name_in(&suite.id, results).to_owned(),
+                        device: device.clone().into(),
+                        trend,
+                        failed: points.iter().map(|point| point.failed).sum(),
+                        attempts: points.iter().map(|point| point.failed + point.passed).sum(),
+                        turn,
+                    }));
+                }
             }
         }
     }
@@ -124,6 +129,7 @@ pub fn history(order: &Order, only: Option<&Pattern>) -> History {
         tests,
         examined,
         reports: order.reports.len(),
+        warnings: order.warnings(),
     }
 }
 

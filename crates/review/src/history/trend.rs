@@ -34,7 +34,7 @@ pub(super) struct Point<'s, 'r> {
 /// have the newest first.
 pub(super) fn points<'s, 'r>(order: &Order, results: &'s [Stored<'r>]) -> Vec<Point<'s, 'r>> {
     let are_of_one_commit = |a: &Stored, b: &Stored| {
-        a.place == b.place || (a.report.run.commit.is_some() && order.same_commit(a.place, b.place))
+        a.id == b.id || (a.report.run.commit.is_some() && order.same_commit(a.id, b.id))
     };
     let all = results.chunk_by(are_of_one_commit).rev().map(Point::new);
     all.filter(|point| point.passed + point.failed > 0)
@@ -44,7 +44,7 @@ pub(super) fn points<'s, 'r>(order: &Order, results: &'s [Stored<'r>]) -> Vec<Po
 impl<'s, 'r> Point<'s, 'r> {
     fn new(results: &'s [Stored<'r>]) -> Self {
         let (mut passed, mut failed) = (0, 0);
-        for of_one_report in results.chunk_by(|a, b| a.place == b.place) {
+        for of_one_report in results.chunk_by(|a, b| a.id == b.id) {
             // A name that comes twice is of two packages that the report does not
             // tell apart. One's pass does not make the other flaky.
             let counts = of_one_report.iter().map(|stored| count(stored.test));

@@ -86,6 +86,8 @@ impl History {
             }
             totals.push(format!("{} {trend}", changes.len()));
         }
+        let warnings = self.warnings.iter().map(|text| format!("warning: {text}"));
+        page.list(&Vec::from_iter(warnings));
         let found = match (self.examined, totals.is_empty()) {
             (0, _) => "no such test was found".into(),
             (_, true) => "nothing has changed, and nothing fails".into(),

@@ -1,30 +1,41 @@
-//! Asks git which of some commits descend from which.
+//! Asks git which of some commits lead up to the one that is checked out, and how.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
 use model::git;
 
-/// A set of the commits that were asked about, a bit for each.
+/// A set of ranks, a bit for each.
 type Bits = Rc<Vec<u64>>;
 
-/// Commits are known by their places in the list that was asked about.
+/// A commit is known by its rank, which is higher than those of its ancestors.
+#[derive(Default)]
 pub(super) struct Ancestry {
-    /// For each commit: itself and its ancestors. It is empty for one that git
-    /// does not know.
+    ranks: HashMap<String, usize>,
+    /// By rank: the commit itself and its ancestors.
     lineage: Vec<Bits>,
+    /// The clone lacks some of its history.
+    pub is_shallow: bool,
 }
 
 impl Ancestry {
-    /// Without git or a repository in `folder`, no two commits are related.
-    pub(super) fn of(commits: &[&str], folder: &Path) -> Self {
-        let mut lineage = vec![Bits::default(); commits.len()];
-        if commits.len() < 2 {
-            return Self { lineage };
-        }
-        let places: HashMap<&str, usize> = commits.iter().copied().zip(0..).collect();
-        let history = rev_list(commits, folder).unwrap_or_default();
+    /// `None` outside a repository.
+    pub(super) fn of(commits: &HashSet<&str>, folder: &Path) -> Option<Self> {
+        let list = [
+            "rev-list",
+            "--topo-order",
+            "--reverse",
+            "--parents",
+            "HEAD",
+            "--",
+        ];
+        let history = git::ask(folder, &list)?;
+        let shallow = git::ask(folder, &["rev-parse", "--is-shallow-repository"]);
+        let mut ancestry = Self {
+            is_shallow: shallow.as_deref() == Some("true"),
+            ..Self::default()
+        };
         // Parents come before their children, so each set builds on finished ones.
         let mut reached: HashMap<&str, Bits> = HashMap::new();
         for line in history.lines() {
@@ -32,24 +43,26 @@ impl Ancestry {
             let commit = words.next().unwrap_or_default();
             let parents = words.filter_map(|parent| reached.get(parent).cloned());
             let mut bits = parents.reduce(union).unwrap_or_default();
-            if let Some(&place) = places.get(commit) {
+            if commits.contains(commit) {
+                let rank = ancestry.lineage.len();
                 let words = Rc::make_mut(&mut bits);
                 words.resize(commits.len().div_ceil(64), 0);
-                words[place / 64] |= 1 << (place % 64);
-                lineage[place] = bits.clone();
+                words[rank / 64] |= 1 << (rank % 64);
+                ancestry.lineage.push(bits.clone());
+                ancestry.ranks.insert(commit.to_owned(), rank);
             }
             reached.insert(commit, bits);
         }
-        Self { lineage }
+        Some(ancestry)
     }
 
-    pub(super) fn knows(&self, commit: usize) -> bool {
-        !self.lineage[commit].is_empty()
+    /// `None` unless it is the checked-out commit or an ancestor of that.
+    pub(super) fn rank(&self, commit: &str) -> Option<usize> {
+        self.ranks.get(commit).copied()
     }
 
-    pub(super) fn descends(&self, commit: usize, from: usize) -> bool {
-        let word = self.lineage[commit].get(from / 64);
-        commit != from && word.is_some_and(|word| word & 1 << (from % 64) != 0)
+    pub(super) fn descends(&self, rank: usize, from: usize) -> bool {
+        rank != from && self.lineage[rank][from / 64] & 1 << (from % 64) != 0
     }
 }
 
@@ -61,19 +74,4 @@ fn union(a: Bits, b: Bits) -> Bits {
     } else {
         Rc::new(a.iter().zip(&*b).map(|(a, b)| a | b).collect())
     }
-}
-
-/// A line for each of these commits and their ancestors: itself, then its parents.
-fn rev_list(commits: &[&str], folder: &Path) -> Option<String> {
-    let mut args = vec![
-        "rev-list",
-        "--topo-order",
-        "--reverse",
-        "--parents",
-        "--ignore-missing",
-    ];
-    // A report's text must never become an option, a range or a branch.
-    let is_id = |text: &&str| text.len() >= 40 && text.bytes().all(|b| b.is_ascii_hexdigit());
-    args.extend(commits.iter().copied().filter(is_id));
-    git::ask(folder, &args)
 }

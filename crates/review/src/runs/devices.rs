@@ -1,50 +1,46 @@
-//! Groups reports by device: the machines whose results replace each other's.
+//! Groups reports by device: the machines that a manifest cannot tell apart.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use model::device::{Origin, Version};
+use model::device::Origin;
 use model::manifest::{KEYS, Target};
 use model::report::RunRecord;
-use model::report::read::Report;
 use model::text::size;
 
-use super::order::Order;
+use super::order::{Order, ReportId};
 
-pub struct DeviceRuns {
+pub struct Device {
     pub name: String,
-    /// Its reports, the newest first.
-    pub places: Vec<usize>,
+    /// Ends its name, where its facts were not probed.
+    pub(super) mark: &'static str,
+    /// The newest first.
+    pub reports: Vec<ReportId>,
 }
 
-/// Every device, in order of name. Runs that could not begin belong to none.
-pub fn devices(order: &Order) -> Vec<DeviceRuns> {
-    let mut by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (place, report) in order.reports.iter().enumerate() {
-        if report.began() {
-            by_name.entry(device_name(report)).or_default().push(place);
+/// Every device, in order of name. A run that ended before its probe belongs to none.
+pub(super) fn devices(order: &Order) -> Vec<Device> {
+    let mut by_name: BTreeMap<_, Vec<ReportId>> = BTreeMap::new();
+    for (id, report) in order.all() {
+        let machine = &report.run.machine;
+        let mark = match machine.origin {
+            _ if machine.devices.is_empty() => "",
+            Origin::Probe => "",
+            Origin::Profile => " (profile)",
+            Origin::Simulator => " (SIMULATED)",
+        };
+        if report.began() || !machine.devices.is_empty() {
+            by_name.entry((machine.title(), mark)).or_default().push(id);
         }
     }
-    let mut devices: Vec<DeviceRuns> = by_name
-        .into_iter()
-        .flat_map(|(name, places)| split_by_facts(order, DeviceRuns { name, places }))
-        .flat_map(|device| split_by_cuda(order, device))
-        .collect();
-    devices.sort_by(|a, b| a.name.cmp(&b.name));
-    devices
-}
-
-/// The machine's cards, the run's labels, and whether the facts were probed.
-pub fn device_name(report: &Report) -> String {
-    let machine = &report.run.machine;
-    let mark = match machine.origin {
-        _ if machine.devices.is_empty() => "",
-        Origin::Probe => "",
-        Origin::Profile => " (profile)",
-        Origin::Simulator => " (SIMULATED)",
+    let device = |((name, mark), reports)| Device {
+        name,
+        mark,
+        reports,
     };
-    let label = |label: &String| format!(" +{}", label.to_lowercase());
-    let labels: BTreeSet<String> = report.run.labels.iter().map(label).collect();
-    machine.title() + &String::from_iter(labels) + mark
+    let named = by_name.into_iter().map(device);
+    named
+        .flat_map(|device| split_by_facts(order, device))
+        .collect()
 }
 
 /// Machines of one name that agree on every fact that both of them give.
@@ -53,11 +49,11 @@ struct Variant {
     facts: Vec<Option<String>>,
     /// The memory of all cards.
     bytes: u64,
-    places: Vec<usize>,
+    reports: Vec<ReportId>,
 }
 
 impl Variant {
-    fn new(run: &RunRecord, place: usize) -> Self {
+    fn new(run: &RunRecord, id: ReportId) -> Self {
         let mut facts = Vec::new();
         for card in &run.machine.devices {
             facts.push(Some(format!("{} memory", card.memory_model)));
@@ -77,7 +73,7 @@ impl Variant {
         Self {
             facts,
             bytes: sizes.fold(0, u64::saturating_add),
-            places: vec![place],
+            reports: vec![id],
         }
     }
 
@@ -103,7 +99,7 @@ impl Variant {
         for (own, others) in self.facts.iter_mut().zip(other.facts) {
             *own = own.take().or(others);
         }
-        self.places.extend(other.places);
+        self.reports.extend(other.reports);
     }
 
     /// The first fact that tells it from each of the others.
@@ -120,15 +116,15 @@ impl Variant {
     }
 }
 
-fn split_by_facts(order: &Order, device: DeviceRuns) -> Vec<DeviceRuns> {
-    let host = |place: usize| &order.run(place).machine.host.name;
+fn split_by_facts(order: &Order, device: Device) -> Vec<Device> {
+    let host = |id: ReportId| &order.run(id).machine.host.name;
     let mut variants: Vec<Variant> = Vec::new();
-    for place in device.places {
-        let new = Variant::new(order.run(place), place);
+    for &id in &device.reports {
+        let new = Variant::new(order.run(id), id);
         // A report that lacks a fact may fit several. Its own host is the best.
         let is_elsewhere = |known: &&mut Variant| {
-            let mut hosts = known.places.iter().map(|other| host(*other));
-            !hosts.any(|other| other == host(place))
+            let mut hosts = known.reports.iter().map(|other| host(*other));
+            !hosts.any(|other| other == host(id))
         };
         let fitting = variants.iter_mut().filter(|known| known.agrees_with(&new));
         match fitting.min_by_key(is_elsewhere) {
@@ -136,42 +132,13 @@ fn split_by_facts(order: &Order, device: DeviceRuns) -> Vec<DeviceRuns> {
             None => variants.push(new),
         }
     }
-    let named = |variant: &Variant| DeviceRuns {
+    let named = |variant: &Variant| Device {
         name: match variants.len() {
             1 => device.name.clone(),
             _ => format!("{} ({})", device.name, variant.describe(&variants)),
         },
-        places: variant.places.clone(),
+        mark: device.mark,
+        reports: variant.reports.clone(),
     };
     variants.iter().map(named).collect()
-}
-
-/// Where one commit was tested under several CUDA versions, each is a device,
-/// so that a pass under one hides no failure under another. A version that is
-/// no longer tested counts as the newest run's.
-fn split_by_cuda(order: &Order, device: DeviceRuns) -> Vec<DeviceRuns> {
-    let newest = device.places[0];
-    let version_of = |place: usize| order.run(place).machine.cuda;
-    let mut tested: Vec<Version> = Vec::new();
-    for &place in &device.places {
-        if order.same_commit(place, newest) && !order.reports[place].is_piece() {
-            tested.extend(version_of(place).filter(|version| !tested.contains(version)));
-        }
-    }
-    if tested.len() < 2 {
-        return vec![device];
-    }
-    let mut by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for place in device.places {
-        let mut versions = [place, newest].into_iter().filter_map(version_of);
-        let name = match versions.find(|version| tested.contains(version)) {
-            Some(version) => format!("{} with CUDA {version}", device.name),
-            None => device.name.clone(),
-        };
-        by_name.entry(name).or_default().push(place);
-    }
-    let split = by_name.into_iter();
-    split
-        .map(|(name, places)| DeviceRuns { name, places })
-        .collect()
 }

@@ -12,17 +12,36 @@ use model::outcome::Attempt;
 use model::report::read::{Report, StoredTest};
 use model::verdict::{self, Verdict};
 
+use super::order::{Order, ReportId};
+
 /// One test's result, and where it was found.
 #[derive(Clone, Copy)]
 pub struct Stored<'r> {
-    /// The place of `report` in the order of runs.
-    pub place: usize,
+    pub id: ReportId,
     pub report: &'r Report,
     pub suite: &'r SuiteId,
     pub test: &'r StoredTest,
 }
 
 impl<'r> Stored<'r> {
+    /// The results of one suite in one report.
+    pub(super) fn all_in(
+        order: &'r Order,
+        id: ReportId,
+        suite: &SuiteId,
+    ) -> impl Iterator<Item = Self> {
+        let report = &order.reports[id];
+        let found = report.suites.get_key_value(suite).into_iter();
+        found.flat_map(move |(suite, stored)| {
+            stored.tests.iter().map(move |test| Self {
+                id,
+                report,
+                suite,
+                test,
+            })
+        })
+    }
+
     /// The card that the test ran on. `None` on a machine with no device.
     pub fn card(&self) -> Option<&'r Device> {
         self.report.run.machine.devices.get(self.test.card())
@@ -66,6 +85,11 @@ impl<'a> Judged<'a> {
     pub fn shows_something(&self) -> bool {
         self.verdict != Verdict::Skipped
     }
+
+    /// Whether it passed, was withheld, or diverged as the manifest says.
+    pub fn is_green(&self) -> bool {
+        self.shows_something() && !self.verdict.is_red()
+    }
 }
 
 /// The manifest as it applies to each card of each report.
@@ -103,7 +127,7 @@ impl<'m> Judge<'m> {
     }
 
     pub fn judge(&self, stored: Stored<'m>) -> Judged<'m> {
-        let resolver = &self.resolvers[stored.place][stored.test.card()];
+        let resolver = &self.resolvers[stored.id][stored.test.card()];
         let matches = self.matches(stored);
         let expected = resolver.decide(&matches, stored.suite, stored.test);
         let attempts = stored.test.attempts();

@@ -45,8 +45,8 @@ pub struct TestLabels<'r> {
 impl<'r> TestLabels<'r> {
     pub fn new(order: &'r Order) -> Self {
         let mut respelled = HashMap::new();
-        let places = Vec::from_iter(0..order.reports.len());
-        for suite in Suites::new(order, &places).0 {
+        let reports = Vec::from_iter(order.all().map(|(id, _)| id));
+        for suite in Suites::new(order, &reports).0 {
             for results in &suite.tests {
                 let own = results.iter().find(|stored| *stored.suite == suite.id);
                 let label = key(own.unwrap_or(&results[0]));

@@ -1,34 +1,36 @@
-//! Which runs count, among reports of many machines, shards and nights.
-//! `audit`, `update` and `history` all ask here.
+//! What stands today, among reports of many machines, jobs and nights. `audit`,
+//! `update` and `history` all ask here, and `docs/clearing.md` has the rules.
 //!
 //! ```text
-//! reports -> order -> devices -> suites -> standing
+//! reports -> order -> jobs -> suites -> standing
 //! ```
 //!
-//! - `order` sorts the reports by commit, as `ancestry` learns from git, and
-//!   then by time. It also says when one is surely newer than another.
-//! - `devices` groups them by the `facts` of their machines.
-//! - `suites` gives each test of a device its results, newest first, by any of
-//!   its `spellings`. `shards` joins the reports that are parts of one run.
-//! - `standing` has each result judged by `judge`, and says which one stands
-//!   today. `unstarted` does the same for runs that could not begin.
+//! - `order` leaves out the reports of other branches, and says which of two is
+//!   later, as `ancestry` learns from git.
+//! - `jobs` says which job on which of the `devices` wrote each report, and whose
+//!   place it may take. `pieces` joins the shards of one run.
+//! - `suites` gives each test of a device its results, by any of its `spellings`.
+//! - `standing` has each result judged by `judge`, and says which ones stand.
+//!   `trouble` does the same for errors, and for runs that did not end.
 //! - `labels` says what to call a suite or a test, alike on every device.
 
 mod ancestry;
 mod devices;
+mod jobs;
 mod judge;
 mod labels;
 mod order;
-mod shards;
+mod pieces;
 mod spellings;
 mod standing;
 mod suites;
-mod unstarted;
+mod trouble;
 
-pub(super) use devices::{DeviceRuns, device_name, devices};
-pub(super) use judge::{Judge, Judged, Stored};
-pub(super) use labels::{SuiteLabels, TestLabels, short_commit, to_the_minute};
+pub(crate) use jobs::{JobId, Jobs};
+pub(crate) use judge::{Judge, Judged, Stored};
+pub(crate) use labels::{SuiteLabels, TestLabels, short_commit, to_the_minute};
 pub use order::Order;
-pub(super) use standing::{Coverage, Since, Standing, TestStanding};
-pub(super) use suites::{Results, Suites};
-pub(super) use unstarted::unstarted;
+pub(crate) use order::ReportId;
+pub(crate) use standing::{Since, Standing, TestStanding, shortfalls};
+pub(crate) use suites::{Results, Suites};
+pub(crate) use trouble::{Trouble, TroubleKind, troubles};

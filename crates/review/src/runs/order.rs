@@ -1,116 +1,175 @@
-//! The order of runs: by commit, and then by time.
+//! Which reports count, and which of two is later.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
-use std::path::Path;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use indexmap::IndexSet;
 use model::git;
 use model::report::RunRecord;
 use model::report::read::Report;
+use model::text::{count, some_of};
 
 use super::ancestry::Ancestry;
 
 /// How far another machine's clock may run ahead of ours, and still be believed.
 const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
-/// Where a report stands in time.
+model::typed_index! {
+    /// An index of [`Order::reports`]. A newer report has a lower one.
+    pub struct ReportId;
+}
+
+/// What is known of a report's commit. The order puts newer ones last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Commit {
+    /// The report names none.
+    None,
+    /// A shallow clone lacks it.
+    Lacking,
+    /// Outside a repository. Only the time of its first run tells its age.
+    Dated(Option<SystemTime>),
+    /// With its rank in the ancestry.
+    Ancestor(usize),
+}
+
 #[derive(Clone, Copy)]
 struct Stamp {
-    /// The number of its commit.
-    commit: Option<usize>,
+    commit: Commit,
     /// `None` if it cannot be read, or lies in the future.
     time: Option<SystemTime>,
 }
 
-/// Reports, the newest first. A report is known by its place here.
+/// What shows that one report is later than another.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Later {
+    ByCommit,
+    /// One of them names no commit.
+    ByClock,
+}
+
+/// The reports that count, the newest first.
 ///
-/// Every two reports have an order, but some of that is a best guess. Only
-/// [`Order::is_newer`] is sure enough to clear a red.
+/// Every two have an order, but some of that is a best guess. Only
+/// [`Order::later`] is sure enough to clear a red.
 pub struct Order {
     pub reports: Vec<Report>,
     stamps: Vec<Stamp>,
-    commits: Commits,
+    ancestry: Ancestry,
     /// The commit that is checked out.
-    pub head: Option<String>,
+    pub(crate) head: Option<String>,
+    /// The reports of commits that do not lead up to it.
+    foreign: Vec<PathBuf>,
+    /// The reports of commands that were refused.
+    refused: Vec<PathBuf>,
 }
 
 impl Order {
-    /// Git is asked in `folder`. `reports` have the newest by the clock first.
-    pub fn new(reports: Vec<Report>, folder: &Path) -> Self {
-        let ids: IndexSet<&str> = reports.iter().filter_map(commit_of).collect();
-        let head = (!ids.is_empty()).then(|| git::head(folder));
-        let head = head.flatten();
-        let commits = Commits {
-            ancestry: Ancestry::of(&Vec::from_iter(ids.iter().copied()), folder),
-            head: head.as_ref().and_then(|id| ids.get_index_of(id.as_str())),
-        };
-        let latest = SystemTime::now() + CLOCK_SKEW;
-        let stamp = |report: &Report| Stamp {
-            commit: commit_of(report).and_then(|id| ids.get_index_of(id)),
-            time: humantime::parse_rfc3339_weak(&report.run.time)
-                .ok()
-                .filter(|time| *time <= latest),
-        };
-        let stamps: Vec<Stamp> = reports.iter().map(stamp).collect();
-        let ranks = commits.ranks(ids.len(), &stamps);
+    /// Git is asked in `folder`.
+    pub fn new(mut reports: Vec<Report>, folder: &Path) -> Self {
+        let refused = reports.extract_if(.., |report| report.was_refused);
+        let refused = refused.map(|report| report.path).collect();
+        let ids: HashSet<&str> = reports.iter().filter_map(commit_of).collect();
+        let head = (!ids.is_empty()).then(|| git::head(folder)).flatten();
+        let ancestry = head.as_ref().and_then(|_| Ancestry::of(&ids, folder));
+        let stamps = stamps(&reports, ancestry.as_ref());
 
-        let stamped = stamps.into_iter().zip(reports).collect();
-        let (stamps, reports) = newest_first(stamped, &ranks, &commits).into_iter().unzip();
+        let (mut stamped, mut foreign) = (Vec::new(), Vec::new());
+        for (stamp, report) in stamps.into_iter().zip(reports) {
+            match stamp {
+                Some(stamp) => stamped.push((stamp, report)),
+                None => foreign.push(report.path),
+            }
+        }
+        let (stamps, reports) = newest_first(stamped).into_iter().unzip();
         Self {
             reports,
             stamps,
-            commits,
+            ancestry: ancestry.unwrap_or_default(),
             head,
+            foreign,
+            refused,
         }
     }
 
-    pub fn run(&self, place: usize) -> &RunRecord {
-        &self.reports[place].run
+    pub(crate) fn all(&self) -> impl Iterator<Item = (ReportId, &Report)> {
+        ReportId::enumerate(&self.reports)
     }
 
-    /// Whether `place` is surely newer than `other`. It is not if their order
-    /// rests on times that are equal, or of which one is in the future.
-    pub fn is_newer(&self, place: usize, other: usize) -> bool {
-        let (own, others) = (self.stamps[place], self.stamps[other]);
-        let commits = own.commit.zip(others.commit);
-        let by_commit = commits.is_some_and(|(a, b)| self.commits.is_later(a, b));
-        let by_time = own.time.zip(others.time).is_some_and(|(a, b)| a > b);
-        place < other && (by_commit || by_time)
+    /// Whether there was any report, counted or not.
+    pub(crate) fn was_given_any(&self) -> bool {
+        self.reports.len() + self.foreign.len() + self.refused.len() > 0
     }
 
-    /// Whether `place` is surely newer, and both are known to test different commits.
-    pub fn has_later_commit(&self, place: usize, other: usize) -> bool {
-        let commits = self.stamps[place].commit.zip(self.stamps[other].commit);
-        commits.is_some_and(|(a, b)| a != b) && self.is_newer(place, other)
+    pub(crate) fn run(&self, id: ReportId) -> &RunRecord {
+        &self.reports[id].run
     }
 
-    /// Whether a result of `place` replaces one of `other`.
-    pub fn replaces(&self, place: usize, other: usize) -> bool {
-        let (new, old) = (self.run(place), self.run(other));
-        // A rerun only looks again at what was red, so it may just be lucky.
-        if new.rerun {
-            return self.has_later_commit(place, other);
+    /// What shows that `new` is later than `old`, if anything does.
+    pub(super) fn later(&self, new: ReportId, old: ReportId) -> Option<Later> {
+        let (new, old) = (self.stamps[new], self.stamps[old]);
+        let by_clock = new.time.zip(old.time).is_some_and(|(new, old)| new > old);
+        let by_commit = match (new.commit, old.commit) {
+            (Commit::Ancestor(new), Commit::Ancestor(old)) => self.ancestry.descends(new, old),
+            (Commit::Ancestor(_), Commit::Lacking) => true,
+            (Commit::Dated(new), Commit::Dated(old)) => new > old && by_clock,
+            (Commit::Ancestor(_) | Commit::Dated(_) | Commit::None, Commit::None)
+            | (Commit::None, Commit::Dated(_)) => return by_clock.then_some(Later::ByClock),
+            _ => false,
+        };
+        by_commit.then_some(Later::ByCommit)
+    }
+
+    /// Whether `id` may be of the commit of `other`, or of one before that.
+    pub(super) fn may_precede(&self, id: ReportId, other: ReportId) -> bool {
+        match (self.stamps[id].commit, self.stamps[other].commit) {
+            (Commit::Ancestor(a), Commit::Ancestor(b)) => a == b || self.ancestry.descends(b, a),
+            _ => self.later(id, other) != Some(Later::ByCommit),
         }
-        // One commit under two CUDA versions is two things to test.
-        let versions = new.machine.cuda.zip(old.machine.cuda);
-        let is_beside = self.same_commit(place, other) && versions.is_some_and(|(a, b)| a != b);
-        !is_beside && self.is_newer(place, other)
     }
 
-    /// Whether both test the same commit, or neither names one.
-    pub fn same_commit(&self, place: usize, other: usize) -> bool {
-        self.stamps[place].commit == self.stamps[other].commit
+    /// Whether both name the same commit, or neither names one.
+    pub(crate) fn same_commit(&self, a: ReportId, b: ReportId) -> bool {
+        commit_of(&self.reports[a]) == commit_of(&self.reports[b])
     }
 
-    pub fn is_checked_out(&self, place: usize) -> bool {
-        self.commits.head.is_some() && self.stamps[place].commit == self.commits.head
+    pub(crate) fn has_commit(&self, id: ReportId) -> bool {
+        self.stamps[id].commit != Commit::None
     }
 
-    /// Whether the report's time cannot be read, or lies in the future.
-    pub fn has_bad_time(&self, place: usize) -> bool {
-        self.stamps[place].time.is_none()
+    /// Whether a shallow clone lacks its commit. Only its reds count then.
+    pub(crate) fn is_lacking(&self, id: ReportId) -> bool {
+        self.stamps[id].commit == Commit::Lacking
+    }
+
+    /// What the user should know of the reports that do not count in full.
+    pub fn warnings(&self) -> Vec<String> {
+        let lacking = self.all().filter(|(id, _)| self.is_lacking(*id));
+        let lacking: Vec<PathBuf> = lacking.map(|(_, report)| report.path.clone()).collect();
+        let untimed = self.all().filter(|(id, _)| self.stamps[*id].time.is_none());
+        let untimed: Vec<PathBuf> = untimed.map(|(_, report)| report.path.clone()).collect();
+        let groups = [
+            (
+                &self.foreign,
+                "left out, since the checked-out commit does not descend from theirs",
+            ),
+            (&self.refused, "left out, since their commands were refused"),
+            (
+                &lacking,
+                "of commits that this shallow clone lacks, so only their reds count; \
+                 run `git fetch --unshallow`",
+            ),
+            (
+                &untimed,
+                "not dated in the past; check the clock of their machines",
+            ),
+        ];
+        let describe = |(paths, what): (&Vec<PathBuf>, &str)| {
+            let some = some_of(paths.iter().map(|path| path.to_string_lossy()), 10);
+            format!("{} {what}: {some}", count(paths.len(), "report"))
+        };
+        let found = groups.into_iter().filter(|(paths, _)| !paths.is_empty());
+        found.map(describe).collect()
     }
 }
 
@@ -118,77 +177,48 @@ fn commit_of(report: &Report) -> Option<&str> {
     report.run.commit.as_deref().filter(|id| !id.is_empty())
 }
 
-/// The commits of the reports, by number.
-struct Commits {
-    ancestry: Ancestry,
-    /// The checked-out one, if some report has it.
-    head: Option<usize>,
-}
-
-impl Commits {
-    /// Whether it is the checked-out commit, or descends from that.
-    fn has_head(&self, commit: usize) -> bool {
-        let has = |head| commit == head || self.ancestry.descends(commit, head);
-        self.head.is_some_and(has)
-    }
-
-    /// Whether it is later, whatever the clocks say.
-    fn is_later(&self, commit: usize, other: usize) -> bool {
-        self.ancestry.descends(commit, other) || (self.has_head(commit) && !self.has_head(other))
-    }
-
-    /// Each commit's rank, from 0 for the newest. Those that git cannot relate
-    /// go by their first runs, so that running an old one again leaves it old.
-    fn ranks(&self, count: usize, stamps: &[Stamp]) -> Vec<usize> {
-        let mut first_run: Vec<Option<SystemTime>> = vec![None; count];
-        for stamp in stamps {
-            if let (Some(commit), Some(time)) = (stamp.commit, stamp.time) {
-                let first = first_run[commit].get_or_insert(time);
-                *first = time.min(*first);
-            }
+/// Each report's stamp, or `None` if it does not count.
+fn stamps(reports: &[Report], ancestry: Option<&Ancestry>) -> Vec<Option<Stamp>> {
+    let latest = SystemTime::now() + CLOCK_SKEW;
+    let time_of = |report: &Report| {
+        let time = humantime::parse_rfc3339_weak(&report.run.time).ok();
+        time.filter(|time| *time <= latest)
+    };
+    // An old commit that is run again stays old.
+    let mut first_runs: HashMap<&str, SystemTime> = HashMap::new();
+    for report in reports {
+        if let Some((id, time)) = commit_of(report).zip(time_of(report)) {
+            let first = first_runs.entry(id).or_insert(time);
+            *first = time.min(*first);
         }
-        let descends = |commit, from| self.ancestry.descends(commit, from);
-        // Commits that git does not know have no ancestors to look through.
-        let related: Vec<usize> = (0..count).filter(|at| self.ancestry.knows(*at)).collect();
-        let ancestors = |commit: usize| {
-            let candidates = if self.ancestry.knows(commit) {
-                &related[..]
-            } else {
-                &[]
-            };
-            candidates
-                .iter()
-                .copied()
-                .filter(move |other| descends(commit, *other))
+    }
+    let stamp = |report: &Report| {
+        let commit = match (commit_of(report), ancestry) {
+            (None, _) => Commit::None,
+            (Some(id), None) => Commit::Dated(first_runs.get(id).copied()),
+            (Some(id), Some(ancestry)) => match ancestry.rank(id) {
+                Some(rank) => Commit::Ancestor(rank),
+                None if ancestry.is_shallow => Commit::Lacking,
+                None => return None,
+            },
         };
-        let mut descendants = vec![0; count];
-        for ancestor in (0..count).flat_map(ancestors) {
-            descendants[ancestor] += 1;
-        }
-        let mut left: Vec<usize> = (0..count).collect();
-        left.sort_by_cached_key(|commit| Reverse((self.has_head(*commit), first_run[*commit])));
-
-        let mut ranks = vec![0; count];
-        while let Some(next) = left.iter().position(|commit| descendants[*commit] == 0) {
-            let commit = left.remove(next);
-            ranks[commit] = count - left.len() - 1;
-            ancestors(commit).for_each(|ancestor| descendants[ancestor] -= 1);
-        }
-        ranks
-    }
+        let time = time_of(report);
+        Some(Stamp { commit, time })
+    };
+    reports.iter().map(stamp).collect()
 }
 
 type Stamped = (Stamp, Report);
 
-/// Sorts the reports that have a commit, and fits the others in by time.
-fn newest_first(mut all: Vec<Stamped>, ranks: &[usize], commits: &Commits) -> Vec<Stamped> {
-    all.sort_by_key(|(stamp, _)| (stamp.commit.map(|at| ranks[at]), Reverse(stamp.time)));
-    let without_commit = all.partition_point(|(stamp, _)| stamp.commit.is_none());
-    let mut loose: VecDeque<Stamped> = all.drain(..without_commit).collect();
+/// Sorts the reports by commit, and fits those that have none in by time.
+fn newest_first(mut all: Vec<Stamped>) -> Vec<Stamped> {
+    all.sort_by_key(|(stamp, _)| Reverse((stamp.commit, stamp.time)));
+    let with_commit = all.partition_point(|(stamp, _)| stamp.commit != Commit::None);
+    let mut loose: VecDeque<Stamped> = all.drain(with_commit..).collect();
     let mut sorted = Vec::new();
     for (stamp, report) in all {
-        let has_head = stamp.commit.is_some_and(|commit| commits.has_head(commit));
-        while let Some(newer) = loose.pop_front_if(|(own, _)| !has_head && own.time > stamp.time) {
+        let is_in_git = matches!(stamp.commit, Commit::Ancestor(_));
+        while let Some(newer) = loose.pop_front_if(|(its, _)| !is_in_git && its.time > stamp.time) {
             sorted.push(newer);
         }
         sorted.push((stamp, report));

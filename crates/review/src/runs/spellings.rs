@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use model::names::Named;
 use model::report::read::StoredTest;
 
-use super::shards::Part;
+use super::suites::Part;
 
 pub(super) struct TestNumbers<'r> {
     by_spelling: HashMap<&'r str, usize>,

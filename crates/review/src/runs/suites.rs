@@ -9,15 +9,24 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use model::names::{Named, SuiteId};
+use model::report::read::StoredSuite;
 use smallvec::{SmallVec, smallvec};
 
 use super::judge::Stored;
-use super::order::Order;
-use super::shards::{Part, Pieces, Run};
+use super::order::{Order, ReportId};
 use super::spellings::TestNumbers;
 
 /// A test's results, the newest first. There is at least one, and often no more.
 pub type Results<'r> = SmallVec<[Stored<'r>; 1]>;
+
+/// What one report holds of one suite.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'r> {
+    report: ReportId,
+    /// With the spellings that this report gives it.
+    id: &'r SuiteId,
+    pub suite: &'r StoredSuite,
+}
 
 /// All that some reports hold of one suite.
 pub struct SuiteRuns<'r> {
@@ -25,7 +34,7 @@ pub struct SuiteRuns<'r> {
     pub id: SuiteId,
     pub tests: Vec<Results<'r>>,
     /// The newest first.
-    pub(super) runs: Vec<Run>,
+    pub(super) reports: Vec<ReportId>,
     /// The suites that it may stand for, and those that may stand for it.
     pub(super) narrow: Vec<usize>,
     pub(super) broad: Vec<usize>,
@@ -38,18 +47,19 @@ pub struct SuiteRuns<'r> {
 pub struct Suites<'r>(pub Vec<SuiteRuns<'r>>);
 
 impl<'r> Suites<'r> {
-    /// `places` are the reports, the newest first.
-    pub fn new(order: &'r Order, places: &[usize]) -> Self {
+    /// `reports` have the newest first.
+    pub fn new(order: &'r Order, reports: &[ReportId]) -> Self {
         let mut by_id: BTreeMap<&SuiteId, Vec<Part>> = BTreeMap::new();
-        for &place in places {
-            for (id, suite) in &order.reports[place].suites {
-                by_id.entry(id).or_default().push(Part { place, id, suite });
+        for &report in reports {
+            for (id, suite) in &order.reports[report].suites {
+                by_id
+                    .entry(id)
+                    .or_default()
+                    .push(Part { report, id, suite });
             }
         }
         let parts: Vec<Vec<Part>> = by_id.into_values().collect();
-        let pieces = Pieces::new(order, places);
-        let new = |parts: &Vec<Part<'r>>| SuiteRuns::new(parts, pieces.join(parts));
-        let mut suites = Self(parts.iter().map(new).collect());
+        let mut suites = Self(parts.iter().map(|parts| SuiteRuns::new(parts)).collect());
         suites.link();
 
         // The narrow suites come first, so that their tests are known.
@@ -61,7 +71,7 @@ impl<'r> Suites<'r> {
         }
         for suite in suites.0.iter_mut().filter(|suite| !suite.broad.is_empty()) {
             for results in &mut suite.tests {
-                results.sort_by_key(|stored| stored.place);
+                results.sort_by_key(|stored| stored.id);
             }
         }
         suites
@@ -133,8 +143,8 @@ impl<'r> Suites<'r> {
                 .collect();
             for test in &part.suite.tests {
                 let stored = Stored {
-                    place: part.place,
-                    report: &order.reports[part.place],
+                    id: part.report,
+                    report: &order.reports[part.report],
                     suite: part.id,
                     test,
                 };
@@ -157,7 +167,7 @@ impl<'r> Suites<'r> {
 }
 
 impl<'r> SuiteRuns<'r> {
-    fn new(parts: &[Part<'r>], runs: Vec<Run>) -> Self {
+    fn new(parts: &[Part<'r>]) -> Self {
         let mut id = parts[0].id.clone();
         for alias in parts[1..].iter().flat_map(|part| &part.id.aliases) {
             id.add_alias(alias);
@@ -165,7 +175,7 @@ impl<'r> SuiteRuns<'r> {
         Self {
             id,
             tests: Vec::new(),
-            runs,
+            reports: parts.iter().map(|part| part.report).collect(),
             narrow: Vec::new(),
             broad: Vec::new(),
             numbers: TestNumbers::new(parts),

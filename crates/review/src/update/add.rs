@@ -8,7 +8,7 @@ use model::outcome::{Attempt, Outcome};
 use model::text::toml_string;
 use model::verdict::Verdict;
 
-use super::cases::{ByName, Case, Role};
+use super::cases::{ByName, Case};
 
 /// Each new entry, with its tests. Tests that fail alike share one.
 pub(super) type Drafts<'a> = BTreeMap<Draft, Vec<&'a str>>;
@@ -119,15 +119,11 @@ fn draft(model: Option<MemoryModel>, suite: Option<&str>, ran: Vec<&Case>) -> Op
     })
 }
 
-/// Whether the test both failed and passed on one device, at one commit.
+/// Whether the test both failed and passed in one job, at one commit.
 fn is_flaky(failing: &[&Case], others: &[&Case]) -> bool {
-    let series =
-        |case: &&Case| (case.source.role != Role::OtherCommit).then_some(case.source.series);
-    let failed_on: BTreeSet<usize> = failing.iter().filter_map(series).collect();
-    let passing = failing.iter().chain(others).filter(|case| has_passed(case));
-    passing
-        .filter_map(series)
-        .any(|series| failed_on.contains(&series))
+    let failed_in: BTreeSet<_> = failing.iter().map(|case| case.series).collect();
+    let mut passing = failing.iter().chain(others).filter(|case| has_passed(case));
+    passing.any(|case| failed_in.contains(&case.series))
 }
 
 /// An exact entry would take this divergence away from the entry that has it

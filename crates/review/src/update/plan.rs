@@ -39,8 +39,7 @@ pub fn update(
     let judged = cases.judged_by(result)?;
     let (_, unproven) = remove::fixed_names(&judged, &Standard::new(result, trust_any_device))?;
     let mut left = left::red_tests(result, &judged, &unproven);
-    left.extend(cases.errors.iter().cloned());
-    left.extend(cases.shortfalls(result, &judged));
+    left.extend(cases.other_reds(result)?);
     Ok(Update {
         text: result.source.text.clone(),
         done,

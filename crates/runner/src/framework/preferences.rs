@@ -6,8 +6,8 @@ use crate::console::{Look, Style};
 pub struct Preferences {
     /// What narrowed the run, as it was typed. Empty for a full run.
     pub filters: Vec<String>,
-    /// It has every package and target of its workspace.
-    pub covers_workspace: bool,
+    /// What it selects is the whole suite, though it may leave some tests out.
+    pub is_full: bool,
     /// The most tests that may run at once.
     pub threads: Option<usize>,
     /// The tool's own parallelism. It sets `slots` where the manifest sets none.
@@ -24,7 +24,7 @@ impl Preferences {
     pub fn new(style: Style) -> Self {
         Self {
             filters: Vec::new(),
-            covers_workspace: false,
+            is_full: false,
             threads: None,
             slots: None,
             most_failures: None,

@@ -7,6 +7,7 @@
 mod child;
 mod finished;
 mod foreground;
+pub mod interrupt;
 mod invocation;
 mod piece;
 mod stream;

@@ -3,50 +3,40 @@
 use anstyle::AnsiColor;
 use model::error::{Error, Exit, Result};
 use model::finding::Level;
-use model::manifest::{Manifest, Match};
-use model::report::{EndRecord, ErrorRecord, Record, RunRecord, SuiteRecord};
+use model::manifest::Match;
+use model::report::{EndRecord, ErrorRecord, Record, SuiteRecord};
 use model::text::{clip, one_line, quoted};
 use model::{github, markdown};
 
 use super::gates::Gates;
 use super::recorder::{MOST_EXPLAINED, Recorder};
 use super::{file, naming};
-use crate::console::Console;
-use crate::options::Judging;
 
 impl<'m> Recorder<'m> {
-    /// Leaves the report of a run that could not begin.
-    pub fn unstarted(
-        manifest: &Manifest,
-        options: &Judging,
-        title: &str,
-        run: RunRecord,
-        error: Error,
-    ) -> Error {
-        match Recorder::begin(manifest, options, title, run, Console::plain()) {
-            Ok(recorder) => recorder.abandon(error),
-            Err(_) => error,
-        }
-    }
-
     /// As [`Self::abandon`], for a run that never reached the suites that it was meant to run.
     pub fn abandon_unbegun(mut self, meant: &[SuiteRecord], error: Error) -> Error {
         // The first error is the one to tell.
         let _ = meant
             .iter()
             .try_for_each(|suite| self.file.write(&Record::Suite(suite)));
-        self.abandon(error)
+        let is_refusal = matches!(error, Error::Input(_) | Error::Manifest(_));
+        let refused = is_refusal && !self.file.has_replaced;
+        self.break_off(error, refused)
     }
 
     /// Ends a run that could not go on. No test is blamed, and no audit takes an
     /// older run for the newest.
-    pub fn abandon(mut self, error: Error) -> Error {
+    pub fn abandon(self, error: Error) -> Error {
+        self.break_off(error, false)
+    }
+
+    fn break_off(mut self, error: Error, refused: bool) -> Error {
         self.explain_reds();
         self.console.line("");
         // The first error is the one to tell.
         let _ = self
             .error(ErrorRecord::new("", error.to_string(), ""))
-            .and_then(|()| self.close(error.exit()));
+            .and_then(|()| self.close(error.exit(), refused));
         github::annotate(
             Level::Error,
             &self.manifest.source.path,
@@ -71,7 +61,7 @@ impl<'m> Recorder<'m> {
         }
         let exit = Exit::red_if(self.is_red());
         self.explain_reds();
-        self.close(exit)?;
+        self.close(exit, false)?;
         if exit == Exit::Red {
             self.console.line(&format!(
                 "\nreport: {}",
@@ -106,9 +96,19 @@ impl<'m> Recorder<'m> {
             suites: &self.suites,
         };
         let (mut shortfalls, warnings) = (gates.shortfalls(), gates.warnings(names, matches));
-        let is_unfiltered = self.run.filters.is_empty() && self.run.shard.is_none();
-        if is_unfiltered && self.tally.executed == 0 && self.errors.is_empty() {
+        // A filter may well pick only tests that the manifest withholds.
+        let must_execute =
+            self.run.filters.is_empty() || (self.tally.ignored > 0 && !self.may_only_skip);
+        let is_idle = self.tally.executed == 0 && self.errors.is_empty();
+        if must_execute && is_idle && self.run.shard.is_none() {
             shortfalls.push("no test was executed, so nothing was shown to work".into());
+        }
+        if gates.is_any_off() && self.run.shard.is_none() && !self.run.rerun && !self.may_only_skip
+        {
+            self.console.warn(
+                "min-passed is off, since only some tests were selected; \
+                 if they are the whole suite, give `run` the option --full",
+            );
         }
         for warning in warnings.iter().take(MOST_EXPLAINED) {
             self.console.warn(warning);
@@ -157,7 +157,7 @@ impl<'m> Recorder<'m> {
         }
     }
 
-    fn close(&mut self, exit: Exit) -> Result<()> {
+    fn close(&mut self, exit: Exit, refused: bool) -> Result<()> {
         if let Some(events) = &self.events {
             events.suite_ended(
                 exit != Exit::Green,
@@ -170,8 +170,10 @@ impl<'m> Recorder<'m> {
                 .and_then(|out| junit.write(&self.run, out))
                 .map_err(|why| file::unwritable(path, &why))?;
         }
-        self.file
-            .write(&Record::End(&EndRecord { exit: exit as u8 }))?;
+        self.file.write(&Record::End(&EndRecord {
+            exit: exit as u8,
+            refused,
+        }))?;
         self.file.flush()
     }
 

@@ -1,27 +1,29 @@
 //! Writes a report as the run goes.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use model::error::{Error, Result};
 use model::manifest::Manifest;
-use model::report::Record;
+use model::report::{Record, RunRecord};
 
 use super::naming;
 use crate::options::Judging;
 
-pub(super) struct ReportFile {
-    pub path: PathBuf,
+pub struct ReportFile {
+    pub(super) path: PathBuf,
     out: BufWriter<File>,
+    /// Its name is still to be chosen, in the folder that it lies in.
+    is_unnamed: bool,
+    /// Another report was in this file.
+    pub(super) has_replaced: bool,
 }
 
-/// Removes the files that an earlier run left under these names, so that none
-/// passes for this run's.
-///
-/// It refuses to remove the manifest, one of `inputs`, or the report of a run
-/// in progress.
-pub fn forget_earlier(
+/// Refuses outputs that would overwrite the manifest, one of `inputs`, or the
+/// report of a run in progress. It then removes an earlier run's JUnit file, so
+/// that it does not pass for this run's.
+pub fn check_outputs(
     options: &Judging,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<()> {
@@ -56,8 +58,10 @@ pub fn forget_earlier(
             let why = "another run is writing its report there; name another file, or a folder";
             return Err(Error::in_file(path, why));
         }
-        // If it cannot be removed it cannot be written either, which is reported then.
-        let _ = fs::remove_file(path);
+        if options.junit.as_ref() == Some(path) {
+            // If it cannot be removed it cannot be written either, which is reported then.
+            let _ = fs::remove_file(path);
+        }
     }
     Ok(())
 }
@@ -70,12 +74,72 @@ pub(super) fn unwritable(path: &Path, why: &io::Error) -> Error {
 }
 
 impl ReportFile {
-    pub(super) fn new(path: PathBuf, opened: io::Result<File>) -> Result<Self> {
-        let file = opened.map_err(|why| unwritable(&path, &why))?;
-        Ok(Self {
+    /// Opens the file that `--report` names, or else one with a passing name, and
+    /// writes what is known of the run.
+    pub fn open(options: &Judging, project: &Path, run: &RunRecord) -> Result<Self> {
+        let is_folder = |path: &Path| {
+            path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+        };
+        let given = options.report.clone();
+        let is_named = given.as_deref().is_some_and(|path| !is_folder(path));
+        let mut path = given.unwrap_or_else(|| naming::output_folder(project));
+        match &run.run_id {
+            Some(id) => path.extend([
+                format!("nextest-{}", naming::slug(id)),
+                naming::unique_name(run),
+            ]),
+            None if is_named => {}
+            None => path.push(format!("starting.{}", naming::unique_name(run))),
+        }
+        let has_replaced = path.metadata().is_ok_and(|facts| facts.len() > 0);
+        let file = naming::create(&path).map_err(|why| unwritable(&path, &why))?;
+        naming::lock(&file);
+        let mut file = Self {
             path,
             out: BufWriter::with_capacity(1 << 16, file),
-        })
+            is_unnamed: !is_named && run.run_id.is_none(),
+            has_replaced,
+        };
+        file.draft(run)?;
+        Ok(file)
+    }
+
+    /// Replaces all that was written. A pipe cannot take anything back, so it gets no draft.
+    pub(crate) fn draft(&mut self, run: &RunRecord) -> Result<()> {
+        if self.empty() {
+            self.write(&Record::Run(run))?;
+        }
+        self.flush()
+    }
+
+    fn empty(&mut self) -> bool {
+        let file = self.out.get_mut();
+        file.set_len(0).and_then(|()| file.rewind()).is_ok()
+    }
+
+    /// Begins the report under its own name. `title` says what the run is of.
+    pub fn named(mut self, title: &str, run: &RunRecord) -> Result<Self> {
+        let passing = self.is_unnamed.then(|| self.path.clone());
+        if let Some(folder) = passing.as_deref().and_then(Path::parent) {
+            let claimed = naming::claim(folder, title, run);
+            let (path, file) = claimed.map_err(|why| unwritable(folder, &why))?;
+            self.has_replaced = file.metadata().is_ok_and(|facts| facts.len() > 0);
+            (self.path, *self.out.get_mut()) = (path, file);
+        }
+        self.empty();
+        self.write(&Record::Run(run))?;
+        self.flush()?;
+        // If it stays, this run clears it.
+        let _ = passing.map(fs::remove_file);
+        Ok(self)
+    }
+
+    /// Takes back the report of what turned out to be no run. One that has
+    /// replaced another stays, and blocks in its stead.
+    pub(crate) fn withdraw(self) {
+        if !self.has_replaced && self.path.is_file() {
+            let _ = fs::remove_file(&self.path);
+        }
     }
 
     /// Whole lines go to the buffer, so a killed run leaves none half written.

@@ -35,6 +35,16 @@ impl<'m> Gates<'_, 'm> {
         self.manifest.shortfalls_beside(&self.full(), &partial)
     }
 
+    /// Whether some `min-passed` names a suite that ran only in part.
+    pub(super) fn is_any_off(&self) -> bool {
+        let mut partial = self.suites.iter().filter(|(_, tally)| tally.is_partial);
+        partial.any(|(suite, _)| {
+            self.manifest
+                .min_passed()
+                .any(|(gate, _)| gate.matches_suite(suite))
+        })
+    }
+
     /// The patterns that match nothing. `names` and `matches` are those of all
     /// the run's tests, selected or not.
     pub(super) fn warnings<'n>(

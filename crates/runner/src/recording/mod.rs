@@ -10,6 +10,6 @@ mod naming;
 mod recorder;
 mod tally;
 
-pub use file::forget_earlier;
+pub use file::{ReportFile, check_outputs};
 pub use naming::output_folder;
 pub use recorder::Recorder;

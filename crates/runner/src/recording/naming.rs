@@ -1,10 +1,10 @@
-//! Where a report goes. No run overwrites the report of a different run.
+//! Where a report goes in a folder. No run overwrites a report that an audit needs.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use model::report::RunRecord;
+use model::report::{EndRecord, Job, Record, RunRecord};
 use model::text::{Word, stable_hash};
 
 /// `gpu-expect` in Cargo's target folder, or in `target` beside the manifest.
@@ -25,41 +25,23 @@ pub fn output_folder(project: &Path) -> PathBuf {
         .join("gpu-expect")
 }
 
-/// Opens the report's file, empty, and holds it against other runs until it is
-/// closed. `named` is `--report`, and `title` says what the run is of.
-pub(super) fn claim(
-    named: Option<&Path>,
-    project: &Path,
-    title: &str,
-    run: &RunRecord,
-) -> (PathBuf, io::Result<File>) {
-    let is_folder =
-        |path: &Path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
-    let exactly = |path: PathBuf| {
-        let file = create(&path).inspect(|file| _ = lock(file));
-        (path, file)
-    };
-    let folder = match named {
-        Some(file) if !is_folder(file) && run.run_id.is_none() => return exactly(file.to_owned()),
-        Some(folder) => folder.to_owned(),
-        None => output_folder(project),
-    };
-    if let Some(id) = &run.run_id {
-        let own = format!("{}-{}.jsonl", std::process::id(), slug(&run.time));
-        return exactly(folder.join(format!("nextest-{}", slug(id))).join(own));
-    }
-    let (stem, mark) = (
-        usual_stem(title, run),
-        stable_hash(&identity(run, true)) as u32,
-    );
-    let mut suffixes = [String::new(), format!("{mark:08x}.")].into_iter();
-    for number in 0.. {
-        let suffix = suffixes
-            .next()
-            .unwrap_or_else(|| format!("{mark:08x}-{number}."));
+/// A name that no other run has.
+pub(super) fn unique_name(run: &RunRecord) -> String {
+    format!("{}-{}.jsonl", std::process::id(), slug(&run.time))
+}
+
+/// Opens the file for this run in `folder`, locked, but not yet emptied.
+/// `title` says what the run is of.
+pub(super) fn claim(folder: &Path, title: &str, run: &RunRecord) -> io::Result<(PathBuf, File)> {
+    let (stem, mark) = (usual_stem(title, run), stable_hash(&identity(run)) as u32);
+    let numbered = (2..).map(|number| format!("{mark:08x}-{number}."));
+    for suffix in [String::new(), format!("{mark:08x}.")]
+        .into_iter()
+        .chain(numbered)
+    {
         let path = folder.join(format!("{stem}{suffix}jsonl"));
-        if let Some(file) = take_over(&path, run).transpose() {
-            return (path, file);
+        if let Some(file) = take_over(&path, run)? {
+            return Ok((path, file));
         }
     }
     unreachable!("some name is free")
@@ -70,6 +52,7 @@ fn usual_stem(title: &str, run: &RunRecord) -> String {
     let mut parts = vec![title.to_owned(), run.machine.title()];
     parts.extend(run.simulated.then(|| "simulated".into()));
     parts.extend(run.labels.iter().cloned());
+    parts.extend(run.checker.clone());
     parts.extend(
         run.shard
             .map(|shard| format!("{}-of-{}", shard.index, shard.of)),
@@ -78,7 +61,7 @@ fn usual_stem(title: &str, run: &RunRecord) -> String {
     parts.iter().map(|part| slug(part) + ".").collect()
 }
 
-fn slug(text: &str) -> String {
+pub(super) fn slug(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
     words
@@ -89,51 +72,68 @@ fn slug(text: &str) -> String {
         .collect()
 }
 
-/// What tells one run from another, as opposed to the same run on another day.
-fn identity(run: &RunRecord, with_suites: bool) -> String {
+/// The same for the runs of one job, which take turns at one name.
+fn identity(run: &RunRecord) -> String {
     let devices = run.machine.devices.iter();
-    let devices =
-        devices.map(|device| (&device.name, device.memory_model.word(), &device.attributes));
-
-    let facts = (
-        with_suites.then_some((&run.suites_hash, &run.command)),
-        (&run.filters, &run.labels, run.rerun),
-        devices.collect::<Vec<_>>(),
-    );
+    let devices = devices.map(|card| (&card.name, card.memory_model.word(), &card.attributes));
+    let facts = (Job::of(run), run.rerun, Vec::from_iter(devices));
     serde_json::to_string(&facts).expect("facts are plain data")
 }
 
-/// The file, emptied, unless it holds a different run or one in progress.
+/// The file, unless another job or a run in progress has it. This job's earlier
+/// report is moved aside, if it shows anything that this run will not.
 fn take_over(path: &Path, run: &RunRecord) -> io::Result<Option<File>> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = File::options()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)?;
-    if !lock(&file) {
+    let file = open(path)?;
+    if !lock(&file) || !is_at(&file, path) {
         return Ok(None);
+    }
+    if file.metadata()?.len() == 0 {
+        return Ok(Some(file));
     }
     let mut first_line = Vec::new();
     BufReader::new(&file)
         .take(1 << 24)
         .read_until(b'\n', &mut first_line)?;
-    if let Ok(earlier) = serde_json::from_slice::<RunRecord>(&first_line) {
-        // The first release recorded neither.
-        let with_suites = earlier.suites_hash.is_some() || !earlier.command.is_empty();
-        if identity(&earlier, with_suites) != identity(run, with_suites) {
-            return Ok(None);
-        }
+    let earlier = serde_json::from_slice::<RunRecord>(&first_line).ok();
+    let Some(earlier) = earlier.filter(|earlier| identity(earlier) == identity(run)) else {
+        return Ok(None);
+    };
+    if earlier.commit == run.commit && (earlier.dirty || is_green(&file)) {
+        return Ok(Some(file));
     }
-    file.set_len(0)?;
-    file.rewind()?;
-    Ok(Some(file))
+    let dated = format!("{}.{}", slug(&earlier.time), std::process::id());
+    fs::rename(path, path.with_extension(dated + ".jsonl"))?;
+    take_over(path, run)
+}
+
+/// False if another run has moved it aside since it was opened.
+fn is_at(file: &File, path: &Path) -> bool {
+    let facts = |facts: io::Result<fs::Metadata>| {
+        facts.ok().map(|facts| (facts.len(), facts.modified().ok()))
+    };
+    facts(file.metadata()) == facts(path.metadata())
+}
+
+fn is_green(mut report: &File) -> bool {
+    let green = Record::End(&EndRecord::default()).to_line();
+    let mut end = vec![0; green.len()];
+    let moved = report.seek(SeekFrom::End(-(green.len() as i64)));
+    moved.and_then(|_| report.read_exact(&mut end)).is_ok() && end == green
 }
 
 /// False if a run in progress has the file. A file system without locks never says so.
 pub(super) fn lock(file: &File) -> bool {
     !matches!(file.try_lock(), Err(TryLockError::WouldBlock))
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
 }
 
 pub(super) fn create(path: &Path) -> io::Result<File> {

@@ -18,7 +18,6 @@ use super::explain::{Red, explain};
 use super::file::ReportFile;
 use super::gates::SuiteTally;
 use super::junit::Junit;
-use super::naming;
 use super::tally::Tally;
 use crate::console::{Console, Style};
 use crate::options::Judging;
@@ -40,22 +39,18 @@ pub struct Recorder<'m> {
     /// The tests that have a red subtest.
     pub(super) red_parents: HashSet<(SuiteId, String)>,
     pub(super) errors: Vec<ErrorRecord>,
+    /// It is the harness under a filter, which follows libtest.
+    pub may_only_skip: bool,
 }
 
 impl<'m> Recorder<'m> {
-    /// `title` names the report's file, unless the options do.
     pub fn begin(
         manifest: &'m Manifest,
         options: &Judging,
-        title: &str,
+        file: ReportFile,
         run: RunRecord,
         console: Console,
-    ) -> Result<Self> {
-        let (path, opened) =
-            naming::claim(options.report.as_deref(), manifest.folder(), title, &run);
-        let mut file = ReportFile::new(path, opened)?;
-        file.write(&Record::Run(&run))?;
-        file.flush()?;
+    ) -> Self {
         // Under nextest every process would write the same file; nextest has JUnit of its own.
         let junit = options
             .junit
@@ -63,7 +58,7 @@ impl<'m> Recorder<'m> {
             .filter(|_| run.run_id.is_none())
             .map(|path| (path, Junit::default()));
         let (suites, tally, reds, errors) = Default::default();
-        Ok(Self {
+        Self {
             manifest,
             run,
             file,
@@ -76,14 +71,16 @@ impl<'m> Recorder<'m> {
             reds,
             red_parents: HashSet::new(),
             errors,
-        })
+            may_only_skip: false,
+        }
     }
 
     /// Announces the suites, before any of their results.
     pub fn announce(&mut self, verb: &str, suites: &[SuiteRecord]) -> Result<()> {
         for suite in suites {
             self.file.write(&Record::Suite(suite))?;
-            let is_partial = suite.size != Some(suite.selected) || self.run.shard.is_some();
+            let is_whole = self.run.full || suite.size == Some(suite.selected);
+            let is_partial = !is_whole || self.run.shard.is_some() || self.run.rerun;
             self.suites.entry(suite.id.clone()).or_default().is_partial |= is_partial;
             self.tally.selected += suite.selected;
             self.tally.filtered_out += suite.size.unwrap_or(0).saturating_sub(suite.selected);

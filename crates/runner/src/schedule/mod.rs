@@ -40,5 +40,5 @@ mod whole;
 
 pub use config::{Debugger, RunConfig};
 pub use exec::exec;
-pub use pending::could_not_begin;
+pub use pending::PendingReport;
 pub use whole::run;

@@ -2,19 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
-use std::path::Path;
 
-use model::error::Result;
 use model::names::{Named, SuiteId};
 use model::report::Shard;
-use model::report::read::{self, Report};
+use model::report::read::Report;
 
 use super::timings::Timings;
 use crate::framework::{ListedProgram, Role, Test};
 
 /// Keeps the tests that were red in these reports, or never ran.
-pub(super) fn to_rerun(programs: &mut [ListedProgram], reports: &Path) -> Result<()> {
-    let runs = read::load(&[reports.to_owned()])?;
+pub(super) fn to_rerun(programs: &mut [ListedProgram], runs: &[Report]) {
     let mut is_red: HashMap<(&SuiteId, &str), bool> = HashMap::new();
     for (suite, test) in runs.iter().flat_map(Report::tests) {
         *is_red.entry((suite, test.name())).or_default() |= test.verdict.is_red();
@@ -27,7 +24,7 @@ pub(super) fn to_rerun(programs: &mut [ListedProgram], reports: &Path) -> Result
             );
         }
     }
-    let hid_tests = runs.iter().any(|run| !run.has_ended()) || has_unlisted_red(programs, &runs);
+    let hid_tests = runs.iter().any(|run| !run.has_ended()) || has_unlisted_red(programs, runs);
     let is_wanted = |suite: &SuiteId, test: &Test| {
         // A report that has no package matches any.
         let unpackaged = SuiteId::new(&suite.name);
@@ -48,7 +45,6 @@ pub(super) fn to_rerun(programs: &mut [ListedProgram], reports: &Path) -> Result
         let tests = programs.iter_mut().flat_map(|listed| &mut listed.tests);
         tests.for_each(|test| test.selected = false);
     }
-    Ok(())
 }
 
 /// Whether a red of these runs is no test now. It may have stood for tests that

@@ -1,107 +1,144 @@
-//! The report of a run that has not begun. Even one that cannot begin leaves a
-//! report, so that no audit takes an older run for the newest.
+//! The report of a run that has not begun. It is opened before the build and the
+//! probe, so that even a run which is killed there leaves one that blocks.
 
 use std::thread::JoinHandle;
 
 use model::device::Machine;
 use model::error::{Error, Result};
 use model::git;
+use model::report::read::{self, Report};
 use model::report::{RunRecord, SuiteRecord};
 
 use super::config::RunConfig;
 use crate::console::Console;
 use crate::environment::{Environment, probe};
-use crate::recording::Recorder;
+use crate::recording::{Recorder, ReportFile};
 
-/// This host, before anything is known of its devices.
-pub(super) fn unprobed() -> Machine {
-    Machine {
-        host: probe::host(),
-        ..Machine::default()
-    }
+pub struct PendingReport {
+    /// What is known so far.
+    run: RunRecord,
+    /// `None` where no test is to be judged.
+    file: Option<ReportFile>,
+    /// Asks git, which is slow in a large tree, while the probe runs.
+    is_dirty: Option<JoinHandle<bool>>,
+    /// Those that `--rerun` names. They are read before this one lies among them.
+    pub(super) to_rerun: Option<Vec<Report>>,
 }
 
-/// Leaves the report of a run that failed before its probe, as in its build.
-pub fn could_not_begin(config: &RunConfig, why: Error) -> Error {
-    PendingReport::new(config).abandon(&unprobed(), why)
-}
-
-pub(super) struct PendingReport<'a> {
-    pub config: &'a RunConfig<'a>,
-    /// Asks git for the commit, while the probe runs.
-    asking: Option<JoinHandle<Option<String>>>,
-    commit: Option<String>,
-}
-
-impl<'a> PendingReport<'a> {
-    pub(super) fn new(config: &'a RunConfig<'a>) -> Self {
-        let folder = config.manifest.folder().to_owned();
-        Self {
-            config,
-            asking: Some(std::thread::spawn(move || git::head(&folder))),
-            commit: None,
+impl PendingReport {
+    pub fn open(config: &RunConfig) -> Result<Self> {
+        let (options, folder) = (config.options, config.manifest.folder().to_owned());
+        config.manifest.check_labels(&options.judging.labels)?;
+        let to_rerun = options
+            .repeating
+            .rerun
+            .clone()
+            .map(|path| read::load(&[path]));
+        let unprobed = Machine {
+            host: probe::host(),
+            ..Machine::default()
+        };
+        let launcher = options.reaching.launcher.clone();
+        let mut report = Self {
+            run: RunRecord {
+                shard: options.shard,
+                run_id: config.run_id.clone(),
+                command: config.command.clone(),
+                rerun: to_rerun.is_some(),
+                launcher: launcher.map(|words| words.0).unwrap_or_default(),
+                ..RunRecord::new(unprobed, &options.judging.labels, &folder)
+            },
+            file: None,
+            to_rerun: to_rerun.transpose()?,
+            is_dirty: Some(std::thread::spawn(move || git::is_dirty(&folder))),
+        };
+        if !config.preferences.dry_run && config.debugger.is_none() {
+            report.learn(config, &meant_suites(config));
+            let (judging, project) = (&options.judging, config.manifest.folder());
+            report.file = Some(ReportFile::open(judging, project, &report.run)?);
         }
+        Ok(report)
     }
 
-    pub(super) fn commit(&mut self) -> Option<String> {
-        if let Some(git) = self.asking.take() {
-            self.commit = git.join().ok().flatten();
+    pub(super) fn commit(&self) -> Option<&str> {
+        self.run.commit.as_deref()
+    }
+
+    fn learn(&mut self, config: &RunConfig, suites: &[SuiteRecord]) {
+        self.run.filters = config.filters();
+        self.run.full = config.preferences.is_full;
+        self.run.suites_hash = RunRecord::hash_of(suites);
+    }
+
+    pub(super) fn probed(&mut self, machine: &Machine) -> Result<()> {
+        self.run.simulated = machine.is_simulated();
+        self.run.machine = machine.clone();
+        self.file
+            .as_mut()
+            .map_or(Ok(()), |file| file.draft(&self.run))
+    }
+
+    /// The tool's own options have asked for no verdict, as `--collect-only` does.
+    pub(super) fn withdraw(&mut self) {
+        if let Some(file) = self.file.take() {
+            file.withdraw();
         }
-        self.commit.clone()
     }
 
     /// `timings` is the hash of those that cut the shards.
-    pub(super) fn begin(
+    pub(super) fn begin<'a>(
         &mut self,
+        config: &RunConfig<'a>,
         environment: &Environment,
         suites: &[SuiteRecord],
         timings: Option<String>,
     ) -> Result<Recorder<'a>> {
-        let record = RunRecord {
-            skipped: environment.skipped.is_some(),
-            timings,
-            ..self.record(&environment.machine, suites)
-        };
-        self.recorder(record)
+        self.run.skipped = environment.skipped.is_some();
+        self.run.timings = timings;
+        self.recorder(config, suites)
     }
 
-    pub(super) fn abandon(&mut self, machine: &Machine, error: Error) -> Error {
-        if self.config.preferences.dry_run || self.config.debugger.is_some() {
+    /// Ends the report of a run that cannot begin.
+    pub fn abandon(&mut self, config: &RunConfig, error: Error) -> Error {
+        if config.preferences.dry_run || config.debugger.is_some() {
+            self.withdraw();
             return error;
         }
-        let meant = self.config.suites.iter();
-        let meant: Vec<SuiteRecord> = meant
-            .map(|suite| SuiteRecord::new(suite, None, 0))
-            .collect();
-        let record = self.record(machine, &meant);
-        match self.recorder(record) {
+        let meant = meant_suites(config);
+        match self.recorder(config, &meant) {
             Ok(recorder) => recorder.abandon_unbegun(&meant, error),
             Err(_) => error,
         }
     }
 
-    fn record(&mut self, machine: &Machine, suites: &[SuiteRecord]) -> RunRecord {
-        let (config, commit) = (self.config, self.commit());
-        RunRecord {
-            filters: config.filters(),
-            shard: config.options.shard,
-            run_id: config.run_id.clone(),
-            command: config.command.clone(),
-            suites_hash: RunRecord::hash_of(suites),
-            rerun: config.options.repeating.rerun.is_some(),
-            workspace: config.preferences.covers_workspace,
-            ..RunRecord::new(machine.clone(), &config.options.judging.labels, commit)
-        }
-    }
-
-    fn recorder(&self, record: RunRecord) -> Result<Recorder<'a>> {
-        let (config, console) = (self.config, Console::new(self.config.preferences.look));
-        Recorder::begin(
-            config.manifest,
-            &config.options.judging,
-            &config.title(),
-            record,
+    fn recorder<'a>(
+        &mut self,
+        config: &RunConfig<'a>,
+        suites: &[SuiteRecord],
+    ) -> Result<Recorder<'a>> {
+        self.learn(config, suites);
+        let asked = self.is_dirty.take().and_then(|git| git.join().ok());
+        self.run.dirty = asked.unwrap_or(false);
+        let (manifest, judging) = (config.manifest, &config.options.judging);
+        let file = match self.file.take() {
+            Some(file) => file,
+            None => ReportFile::open(judging, manifest.folder(), &self.run)?,
+        };
+        let console = Console::new(config.preferences.look);
+        let file = file.named(&config.title(), &self.run)?;
+        Ok(Recorder::begin(
+            manifest,
+            judging,
+            file,
+            self.run.clone(),
             console,
-        )
+        ))
     }
+}
+
+fn meant_suites(config: &RunConfig) -> Vec<SuiteRecord> {
+    let meant = config.suites.iter();
+    meant
+        .map(|suite| SuiteRecord::new(suite, None, 0))
+        .collect()
 }

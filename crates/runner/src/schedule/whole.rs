@@ -3,60 +3,78 @@
 use std::collections::HashMap;
 
 use model::error::{Exit, Result};
+use model::names::Named;
 use model::report::{ErrorRecord, SuiteRecord};
 
 use super::config::{Debugger, RunConfig};
 use super::context::RunContext;
-use super::pending::{PendingReport, unprobed};
+use super::pending::PendingReport;
 use super::plan::Plan;
 use super::timings::Timings;
 use super::{debugger, dry_run, narrow, runner, skips};
-use crate::console::Console;
+use crate::console::{Console, print_error};
 use crate::environment::Environment;
-use crate::framework::{Feed, ListedProgram, Lister, Listing, ProgramId};
-use crate::process::exit_like;
+use crate::framework::{Feed, ListedProgram, Lister, Listing, ProgramId, Test};
+use crate::process::{exit_like, interrupt};
 use crate::recording::Recorder;
 
 /// Probes the machine, lists the tests with `list`, and runs and judges them.
 ///
 /// With a debugger, this process ends as that does.
-pub fn run(config: &RunConfig, list: impl FnOnce(&Lister) -> Result<Listing>) -> Result<Exit> {
+pub fn run(
+    config: &RunConfig,
+    report: PendingReport,
+    list: impl FnOnce(&Lister) -> Result<Listing>,
+) -> Result<Exit> {
+    let ended = run_to_end(config, report, list);
+    if let (Some(_), Err(error)) = (interrupt::caught(), &ended) {
+        print_error(error);
+    }
+    interrupt::obey();
+    ended
+}
+
+fn run_to_end(
+    config: &RunConfig,
+    mut report: PendingReport,
+    list: impl FnOnce(&Lister) -> Result<Listing>,
+) -> Result<Exit> {
     let (manifest, options) = (config.manifest, config.options);
-    manifest.check_labels(&options.judging.labels)?;
     let mut amended = config.clone();
-    let mut report = PendingReport::new(config);
     let environment = Environment::survey(Some(manifest), options, &config.probe_like)
-        .map_err(|why| report.abandon(&unprobed(), why))?;
+        .map_err(|why| report.abandon(config, why))?;
     let machine = &environment.machine;
+    report.probed(machine)?;
     let resolvers = (manifest.on_machine(machine, &options.judging.labels))
-        .map_err(|why| report.abandon(machine, why))?;
+        .map_err(|why| report.abandon(config, why))?;
     let lister = Lister {
         environment: &environment,
         manifest,
         resolvers: &resolvers,
         suite_alias: config.suite_name.as_deref(),
     };
-    let mut listing = list(&lister).map_err(|why| report.abandon(machine, why))?;
+    let mut listing = list(&lister).map_err(|why| report.abandon(config, why))?;
     if let Some(amend) = listing.amendment.take() {
         amend(&mut amended.preferences);
     }
     let config = &amended;
-    report.config = config;
     config.apply_suite_name(
         listing
             .programs
             .iter_mut()
             .map(|listed| &mut listed.program.suite),
     );
-    let selection = select(&mut listing.programs, &lister, config, &mut report)
-        .map_err(|why| report.abandon(machine, why))?;
+    let left_out = left_out(&listing.programs, config);
+    let selection = select(&mut listing.programs, &lister, config, &report)
+        .map_err(|why| report.abandon(config, why))?;
 
     let context = RunContext::new(config, &lister, &listing.programs);
     let account = skips::account_for(&context, &lister, listing.left_out.as_deref());
     let mut plan = Plan::new(&context, account, selection.timings.as_ref())
-        .map_err(|why| report.abandon(machine, why))?;
+        .map_err(|why| report.abandon(config, why))?;
     plan.warnings.extend(selection.warning);
     if config.preferences.dry_run {
+        report.withdraw();
         dry_run::show(&context, &plan, &mut Console::new(config.preferences.look));
         return Ok(Exit::red_if(selection.is_empty));
     }
@@ -70,12 +88,13 @@ pub fn run(config: &RunConfig, list: impl FnOnce(&Lister) -> Result<Listing>) ->
         None => {}
     }
 
-    let suites = suite_records(context.programs);
+    let suites = suite_records(context.programs, left_out);
     let cut_by = selection
         .timings
         .filter(|_| options.shard.is_some())
         .map(|timings| timings.hash);
-    let mut recorder = report.begin(&environment, &suites, cut_by)?;
+    let mut recorder = report.begin(config, &environment, &suites, cut_by)?;
+    recorder.may_only_skip = !config.must_select;
     recorder.announce("running", &suites)?;
     if selection.is_empty {
         let message = "no test was selected, \
@@ -109,11 +128,11 @@ fn select(
     programs: &mut [ListedProgram],
     lister: &Lister,
     config: &RunConfig,
-    report: &mut PendingReport,
+    report: &PendingReport,
 ) -> Result<Selection> {
     let options = config.options;
-    if let Some(reports) = &options.repeating.rerun {
-        narrow::to_rerun(programs, reports)?;
+    if let Some(reports) = &report.to_rerun {
+        narrow::to_rerun(programs, reports);
     }
     let mut selection = Selection {
         is_empty: config.must_select && !selects_a_test(programs, config),
@@ -122,7 +141,7 @@ fn select(
     };
     if let Some(path) = &options.timings {
         let machine = &lister.environment.machine;
-        selection.timings = Timings::read(path, programs, machine, report.commit().as_deref())?;
+        selection.timings = Timings::read(path, programs, machine, report.commit())?;
         selection.warning = (selection.timings.is_none()).then(|| {
             format!(
                 "{} has no timings for these tests, so none are used",
@@ -150,10 +169,24 @@ fn selects_a_test(programs: &[ListedProgram], config: &RunConfig) -> bool {
         .any(|test| test.ignored.is_none())
 }
 
+/// For each program: every spelling of the tests that the suite's own filters leave out.
+fn left_out(programs: &[ListedProgram], config: &RunConfig) -> Vec<Vec<String>> {
+    // Under nextest, each process has a filter for its one test.
+    let is_left_out = |test: &&Test| !test.selected && config.run_id.is_none();
+    let of_program = |listed: &ListedProgram| {
+        let tests = listed.tests.iter().filter(is_left_out);
+        tests
+            .flat_map(|test| test.name.spellings())
+            .map(String::from)
+            .collect()
+    };
+    programs.iter().map(of_program).collect()
+}
+
 /// One record for each suite, however many programs it has.
-fn suite_records(programs: &[ListedProgram]) -> Vec<SuiteRecord> {
+fn suite_records(programs: &[ListedProgram], left_out: Vec<Vec<String>>) -> Vec<SuiteRecord> {
     let (mut records, mut places) = (Vec::new(), HashMap::new());
-    for listed in programs {
+    for (listed, left_out) in programs.iter().zip(left_out) {
         let place = *places.entry(listed.suite()).or_insert_with(|| {
             records.push(SuiteRecord::new(listed.suite(), Some(0), 0));
             records.len() - 1
@@ -162,6 +195,7 @@ fn suite_records(programs: &[ListedProgram]) -> Vec<SuiteRecord> {
         let so_far = record.size.filter(|_| !listed.is_partly_listed);
         record.size = so_far.map(|size| size + listed.tests.len());
         record.selected += listed.selected().count();
+        record.left_out.extend(left_out);
     }
     records
 }

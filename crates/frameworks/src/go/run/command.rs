@@ -161,7 +161,7 @@ impl<'a> GoTest<'a> {
                 .filter(|line| !line.starts_with("WORK="))
                 .collect();
             let said = quoted(&lines.join("\n"));
-            return Err(Error::Input(format!(
+            return Err(Error::Build(format!(
                 "the build failed:\n{}",
                 said.trim_end()
             )));

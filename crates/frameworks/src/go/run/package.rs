@@ -152,7 +152,15 @@ pub(super) fn list(
         .failure
         .as_deref()
         .map(|output| known(WHOLE_PACKAGE, Attempt::new(Outcome::Fail, output.trim())));
-    let tests = top_level.chain(subtests).chain(broken).collect();
+    let idle = (all.names.is_empty() && all.failure.is_none()).then(|| Test {
+        ignored: Some("it listed no test; its TestMain may return before `m.Run()`".into()),
+        ..Test::new(WHOLE_PACKAGE)
+    });
+    let tests = top_level
+        .chain(subtests)
+        .chain(broken)
+        .chain(idle)
+        .collect();
 
     // Subtests are not listed, so a filter on them leaves an unknown number out.
     let is_partly_listed = choices.iter().any(|choice| !choice.below.is_empty())

@@ -181,9 +181,13 @@ def filters(config: pytest.Config, has_deselected: bool) -> list[str]:
             found.append(f"-o {override}")
     if has_deselected:
         options = {"-k": config.option.keyword, "-m": config.option.markexpr}
-        named = [f"{flag} {value}" for flag, value in options.items() if value]
-        named += [f"--deselect {prefix}" for prefix in config.option.deselect or []]
-        found += named or ["(deselected by a plugin)"]
+        named = [(flag, value) for flag, value in options.items() if value]
+        named += [("--deselect", prefix) for prefix in config.option.deselect or []]
+        for flag, value in named:
+            if any(str(word).endswith(value) for word in words):
+                found.append(f"{flag} {value}")
+        if not named:
+            found.append("(deselected by a plugin)")
     return [as_text(str(word)) for word in found]
 
 

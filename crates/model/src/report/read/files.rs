@@ -1,7 +1,8 @@
 //! Finds the reports under the paths that the user gave, and reads them.
 
 use std::collections::HashSet;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::lines::{self, Output};
@@ -11,8 +12,6 @@ use crate::error::{Error, Result};
 use crate::text::some_of;
 
 const EXTENSION: &str = "jsonl";
-/// How far folders are searched. It also ends a circle of links.
-const MAX_DEPTH: usize = 8;
 
 /// Reads files, and every `.jsonl` file under folders. The newest by the clock
 /// comes first.
@@ -30,8 +29,7 @@ pub fn load_with_output(paths: &[PathBuf]) -> Result<Vec<Report>> {
 pub fn load_any(path: &Path) -> Result<Vec<Report>> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
-        files.clear();
-        list_files(path, 0, &mut files).map_err(|why| Error::in_file(path, why))?;
+        files = list_files(path)?;
         files.retain(|file| is_report(file));
     }
     files.retain(|file| file.metadata().is_ok_and(|facts| facts.len() > 0));
@@ -63,8 +61,7 @@ fn reports_at(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = Vec::new();
-    list_files(path, 0, &mut files).map_err(|why| Error::in_file(path, why))?;
+    let files = list_files(path)?;
     let (reports, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_report(file));
     if reports.is_empty() {
         return Err(Error::in_file(path, no_report_among(&others)));
@@ -86,21 +83,46 @@ fn no_report_among(files: &[PathBuf]) -> String {
     )
 }
 
-/// Adds every file under `folder` to `files`, in order of name.
-fn list_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    let mut inside = Vec::new();
-    for entry in folder.read_dir()? {
-        inside.push(entry?.path());
-    }
-    inside.sort();
-    for path in inside {
-        if !path.is_dir() {
-            files.push(path);
-        } else if depth + 1 < MAX_DEPTH {
-            list_files(&path, depth + 1, files)?;
+/// Every file under `top`, at any depth, in order of name.
+fn list_files(top: &Path) -> Result<Vec<PathBuf>> {
+    let (mut files, mut folders) = (Vec::new(), vec![top.to_owned()]);
+    // Links may lead in a circle.
+    let mut seen = HashSet::new();
+    while let Some(folder) = folders.pop() {
+        let failed = |why: io::Error| Error::in_file(&folder, why);
+        if !seen.insert(folder.canonicalize().map_err(failed)?) {
+            continue;
+        }
+        for entry in folder.read_dir().map_err(failed)? {
+            let path = entry.map_err(failed)?.path();
+            if path.is_dir() {
+                folders.push(path);
+            } else {
+                files.push(path);
+            }
         }
     }
-    Ok(())
+    files.sort();
+    Ok(files)
+}
+
+/// The files in these folders that look like reports, and that [`load`] passes over.
+pub fn unread(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    const START: &[u8] = br#"{"type":"run""#;
+    let looks_like_one = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let mut start = [0; START.len()];
+        if file.is_file() {
+            _ = File::open(file).and_then(|mut file| file.read_exact(&mut start));
+        }
+        name.contains(".jsonl.") || start == START
+    };
+    let mut found = Vec::new();
+    for folder in paths.iter().filter(|path| path.is_dir()) {
+        found.extend(list_files(folder)?);
+    }
+    found.retain(|file| !is_report(file) && !paths.contains(file) && looks_like_one(file));
+    Ok(found)
 }
 
 /// Gives each core a share of the files. The reports keep the files' order.

@@ -190,6 +190,7 @@ impl OpenReport {
         let sizes = suite.size.zip(record.size);
         suite.size = sizes.map(|(so_far, more)| so_far.saturating_add(more));
         suite.selected = suite.selected.saturating_add(record.selected);
+        suite.left_out.extend(record.left_out);
     }
 
     fn start(&mut self, line: &str) {
@@ -211,7 +212,7 @@ impl OpenReport {
                 .attempts
                 .push(Attempt::new(record.outcome, &record.message));
         }
-        upgrade::result(&mut record);
+        upgrade::result(&mut record, &self.report);
         let message_is_output = record.attempts.iter().any(has_output_as_message);
         if output == Output::Drop {
             for attempt in &mut record.attempts {
@@ -227,6 +228,7 @@ impl OpenReport {
 
     fn end(&mut self, record: EndRecord) {
         self.report.exit = Some(record.exit);
+        self.report.was_refused = record.refused;
         let mut suites = self.report.suites.values();
         self.report.complete = suites.all(|suite| suite.listed().count() >= suite.selected);
     }

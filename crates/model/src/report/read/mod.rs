@@ -9,5 +9,5 @@ mod nextest;
 mod stored;
 mod upgrade;
 
-pub use files::{load, load_any, load_with_output};
+pub use files::{load, load_any, load_with_output, unread};
 pub use stored::{Report, StoredSuite, StoredTest};

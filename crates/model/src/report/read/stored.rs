@@ -21,6 +21,8 @@ pub struct Report {
     pub errors: Vec<ErrorRecord>,
     /// It has its `end`, and a result for each selected test.
     pub complete: bool,
+    /// See [`crate::report::EndRecord::refused`].
+    pub was_refused: bool,
     /// The exit code in its `end`.
     pub(super) exit: Option<u8>,
 }
@@ -30,6 +32,8 @@ pub struct StoredSuite {
     /// All of its tests, selected or not. `None` if the source did not say.
     pub size: Option<usize>,
     pub selected: usize,
+    /// Each spelling of the tests that a filter left out.
+    pub left_out: Vec<String>,
     pub tests: Vec<StoredTest>,
 }
 
@@ -58,6 +62,7 @@ impl Report {
             suites: IndexMap::new(),
             errors: Vec::new(),
             complete: false,
+            was_refused: false,
             exit: None,
         }
     }
@@ -91,10 +96,12 @@ impl Report {
             && any_suite(|suite| suite.size.is_some() || suite.selected > 0)
     }
 
-    /// Whether each of its suites ran whole, with no filter.
-    pub fn ran_everything(&self) -> bool {
-        let is_partial = self.is_piece() || self.run.rerun || !self.run.filters.is_empty();
-        self.complete && !is_partial && self.suites.values().all(StoredSuite::is_full)
+    /// Its errors, but for those of gates, and apart from them the one that broke it off.
+    pub fn errors_and_reason(&self) -> (impl Iterator<Item = &ErrorRecord>, Option<&ErrorRecord>) {
+        let was_broken_off = self.exit.is_some_and(|exit| exit > Exit::Red as u8);
+        let reason = self.errors.last().filter(|_| was_broken_off);
+        let others = &self.errors[..self.errors.len() - usize::from(reason.is_some())];
+        (others.iter().filter(|error| !error.gate), reason)
     }
 
     /// Whether it comes from a probed device. Only that is evidence in an audit.
@@ -181,10 +188,11 @@ impl StoredTest {
         matches!(self.attempts(), [only] if only.outcome == Outcome::Pass)
     }
 
-    /// Whether it failed, other than through its subtests.
-    pub fn failed_by_itself(&self) -> bool {
-        let mut judged = self.attempts().iter().filter(|own| !own.set_aside);
-        judged.any(|attempt| attempt.outcome.is_failure() && !attempt.inherited)
+    /// Whether it failed, and only through its subtests.
+    pub fn is_inherited(&self) -> bool {
+        self.record
+            .as_ref()
+            .is_some_and(|record| record.is_inherited())
     }
 
     pub fn is_skipped(&self) -> bool {

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use model::manifest::{Entry, Manifest, OutcomeKey, today};
+use model::names::SuiteId;
 use model::outcome::Outcome;
 use serde::Serialize;
 
@@ -24,9 +25,12 @@ pub(super) struct PageData<'a> {
     milestone: &'a str,
     strict: bool,
     may_cut: bool,
+    is_blocked: bool,
+    /// What weakens a yes.
+    doubts: &'a [String],
     entries: Vec<PageEntry<'a>>,
     /// All but the red tests, which the page takes from `tests`.
-    problems: Vec<&'a Problem>,
+    problems: Vec<PageProblem<'a>>,
     warnings: &'a [String],
     runs: Vec<PageRun<'a>>,
     devices: &'a [Device],
@@ -61,12 +65,36 @@ struct PageRun<'a> {
     audited: &'a RunAudit,
     /// The suite, with its package where that is needed.
     label: &'a str,
+    /// It has an error, lacks a piece or is short of `min-passed`.
+    is_troubled: bool,
 }
 
 impl<'a> PageRun<'a> {
-    fn new(audited: &'a RunAudit) -> Self {
-        let label = &audited.label;
-        Self { audited, label }
+    fn new(audited: &'a RunAudit, problems: &[Problem]) -> Self {
+        let suite = SuiteId::in_package(&audited.suite, audited.package.as_deref());
+        let concerns_it = |problem: &Problem| {
+            let is_of_its_suite = problem.suites.is_empty() || problem.suites.contains(&suite);
+            !problem.lists_red_tests && problem.device == audited.device && is_of_its_suite
+        };
+        Self {
+            audited,
+            label: &audited.label,
+            is_troubled: problems.iter().any(concerns_it),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct PageProblem<'a> {
+    #[serde(flatten)]
+    audited: &'a Problem,
+    output: String,
+}
+
+impl<'a> PageProblem<'a> {
+    fn new(audited: &'a Problem) -> Self {
+        let output = model::text::without_colour(&audited.output).into();
+        Self { audited, output }
     }
 }
 
@@ -87,10 +115,19 @@ impl<'a> PageData<'a> {
             milestone: &audit.milestone,
             strict,
             may_cut: audit.may_cut,
+            is_blocked: audit.is_blocked,
+            doubts: &audit.warnings[..audit.doubts],
             entries: entries(audit, manifest, &repository),
-            problems: problems.filter(|one| !one.lists_red_tests).collect(),
+            problems: problems
+                .filter(|one| !one.lists_red_tests)
+                .map(PageProblem::new)
+                .collect(),
             warnings: &audit.warnings,
-            runs: audit.runs.iter().map(PageRun::new).collect(),
+            runs: audit
+                .runs
+                .iter()
+                .map(|run| PageRun::new(run, &audit.problems))
+                .collect(),
             devices: &matrix.devices,
             suites: &matrix.suites,
             tests: matrix.gravest_first(&blocking_lines),

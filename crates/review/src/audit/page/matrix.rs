@@ -17,6 +17,8 @@ use crate::runs::{Judged, Order, Since, Stored, SuiteLabels, TestLabels};
 /// In a test's cells: this device has no result.
 const NOT_RUN: &str = "-";
 
+const GUARDED: &str = "Guarded: it asked for more memory than this machine can spare, \
+    and the guard refused. So it counts neither as a pass nor as a failure.";
 /// As many digits of a commit as people read.
 const SHORT_COMMIT: usize = 10;
 
@@ -57,6 +59,8 @@ struct Detail {
     line: Option<usize>,
     message: Option<TextId>,
     output: Option<TextId>,
+    /// Its other failures, and what the guard and further runs showed.
+    notes: Option<TextId>,
     /// Since when it has been red, as a phrase.
     since: Option<TextId>,
     /// The report's path.
@@ -116,13 +120,19 @@ impl<'a> MatrixBuilder<'a> {
         });
         test.cells
             .replace_range(column..=column, letter(judged.verdict));
+        test.details.retain(|other| other.column != column);
         test.details.extend(detail);
     }
 
     /// What there is to say of a result, unless it is a plain pass.
     fn detail(&mut self, column: usize, judged: &Judged, since: Option<&Since>) -> Option<Detail> {
         let expected = judged.expected.as_ref().ok()?;
-        if judged.verdict == Verdict::Pass && expected.entry().is_none() {
+        let has_notes = judged
+            .stored
+            .test
+            .measures()
+            .is_some_and(|measures| !measures.notes.is_empty());
+        if judged.verdict == Verdict::Pass && expected.entry().is_none() && !has_notes {
             return None;
         }
         let (attempt, texts) = (judged.decisive, &mut self.texts);
@@ -134,6 +144,7 @@ impl<'a> MatrixBuilder<'a> {
             line: expected.entry().map(|entry| self.manifest.line(entry)),
             message: texts.add(&attempt.message),
             output: texts.add(if repeats_message { "" } else { &attempt.output }),
+            notes: texts.add(&notes(judged)),
             since: since.and_then(|since| texts.add(&since_in_words(since))),
             report: texts.add(&judged.stored.report.path.to_string_lossy()),
         })
@@ -162,6 +173,36 @@ impl Column {
             memory,
         }
     }
+}
+
+/// All that the console says of a result besides its deciding failure, a paragraph for each.
+fn notes(judged: &Judged) -> String {
+    let test = judged.stored.test;
+    let mut notes = IndexSet::new();
+    if judged.decisive.outcome == Outcome::Guarded {
+        notes.insert(GUARDED.to_owned());
+    }
+    for attempt in test.attempts() {
+        if attempt.outcome.is_failure()
+            && !attempt.set_aside
+            && attempt.message != judged.decisive.message
+        {
+            notes.insert(format!("Also {}: {}", attempt.outcome, attempt.message));
+        }
+    }
+    if let Some(measures) = test.measures() {
+        notes.extend(
+            measures
+                .refusals
+                .iter()
+                .map(|refusal| format!("The guard refused: {refusal}")),
+        );
+        if !measures.caused_by.is_empty() {
+            notes.insert(format!("Caused by: {}", measures.caused_by.join(", ")));
+        }
+        notes.extend(measures.notes.iter().cloned());
+    }
+    Vec::from_iter(notes).join("\n\n")
 }
 
 /// "red since 2027-03-02 at 0a1b2c3d4e (2 runs); last good at 9f8e7d6c5b".

@@ -89,15 +89,16 @@ impl Remote {
             None => url.split_once(':').map(|(at, path)| ("ssh", at, path))?,
         };
         let host = authority.rsplit('@').next()?;
+        let path = path.split(['?', '#']).next()?.trim_matches('/');
+        let path = path.trim_end_matches(".git").to_owned();
         let site = match scheme {
             "http" | "https" => format!("{scheme}://{host}"),
             // The port is ssh's, and not the web's.
-            _ => format!("https://{}", host.split(':').next()?),
+            _ => format!("https://{}", web_host(host.split(':').next()?)?),
         };
-        let path = path.split(['?', '#']).next()?.trim_matches('/');
-        let path = path.trim_end_matches(".git").to_owned();
-        // A host with no dot is a drive's letter, or an alias that only ssh knows.
-        host.contains('.').then_some(Self { site, path })
+        // Azure's issues and commits have addresses of another form.
+        let is_azure = host.contains("dev.azure.com") || host.contains("visualstudio.com");
+        (!is_azure).then_some(Self { site, path })
     }
 
     /// The address of a commit or an issue of the repository at `path`.
@@ -106,6 +107,26 @@ impl Remote {
         let scope = if site.contains("gitlab") { "/-" } else { "" };
         format!("{site}/{path}{scope}/{kind}/{id}")
     }
+}
+
+/// The web's name for a host that is reached by ssh, if that can be told.
+fn web_host(host: &str) -> Option<&str> {
+    // These are also known as `ssh.github.com`, or by aliases such as `github.com-work`.
+    let forges = ["github.com", "gitlab.com", "bitbucket.org"];
+    let bare = host
+        .trim_start_matches("ssh.")
+        .trim_start_matches("altssh.");
+    let is_its_alias = |forge: &&str| {
+        let rest = bare.strip_prefix(*forge);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '_']))
+    };
+    // With no top-level domain, it is a drive's letter or an alias that only ssh knows.
+    let (_, domain) = host.rsplit_once('.')?;
+    let is_plain = bare == host && domain.chars().all(|c| c.is_ascii_alphabetic());
+    forges
+        .into_iter()
+        .find(is_its_alias)
+        .or(is_plain.then_some(host))
 }
 
 fn is_number(text: &str) -> bool {
@@ -139,8 +160,30 @@ mod tests {
     }
 
     #[test]
+    fn an_alias_of_a_known_site_leads_there() {
+        for remote in [
+            "git@github.com-work:a/b",
+            "ssh://git@ssh.github.com:443/a/b.git",
+        ] {
+            assert_eq!(
+                link(remote, "", "#7").unwrap(),
+                "https://github.com/a/b/issues/7"
+            );
+        }
+    }
+
+    #[test]
     fn a_remote_that_is_not_on_the_web_gives_no_link() {
-        for remote in ["/srv/a.git", "../b", "C:\\a", "work:a/b", "file:///a.b/c"] {
+        for remote in [
+            "/srv/a.git",
+            "../b",
+            "C:\\a",
+            "work:a/b",
+            "file:///a.b/c",
+            "git@example.com-work:a/b",
+            "git@ssh.dev.azure.com:v3/a/b/c",
+            "https://a@dev.azure.com/a/b/_git/c",
+        ] {
             assert_eq!(link(remote, "", "#77"), None, "{remote}");
         }
     }

@@ -8,7 +8,7 @@ use model::text;
 
 use super::spares::initial_needs;
 use super::state::Runner;
-use crate::process;
+use crate::process::{self, interrupt};
 use crate::recording::Recorder;
 use crate::schedule::cards::{Cards, LOOK_AGAIN};
 use crate::schedule::context::RunContext;
@@ -50,6 +50,7 @@ pub(in crate::schedule) fn run<'a>(
         unsynced: None,
         should_schedule: true,
     };
+    interrupt::catch();
     while runner.step()? {}
     runner.results.close()?;
     match runner.queue.len() {
@@ -64,6 +65,7 @@ pub(in crate::schedule) fn run<'a>(
 impl<'a> Runner<'a, '_> {
     /// False when nothing more can happen.
     fn step(&mut self) -> Result<bool> {
+        self.heed_interrupt()?;
         let most_failures = self.context.config.preferences.most_failures;
         if most_failures.is_some_and(|most| self.results.recorder.reds() >= most) {
             self.queue.groups.clear();
@@ -84,6 +86,7 @@ impl<'a> Runner<'a, '_> {
         self.publish_progress()?;
         let until = self.next_deadline();
         process::wait_for_any(self.processes.iter_mut().map(|own| &mut own.child), until);
+        self.heed_interrupt()?;
         // From the back, as a process that has ended is swapped with the last.
         for place in (0..self.processes.len()).rev() {
             self.attend(place)?;
@@ -146,5 +149,22 @@ impl<'a> Runner<'a, '_> {
             self.should_schedule = true;
         }
         Ok(())
+    }
+
+    fn heed_interrupt(&self) -> Result<()> {
+        let Some(signal) = interrupt::caught() else {
+            return Ok(());
+        };
+        let running = self
+            .processes
+            .iter()
+            .filter_map(|process| process.batch.current());
+        let running = match text::some_of(running, 20) {
+            none if none.is_empty() => none,
+            names => format!(" while it ran {names}"),
+        };
+        Err(Error::Environment(format!(
+            "the run was ended by {signal}{running}"
+        )))
     }
 }

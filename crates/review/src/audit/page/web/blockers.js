@@ -159,10 +159,14 @@ function redItem({ test, column }) {
  * @param {Problem} problem
  * @returns {HTMLLIElement}
  */
-function problemItem({ device, message }) {
+function problemItem({ device, message, remedy, output }) {
   const memory = audit.devices[columnOf(device)]?.memory ?? "";
   const where = make("div", {}, make("b", {}, device), facts(memory));
-  return make("li", { class: "pair" }, where, make("p", {}, message));
+  const what = make("div", {}, make("p", {}, message), facts(remedy ?? ""));
+  if (output) {
+    what.append(make("details", {}, make("summary", {}, "Its output"), make("pre", {}, output)));
+  }
+  return make("li", { class: "pair" }, where, what);
 }
 
 /**

@@ -12,6 +12,7 @@
  * @property {string[]} findings
  * @property {boolean} blocks
  * @property {{failed: number, attempts: number}} [flaky]
+ * @property {number} [red] how many of its results are red
  * @property {string[]} [orphans]
  */
 
@@ -24,6 +25,7 @@
  * @property {?number} expected a place in `texts`, as are all that follow
  * @property {?number} message
  * @property {?number} output
+ * @property {?number} notes
  * @property {?number} since
  * @property {?number} report
  */
@@ -44,6 +46,7 @@
  * @property {string} time
  * @property {?string} commit
  * @property {boolean} full
+ * @property {boolean} is_troubled it blocks with no test to blame
  * @property {number} passed
  * @property {number} diverged
  * @property {number} skipped
@@ -51,8 +54,16 @@
  */
 
 /**
+ * @typedef {object} Problem
+ * @property {string} kind
+ * @property {string} device
+ * @property {string} message
+ * @property {string} [remedy]
+ * @property {string} output
+ */
+
+/**
  * @typedef {{name: string, memory: string}} Device
- * @typedef {{kind: string, device: string, message: string}} Problem
  * @typedef {{id: string, date: ?string, link: ?string, others: number}} Commit
  */
 
@@ -65,6 +76,8 @@
  * @property {string} milestone
  * @property {boolean} strict
  * @property {boolean} may_cut
+ * @property {boolean} is_blocked
+ * @property {string[]} doubts what weakens a yes
  * @property {Entry[]} entries
  * @property {Problem[]} problems all but the red tests
  * @property {string[]} warnings

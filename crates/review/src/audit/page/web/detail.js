@@ -5,7 +5,7 @@ import { byId, make } from "./dom.js";
 import { deadlineOf, issueOf, placeOf } from "./entries.js";
 import { resultButton, resultWords } from "./result.js";
 import { anyOf, wordsOf } from "./search.js";
-import { changeView, watchView } from "./view.js";
+import { leaveDetail, watchView } from "./view.js";
 
 /** @import { Test } from "./data.js" */
 /** @import { Content } from "./dom.js" */
@@ -79,7 +79,11 @@ function detailParts(test, column, search) {
   }
 
   const detail = detailOf(test, column);
-  const texts = { Message: textAt(detail?.message), Output: textAt(detail?.output) };
+  const texts = {
+    Message: textAt(detail?.message),
+    Notes: textAt(detail?.notes),
+    Output: textAt(detail?.output),
+  };
   for (const [title, text] of Object.entries(texts)) {
     if (text) {
       parts.push(make("h3", {}, title), make("pre", {}, ...marked(text, search)));
@@ -116,7 +120,7 @@ export function showDetail() {
 
   const closeDetail = (/** @type {Event} */ event) => {
     event.preventDefault();
-    changeView({ test: "", suite: "", on: "" });
+    leaveDetail();
   };
   dialog.addEventListener("submit", closeDetail);
   dialog.addEventListener("cancel", closeDetail);

@@ -1,7 +1,7 @@
 // The manifest's entries.
 
 import { audit } from "./data.js";
-import { byId, facts, growingList, make, outward } from "./dom.js";
+import { byId, counted, facts, growingList, make, outward } from "./dom.js";
 import { viewLink } from "./view.js";
 
 /** @import { Entry } from "./data.js" */
@@ -63,8 +63,17 @@ function patternsOf(entry) {
       const note = make("span", { class: "red toned small" }, " matches no test");
       return make("li", {}, make("span", { class: "name" }, pattern), note);
     }
-    return make("li", {}, viewLink({ search: pattern }, { class: "name" }, pattern));
+    const view = { entry: String(entry.line), search: entry.tests.length > 1 ? pattern : "" };
+    return make("li", {}, viewLink(view, { class: "name" }, pattern));
   });
+}
+
+/**
+ * @param {number} red
+ * @returns {string}
+ */
+function redNote(red) {
+  return `It does not accept ${counted(red, "red result")} of its tests, and they block the release.`;
 }
 
 /**
@@ -74,6 +83,7 @@ function patternsOf(entry) {
 export function entryItem(entry) {
   const about = [
     make("p", {}, entry.reason),
+    entry.red ? make("p", { class: "red toned" }, redNote(entry.red)) : "",
     facts(entry.expectation, evidenceOf(entry)),
     facts(issueOf(entry), deadlineOf(entry), placeOf(entry)),
   ];

@@ -2,7 +2,7 @@
 
 import { audit, detailOf, VERDICTS } from "./data.js";
 import { make } from "./dom.js";
-import { changeView } from "./view.js";
+import { enterDetail } from "./view.js";
 
 /** @import { Test } from "./data.js" */
 /** @import { Content } from "./dom.js" */
@@ -70,6 +70,6 @@ export function resultButton(test, column) {
   };
   const where = make("span", { class: "where" }, device);
   const button = make("button", attributes, `${sign}\u00a0${words}`, where);
-  button.addEventListener("click", () => changeView({ test: test.name, suite, on: device }));
+  button.addEventListener("click", () => enterDetail({ test: test.name, suite, on: device }));
   return button;
 }

@@ -1,6 +1,7 @@
 // Picks the tests that a view asks for.
 
 import { audit, columnOf, detailOf, entryOf, NOT_RUN } from "./data.js";
+import { resultWords } from "./result.js";
 
 /** @import { Entry, Test } from "./data.js" */
 /** @import { View } from "./view.js" */
@@ -39,6 +40,9 @@ export function testsOf(view) {
   const columns = columnsOf(view);
   const letters = VERDICT_CHOICES.get(view.verdict);
   const filters = searchFilters(view.search.trim());
+  if (view.entry) {
+    filters.push((test, column) => detailOf(test, column)?.line === Number(view.entry));
+  }
 
   /** @type {ResultFilter} */
   const isWanted = (test, column) => {
@@ -119,7 +123,7 @@ function fits(pieces, name) {
 
 /**
  * Accepts the results that have this word in their name, suite, device, entry,
- * failure or output.
+ * verdict, failure or output.
  * @param {string} word
  * @returns {ResultFilter}
  */
@@ -140,8 +144,8 @@ function wordFilter(word) {
       return true;
     }
     const detail = detailOf(test, column);
-    const places = [detail?.message, detail?.output];
+    const places = [detail?.message, detail?.notes, detail?.output];
     const isInText = places.some((place) => typeof place === "number" && texts[place]);
-    return isInText || entries.has(entryOf(detail));
+    return isInText || has(resultWords(test, column)) || entries.has(entryOf(detail));
   };
 }

@@ -64,15 +64,18 @@ function groundsForYes() {
   const unverified = audit.entries.filter((entry) => entry.findings.includes("unverified"));
   const known = counted(audit.entries.length, "known divergence");
   const unseen = unverified.length ? `, ${unverified.length} not yet seen on a real device` : "";
-  return `${red} ${known}, none due${unseen}.`;
+  const doubts = audit.doubts.length ? ` But ${audit.doubts.join("; ")}.` : "";
+  return `${red} ${known}, none due${unseen}.${doubts}`;
 }
 
 /** @param {string[]} blockers the title of each kind of blocker */
 export function showAnswer(blockers) {
-  const { may_cut: mayCut, milestone } = audit;
-  const answer = mayCut ? `Yes, ${milestone} may be cut.` : `No, do not cut ${milestone}.`;
-  const grounds = mayCut ? groundsForYes() : `${blockers.join("; ")}.`;
-  byId("answer").className = mayCut ? "passed" : "red";
+  const { may_cut: mayCut, is_blocked: isBlocked, milestone } = audit;
+  const unblocked = mayCut ? `Yes, ${milestone} may be cut.` : "Only the manifest was judged.";
+  const answer = isBlocked ? `No, do not cut ${milestone}.` : unblocked;
+  const grounds = isBlocked ? `${blockers.join("; ")}.` : groundsForYes();
+  const isSure = mayCut && audit.doubts.length === 0;
+  byId("answer").className = isBlocked ? "red" : isSure ? "passed" : "diverged";
   byId("answer").append(make("strong", {}, answer), " ", grounds);
 }
 
@@ -108,6 +111,12 @@ function deviceItem({ name, memory }, column) {
       bar.append(make("span", { class: verdict, style: `flex: ${number}` }));
     }
   }
+  const problems = audit.problems.filter((problem) => problem.device === name).length;
+  if (problems > 0) {
+    const words = `blocked by ${counted(problems, "fault")} in its runs`;
+    links.unshift(make("span", { class: "red toned" }, words));
+    bar.prepend(make("span", { class: "red", style: `flex: ${audit.tests.length}` }));
+  }
   const title = viewLink({ device: name }, {}, make("b", {}, name));
   return make("li", {}, title, facts(memory), bar, facts(...links));
 }
@@ -138,6 +147,7 @@ function runItem(run) {
     `${digits(run.diverged)} known`,
     `${digits(run.skipped)} skipped`,
     make("span", { class: run.red ? "red toned" : "" }, `${digits(run.red)} red`),
+    run.is_troubled ? make("span", { class: "red toned" }, "blocks the release") : "",
   );
   return make("li", { class: "pair" }, what, make("div", {}, counts, about));
 }

@@ -1,6 +1,6 @@
 // The table of tests and devices, with its controls and pages.
 
-import { audit, columnOf, NOT_RUN } from "./data.js";
+import { audit, columnOf, NOT_RUN, VERDICTS } from "./data.js";
 import { byId, counted, digits, make } from "./dom.js";
 import { followArrowKeys, setTabStop } from "./keys.js";
 import { resultButton, testName } from "./result.js";
@@ -12,6 +12,8 @@ import { changeView, watchView } from "./view.js";
 
 /** Rows drawn at once, so that the page stays quick with any number of tests. */
 const PAGE_ROWS = 50;
+
+const GRAVEST_FIRST = [...Object.keys(VERDICTS), NOT_RUN];
 
 /** In pixels: the least room for the names, and the bounds of a device's column. */
 const NAME_WIDTH = 200;
@@ -52,7 +54,11 @@ function deviceHeading(column) {
  * @returns {HTMLElement}
  */
 function testRow(test) {
-  const cells = drawn.columns.map((column) =>
+  // Stacked results name their devices, so the gravest can come first.
+  const gravity = (/** @type {number} */ column) => GRAVEST_FIRST.indexOf(test.cells[column]);
+  const isStacked = matrix.classList.contains("stacked");
+  const columns = [...drawn.columns].sort((a, b) => (isStacked ? gravity(a) - gravity(b) : 0));
+  const cells = columns.map((column) =>
     test.cells[column] === NOT_RUN
       ? make("td", { class: "absent" }, "not run")
       : make("td", {}, resultButton(test, column)),
@@ -98,17 +104,21 @@ function drawPage() {
 /**
  * How many tests are found, and by what. On paper nothing else says so.
  * @param {number} found
+ * @param {View} view
  * @returns {string}
  */
-function countInWords(found) {
+function countInWords(found, view) {
   const { search, verdict, device } = controls;
   const all = counted(audit.tests.length, "test");
   const filters = [
     search.value.trim() && `“${search.value.trim()}”`,
     verdict.value && verdict.selectedOptions[0].text.toLowerCase(),
     device.value && `on ${device.value}`,
+    view.entry && `decided by line ${view.entry}`,
   ].filter(Boolean);
-  return filters.length ? `${digits(found)} of ${all}: ${filters.join(", ")}` : all;
+  const gone = [view.device, view.on].find((name) => name && columnOf(name) < 0);
+  const note = gone ? `. This audit has no device “${gone}”.` : "";
+  return (filters.length ? `${digits(found)} of ${all}: ${filters.join(", ")}` : all) + note;
 }
 
 /** @param {View} view */
@@ -121,7 +131,7 @@ function drawTable(view) {
   }
 
   // To open a detail must not redraw the button that the focus returns to.
-  const key = JSON.stringify([view.search, view.verdict, view.device, view.page]);
+  const key = JSON.stringify([view.search, view.verdict, view.device, view.entry, view.page]);
   if (key === drawn.key) {
     return;
   }
@@ -132,8 +142,8 @@ function drawTable(view) {
 
   const first = make("th", { scope: "col" }, make("b", {}, "Test"));
   matrix.tHead?.replaceChildren(make("tr", {}, first, ...drawn.columns.map(deviceHeading)));
-  byId("count").textContent = countInWords(tests.length);
-  byId("clear").hidden = !Object.values(controls).some((control) => control.value);
+  byId("count").textContent = countInWords(tests.length, view);
+  byId("clear").hidden = !view.entry && !Object.values(controls).some((control) => control.value);
   drawPage();
 }
 
@@ -157,7 +167,7 @@ function followControls() {
   });
   byId("controls").addEventListener("submit", (event) => event.preventDefault());
   byId("clear").addEventListener("click", () => {
-    changeView({ search: "", verdict: "", device: "", page: "" });
+    changeView({ search: "", verdict: "", device: "", entry: "", page: "" });
     byId("tests-title").focus();
   });
   byId("previous").addEventListener("click", () => turnPage(-1));
@@ -171,7 +181,13 @@ export function showTable() {
   }
   followControls();
   followArrowKeys(matrixBody);
-  addEventListener("resize", () => fitColumns());
+  addEventListener("resize", () => {
+    const wasStacked = matrix.classList.contains("stacked");
+    fitColumns();
+    if (wasStacked !== matrix.classList.contains("stacked")) {
+      drawPage();
+    }
+  });
   addEventListener("beforeprint", () => {
     fitColumns(PAPER_WIDTH);
     drawRows(drawn.tests);

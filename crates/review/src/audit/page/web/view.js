@@ -11,6 +11,7 @@ import { byId, make } from "./dom.js";
  * @property {string} search
  * @property {string} verdict
  * @property {string} device
+ * @property {string} entry the line of the entry whose tests are shown
  * @property {string} page counted from 1
  * @property {string} test with `suite` and `on`, the result whose detail is open
  * @property {string} suite
@@ -18,7 +19,16 @@ import { byId, make } from "./dom.js";
  */
 
 /** @type {View} */
-const PLAIN_VIEW = { search: "", verdict: "", device: "", page: "", test: "", suite: "", on: "" };
+const PLAIN_VIEW = {
+  search: "",
+  verdict: "",
+  device: "",
+  entry: "",
+  page: "",
+  test: "",
+  suite: "",
+  on: "",
+};
 
 /** @type {((view: View) => void)[]} */
 const watchers = [];
@@ -63,7 +73,28 @@ export function watchView(watcher) {
  */
 export function changeView(change) {
   showView({ ...currentView, ...change });
-  history.replaceState(null, "", addressOf(currentView));
+  history.replaceState(history.state, "", addressOf(currentView));
+}
+
+/** Marks the step of the history that opening a detail has added. */
+const DETAIL_STEP = "detail";
+
+/**
+ * Opens a result's detail, as one step that Back undoes.
+ * @param {Partial<View>} result
+ */
+export function enterDetail(result) {
+  if (!currentView.test) {
+    history.pushState(DETAIL_STEP, "", addressOf(currentView));
+  }
+  changeView(result);
+}
+
+export function leaveDetail() {
+  changeView({ test: "", suite: "", on: "" });
+  if (history.state === DETAIL_STEP) {
+    history.back();
+  }
 }
 
 function goToTests() {
@@ -95,11 +126,11 @@ export function viewLink(view, attributes, ...content) {
 /** Follows the address from now on. Call it once the page is drawn. */
 export function followAddress() {
   // After Back, a browser may fill the controls in by itself just before `pageshow`.
-  for (const event of ["hashchange", "pageshow"]) {
+  for (const event of ["popstate", "pageshow"]) {
     addEventListener(event, () => showView(viewInAddress()));
   }
-  const { search, verdict, device, page } = currentView;
-  if (search || verdict || device || page) {
+  const { search, verdict, device, entry, page } = currentView;
+  if (search || verdict || device || entry || page) {
     byId("tests-title").scrollIntoView();
   }
 }

@@ -1,0 +1,112 @@
+//! The reds that have no test to blame, and that nothing has cleared.
+
+use model::names::{Named, SuiteId};
+use model::outcome::Outcome;
+use model::report::ErrorRecord;
+use model::report::read::Report;
+
+use super::jobs::Jobs;
+use super::order::ReportId;
+use super::pieces::Run;
+
+pub struct Trouble<'r> {
+    pub report: ReportId,
+    pub kind: TroubleKind<'r>,
+}
+
+pub enum TroubleKind<'r> {
+    Error(&'r ErrorRecord),
+    /// The run executed no test.
+    Idle,
+    /// The run never began or never ended, with the reason if it left one.
+    Unfinished(Option<&'r ErrorRecord>),
+    /// The run lacks some shards or partitions, in words.
+    Gap(String),
+}
+
+/// Each that stands, the newest first.
+pub fn troubles<'r>(jobs: &Jobs<'r>) -> Vec<Trouble<'r>> {
+    let mut found = Vec::new();
+    for (id, report) in jobs.order.all() {
+        let (errors, reason) = report.errors_and_reason();
+        let mut kinds: Vec<_> = errors.map(TroubleKind::Error).collect();
+        if !report.has_ended() {
+            kinds.push(TroubleKind::Unfinished(reason));
+        }
+        let run = jobs.run_of(id);
+        if run.reports[0] == id {
+            kinds.extend((kinds.is_empty() && is_idle(jobs, run)).then_some(TroubleKind::Idle));
+            kinds.extend(run.gap.clone().map(TroubleKind::Gap));
+        }
+        kinds.retain(|kind| !jobs.runs.iter().any(|run| clears(jobs, run, id, kind)));
+        found.extend(kinds.into_iter().map(|kind| Trouble { report: id, kind }));
+    }
+    found
+}
+
+fn is_idle(jobs: &Jobs, run: &Run) -> bool {
+    let head = jobs.order.run(run.reports[0]);
+    let tests = run
+        .reports
+        .iter()
+        .flat_map(|id| jobs.order.reports[*id].tests());
+    let mut outcomes = tests.flat_map(|(_, test)| test.outcomes());
+    // The harness follows libtest, where a filter may select nothing that runs.
+    let must_execute = head.filters.is_empty()
+        || (!head.command.is_empty() && outcomes.clone().any(|one| one == Outcome::Skip));
+    run.has_ended && !head.skipped && must_execute && !outcomes.any(Outcome::was_executed)
+}
+
+fn clears(jobs: &Jobs, run: &Run, old: ReportId, kind: &TroubleKind) -> bool {
+    let (order, new) = (jobs.order, run.reports[0]);
+    if !run.has_ended || order.is_lacking(new) || (order.run(new).rerun && !order.run(old).rerun) {
+        return false;
+    }
+    let has_errors = |id: &ReportId| order.reports[*id].errors_and_reason().0.next().is_some();
+    let was_red = |job| {
+        order.all().any(|(id, report)| {
+            let is_red = has_errors(&id) || !report.has_ended();
+            jobs.job(id) == job && order.same_commit(id, old) && is_red
+        })
+    };
+    let needs_no_change = matches!(kind, TroubleKind::Unfinished(_) | TroubleKind::Gap(_));
+    let is_repeat = |id: &ReportId| {
+        let is_beside = order.has_commit(old) && order.same_commit(*id, old);
+        (needs_no_change && is_beside && jobs.is_own_job(*id, old))
+            || jobs.may_clear(*id, old, was_red)
+    };
+    let is_mended = || match kind {
+        TroubleKind::Error(_) => !run.reports.iter().any(has_errors),
+        TroubleKind::Idle => !is_idle(jobs, run),
+        TroubleKind::Unfinished(_) | TroubleKind::Gap(_) => true,
+    };
+    // Where the clock decides, another shard's lateness says nothing of this one.
+    let shard = order.run(old).shard;
+    let twin = run.reports.iter().find(|id| order.run(**id).shard == shard);
+    is_repeat(twin.unwrap_or(&new))
+        && (jobs.is_same_job(new, old) || does_the_work_of(jobs, run, &order.reports[old], kind))
+        && is_mended()
+}
+
+/// A new job of some other suite, or of one test, shows nothing of what went wrong.
+fn does_the_work_of(jobs: &Jobs, run: &Run, old: &Report, kind: &TroubleKind) -> bool {
+    let head = jobs.order.run(run.reports[0]);
+    let ran = |wanted: &SuiteId| {
+        let mut suites = run
+            .reports
+            .iter()
+            .flat_map(|id| jobs.order.reports[*id].suites.keys());
+        let is_named = |id: &SuiteId| id.spellings().any(|name| name == wanted.name);
+        suites.any(|id| id == wanted || (wanted.package.is_none() && is_named(id)))
+    };
+    let has_its_suites = match kind {
+        TroubleKind::Error(error) if !error.suite.is_empty() => ran(&error.suite_id()),
+        // After a failed build, only the command says what was meant.
+        _ if old.suites.is_empty() => {
+            old.run.command.is_empty() || head.command.first() == old.run.command.first()
+        }
+        _ => old.suites.keys().all(ran),
+    };
+    let is_as_wide = head.full || head.filters.is_empty() || !old.run.filters.is_empty();
+    head.command == old.run.command && !head.command.is_empty() || has_its_suites && is_as_wide
+}

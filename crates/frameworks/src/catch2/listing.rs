@@ -5,7 +5,7 @@ use runner::framework::Lister;
 use runner::process::Invocation;
 
 use super::spec::Case;
-use crate::xml_reporter::{Piece, Scanner, unescaped};
+use crate::xml_reporter::{Piece, scan, unescaped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Version {
@@ -115,49 +115,41 @@ fn cases_in_text(printed: &str) -> Option<Vec<Case>> {
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'));
         let name = quoted.filter(|name| name.starts_with('#')).unwrap_or(whole);
-        cases.push(Case {
-            name: name.trim().to_owned(),
-            tags: Vec::new(),
-        });
+        cases.push(Case::untagged(name.trim()));
     }
     (cases.len() == count).then_some(cases)
 }
 
 /// Reads the first whole `<MatchingTests>`.
 fn cases_in_xml(printed: &str) -> Option<Vec<Case>> {
-    let (mut scanner, mut text) = (Scanner::default(), String::new());
+    let mut text = String::new();
     let (mut open, mut whole) = (None::<Vec<Case>>, None);
-    for line in printed.split_inclusive('\n') {
-        scanner.feed(line, &mut |piece| {
-            let tag = match piece {
-                Piece::Text(more) => return text.push_str(more),
-                Piece::Tag(tag) => tag,
-            };
-            if tag.name == "MatchingTests" && tag.begins() {
-                open = Some(Vec::new());
-            }
-            let content = std::mem::take(&mut text);
-            let content = if tag.begins() {
-                ""
-            } else {
-                &unescaped(&content)
-            };
-            match (tag.name, &mut open) {
-                _ if !tag.ends() => {}
-                ("MatchingTests", _) => whole = whole.take().or(open.take()),
-                ("Name", Some(cases)) => cases.push(Case {
-                    name: content.trim().to_owned(),
-                    tags: Vec::new(),
-                }),
-                ("Tags", Some(cases)) => {
-                    if let Some(case) = cases.last_mut() {
-                        case.tags = tags_in(content);
-                    }
+    scan(printed, |piece| {
+        let tag = match piece {
+            Piece::Text(more) => return text.push_str(more),
+            Piece::Tag(tag) => tag,
+        };
+        if tag.name == "MatchingTests" && tag.begins() {
+            open = Some(Vec::new());
+        }
+        let content = std::mem::take(&mut text);
+        let content = if tag.begins() {
+            ""
+        } else {
+            &unescaped(&content)
+        };
+        match (tag.name, &mut open) {
+            _ if !tag.ends() => {}
+            ("MatchingTests", _) => whole = whole.take().or(open.take()),
+            ("Name", Some(cases)) => cases.push(Case::untagged(content.trim())),
+            ("Tags", Some(cases)) => {
+                if let Some(case) = cases.last_mut() {
+                    case.tags = tags_in(content);
                 }
-                _ => {}
             }
-        });
-    }
+            _ => {}
+        }
+    });
     whole
 }
 

@@ -12,8 +12,7 @@ use runner::process::Invocation;
 use super::arguments;
 use super::listing::{self, BAZEL_VARIABLES, Version};
 use super::selector::{ALL_SKIPPED, CommandLine};
-use super::spec::{Case, Inseparable, Specs};
-use crate::running::filter;
+use super::spec::{Case, Specs};
 use crate::xml_reporter::{self, CaseResult, Dialect, Tag, Totals, XmlAdapter};
 
 /// Newer releases exit with this after any failure, and older ones with the
@@ -51,8 +50,7 @@ impl ProgramKind for Catch2 {
         let version = listing::version(&program.invocation, lister)?;
         let (all, chosen) = all_and_chosen(&program.invocation, &arguments, version, lister)?;
 
-        let specs = Specs::new(&all, &chosen)
-            .map_err(|Inseparable(name, other)| filter::inseparable(&program, name, other))?;
+        let specs = Specs::new(&all, &chosen).map_err(|pair| pair.refusal(&program))?;
         let tests = tests_of(&all, &chosen, arguments.has_role(Role::Selects));
         if lister.manifest.has_skip() || !specs.are_plain() {
             xml_reporter::check_filters(&program, &tests, &specs, lister, |filtered| {

@@ -30,11 +30,8 @@ impl Selector for CommandLine {
     }
 
     fn narrow(&self, invocation: &mut Invocation, kept: &[&str], withheld: &[&str]) {
-        let case = |name: &&str| Case {
-            name: (*name).to_owned(),
-            tags: Vec::new(),
-        };
-        let all: Vec<Case> = kept.iter().chain(withheld).map(case).collect();
+        let names = kept.iter().chain(withheld).copied();
+        let all: Vec<Case> = names.map(Case::untagged).collect();
         // What cannot be told apart shows when the result is listed.
         let specs = Specs::new(&all, &all[..kept.len()]).unwrap_or_default();
         let arguments = arguments::parse(&invocation.args);

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::running::filter::Matching;
+use crate::running::filter::{self, Inseparable, Matching};
 use crate::xml_reporter::CaseFilter;
 
 const MATCHING: Matching = Matching {
@@ -23,15 +23,21 @@ pub(super) struct Case {
     pub tags: Vec<String>,
 }
 
+impl Case {
+    pub(super) fn untagged(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            tags: Vec::new(),
+        }
+    }
+}
+
 /// Writes specs for the cases that a program will run.
 #[derive(Default)]
 pub(super) struct Specs {
     /// The spec of each test whose name alone would select too much.
     special: HashMap<String, String>,
 }
-
-/// No spec selects the first test without the second.
-pub(super) struct Inseparable<'a>(pub &'a str, pub &'a str);
 
 impl Specs {
     pub(super) fn new<'a>(all: &'a [Case], chosen: &'a [Case]) -> Result<Self, Inseparable<'a>> {
@@ -126,12 +132,5 @@ fn name_pattern(name: &str) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for letter in text.chars() {
-        if ['\\', ',', '"', '[', ']'].contains(&letter) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
-    }
-    escaped
+    filter::escaped(text, r#"\,"[]"#)
 }

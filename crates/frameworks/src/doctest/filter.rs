@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::running::filter::Matching;
+use crate::running::filter::{Inseparable, Matching, escaped};
 use crate::xml_reporter::CaseFilter;
 
 pub(super) struct Filters {
@@ -16,9 +16,6 @@ pub(super) struct Filters {
     look_alikes: HashMap<String, Vec<String>>,
     is_case_sensitive: bool,
 }
-
-/// No filter selects the first test without the second.
-pub(super) struct Inseparable<'a>(pub &'a str, pub &'a str);
 
 /// Whether a chosen name differs from another only in letter case.
 pub(super) fn differ_in_case(all: &BTreeSet<&str>, chosen: &BTreeSet<&str>) -> bool {
@@ -79,12 +76,12 @@ impl Filters {
 
     /// The patterns for these names, as the value of a filter.
     pub(super) fn list_of(&self, names: &[&str]) -> String {
-        let pattern = |name: &&str| match self.has_escapes {
-            true => name
-                .replace('\\', r"\\")
-                .replace(',', r"\,")
-                .replace('*', "?"),
-            false => name.replace(['\\', ',', '*'], "?"),
+        let pattern = |name: &&str| {
+            if self.has_escapes {
+                escaped(name, r"\,").replace('*', "?")
+            } else {
+                name.replace(['\\', ',', '*'], "?")
+            }
         };
         names.iter().map(pattern).collect::<Vec<_>>().join(",")
     }

@@ -4,7 +4,7 @@ use model::error::Result;
 use runner::framework::Lister;
 use runner::process::Invocation;
 
-use crate::xml_reporter::{Piece, Scanner};
+use crate::xml_reporter::{Piece, scan};
 
 /// The arguments that only list the cases, whatever `main` has set by default.
 pub(super) const LISTING: &[&str] = &[
@@ -35,34 +35,31 @@ pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<Liste
 
 /// Reads the first whole `<doctest>`.
 fn cases_in_xml(printed: &str) -> Option<Listed> {
-    let mut scanner = Scanner::default();
     let (mut open, mut whole) = (None::<Listed>, None);
-    for line in printed.split_inclusive('\n') {
-        scanner.feed(line, &mut |piece| {
-            let Piece::Tag(tag) = piece else { return };
-            match (tag.name, &mut open) {
-                ("doctest", _) if tag.begins() => {
-                    let version = tag.attribute("version").unwrap_or_default();
-                    open = Some(Listed {
-                        version: version
-                            .split('.')
-                            .map_while(|part| part.parse().ok())
-                            .collect(),
-                        names: Vec::new(),
-                        skips_none: true,
-                    });
-                }
-                ("TestCase", Some(listed)) if tag.begins() => {
-                    listed.names.push(tag.attribute("name").unwrap_or_default());
-                    listed.skips_none &= tag.attribute("skipped").as_deref() == Some("false");
-                }
-                // Only a listing counts what is `unskipped`.
-                ("OverallResultsTestCases", _) if tag.attribute("unskipped").is_some() => {
-                    whole = whole.take().or(open.take());
-                }
-                _ => {}
+    scan(printed, |piece| {
+        let Piece::Tag(tag) = piece else { return };
+        match (tag.name, &mut open) {
+            ("doctest", _) if tag.begins() => {
+                let version = tag.attribute("version").unwrap_or_default();
+                open = Some(Listed {
+                    version: version
+                        .split('.')
+                        .map_while(|part| part.parse().ok())
+                        .collect(),
+                    names: Vec::new(),
+                    skips_none: true,
+                });
             }
-        });
-    }
+            ("TestCase", Some(listed)) if tag.begins() => {
+                listed.names.push(tag.attribute("name").unwrap_or_default());
+                listed.skips_none &= tag.attribute("skipped").as_deref() == Some("false");
+            }
+            // Only a listing counts what is `unskipped`.
+            ("OverallResultsTestCases", _) if tag.attribute("unskipped").is_some() => {
+                whole = whole.take().or(open.take());
+            }
+            _ => {}
+        }
+    });
     whole
 }

@@ -10,10 +10,9 @@ use runner::framework::{ListedProgram, Lister, Program, ProgramKind, Selector, T
 use runner::process::Invocation;
 
 use super::arguments::{SYNTAX, chooses_cases, is_case_sensitive};
-use super::filter::{Filters, Inseparable, differ_in_case};
+use super::filter::{Filters, differ_in_case};
 use super::listing::{self, LISTING};
 use super::selector::CommandLine;
-use crate::running::filter;
 use crate::xml_reporter::{self, CaseResult, Dialect, Tag, XmlAdapter};
 
 /// The release from which a filter is known to take `\,` and `\\`.
@@ -70,7 +69,7 @@ impl ProgramKind for Doctest {
         let mut filters = Filters::new(has_escapes, needs_case || is_case_sensitive(&arguments));
         filters
             .find_look_alikes(&all, &running)
-            .map_err(|Inseparable(name, other)| filter::inseparable(&program, name, other))?;
+            .map_err(|pair| pair.refusal(&program))?;
 
         // A range may end among cases of one name, which our filter cannot do.
         let mut cases = selection.running.clone();

@@ -188,13 +188,7 @@ impl GoDecoder {
                 self.switch_to(Some(name), sink);
                 self.just_failed.push((name.to_owned(), duration));
             }
-            Line::Ended(name, outcome, duration) => self.end(
-                TestEnd {
-                    duration,
-                    ..TestEnd::new(name, outcome, "")
-                },
-                sink,
-            ),
+            Line::Ended(name, outcome, duration) => self.end(timed(name, outcome, duration), sink),
             // A test may start this program again, and pass its output on.
             Line::Finished if self.current.is_some() => {}
             Line::Finished => _ = sink.event(Event::Finished),
@@ -230,13 +224,7 @@ impl GoDecoder {
 
     fn end_failed(&mut self, sink: &mut dyn Sink) {
         for (name, duration) in std::mem::take(&mut self.just_failed) {
-            self.end(
-                TestEnd {
-                    duration,
-                    ..TestEnd::new(name, Outcome::Fail, "")
-                },
-                sink,
-            );
+            self.end(timed(&name, Outcome::Fail, duration), sink);
         }
     }
 
@@ -247,5 +235,12 @@ impl GoDecoder {
         sink.event(Event::End(TestEnd { inherited, ..end }));
         self.current = None;
         self.switch_to(self.open.parent(&name), sink);
+    }
+}
+
+fn timed(name: &str, outcome: Outcome, duration: Option<Duration>) -> TestEnd<'_> {
+    TestEnd {
+        duration,
+        ..TestEnd::new(name, outcome, "")
     }
 }

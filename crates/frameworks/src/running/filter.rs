@@ -99,10 +99,27 @@ impl Matching {
     }
 }
 
-/// The refusal of a program in which one test cannot run without another.
-pub(crate) fn inseparable(program: &Program, name: &str, other: &str) -> Error {
-    let why = format!("no filter selects `{name}` without `{other}`; rename one of them");
-    Error::in_file(&program.invocation.program, why)
+/// No filter selects the first test without the second.
+pub(crate) struct Inseparable<'a>(pub &'a str, pub &'a str);
+
+impl Inseparable<'_> {
+    pub(crate) fn refusal(self, program: &Program) -> Error {
+        let Self(name, other) = self;
+        let why = format!("no filter selects `{name}` without `{other}`; rename one of them");
+        Error::in_file(&program.invocation.program, why)
+    }
+}
+
+/// Puts a backslash before each character of `text` that is among `special`.
+pub(crate) fn escaped(text: &str, special: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if special.contains(letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
 }
 
 /// How the tests that a program lists under a filter differ from those that the

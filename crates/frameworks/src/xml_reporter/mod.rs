@@ -20,4 +20,4 @@ pub(super) use adapter::{
     CaseFilter, NO_TESTS, OUR_REPORTER, TO_JUNIT, XmlAdapter, check_filters, namesakes,
 };
 pub(super) use decoder::{CaseResult, Dialect, Totals};
-pub(super) use scanner::{Piece, Scanner, Tag, unescaped};
+pub(super) use scanner::{Piece, Tag, scan, unescaped};

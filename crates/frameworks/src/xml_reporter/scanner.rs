@@ -138,6 +138,14 @@ impl Scanner {
     }
 }
 
+/// Hands on the tags and the text of output that is complete, such as a listing.
+pub fn scan(output: &str, mut give: impl FnMut(Piece)) {
+    let mut scanner = Scanner::default();
+    for line in output.split_inclusive('\n') {
+        scanner.feed(line, &mut give);
+    }
+}
+
 fn give_text(text: &str, give: &mut dyn FnMut(Piece)) {
     if !text.is_empty() {
         give(Piece::Text(text));
@@ -158,13 +166,11 @@ mod tests {
     use super::*;
 
     fn scanned(output: &str) -> Vec<String> {
-        let (mut scanner, mut pieces) = (Scanner::default(), Vec::new());
-        for line in output.split_inclusive('\n') {
-            scanner.feed(line, &mut |piece| match piece {
-                Piece::Text(text) => pieces.push(text.to_owned()),
-                Piece::Tag(tag) => pieces.push(format!("{}:{:?}", tag.name, tag.attribute("name"))),
-            });
-        }
+        let mut pieces = Vec::new();
+        scan(output, |piece| match piece {
+            Piece::Text(text) => pieces.push(text.to_owned()),
+            Piece::Tag(tag) => pieces.push(format!("{}:{:?}", tag.name, tag.attribute("name"))),
+        });
         pieces
     }
 

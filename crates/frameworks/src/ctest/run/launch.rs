@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use model::names::program_name;
 use runner::framework::{ProgramKind, Recogniser, Selector, is_executable};
 use runner::process::Invocation;
 
@@ -18,6 +19,12 @@ pub(super) struct TestProgram {
     pub invocation: Invocation,
     pub kind: &'static dyn ProgramKind,
     pub selector: &'static dyn Selector,
+}
+
+impl TestProgram {
+    pub(super) fn name(&self) -> String {
+        program_name(&self.invocation.program.to_string_lossy()).into()
+    }
 }
 
 /// How far we can reach the cases that a command runs.

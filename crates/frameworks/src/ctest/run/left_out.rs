@@ -1,7 +1,7 @@
 //! All of a project's tests and cases. A `skip` that matches one of them is
 //! accounted for, though the user's selection does not run it.
 
-use model::names::{SuiteId, TestName, program_name};
+use model::names::{SuiteId, TestName};
 use runner::framework::{LeftOut, Lister, Recogniser};
 
 use super::member::{Member, Members};
@@ -26,10 +26,7 @@ impl LeftOut for RestOfProject {
         let mut suites = vec![self.project.suite.clone()];
         for member in self.members(&mut Members::new(&self.project, &self.recogniser, lister)) {
             for program in member.programs() {
-                let path = program.invocation.program.to_string_lossy();
-                let mut suite = SuiteId::new(program_name(&path));
-                suite.add_alias(format!("{}/{}", suite.name, member.declared.unique_name()));
-                suites.push(suite);
+                suites.push(member.suite_of(program));
             }
         }
         suites

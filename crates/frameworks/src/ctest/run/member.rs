@@ -35,6 +35,13 @@ impl Member<'_> {
         name
     }
 
+    /// The suite of one of its programs, which is also matched as `program/ctest-name`.
+    pub(super) fn suite_of(&self, program: &TestProgram) -> SuiteId {
+        let mut suite = SuiteId::new(program.name());
+        suite.add_alias(format!("{}/{}", suite.name, self.declared.unique_name()));
+        suite
+    }
+
     pub(super) fn programs(&self) -> &[TestProgram] {
         let launch = self.launch.as_ref();
         launch.map_or(&[], |launch| launch.reach.programs())

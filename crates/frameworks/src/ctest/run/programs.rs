@@ -13,6 +13,7 @@ use runner::process::Invocation;
 use super::arguments::seconds;
 use super::catalog::{Cases, Start};
 use super::declared::{Declared, Properties};
+use super::launch::TestProgram;
 use super::member::{Member, Members};
 use super::naming::{Naming, is_withheld_whole};
 use super::order::{self, Constraints, Unit};
@@ -63,8 +64,7 @@ fn members<'p>(
     let selected = project.selected.iter();
     let mut members: Vec<Member> = selected.map(|test| maker.unlisted(test, true)).collect();
     let programs = members.iter().flat_map(Member::programs);
-    let paths = programs.map(|program| program.invocation.program.to_string_lossy());
-    let names: HashSet<String> = paths.map(|path| program_name(&path).into()).collect();
+    let names: HashSet<String> = programs.map(TestProgram::name).collect();
     let runs_one = |test: &&Declared| {
         let mut words = test.command.iter();
         words.any(|word| names.contains(program_name(word)))

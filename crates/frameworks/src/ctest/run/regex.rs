@@ -12,6 +12,8 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
 use regex_automata::util::{start, syntax};
 
+use crate::running::filter::escaped;
+
 /// Looks for any of several expressions in one process's output.
 pub(super) struct Search(State);
 
@@ -96,14 +98,7 @@ pub(super) fn is_valid(expression: &str) -> bool {
 
 /// An expression that matches just this text.
 pub(super) fn exactly(text: &str) -> String {
-    let mut expression = String::from("^");
-    for letter in text.chars() {
-        if "^$.[]*+?|()\\".contains(letter) {
-            expression.push('\\');
-        }
-        expression.push(letter);
-    }
-    expression + "$"
+    format!("^{}$", escaped(text, r"^$.[]*+?|()\"))
 }
 
 /// The same expression in the syntax of `regex_automata`.

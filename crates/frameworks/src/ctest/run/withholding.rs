@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use model::error::{Error, Result};
-use model::names::{Named, SuiteId, program_name};
+use model::names::{Named, SuiteId};
 use runner::framework::{Lister, Test};
 use runner::process::Invocation;
 
@@ -142,9 +142,7 @@ impl<'a> Withholding<'a, '_> {
 
     /// Whether some skip of this machine could be meant for a case of the program.
     fn may_have_a_skip(&self, member: &Member, program: &TestProgram) -> bool {
-        let path = program.invocation.program.to_string_lossy();
-        let mut suite = SuiteId::new(program_name(&path));
-        suite.add_alias(format!("{}/{}", suite.name, member.declared.unique_name()));
+        let mut suite = member.suite_of(program);
         suite.add_alias(&self.project.name);
         !self.lister.skips_in(&suite).is_empty()
     }

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::running::filter::escaped;
+
 /// One regular expression for each level. There is at least one.
 pub(super) type Alternative = Vec<String>;
 
@@ -51,14 +53,7 @@ pub(super) fn join_skips(mut alternatives: Vec<Alternative>) -> String {
 }
 
 pub(super) fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if r"\.+*?()|[]{}^$".contains(letter) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
-    }
-    escaped
+    escaped(text, r"\.+*?()|[]{}^$")
 }
 
 /// A level that matches just these.

@@ -20,8 +20,6 @@ use super::skips;
 use crate::go::decoder::GoDecoder;
 use crate::go::output::PROTOCOL;
 
-/// Linux takes 128 KiB in one argument.
-const MOST_FILTER_BYTES: usize = 100_000;
 /// The failed test of a package that cannot list its tests.
 const WHOLE_PACKAGE: &str = "TestMain";
 const SKIP: &str = "-test.skip=";
@@ -206,7 +204,7 @@ impl Adapter for Package {
     }
 
     fn feed(&self, _: bool) -> Feed {
-        Feed::Arguments(MOST_FILTER_BYTES / self.choices.len())
+        Feed::Arguments(Feed::ONE_ARGUMENT_BYTES / self.choices.len())
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use model::error::{Error, Result};
-use runner::framework::{Lister, Program, Test};
+use runner::framework::{Feed, Lister, Program, Test};
 use runner::process::Invocation;
 use serde::Deserialize;
 
 use super::flags;
-use crate::running::filter::{self, Matching};
+use crate::running::filter::{self, Inseparable, Matching};
 
 const MATCHING: Matching = Matching {
     wild: b":-*?",
@@ -18,8 +18,6 @@ const MATCHING: Matching = Matching {
 };
 /// A filter that selects nothing.
 const NOTHING: &str = "-*";
-/// Linux takes no longer argument than about this.
-const MOST_FILTER_BYTES: usize = 100_000;
 
 /// Asks in every way that GoogleTest offers. A `main` that hides its arguments
 /// from GoogleTest finds a filter in its environment that lets no test start.
@@ -34,7 +32,7 @@ pub(super) fn tests(given: &Program, plain: &Invocation, lister: &Lister) -> Res
     let all = names(plain, "*", lister)?;
     let look_alikes = MATCHING.look_alikes(all.iter().map(String::as_str));
     if let Some((name, others)) = look_alikes.iter().min() {
-        return Err(filter::inseparable(given, name, others[0]));
+        return Err(Inseparable(name, others[0]).refusal(given));
     }
     check_that_filters_hold(given, plain, &all, lister)?;
     // GoogleTest knows best what its own filter means.
@@ -67,7 +65,7 @@ fn check_that_filters_hold(
     let all = all.iter().map(String::as_str);
     let (withheld, others): (Vec<&str>, Vec<&str>) =
         all.partition(|name| lister.withholds(&given.suite, *name));
-    match filter::batches(&others, MOST_FILTER_BYTES).next() {
+    match filter::batches(&others, Feed::ONE_ARGUMENT_BYTES).next() {
         Some(asked) if !withheld.is_empty() => filter::check(
             given,
             asked,
@@ -86,7 +84,7 @@ pub(super) fn keeps_to_exclusions(plain: &Program, tests: &[Test], lister: &List
     let (left_out, others): (Vec<&str>, Vec<&str>) =
         all.partition(|name| Some(*name) == first || lister.withholds(&plain.suite, *name));
     let negative = flags::filter_against(&left_out);
-    negative.len() < MOST_FILTER_BYTES
+    negative.len() < Feed::ONE_ARGUMENT_BYTES
         && names(&plain.invocation, &negative, lister)
             .is_ok_and(|listed| filter::mismatch(&others, &listed).is_none())
 }

@@ -1,8 +1,5 @@
 //! A `cargo test` command line, and what Cargo does with it.
 
-use runner::framework::flags::Role::{Kept, Narrows, Refused, Selects};
-use runner::framework::flags::Takes::{Nothing, Value};
-use runner::framework::flags::{Arguments, Split, Syntax, as_text, at_equals, flag};
 use std::collections::BTreeMap;
 use std::error::Error as StdError;
 use std::ffi::OsString;
@@ -11,6 +8,9 @@ use model::error::{Error, Result};
 use model::names::{SuiteId, program_name};
 use model::text::{quoted, toml_string};
 use runner::framework::Workspace;
+use runner::framework::flags::Role::{Kept, Narrows, Refused, Selects};
+use runner::framework::flags::Takes::{Nothing, Value};
+use runner::framework::flags::{Arguments, Split, Syntax, as_text, at_equals, flag};
 use runner::process::Invocation;
 
 use crate::running::recorder::{self, Recorded};
@@ -56,9 +56,6 @@ fn split(word: &str) -> Option<Split<'_>> {
         _ => at_equals(word),
     }
 }
-
-pub(super) const FOR_DOC_TESTS: &str =
-    "give the output of `cargo test --doc` to `gpu-expect check`";
 
 /// The two ways to write a runner in Cargo's configuration.
 #[derive(Clone, Copy)]

@@ -5,9 +5,12 @@ use std::path::Path;
 use model::error::Result;
 use runner::framework::{Expansion, Program, Recogniser, Tool, UserCommand};
 
-use super::command::{CargoTest, FOR_DOC_TESTS};
+use super::command::CargoTest;
 use super::workspace::RestOfWorkspace;
 use crate::executable::Executable;
+
+const NO_DOC_TESTS: &str =
+    "doc tests are left out; give the output of `cargo test --doc` to `gpu-expect check`";
 
 pub struct Cargo;
 
@@ -24,7 +27,7 @@ impl Tool for Cargo {
         cargo.build()?;
         let mut notes = Vec::new();
         if !cargo.names_targets() {
-            notes.push(format!("doc tests are left out; {FOR_DOC_TESTS}"));
+            notes.push(NO_DOC_TESTS.into());
         }
         let mut programs = Vec::new();
         for invocation in cargo.invocations(&command.launcher)? {

@@ -132,9 +132,10 @@ fn read_result(start: Tag, result: Tag, _has_thrown: bool) -> CaseResult {
     CaseResult {
         outcome,
         seconds: result.number("durationInSeconds"),
-        cause: match tags.contains("[!shouldfail]") {
-            true => "it should have failed, and did not",
-            false => "Catch2 failed it with no failed assertion, as --warn NoAssertions does",
+        cause: if tags.contains("[!shouldfail]") {
+            "it should have failed, and did not"
+        } else {
+            "Catch2 failed it with no failed assertion, as --warn NoAssertions does"
         },
     }
 }

@@ -97,9 +97,10 @@ impl CaseFilter for Specs {
                 word.push(',');
             }
             let spec = spec.unwrap_or_else(|| name_pattern(test));
-            match word.len() < FULL {
-                true => word.push_str(&spec),
-                false => words.push(spec),
+            if word.len() < FULL {
+                word.push_str(&spec);
+            } else {
+                words.push(spec);
             }
         }
         words

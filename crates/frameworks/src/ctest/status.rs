@@ -43,8 +43,9 @@ pub fn failure_of(cause: &str) -> Outcome {
 /// From the reason why a test did not run. CTest's files put a missing program
 /// or a failed fixture among the skips.
 pub fn not_run(reason: &str) -> Outcome {
-    match reason.starts_with("SKIP_") || reason == "Disabled" {
-        true => Outcome::Skip,
-        false => Outcome::Missing,
+    if reason.starts_with("SKIP_") || reason == "Disabled" {
+        Outcome::Skip
+    } else {
+        Outcome::Missing
     }
 }

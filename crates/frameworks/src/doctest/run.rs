@@ -119,15 +119,18 @@ impl Selection {
         };
         let all = list(|argument| argument.role == Role::Kept, &[WITH_SKIPPED])?;
         let is_filtered = arguments.all.iter().any(chooses_cases);
-        let running = match all.skips_none && !is_filtered {
-            true => all.names.clone(),
-            false => list(of_the_user, &[])?.names,
+        let running = if all.skips_none && !is_filtered {
+            all.names.clone()
+        } else {
+            list(of_the_user, &[])?.names
         };
-        let selected = match is_filtered {
-            false => all.names.clone(),
+        let selected = if !is_filtered {
+            all.names.clone()
+        } else if all.skips_none || arguments.has("last") {
             // Skipped cases have no number in a range.
-            true if all.skips_none || arguments.has("last") => running.clone(),
-            true => list(of_the_user, &[WITH_SKIPPED])?.names,
+            running.clone()
+        } else {
+            list(of_the_user, &[WITH_SKIPPED])?.names
         };
         Ok(Self {
             all,

@@ -104,11 +104,12 @@ impl GoDecoder {
     /// were running. False if nothing else shows that it died.
     pub(super) fn end_log(&mut self, has_died: bool, sink: &mut dyn Sink) -> bool {
         let words = self.last_words.take().filter(|_| has_died);
+        let begins = |start| words.as_ref().is_some_and(|words| words.starts_with(start));
+        let is_timeout = begins("panic: test timed out");
+        let is_panic = !is_timeout && begins("panic");
         let message = words
             .as_deref()
             .unwrap_or("the process ended in the middle of the test");
-        let is_timeout = message.starts_with("panic: test timed out");
-        let is_panic = !is_timeout && message.starts_with("panic");
         let running = match self.just_failed.first() {
             Some((test, _)) if is_panic => vec![test.clone()],
             _ => {

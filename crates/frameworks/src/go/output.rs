@@ -7,10 +7,7 @@ pub(super) const PROTOCOL: Protocol = Protocol {
     channel: Channel::Private,
     failure_status: Some(1),
     // The line that tells of a death is the whole message of a crash.
-    failure_text: |_, text| match text.lines().any(tells_of_death) {
-        true => None,
-        false => Some(message(text)),
-    },
+    failure_text: |_, text| (!text.lines().any(tells_of_death)).then(|| message(text)),
     ..Protocol::PLAIN
 };
 

@@ -95,7 +95,7 @@ fn without_parameter(text: &str) -> &str {
 }
 
 /// The failures, or the reason for the skip, without the places that they came from.
-fn message(output: &str) -> Option<String> {
+pub(super) fn message(output: &str) -> Option<String> {
     let is_heading = |line: &&str| line.ends_with(": Failure") || line.ends_with(": Skipped");
     let lines: Vec<&str> = output
         .lines()

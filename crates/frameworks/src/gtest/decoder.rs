@@ -67,7 +67,7 @@ impl ConsoleDecoder {
             }
             (Line::Run(_), Stage::SettingUp(output)) => {
                 let output = output.take();
-                let failure = (console::PROTOCOL.failure_text)("", &output);
+                let failure = console::message(&output);
                 self.stage = match failure.filter(|_| output.lines().any(is_failure_heading)) {
                     Some(failure) => Stage::SetUpFailed(failure),
                     None => Stage::Elsewhere,

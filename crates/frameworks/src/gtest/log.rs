@@ -62,9 +62,10 @@ impl GtestLog {
         if counted.named != counted.announced {
             into.unnamed(&self.suite, counted.announced, counted.named, "");
         }
-        self.state = match process.has_failure() {
-            true => State::ListingFailures,
-            false => State::AwaitingPassed,
+        self.state = if process.has_failure() {
+            State::ListingFailures
+        } else {
+            State::AwaitingPassed
         };
     }
 

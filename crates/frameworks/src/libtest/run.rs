@@ -110,9 +110,10 @@ impl Adapter for LibtestAdapter {
     }
 
     fn feed(&self, launched: bool) -> Feed {
-        let room = match launched {
-            true => Feed::ONE_ARGUMENT_BYTES,
-            false => 512 << 10,
+        let room = if launched {
+            Feed::ONE_ARGUMENT_BYTES
+        } else {
+            512 << 10
         };
         self.exclusions.feed(room)
     }

@@ -185,9 +185,10 @@ impl Gathered<'_> {
 
     /// A run of `announced` tests stops after `reported` of them, with no summary.
     pub fn broke_off(&mut self, suite: &str, announced: usize, reported: usize, crashed: bool) {
-        let cause = match crashed {
-            true => "the process died",
-            false => "the results are cut off, or the process died",
+        let cause = if crashed {
+            "the process died"
+        } else {
+            "the results are cut off, or the process died"
         };
         match announced.saturating_sub(reported) {
             // The crash is the whole story, and has its own verdict.

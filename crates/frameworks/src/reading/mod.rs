@@ -2,7 +2,7 @@
 //!
 //! `source` opens a file and tells XML from a log. `xml` gives the elements to
 //! the reader that knows the root. `log` offers each line, once `pasted` has
-//! restored it, to the frameworks' readers. Those feed a [`LoggedProcess`],
+//! restored it, to the frameworks' readers. Those feed a `LoggedProcess`,
 //! which is the same state machine that follows a live one. All that is found
 //! ends in [`Gathered`].
 
@@ -15,9 +15,11 @@ mod process;
 mod source;
 mod xml;
 
-pub use format::{Format, LineReader};
-pub use gathered::{Gathered, Place, SuiteKey, SuiteResults, attempt};
-pub use log::Log;
-pub use process::LoggedProcess;
+pub use format::Format;
+pub(crate) use format::LineReader;
+pub(crate) use gathered::attempt;
+pub use gathered::{Gathered, Place, SuiteKey, SuiteResults};
+pub(crate) use log::Log;
+pub(crate) use process::LoggedProcess;
 pub use source::read;
-pub use xml::{Document, Element, XmlReader};
+pub(crate) use xml::{Document, Element, XmlReader};

@@ -22,7 +22,6 @@ impl LoggedProcess {
         Self {
             suite: suite.to_owned(),
             batch,
-
             has_failure: false,
         }
     }

@@ -1,6 +1,6 @@
 //! Test programs that the user names directly, with no tool in front.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -32,9 +32,10 @@ impl<'a> Found<'a> {
         recogniser: Option<&Recogniser>,
     ) -> Result<Self> {
         // A bare name is looked for here too: nobody installs their tests.
-        let path = match Path::new(word).is_file() {
-            true => Path::new(".").join(word.trim_start_matches("./")),
-            false => word.into(),
+        let path = if Path::new(word).is_file() {
+            Path::new(".").join(word.trim_start_matches("./"))
+        } else {
+            word.into()
         };
         let file = command.launched().resolve(&path);
         let file = file.ok_or_else(|| Error::in_file(&path, "there is no such program"))?;
@@ -85,7 +86,7 @@ pub fn expand_programs(
         (each.collect::<Result<_>>()?, &[][..])
     };
     // As from two patterns of the shell's that overlap.
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     found.retain(|program| seen.insert(std::path::absolute(&program.file).ok()));
 
     let mut programs = Vec::new();
@@ -114,28 +115,30 @@ fn programs_and_arguments<'a>(
     named: Option<Kind>,
     recogniser: &Recogniser,
 ) -> Result<(Vec<Found<'a>>, &'a [String])> {
-    let (first, rest) = (
-        Found::new(&command.words[0], command, Some(recogniser))?,
-        &command.words[1..],
-    );
+    let first = Found::new(&command.words[0], command, Some(recogniser))?;
+    let rest = &command.words[1..];
+    if first.kind.is_none() {
+        return Ok((vec![first], rest));
+    }
     let as_program = |word: &'a String| {
         let found =
             is_executable(Path::new(word)).then(|| Found::new(word, command, Some(recogniser)));
         found?.ok().filter(|found| found.kind.is_some())
     };
-    let others: Vec<Option<Found>> = rest.iter().map(as_program).collect();
-    let odd_word = rest.iter().zip(&others).find(|(_, found)| found.is_none());
-    match (odd_word, others.iter().flatten().next()) {
-        _ if first.kind.is_none() => Ok((vec![first], rest)),
-        (None, _) => Ok((
-            [first]
-                .into_iter()
-                .chain(others.into_iter().flatten())
-                .collect(),
-            &[],
-        )),
+    let (mut others, mut odd_word) = (Vec::new(), None);
+    for word in rest {
+        match as_program(word) {
+            Some(program) => others.push(program),
+            None => odd_word = odd_word.or(Some(word)),
+        }
+    }
+    match (odd_word, others.first()) {
+        (None, _) => {
+            others.insert(0, first);
+            Ok((others, &[]))
+        }
         // A shell pattern that caught one other file would leave all but one program out.
-        (Some((odd, _)), Some(other)) if named.is_none() => Err(Error::Input(format!(
+        (Some(odd), Some(other)) if named.is_none() => Err(Error::Input(format!(
             "{} is a test program, and would never run: `{odd}` is not one, so both would be \
              arguments of {}.\nName only test programs; or if they are its arguments, give --kind.",
             other.word, first.word

@@ -3,8 +3,7 @@
 
 use std::collections::HashSet;
 
-use runner::framework::Feed;
-use runner::framework::Test;
+use runner::framework::{Feed, Test};
 
 /// Every test of a program that can be told to leave some out.
 pub struct Exclusions {

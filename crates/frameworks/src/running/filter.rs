@@ -48,15 +48,11 @@ impl Matching {
         }
         for &other in &names {
             for mask in masks.get(&other.len()).into_iter().flatten() {
-                for &name in by_masked
-                    .get(&self.masked(other, mask))
-                    .into_iter()
-                    .flatten()
-                {
-                    found
-                        .entry(name)
-                        .or_default()
-                        .extend((name != other).then_some(other));
+                let selecting = by_masked.get(&self.masked(other, mask));
+                for &name in selecting.into_iter().flatten() {
+                    if name != other {
+                        found.entry(name).or_default().push(other);
+                    }
                 }
             }
         }

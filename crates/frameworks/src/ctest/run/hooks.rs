@@ -16,10 +16,10 @@ const HOOKS: [&str; 2] = ["CTEST_CUSTOM_PRE_TEST", "CTEST_CUSTOM_POST_TEST"];
 /// A run of one folder lists the whole project too.
 pub(super) fn refuse(tree: &BuildTree, ctest: &str) -> Result<()> {
     refuse_in(&tree.folder, ctest)?;
-    match tree.top_of_tests() {
-        top if top != tree.folder => refuse_in(top, ctest),
-        _ => Ok(()),
+    if tree.top_of_tests() != tree.folder {
+        refuse_in(tree.top_of_tests(), ctest)?;
     }
+    Ok(())
 }
 
 fn refuse_in(folder: &Path, ctest: &str) -> Result<()> {

@@ -111,8 +111,8 @@ impl<'a> Members<'a> {
         let mut place = self.project.base.clone();
         place.folder = Some(self.project.folder_of(test));
         variables::apply(&test.properties, &mut place)?;
-        let on_offer = (self.project.spec.as_ref(), self.cards);
-        *allocation = resources::allocate(&test.properties.resource_groups, on_offer, &mut place)?;
+        let (groups, spec) = (&test.properties.resource_groups, self.project.spec.as_ref());
+        *allocation = resources::allocate(groups, spec, self.cards, &mut place)?;
         let mut launch = self.launches.of(&test.command, place);
         if launch.reach.programs().iter().all(only_lists) {
             launch.reach = Reach::Hidden(Vec::new());

@@ -196,7 +196,7 @@ impl<'a> Builder<'a, '_> {
             for test in &mut tests {
                 test.result = Some(Box::new(Attempt::new(Outcome::Withheld, "")));
             }
-            let listed = self.program(suite, self.as_declared(member), tests);
+            let listed = self.program(suite, Self::as_declared(member), tests);
             match whole {
                 // They stand for the test, to those that wait for it.
                 WholeTest::Empty => _ = self.push(member, listed),
@@ -213,7 +213,7 @@ impl<'a> Builder<'a, '_> {
             WholeTest::Runs(invocation) => *invocation,
             WholeTest::Missing(why) => {
                 test.result = Some(Box::new(Attempt::new(Outcome::Missing, why)));
-                self.as_declared(member)
+                Self::as_declared(member)
             }
         };
         let mut listed = self.program(self.project.suite.clone(), invocation, vec![test]);
@@ -260,7 +260,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// To show for a test that is not started.
-    fn as_declared(&self, member: &Member) -> Invocation {
+    fn as_declared(member: &Member) -> Invocation {
         match &member.declared.command[..] {
             [] => Invocation::of(&member.declared.name),
             [program, arguments @ ..] => Invocation::of(program).with_args(arguments),
@@ -302,8 +302,7 @@ impl<'a> Builder<'a, '_> {
     fn finish(mut self) -> Result<Vec<Unit<'a>>> {
         for (place, member, cases) in self.opened {
             let listed = &self.units[place].listed;
-            let tests = (listed.suite(), &listed.tests[..]);
-            self.withholding.check_opened(member, cases, tests)?;
+            self.withholding.check_opened(member, cases, listed)?;
         }
         for unit in &mut self.units {
             select_by_ctest_names(unit);

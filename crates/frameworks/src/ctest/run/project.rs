@@ -71,9 +71,10 @@ impl Project {
             base,
             selected,
         };
-        let all = match project.filters.is_empty() {
-            true => project.selected.clone(),
-            false => ask(&project.unfiltered_call(ctest))?,
+        let all = if project.filters.is_empty() {
+            project.selected.clone()
+        } else {
+            ask(&project.unfiltered_call(ctest))?
         };
         project.compare_with(all);
         project.sort();

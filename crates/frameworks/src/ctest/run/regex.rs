@@ -49,9 +49,11 @@ impl Search {
         for byte in text.bytes() {
             *state = dfa.next_state(cache, *state, byte).expect(NEVER_GIVES_UP);
             if state.is_match() {
-                return self.0 = State::Found;
+                self.0 = State::Found;
+                return;
             } else if state.is_dead() {
-                return self.0 = State::Failed;
+                self.0 = State::Failed;
+                return;
             }
         }
     }

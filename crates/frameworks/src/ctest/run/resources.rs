@@ -86,7 +86,8 @@ struct Allocator<'s> {
 /// error says what cannot be had.
 pub(super) fn allocate(
     groups: &[ResourceGroup],
-    (spec, cards): (Option<&Spec>, usize),
+    spec: Option<&Spec>,
+    cards: usize,
     invocation: &mut Invocation,
 ) -> Result<Allocation, String> {
     if groups.is_empty() {

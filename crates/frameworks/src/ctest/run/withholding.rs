@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use model::error::{Error, Result};
 use model::names::{Named, SuiteId};
-use runner::framework::{Lister, Test};
+use runner::framework::{ListedProgram, Lister, Test};
 use runner::process::Invocation;
 
 use super::catalog::{Cases, Catalog, Unlisted};
@@ -85,10 +85,10 @@ impl<'a> Withholding<'a, '_> {
         &mut self,
         member: &Member,
         cases: &Cases,
-        (suite, tests): (&SuiteId, &[Test]),
+        listed: &ListedProgram,
     ) -> Result<()> {
-        let runnable = tests.iter().filter(|test| test.ignored.is_none());
-        let (withheld, kept) = self.divide(suite, runnable.cloned().collect());
+        let runnable = listed.tests.iter().filter(|test| test.ignored.is_none());
+        let (withheld, kept) = self.divide(listed.suite(), runnable.cloned().collect());
         let is_checked = |test: &Test| self.lister.withholds(&cases.suite, test.name.name());
         if kept.is_empty() || withheld.iter().all(is_checked) {
             return Ok(());

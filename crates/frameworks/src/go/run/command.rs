@@ -3,14 +3,14 @@
 //! Go is given the recorder as its `-exec`, so no test starts. The flags, folder
 //! and environment are then Go's own, and `go vet` runs as usual.
 
-use runner::framework::flags::Role::{Kept, Refused};
-use runner::framework::flags::Takes::Nothing;
-use runner::framework::flags::{Split, Syntax, at_equals, flag};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use model::error::{Error, Result};
 use model::text::quoted;
+use runner::framework::flags::Role::{Kept, Refused};
+use runner::framework::flags::Takes::Nothing;
+use runner::framework::flags::{Split, Syntax, at_equals, flag};
 use runner::process::Invocation;
 use serde::Deserialize;
 use tempfile::TempDir;

@@ -1,13 +1,13 @@
 //! The `-test.*` flags that Go gives a test program.
 
-use runner::framework::flags::Role::{FailsFast, Kept, Refused, Replaced, Selects};
-use runner::framework::flags::Takes::{Nothing, Value};
-use runner::framework::flags::{Syntax, flag};
 use std::time::Duration;
 
 use model::error::{Error, Result};
 use runner::console::Style;
 use runner::framework::Preferences;
+use runner::framework::flags::Role::{FailsFast, Kept, Refused, Replaced, Selects};
+use runner::framework::flags::Takes::{Nothing, Value};
+use runner::framework::flags::{Syntax, flag};
 use runner::process::Invocation;
 
 use super::command;

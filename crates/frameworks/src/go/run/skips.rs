@@ -62,10 +62,10 @@ pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Re
     }
     withheld.subtests.sort();
     withheld.subtests.dedup();
-    match refused.is_empty() {
-        true => Ok(withheld),
-        false => Err(lister.manifest.error(refused)),
+    if !refused.is_empty() {
+        return Err(lister.manifest.error(refused));
     }
+    Ok(withheld)
 }
 
 /// Each way in which the stars of a pattern can cross up to `most` slashes.

@@ -1,11 +1,11 @@
 //! GoogleTest's flags. Each is a variable too, and the flag wins.
 
-use runner::framework::flags::Role::{FailsFast, Kept, Lists, Refused, Replaced, Selects};
-use runner::framework::flags::Takes::Nothing;
-use runner::framework::flags::{Split, Syntax, at_equals, flag};
 use std::ffi::OsStr;
 
 use model::error::Result;
+use runner::framework::flags::Role::{FailsFast, Kept, Lists, Refused, Replaced, Selects};
+use runner::framework::flags::Takes::Nothing;
+use runner::framework::flags::{Split, Syntax, at_equals, flag};
 use runner::process::Invocation;
 
 pub(super) static SYNTAX: Syntax = Syntax {
@@ -49,33 +49,28 @@ const BAZEL_VARIABLES: [&str; 3] = [
 /// A filter has no way to escape these.
 pub(super) const SPECIAL: [char; 4] = [':', '-', '*', '?'];
 
-/// The narrowest filter that selects this test.
-pub(super) fn filter_for(name: &str) -> String {
-    name.replace(SPECIAL, "?")
-}
-
-pub(super) fn filter_for_all(names: &[&str]) -> String {
-    let filters: Vec<String> = names.iter().map(|name| filter_for(name)).collect();
-    filters.join(":")
+/// The narrowest filter that selects these tests.
+pub(super) fn filter_for(names: &[&str]) -> String {
+    let patterns: Vec<String> = names
+        .iter()
+        .map(|name| name.replace(SPECIAL, "?"))
+        .collect();
+    patterns.join(":")
 }
 
 /// The filter that selects every test but these.
 pub(super) fn filter_against(names: &[&str]) -> String {
     match names {
         [] => "*".into(),
-        _ => format!("*-{}", filter_for_all(names)),
+        _ => format!("*-{}", filter_for(names)),
     }
 }
 
 /// Takes `--gtest_NAME` and `--gtest_NAME=VALUE`, also with one dash, or `-` for `_`.
 fn split(word: &str) -> Option<Split<'_>> {
     let (name, value) = at_equals(word)?;
-    Some((
-        name.trim_start_matches('-')
-            .strip_prefix("gtest")?
-            .get(1..)?,
-        value,
-    ))
+    let name = name.trim_start_matches('-').strip_prefix("gtest")?;
+    Some((name.get(1..)?, value))
 }
 
 fn variable(name: &str) -> String {
@@ -83,27 +78,17 @@ fn variable(name: &str) -> String {
 }
 
 pub(super) fn get(invocation: &Invocation, name: &str) -> Option<String> {
-    let arguments = SYNTAX.parse(&invocation.args);
-    let by_flag = arguments
-        .get(name)
-        .map(|given| given.value.clone().unwrap_or("1".into()));
+    if let Some(given) = SYNTAX.parse(&invocation.args).get(name) {
+        return Some(given.value.clone().unwrap_or("1".into()));
+    }
     // A wrapper such as `env GTEST_FILTER=...` sets it after we have.
     let assignment = variable(name) + "=";
-    let mut words = invocation
-        .launcher
-        .iter()
-        .rev()
-        .filter_map(|word| word.to_str());
-    let by_wrapper = words.find_map(|word| word.strip_prefix(&assignment).map(String::from));
-    let by_variable = || {
-        Some(
-            invocation
-                .var(&variable(name))?
-                .to_string_lossy()
-                .into_owned(),
-        )
-    };
-    by_flag.or(by_wrapper).or_else(by_variable)
+    let mut wrapper = invocation.launcher.iter().rev();
+    if let Some(value) = wrapper.find_map(|word| word.to_str()?.strip_prefix(&assignment)) {
+        return Some(value.into());
+    }
+    let value = invocation.var(&variable(name))?;
+    Some(value.to_string_lossy().into_owned())
 }
 
 pub(super) fn is_on(invocation: &Invocation, name: &str) -> bool {

@@ -69,7 +69,7 @@ fn check_that_filters_hold(
         Some(asked) if !withheld.is_empty() => filter::check(
             given,
             asked,
-            &names(plain, &flags::filter_for_all(asked), lister)?,
+            &names(plain, &flags::filter_for(asked), lister)?,
         ),
         _ => Ok(()),
     }
@@ -124,12 +124,9 @@ fn names_in_json(path: &Path) -> Option<Vec<String>> {
     let root: Node = serde_json::from_str(&String::from_utf8_lossy(&bytes)).ok()?;
     let mut names = Vec::new();
     for suite in &root.children {
-        names.extend(
-            suite
-                .children
-                .iter()
-                .map(|test| format!("{}.{}", suite.name, test.name)),
-        );
+        for test in &suite.children {
+            names.push(format!("{}.{}", suite.name, test.name));
+        }
     }
     Some(names)
 }

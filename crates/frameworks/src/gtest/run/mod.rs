@@ -86,7 +86,7 @@ impl Adapter for GtestAdapter {
         let exclusions = self.exclusions.as_ref();
         let filter = match exclusions.and_then(|exclusions| exclusions.shorter_than(tests)) {
             Some(others) => flags::filter_against(&others),
-            None => flags::filter_for_all(tests),
+            None => flags::filter_for(tests),
         };
         flags::set(invocation, "filter", &filter);
     }
@@ -104,6 +104,6 @@ impl Adapter for GtestAdapter {
     }
 
     fn rerun_arguments(&self, tests: &[&str]) -> Vec<String> {
-        vec![format!("--gtest_filter={}", flags::filter_for_all(tests))]
+        vec![format!("--gtest_filter={}", flags::filter_for(tests))]
     }
 }

@@ -25,7 +25,7 @@ impl Selector for CommandLine {
     fn narrow(&self, invocation: &mut Invocation, _kept: &[&str], withheld: &[&str]) {
         let given = flags::get(invocation, "filter").unwrap_or("*".into());
         let joint = if given.contains('-') { ':' } else { '-' };
-        let withheld = flags::filter_for_all(withheld);
+        let withheld = flags::filter_for(withheld);
         flags::set(invocation, "filter", &format!("{given}{joint}{withheld}"));
     }
 

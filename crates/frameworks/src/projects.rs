@@ -63,8 +63,10 @@ fn is_pytest_project(folder: &Path) -> bool {
         let bytes = std::fs::read(folder.join(file));
         bytes.is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text))
     };
-    let has_module = |place: &&str| {
-        let entries = std::fs::read_dir(folder.join(place)).into_iter().flatten();
+    let has_module = |subfolder: &&str| {
+        let entries = std::fs::read_dir(folder.join(subfolder))
+            .into_iter()
+            .flatten();
         entries.flatten().any(|entry| {
             let name = entry.file_name();
             let name = name.to_string_lossy();

@@ -239,8 +239,8 @@ impl CargoTest {
         let filter = invocation.args.first().filter(is_from_cargo);
         let is_filter = |word: &String| filter.is_some_and(|filter| filter == word.as_str());
         let mut words = self.words.clone();
-        if let Some(place) = words.iter().rposition(is_filter) {
-            words.remove(place);
+        if let Some(index) = words.iter().rposition(is_filter) {
+            words.remove(index);
         }
         words.push("--".into());
         words

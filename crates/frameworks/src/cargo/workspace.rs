@@ -23,7 +23,7 @@ impl LeftOut for RestOfWorkspace {
     }
 
     /// Builds and lists every target. That is slow, so a skip with a `suite` is
-    /// the better way.
+    /// better.
     fn tests(&self, lister: &Lister) -> Vec<(SuiteId, TestName)> {
         let whole = self.cargo.for_whole_workspace();
         let invocations = whole

@@ -62,7 +62,7 @@ impl Version {
     pub(super) fn listing(self) -> &'static [&'static str] {
         match self {
             // The first listing gives the count and ends any line that `main`
-            // began. The second gives each name unwrapped, with its place.
+            // began. The second gives each name unwrapped, with its file and line.
             Self::Two => &[
                 "--list-tests",
                 "--list-test-names-only",
@@ -104,7 +104,7 @@ fn cases_in_text(printed: &str) -> Option<Vec<Case>> {
         if cases.len() == count {
             break;
         }
-        let Some((end, _place)) = line.rsplit_once("\t@") else {
+        let Some((end, _location)) = line.rsplit_once("\t@") else {
             name += line;
             continue;
         };

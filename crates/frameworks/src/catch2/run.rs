@@ -11,7 +11,7 @@ use runner::process::Invocation;
 
 use super::arguments;
 use super::listing::{self, BAZEL_VARIABLES, Version};
-use super::selector::{ALL_SKIPPED, CommandLine};
+use super::selector::{ALL_SKIPPED, Catch2Selector};
 use super::spec::{Case, Specs};
 use crate::xml_reporter::{self, CaseResult, Dialect, Tag, Totals, XmlAdapter};
 
@@ -38,7 +38,7 @@ impl ProgramKind for Catch2 {
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
-        Some(&CommandLine)
+        Some(&Catch2Selector)
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {

@@ -13,9 +13,9 @@ use crate::xml_reporter::CaseFilter;
 /// Version 3 exits with this if every case skipped itself.
 pub(super) const ALL_SKIPPED: i32 = 4;
 
-pub(super) struct CommandLine;
+pub(super) struct Catch2Selector;
 
-impl Selector for CommandLine {
+impl Selector for Catch2Selector {
     fn one_case(&self, words: &[OsString]) -> Option<(String, Vec<OsString>)> {
         let arguments = arguments::parse(words);
         let mut selecting = arguments
@@ -32,7 +32,7 @@ impl Selector for CommandLine {
     fn narrow(&self, invocation: &mut Invocation, kept: &[&str], withheld: &[&str]) {
         let names = kept.iter().chain(withheld).copied();
         let all: Vec<Case> = names.map(Case::untagged).collect();
-        // What cannot be told apart shows when the result is listed.
+        // If two cases are inseparable, the caller finds out when it lists with this spec.
         let specs = Specs::new(&all, &all[..kept.len()]).unwrap_or_default();
         let arguments = arguments::parse(&invocation.args);
         invocation.args = arguments.words(|argument| argument.role != Role::Selects);

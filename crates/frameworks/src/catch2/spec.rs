@@ -121,7 +121,7 @@ fn without(case: &Case, other: &Case) -> Option<String> {
 
 /// The narrowest pattern that matches this name.
 fn name_pattern(name: &str) -> String {
-    // A wildcard goes beside a star of the name's own, which it then needs.
+    // The name `*a` is written `**a`: a wildcard, and then a star that must match.
     let before = match name {
         _ if name.starts_with('*') => "*",
         // This would turn the pattern round. Catch2 trims the space afterwards.

@@ -122,14 +122,14 @@ impl Started {
     /// Takes a line that `-VV` shows of this test.
     fn line(&mut self, text: &str) {
         self.is_verbose = true;
-        let own_notes = ["Working Directory: ", "Test timeout computed"];
+        let ctest_notes = ["Working Directory: ", "Test timeout computed"];
         if let Some(command) = text.strip_prefix("Test command: ") {
             let suite = program_in(command).unwrap_or(&self.name);
             self.inner = Log::of(vec![
                 Box::new(gtest::log::GtestLog::of_suite(suite)),
                 Box::new(libtest::log::LibtestLog::of_suite(suite)),
             ]);
-        } else if !own_notes.iter().any(|note| text.starts_with(note)) {
+        } else if !ctest_notes.iter().any(|note| text.starts_with(note)) {
             self.output.push(text);
             self.output.push("\n");
             self.inner.line(text, &mut self.found);

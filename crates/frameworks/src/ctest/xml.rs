@@ -19,7 +19,7 @@ struct TestXml {
     /// The tests in `TestList`, and those that have had a result.
     listed: usize,
     reported: usize,
-    test: Test,
+    test: TestElement,
     /// The name of the open `NamedMeasurement`.
     measurement: String,
     /// The text of the innermost element.
@@ -28,7 +28,7 @@ struct TestXml {
 }
 
 #[derive(Default)]
-struct Test {
+struct TestElement {
     name: String,
     status: String,
     /// CTest's word for a failure, such as `SEGFAULT`.
@@ -108,7 +108,7 @@ fn decompress(text: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-impl Test {
+impl TestElement {
     fn hand_over(self, into: &mut Gathered) {
         let (outcome, message) = match self.status.as_str() {
             "passed" => (Outcome::Pass, ""),

@@ -14,7 +14,7 @@ pub(super) const LISTING: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub(super) struct Listed {
+pub(super) struct CaseList {
     /// Its three numbers, or none if `main` hides it.
     pub version: Vec<u32>,
     pub names: Vec<String>,
@@ -24,7 +24,7 @@ pub(super) struct Listed {
 }
 
 /// The cases that the invocation would run.
-pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<Listed> {
+pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<CaseList> {
     invocation.add_args(LISTING);
     let is_from_a_run =
         |line: &str| line.starts_with("TEST CASE:  ") || line.starts_with("[doctest] test cases:");
@@ -34,14 +34,14 @@ pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<Liste
 }
 
 /// Reads the first whole `<doctest>`.
-fn cases_in_xml(printed: &str) -> Option<Listed> {
-    let (mut open, mut whole) = (None::<Listed>, None);
+fn cases_in_xml(printed: &str) -> Option<CaseList> {
+    let (mut open, mut whole) = (None::<CaseList>, None);
     scan(printed, |piece| {
         let Piece::Tag(tag) = piece else { return };
         match (tag.name, &mut open) {
             ("doctest", _) if tag.begins() => {
                 let version = tag.attribute("version").unwrap_or_default();
-                open = Some(Listed {
+                open = Some(CaseList {
                     version: version
                         .split('.')
                         .map_while(|part| part.parse().ok())

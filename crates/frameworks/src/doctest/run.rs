@@ -12,7 +12,7 @@ use runner::process::Invocation;
 use super::arguments::{SYNTAX, chooses_cases, is_case_sensitive};
 use super::filter::{Filters, differ_in_case};
 use super::listing::{self, LISTING};
-use super::selector::CommandLine;
+use super::selector::DoctestSelector;
 use crate::xml_reporter::{self, CaseResult, Dialect, Tag, XmlAdapter};
 
 /// The release from which a filter is known to take `\,` and `\\`.
@@ -49,7 +49,7 @@ impl ProgramKind for Doctest {
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
-        Some(&CommandLine)
+        Some(&DoctestSelector)
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
@@ -99,7 +99,7 @@ fn set_of(names: &[String]) -> BTreeSet<&str> {
 
 /// What doctest itself makes of the user's arguments.
 struct Selection {
-    all: listing::Listed,
+    all: listing::CaseList,
     /// The cases that they select, with those that a decorator skips.
     selected: Vec<String>,
     running: Vec<String>,

@@ -8,9 +8,9 @@ use runner::process::Invocation;
 use super::arguments::{SYNTAX, chooses_cases};
 use super::filter::Filters;
 
-pub(super) struct CommandLine;
+pub(super) struct DoctestSelector;
 
-impl Selector for CommandLine {
+impl Selector for DoctestSelector {
     fn one_case(&self, words: &[OsString]) -> Option<(String, Vec<OsString>)> {
         let arguments = SYNTAX.parse(words);
         let is_only_selection = arguments.words(chooses_cases).len() == 1;
@@ -22,8 +22,8 @@ impl Selector for CommandLine {
 
     fn narrow(&self, invocation: &mut Invocation, _kept: &[&str], withheld: &[&str]) {
         let arguments = SYNTAX.parse(&invocation.args);
-        // These patterns suit every release. If one matches a further case, that
-        // shows when the result is listed.
+        // These patterns suit every release. If one matches a further case, the
+        // caller finds out when it lists with this filter.
         let ours = Filters::new(false, false).list_of(withheld);
         let list = match arguments.value("test-case-exclude") {
             Some(given) => format!("{ours},{given}"),

@@ -59,7 +59,7 @@ pub(super) struct GoDecoder {
     /// panic looks the same, until Go moves on or the process dies.
     just_failed: Vec<(String, Option<Duration>)>,
     /// The first line since Go's last that tells of a death.
-    last_words: Option<String>,
+    death_message: Option<String>,
 }
 
 impl Decoder for GoDecoder {
@@ -76,10 +76,10 @@ impl Decoder for GoDecoder {
 
     fn finish(&mut self, termination: Termination, sink: &mut dyn Sink) {
         // Go's runtime turns a panic or a signal into an exit status.
-        if let (Termination::Status(_), Some(test), Some(words)) =
-            (termination, &self.current, &self.last_words)
+        if let (Termination::Status(_), Some(test), Some(message)) =
+            (termination, &self.current, &self.death_message)
         {
-            sink.event(Event::End(TestEnd::new(test, Outcome::Crash, words)));
+            sink.event(Event::End(TestEnd::new(test, Outcome::Crash, message)));
             sink.event(Event::ExitExplained);
         }
     }
@@ -103,11 +103,11 @@ impl GoDecoder {
     /// The log ends. If the process `has_died`, that is charged to the tests that
     /// were running. False if nothing else shows that it died.
     pub(super) fn end_log(&mut self, has_died: bool, sink: &mut dyn Sink) -> bool {
-        let words = self.last_words.take().filter(|_| has_died);
-        let begins = |start| words.as_ref().is_some_and(|words| words.starts_with(start));
+        let death = self.death_message.take().filter(|_| has_died);
+        let begins = |start| death.as_ref().is_some_and(|line| line.starts_with(start));
         let is_timeout = begins("panic: test timed out");
         let is_panic = !is_timeout && begins("panic");
-        let message = words
+        let message = death
             .as_deref()
             .unwrap_or("the process ended in the middle of the test");
         let running = match self.just_failed.first() {
@@ -133,7 +133,7 @@ impl GoDecoder {
                 }
             }
         }
-        has_died && (words.is_some() || !running.is_empty())
+        has_died && (death.is_some() || !running.is_empty())
     }
 
     /// A benchmark has no closing line. In a package that passed, it has passed.
@@ -157,15 +157,15 @@ impl GoDecoder {
     }
 
     fn note_death(&mut self, text: &str) {
-        if self.last_words.is_none() && output::tells_of_death(text) {
-            self.last_words = Some(text.trim_end().to_owned());
+        if self.death_message.is_none() && output::tells_of_death(text) {
+            self.death_message = Some(text.trim_end().to_owned());
         }
     }
 
     pub(super) fn follow(&mut self, line: Line, sink: &mut dyn Sink) {
         // In a log, a panic is printed before the failure of its test is known.
         if !matches!(line, Line::Ended(_, Outcome::Fail, _)) {
-            self.last_words = None;
+            self.death_message = None;
         }
         if let Line::Ended(name, Outcome::Fail, duration) = line
             && let Some((last, _)) = self.just_failed.last()

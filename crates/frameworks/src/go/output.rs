@@ -25,6 +25,6 @@ pub(super) fn tells_of_death(line: &str) -> bool {
 fn message(output: &str) -> String {
     let frames = ["=== ", "--- FAIL: ", "--- SKIP: ", "--- PASS: "];
     let lines = output.lines().map(str::trim);
-    let own = lines.filter(|line| !frames.iter().any(|frame| line.starts_with(frame)));
-    own.collect::<Vec<_>>().join("\n")
+    let printed = lines.filter(|line| !frames.iter().any(|frame| line.starts_with(frame)));
+    printed.collect::<Vec<_>>().join("\n")
 }

@@ -33,7 +33,7 @@ impl OpenTests {
     /// Takes output of this test.
     pub(super) fn output(&mut self, name: &str, text: &str) {
         if let Some(test) = self.0.get_mut(name) {
-            test.has_message |= text.split_whitespace().any(is_source_place);
+            test.has_message |= text.split_whitespace().any(is_source_location);
         }
     }
 
@@ -73,7 +73,7 @@ pub(crate) fn above(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether this is `a_test.go:12:`, with which Go begins each message.
-fn is_source_place(word: &str) -> bool {
+fn is_source_location(word: &str) -> bool {
     let line = word
         .strip_suffix(':')
         .and_then(|word| word.rsplit_once(".go:"));

@@ -10,7 +10,7 @@ pub const PROTOCOL: Protocol = Protocol {
 };
 
 #[derive(Clone, Copy)]
-pub enum Line<'a> {
+pub enum ConsoleLine<'a> {
     Began(usize),
     /// The fixtures of this test suite are about to be set up.
     Suite(&'a str),
@@ -22,7 +22,7 @@ pub enum Line<'a> {
     Other,
 }
 
-impl<'a> Line<'a> {
+impl<'a> ConsoleLine<'a> {
     pub fn event(self) -> Event<'a> {
         match self {
             Self::Began(tests) => Event::Announced(tests),
@@ -37,7 +37,7 @@ impl<'a> Line<'a> {
 }
 
 /// What a test printed before the line's tag, and the line.
-pub fn parse(text: &str) -> Option<(&str, Line<'_>)> {
+pub fn parse(text: &str) -> Option<(&str, ConsoleLine<'_>)> {
     text.match_indices('[').find_map(|(at, _)| {
         const LONGEST_TAG: usize = 20;
         let rest = &text[at + 1..];
@@ -58,25 +58,25 @@ pub fn parse(text: &str) -> Option<(&str, Line<'_>)> {
     })
 }
 
-fn tagged<'a>(tag: &str, rest: &'a str) -> Option<Line<'a>> {
+fn tagged<'a>(tag: &str, rest: &'a str) -> Option<ConsoleLine<'a>> {
     Some(match tag {
-        "RUN" => Line::Run(without_parameter(rest)),
-        "OK" => Line::Ended(name_in(rest), Outcome::Pass),
+        "RUN" => ConsoleLine::Run(without_parameter(rest)),
+        "OK" => ConsoleLine::Ended(name_in(rest), Outcome::Pass),
         "FAILED" if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => {
-            Line::FixtureFailed(rest)
+            ConsoleLine::FixtureFailed(rest)
         }
-        "FAILED" => Line::Ended(name_in(rest), Outcome::Fail),
-        "SKIPPED" => Line::Ended(name_in(rest), Outcome::Skip),
+        "FAILED" => ConsoleLine::Ended(name_in(rest), Outcome::Fail),
+        "SKIPPED" => ConsoleLine::Ended(name_in(rest), Outcome::Skip),
         "==========" => match rest.strip_prefix("Running ") {
-            Some(rest) => Line::Began(rest.split(' ').next()?.parse().ok()?),
-            None if rest.contains(" ran.") => Line::Finished,
+            Some(rest) => ConsoleLine::Began(rest.split(' ').next()?.parse().ok()?),
+            None if rest.contains(" ran.") => ConsoleLine::Finished,
             None => return None,
         },
         "----------" => match name_in(rest).split_once(" from ") {
-            Some((_, suite)) if !rest.ends_with("total)") => Line::Suite(suite),
-            _ => Line::Other,
+            Some((_, suite)) if !rest.ends_with("total)") => ConsoleLine::Suite(suite),
+            _ => ConsoleLine::Other,
         },
-        "PASSED" | "DISABLED" => Line::Other,
+        "PASSED" | "DISABLED" => ConsoleLine::Other,
         _ => return None,
     })
 }
@@ -94,7 +94,7 @@ fn without_parameter(text: &str) -> &str {
     text.split_once(", where ").map_or(text, |(name, _)| name)
 }
 
-/// The failures, or the reason for the skip, without the places that they came from.
+/// The failures, or the reason for the skip, without the source lines that they came from.
 pub(super) fn message(output: &str) -> Option<String> {
     let is_heading = |line: &&str| line.ends_with(": Failure") || line.ends_with(": Skipped");
     let lines: Vec<&str> = output
@@ -114,9 +114,12 @@ mod tests {
         let line = "half a line[  FAILED  ] A/B.c/0, where GetParam() = 1 (3 ms)\n";
         assert!(matches!(
             parse(line),
-            Some(("half a line", Line::Ended("A/B.c/0", Outcome::Fail)))
+            Some(("half a line", ConsoleLine::Ended("A/B.c/0", Outcome::Fail)))
         ));
-        assert!(matches!(parse("[ RUN ] A.b"), Some(("", Line::Run("A.b")))));
+        assert!(matches!(
+            parse("[ RUN ] A.b"),
+            Some(("", ConsoleLine::Run("A.b")))
+        ));
         assert!(parse("[OK] A.b").is_none());
     }
 

@@ -7,7 +7,7 @@ use model::capture::Capture;
 use model::outcome::Outcome;
 use runner::batch::{Decoder, Event, Sink};
 
-use super::console::{self, Line};
+use super::console::{self, ConsoleLine};
 
 /// GoogleTest reports the tests of a suite whose `SetUpTestSuite` failed as
 /// skipped. They get that failure instead, so that an entry can expect it.
@@ -59,13 +59,13 @@ impl ConsoleDecoder {
     }
 
     /// Follows an event that the batch has accepted.
-    fn advance(&mut self, line: Line) {
+    fn advance(&mut self, line: ConsoleLine) {
         match (line, &mut self.stage) {
-            (Line::Suite(suite), _) => {
+            (ConsoleLine::Suite(suite), _) => {
                 self.suite = suite.to_owned();
                 self.stage = Stage::SettingUp(Capture::default());
             }
-            (Line::Run(_), Stage::SettingUp(output)) => {
+            (ConsoleLine::Run(_), Stage::SettingUp(output)) => {
                 let output = output.take();
                 let failure = console::message(&output);
                 self.stage = match failure.filter(|_| output.lines().any(is_failure_heading)) {
@@ -73,7 +73,7 @@ impl ConsoleDecoder {
                     None => Stage::Elsewhere,
                 };
             }
-            (Line::Finished, _) => self.stage = Stage::Elsewhere,
+            (ConsoleLine::Finished, _) => self.stage = Stage::Elsewhere,
             _ => {}
         }
     }

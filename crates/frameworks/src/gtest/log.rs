@@ -3,14 +3,14 @@
 use model::outcome::Attempt;
 use runner::batch::Decoder;
 
-use super::console::{self, Line, PROTOCOL};
+use super::console::{self, ConsoleLine, PROTOCOL};
 use super::decoder::ConsoleDecoder;
 use crate::reading::{Gathered, LineReader, LoggedProcess};
 
 #[derive(Default)]
 pub struct GtestLog {
     suite: String,
-    state: State,
+    state: GtestState,
     /// Of the run that is open, or whose summary is being read.
     decoder: ConsoleDecoder,
     /// A global environment is being set up or torn down.
@@ -18,7 +18,7 @@ pub struct GtestLog {
 }
 
 #[derive(Default)]
-enum State {
+enum GtestState {
     #[default]
     Outside,
     InRun(Box<LoggedProcess>),
@@ -45,7 +45,8 @@ impl GtestLog {
             into.suite(&self.suite).partial |= !text.ends_with("= *");
         }
         if text.starts_with('[') {
-            let in_test = matches!(&self.state, State::InRun(process) if process.is_in_a_test());
+            let in_test =
+                matches!(&self.state, GtestState::InRun(process) if process.is_in_a_test());
             self.in_environment =
                 !in_test && text.starts_with("[----------] Global test environment");
         } else if self.in_environment && text.ends_with(": Failure") {
@@ -55,7 +56,7 @@ impl GtestLog {
     }
 
     fn end_run(&mut self, into: &mut Gathered) {
-        let State::InRun(mut process) = std::mem::take(&mut self.state) else {
+        let GtestState::InRun(mut process) = std::mem::take(&mut self.state) else {
             return;
         };
         let counted = process.end(None, UNFINISHED, into);
@@ -63,23 +64,24 @@ impl GtestLog {
             into.unnamed(&self.suite, counted.announced, counted.named, "");
         }
         self.state = if process.has_failure() {
-            State::ListingFailures
+            GtestState::ListingFailures
         } else {
-            State::AwaitingPassed
+            GtestState::AwaitingPassed
         };
     }
 
     /// Reads a line that belongs to no run. True if it is GoogleTest's.
-    fn outside_run(&mut self, text: &str, line: Option<Line>, into: &mut Gathered) -> bool {
+    fn outside_run(&mut self, text: &str, line: Option<ConsoleLine>, into: &mut Gathered) -> bool {
         match (line, &self.state) {
-            (Some(Line::Finished), _) => {
+            (Some(ConsoleLine::Finished), _) => {
                 let why =
                     "its totals show tests that it does not name; run it without --gtest_brief";
                 into.error(&self.suite, why, text);
             }
-            (Some(Line::FixtureFailed(message)), _) if self.decoder.has_charged(message) => {}
-            (Some(Line::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
-            (Some(Line::Ended("0 tests, listed below:", outcome)), _)
+            (Some(ConsoleLine::FixtureFailed(message)), _) if self.decoder.has_charged(message) => {
+            }
+            (Some(ConsoleLine::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
+            (Some(ConsoleLine::Ended("0 tests, listed below:", outcome)), _)
                 if outcome.is_failure() && !self.decoder.has_charged_any() =>
             {
                 into.error(
@@ -88,10 +90,12 @@ impl GtestLog {
                     "",
                 );
             }
-            (Some(Line::Other), State::AwaitingPassed) => self.state = State::Outside,
+            (Some(ConsoleLine::Other), GtestState::AwaitingPassed) => {
+                self.state = GtestState::Outside
+            }
             _ => {
                 if text.trim_end_matches('S').ends_with(" FAILED TEST") {
-                    self.state = State::Outside;
+                    self.state = GtestState::Outside;
                 }
                 return false;
             }
@@ -107,14 +111,14 @@ impl LineReader for GtestLog {
         self.read_notes(text, into);
         let parsed = console::parse(text);
         match (parsed, &mut self.state) {
-            (Some((_, Line::Began(tests))), _) => {
+            (Some((_, ConsoleLine::Began(tests))), _) => {
                 self.finish(None, into);
                 let process = LoggedProcess::new(&self.suite, PROTOCOL, tests);
-                self.state = State::InRun(Box::new(process));
+                self.state = GtestState::InRun(Box::new(process));
                 self.decoder = ConsoleDecoder::default();
             }
-            (Some((_, Line::Finished)), State::InRun(_)) => self.end_run(into),
-            (_, State::InRun(process)) => {
+            (Some((_, ConsoleLine::Finished)), GtestState::InRun(_)) => self.end_run(into),
+            (_, GtestState::InRun(process)) => {
                 self.decoder.text(&format!("{text}\n"), &mut **process);
                 process.hand_over(into);
             }
@@ -124,14 +128,14 @@ impl LineReader for GtestLog {
     }
 
     fn is_inside(&self) -> bool {
-        matches!(self.state, State::InRun(_))
+        matches!(self.state, GtestState::InRun(_))
     }
 
     fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
         match std::mem::take(&mut self.state) {
-            State::Outside => {}
-            State::InRun(mut process) => process.break_off(death, UNFINISHED, into),
-            State::ListingFailures | State::AwaitingPassed => {
+            GtestState::Outside => {}
+            GtestState::InRun(mut process) => process.break_off(death, UNFINISHED, into),
+            GtestState::ListingFailures | GtestState::AwaitingPassed => {
                 into.broke_off(&self.suite, 0, 0, false);
             }
         }

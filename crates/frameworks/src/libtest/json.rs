@@ -8,7 +8,7 @@ use runner::batch::TestEnd;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub enum Line<'a> {
+pub enum JsonEvent<'a> {
     /// In a listing: a test, and why it is ignored.
     Discovered(Cow<'a, str>, Option<String>),
     /// The end of a listing. Our own harness gives its release.
@@ -50,7 +50,7 @@ struct Fields<'a> {
 }
 
 /// The event, and what a test printed before it on the same line.
-pub fn parse(text: &str) -> Option<(&str, Line<'_>)> {
+pub fn parse(text: &str) -> Option<(&str, JsonEvent<'_>)> {
     // libtest's own spacing marks where its event begins. One that a tool has rewritten fills its line.
     let mut braces = memchr::memrchr_iter(b'{', text.as_bytes());
     let start = braces
@@ -68,23 +68,23 @@ pub fn parse(text: &str) -> Option<(&str, Line<'_>)> {
         duration: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
         ..TestEnd::new(fields.name, outcome, fields.message)
     };
-    Some((&text[..start], Line::Ended(end, fields.stdout)))
+    Some((&text[..start], JsonEvent::Ended(end, fields.stdout)))
 }
 
-fn other_line(fields: Fields<'_>) -> Option<Line<'_>> {
+fn other_line(fields: Fields<'_>) -> Option<JsonEvent<'_>> {
     Some(match (fields.r#type, fields.event) {
         (_, "discovered") => {
-            Line::Discovered(fields.name, fields.ignore.then_some(fields.ignore_message))
+            JsonEvent::Discovered(fields.name, fields.ignore.then_some(fields.ignore_message))
         }
-        ("suite", "completed") => Line::Listed(fields.gpu_expect_worker),
-        ("suite", "started") => Line::Began(fields.test_count),
-        ("suite", "ok" | "failed") => Line::Finished(Totals {
+        ("suite", "completed") => JsonEvent::Listed(fields.gpu_expect_worker),
+        ("suite", "started") => JsonEvent::Began(fields.test_count),
+        ("suite", "ok" | "failed") => JsonEvent::Finished(Totals {
             passed: fields.passed.saturating_add(fields.measured),
             failed: fields.failed,
             ignored: fields.ignored,
             filtered_out: fields.filtered_out,
         }),
-        ("test", "started") => Line::Started(fields.name),
+        ("test", "started") => JsonEvent::Started(fields.name),
         // A `timeout` event only warns that a test is slow.
         _ => return None,
     })
@@ -98,7 +98,7 @@ mod tests {
     fn an_event_may_follow_a_tests_output_on_its_line() {
         let text =
             r#"half {a line{ "type": "test", "name": "a", "event": "failed", "exec_time": 0.25 }"#;
-        let Some(("half {a line", Line::Ended(end, _))) = parse(text) else {
+        let Some(("half {a line", JsonEvent::Ended(end, _))) = parse(text) else {
             panic!("it is the end of a test");
         };
         assert_eq!((&*end.name, end.outcome), ("a", Outcome::Fail));

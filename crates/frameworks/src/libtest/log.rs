@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use model::names::program_name;
 use model::outcome::{Attempt, Outcome};
 
-use super::json::{self, Line, Totals};
+use super::json::{self, JsonEvent, Totals};
 use super::table::ResultTable;
 use super::{doc_tests, text};
 use crate::reading::{Gathered, LineReader};
@@ -13,7 +13,7 @@ use crate::reading::{Gathered, LineReader};
 #[derive(Default)]
 pub struct LibtestLog {
     suite: String,
-    state: State,
+    state: LibtestState,
     /// Cargo left the later targets out, after a failure.
     stopped_early: bool,
     /// rustdoc may split their tests over several runs, so they are named last.
@@ -21,7 +21,7 @@ pub struct LibtestLog {
 }
 
 #[derive(Default)]
-enum State {
+enum LibtestState {
     #[default]
     Outside,
     /// Cargo has announced a program, whose run has not begun.
@@ -41,32 +41,32 @@ impl LibtestLog {
 
     fn table(&mut self) -> Option<&mut ResultTable> {
         match &mut self.state {
-            State::InRun(table) => Some(table),
+            LibtestState::InRun(table) => Some(table),
             _ => None,
         }
     }
 
     /// Takes the open run, if there is one, and moves on to `next`.
-    fn take_table(&mut self, next: State) -> Option<Box<ResultTable>> {
+    fn take_table(&mut self, next: LibtestState) -> Option<Box<ResultTable>> {
         if self.table()?.has_doc_tests() {
             self.doc_suites.insert(self.suite.clone());
         }
         match std::mem::replace(&mut self.state, next) {
-            State::InRun(table) => Some(table),
+            LibtestState::InRun(table) => Some(table),
             _ => None,
         }
     }
 
     fn begin(&mut self, tests: usize, into: &mut Gathered) {
         self.break_off(None, into);
-        self.state = State::InRun(Box::new(ResultTable::new(tests)));
+        self.state = LibtestState::InRun(Box::new(ResultTable::new(tests)));
     }
 
     fn end(&mut self, totals: Totals, into: &mut Gathered) {
         let next = if totals.failed > 0 {
-            State::Failed
+            LibtestState::Failed
         } else {
-            State::Outside
+            LibtestState::Outside
         };
         let Some(mut table) = self.take_table(next) else {
             return;
@@ -81,19 +81,19 @@ impl LibtestLog {
     }
 
     fn break_off(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
-        if let Some(table) = self.take_table(State::Failed) {
+        if let Some(table) = self.take_table(LibtestState::Failed) {
             table.into_process(&self.suite).break_off(death, "", into);
         }
     }
 
-    fn json(&mut self, line: Line, into: &mut Gathered) {
+    fn json(&mut self, line: JsonEvent, into: &mut Gathered) {
         match (line, self.table()) {
-            (Line::Began(tests), _) => self.begin(tests, into),
-            (Line::Started(name), Some(table)) => table.start(&name),
-            (Line::Ended(end, output), Some(table)) => {
+            (JsonEvent::Began(tests), _) => self.begin(tests, into),
+            (JsonEvent::Started(name), Some(table)) => table.start(&name),
+            (JsonEvent::Ended(end, output), Some(table)) => {
                 table.end(&end.name, end.outcome, end.message, &output)
             }
-            (Line::Finished(totals), _) => self.end(totals, into),
+            (JsonEvent::Finished(totals), _) => self.end(totals, into),
             _ => {}
         }
     }
@@ -104,13 +104,13 @@ impl LibtestLog {
             && (line.ends_with(" target failed:") || line.ends_with(" targets failed:"));
         if let Some(suite) = announced_suite(line) {
             self.break_off(None, into);
-            if matches!(self.state, State::Announced) {
+            if matches!(self.state, LibtestState::Announced) {
                 let suite = &self.suite;
                 into.warnings.push(format!(
                     "{suite} printed no results that can be read, so it is left out"
                 ));
             }
-            (self.suite, self.state) = (suite, State::Announced);
+            (self.suite, self.state) = (suite, LibtestState::Announced);
         } else if let Some(cause) = line.strip_prefix("process didn't exit successfully: ") {
             let after_command = cause.rsplit_once("` (");
             self.died(
@@ -131,14 +131,16 @@ impl LibtestLog {
 
     fn died(&mut self, cause: &str, into: &mut Gathered) {
         match self.state {
-            State::InRun(_) => self.break_off(Some(&Attempt::new(Outcome::Crash, cause)), into),
-            State::Failed if cause.ends_with(": 101") => {}
+            LibtestState::InRun(_) => {
+                self.break_off(Some(&Attempt::new(Outcome::Crash, cause)), into)
+            }
+            LibtestState::Failed if cause.ends_with(": 101") => {}
             _ => {
                 let message = format!("the process failed outside its tests: {cause}");
                 into.error(&self.suite, message, "");
             }
         }
-        self.state = State::Failed;
+        self.state = LibtestState::Failed;
     }
 }
 
@@ -166,7 +168,7 @@ impl LineReader for LibtestLog {
         };
         if let Some(totals) = text::summary(line).filter(is_of_this_run) {
             if line.contains(" expected-divergence") {
-                self.state = State::Outside;
+                self.state = LibtestState::Outside;
                 let why = "this is the output of gpu-expect's own harness; \
                            give its report to `gpu-expect audit`";
                 into.error(&self.suite, why, "");
@@ -183,7 +185,7 @@ impl LineReader for LibtestLog {
     }
 
     fn is_inside(&self) -> bool {
-        matches!(self.state, State::InRun(_))
+        matches!(self.state, LibtestState::InRun(_))
     }
 
     fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
@@ -191,7 +193,7 @@ impl LineReader for LibtestLog {
         for suite in std::mem::take(&mut self.doc_suites) {
             doc_tests::rename(into.suite(&suite));
         }
-        if matches!(self.state, State::Announced) {
+        if matches!(self.state, LibtestState::Announced) {
             let why = "the results are cut off: Cargo started this program, and no run follows";
             into.error(&self.suite, why, "");
         }

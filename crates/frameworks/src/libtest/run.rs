@@ -11,7 +11,7 @@ use runner::harness::worker::{self, Worker};
 use runner::process::Invocation;
 use runner::rust_panic;
 
-use super::json::{self, Line};
+use super::json::{self, JsonEvent};
 use crate::running::Exclusions;
 
 pub struct Libtest;
@@ -73,11 +73,11 @@ fn parse_listing(printed: &str) -> Option<(Vec<Test>, Option<serde_json::Value>)
     let mut tests = Vec::new();
     for text in printed.lines() {
         match json::parse(text).map(|(_, line)| line) {
-            Some(Line::Discovered(name, ignored)) => tests.push(Test {
+            Some(JsonEvent::Discovered(name, ignored)) => tests.push(Test {
                 ignored,
                 ..Test::new(name)
             }),
-            Some(Line::Listed(release)) => return Some((tests, release)),
+            Some(JsonEvent::Listed(release)) => return Some((tests, release)),
             _ => {}
         }
     }
@@ -155,7 +155,7 @@ impl Adapter for LibtestAdapter {
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder> {
-        Box::new(JsonLines)
+        Box::new(JsonDecoder)
     }
 
     fn end_markers(&self) -> &[&str] {
@@ -171,19 +171,19 @@ impl Adapter for LibtestAdapter {
     }
 }
 
-struct JsonLines;
+struct JsonDecoder;
 
-impl Decoder for JsonLines {
+impl Decoder for JsonDecoder {
     fn text(&mut self, text: &str, sink: &mut dyn Sink) {
         let Some((before, line)) = json::parse(text) else {
             return sink.output(text);
         };
         let event = match line {
-            Line::Began(tests) => Event::Announced(tests),
-            Line::Started(name) => Event::Start(name),
-            Line::Ended(end, _) => Event::End(end),
-            Line::Finished(_) => Event::Finished,
-            Line::Discovered(..) | Line::Listed(_) => return sink.output(text),
+            JsonEvent::Began(tests) => Event::Announced(tests),
+            JsonEvent::Started(name) => Event::Start(name),
+            JsonEvent::Ended(end, _) => Event::End(end),
+            JsonEvent::Finished(_) => Event::Finished,
+            JsonEvent::Discovered(..) | JsonEvent::Listed(_) => return sink.output(text),
         };
         sink.line(text, before, event);
     }

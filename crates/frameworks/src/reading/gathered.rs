@@ -28,7 +28,7 @@ pub struct Gathered<'a> {
 pub struct SuiteResults {
     /// A name that comes again is another attempt.
     pub tests: IndexMap<String, Vec<Attempt>>,
-    /// By their indexes, the tests of which more is known than a name.
+    /// The aliases and holders of those tests that have any, by their index in `tests`.
     pub details: HashMap<usize, TestName>,
     /// The source shows that it has more tests than these.
     pub partial: bool,
@@ -163,7 +163,7 @@ impl Gathered<'_> {
         &mut self.suites[place.suite].tests[place.test]
     }
 
-    /// Adds a red that has no test to blame. An empty `suite` is the default.
+    /// Adds an error that has no test to blame. An empty `suite` is the default.
     pub fn error(&mut self, suite: &str, message: impl Into<String>, output: impl Into<String>) {
         let suite = match suite {
             "" => &self.default_suite,

@@ -10,14 +10,14 @@ const MAX_UNKNOWN_BYTES: u64 = 128 << 20;
 const MAX_BINARY_LINES: u64 = 1000;
 
 /// Counts the input that has shown no known format, since a pipe may never end.
-pub(super) struct Patience {
+pub(super) struct UnknownInput {
     is_pipe: bool,
     lines: u64,
     bytes: u64,
     binary_lines: u64,
 }
 
-impl Patience {
+impl UnknownInput {
     pub(super) fn new(is_pipe: bool) -> Self {
         Self {
             is_pipe,
@@ -28,7 +28,7 @@ impl Patience {
     }
 
     /// Counts one more line, or piece of XML.
-    pub(super) fn spend(&mut self, piece: &[u8]) -> Result<(), String> {
+    pub(super) fn count(&mut self, piece: &[u8]) -> Result<(), String> {
         self.lines += 1;
         self.bytes += piece.len() as u64;
         self.binary_lines += u64::from(piece.contains(&0));

@@ -7,7 +7,7 @@ use model::outcome::Attempt;
 
 use super::format::LineReader;
 use super::gathered::Gathered;
-use super::limits::Patience;
+use super::limits::UnknownInput;
 use super::pasted;
 
 /// The readers that a log is offered to.
@@ -49,7 +49,7 @@ impl Log {
 pub(super) fn read(
     mut input: impl BufRead,
     readers: Vec<Box<dyn LineReader>>,
-    mut patience: Patience,
+    mut unknown: UnknownInput,
     into: &mut Gathered,
 ) -> Result<bool, String> {
     let mut log = Log::of(readers);
@@ -57,7 +57,7 @@ pub(super) fn read(
     let mut is_first = true;
     while next_line(&mut input, &mut buffer)? {
         if !log.recognised {
-            patience.spend(buffer.as_bytes())?;
+            unknown.count(buffer.as_bytes())?;
         }
         // A carriage return ends lines only in a file that has no other line
         // ends. Elsewhere it belongs to a progress bar.

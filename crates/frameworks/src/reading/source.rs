@@ -6,7 +6,7 @@ use model::input::{MAX_STREAM_BYTES, decode_stream, too_large};
 
 use super::format::Format;
 use super::gathered::Gathered;
-use super::limits::Patience;
+use super::limits::UnknownInput;
 use super::{log, xml};
 
 /// Reads input that is in one of `formats`. One format means that the user
@@ -24,15 +24,15 @@ pub fn read(
     }
     let mut limited = input.take(MAX_STREAM_BYTES + 1);
     let mut text = decode_stream(&mut limited);
-    let mut patience = Patience::new(length.is_none());
-    let first = first_byte(&mut text, &mut patience)?;
+    let mut unknown = UnknownInput::new(length.is_none());
+    let first = first_byte(&mut text, &mut unknown)?;
 
     let documents: Vec<_> = formats.iter().filter_map(|format| format.xml).collect();
     let logs = formats.iter().filter_map(|format| format.log);
     let line_readers: Vec<_> = logs.map(|new| new()).collect();
     if !documents.is_empty() && (first == b'<' || line_readers.is_empty()) {
-        xml::read(text, &documents, patience, into)?;
-    } else if !log::read(text, line_readers, patience, into)? {
+        xml::read(text, &documents, unknown, into)?;
+    } else if !log::read(text, line_readers, unknown, into)? {
         return Err(match formats {
             [_] => "it holds no test results in the format that --format names",
             _ => {
@@ -49,14 +49,14 @@ pub fn read(
 }
 
 /// The first byte that is no white space.
-fn first_byte(text: &mut impl BufRead, patience: &mut Patience) -> Result<u8, String> {
+fn first_byte(text: &mut impl BufRead, unknown: &mut UnknownInput) -> Result<u8, String> {
     loop {
         let buffer = text.fill_buf().map_err(|why| why.to_string())?;
         match (buffer.trim_ascii_start().first(), buffer.len()) {
             (Some(first), _) => return Ok(*first),
             (None, 0) => return Err("it is empty, so no test is shown to have run".into()),
             (None, blank) => {
-                patience.spend(buffer)?;
+                unknown.count(buffer)?;
                 text.consume(blank);
             }
         }

@@ -8,7 +8,7 @@ use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
 use super::gathered::Gathered;
-use super::limits::Patience;
+use super::limits::UnknownInput;
 
 const MAX_DEPTH: usize = 64;
 
@@ -40,9 +40,9 @@ impl Element<'_> {
         for attribute in self.0.attributes().with_checks(false).flatten() {
             // A no-break space before a key is read as a part of it.
             let key = attribute.key.as_ref().trim_start();
-            if let Some(place) = keys.iter().position(|wanted| *wanted == key) {
+            if let Some(index) = keys.iter().position(|wanted| *wanted == key) {
                 let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-                values[place] = value.unwrap_or(attribute.value.clone()).into_owned();
+                values[index] = value.unwrap_or(attribute.value.clone()).into_owned();
             }
         }
         values
@@ -50,13 +50,13 @@ impl Element<'_> {
 }
 
 /// The open elements, and the reader that the root has chosen.
-struct Walk<'a> {
+struct Dispatcher<'a> {
     documents: &'a [Document],
     reader: Option<Box<dyn XmlReader>>,
     path: Vec<String>,
 }
 
-impl Walk<'_> {
+impl Dispatcher<'_> {
     fn open(&mut self, element: BytesStart) -> Result<(), String> {
         let name = element.name().as_ref().to_owned();
         if name.contains('\u{a0}') {
@@ -108,20 +108,20 @@ fn not_results(why: &str) -> String {
 pub(super) fn read(
     input: impl BufRead,
     documents: &[Document],
-    mut patience: Patience,
+    mut unknown: UnknownInput,
     into: &mut Gathered,
 ) -> Result<(), String> {
     let mut xml = quick_xml::Reader::from_reader(input.take(0));
     xml.config_mut().expand_empty_elements = true;
-    let mut walk = Walk {
+    let mut dispatcher = Dispatcher {
         documents,
         reader: None,
         path: Vec::new(),
     };
     let mut buffer = Vec::new();
     let damage = loop {
-        if walk.reader.is_none() {
-            patience.spend(&buffer)?;
+        if dispatcher.reader.is_none() {
+            unknown.count(&buffer)?;
         }
         buffer.clear();
         xml.get_mut().set_limit(MAX_PIECE_BYTES);
@@ -130,23 +130,23 @@ pub(super) fn read(
             return Err(too_long("a piece of XML"));
         }
         match event {
-            Ok(Event::Start(element)) => walk.open(element)?,
-            Ok(Event::End(_)) => walk.close(into)?,
-            Ok(Event::Text(text)) => walk.text(&text.xml10_content()),
-            Ok(Event::CData(text)) => walk.text(&text.xml10_content()),
+            Ok(Event::Start(element)) => dispatcher.open(element)?,
+            Ok(Event::End(_)) => dispatcher.close(into)?,
+            Ok(Event::Text(text)) => dispatcher.text(&text.xml10_content()),
+            Ok(Event::CData(text)) => dispatcher.text(&text.xml10_content()),
             Ok(Event::GeneralRef(name)) => {
                 let reference = format!("&{};", &*name);
                 let meaning = quick_xml::escape::unescape(&reference);
-                walk.text(meaning.as_deref().unwrap_or(&reference));
+                dispatcher.text(meaning.as_deref().unwrap_or(&reference));
             }
-            Ok(Event::Eof) if walk.path.is_empty() => break None,
+            Ok(Event::Eof) if dispatcher.path.is_empty() => break None,
             Ok(Event::Eof) => break Some("it ends inside an element".to_owned()),
             Ok(_) => {}
             Err(why) => break Some(format!("{why}, near byte {}", xml.error_position())),
         }
     };
 
-    if walk.reader.is_none() {
+    if dispatcher.reader.is_none() {
         return Err(not_results("it has no root element, or is cut off"));
     }
     if let Some(why) = damage {

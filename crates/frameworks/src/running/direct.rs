@@ -12,17 +12,17 @@ use runner::framework::{
 };
 use runner::process::Invocation;
 
-type Kind = &'static dyn ProgramKind;
+type KindRef = &'static dyn ProgramKind;
 
 /// A word of the command that names a program.
 struct Found<'a> {
     word: &'a String,
     /// What is started.
     path: PathBuf,
-    /// The file that this leads to.
+    /// The file that `path` resolves to.
     file: PathBuf,
-    /// What its bytes show.
-    kind: Option<Kind>,
+    /// The framework that is recognised in that file.
+    kind: Option<KindRef>,
 }
 
 impl<'a> Found<'a> {
@@ -50,7 +50,7 @@ impl<'a> Found<'a> {
         })
     }
 
-    fn program(&self, kind: Kind, arguments: &[String], command: &UserCommand) -> Program {
+    fn program(&self, kind: KindRef, arguments: &[String], command: &UserCommand) -> Program {
         let mut rerun = command.rerun.clone();
         rerun.push(self.word.clone());
         let words: Vec<OsString> = arguments.iter().map(Into::into).collect();
@@ -72,7 +72,7 @@ impl<'a> Found<'a> {
 /// `named` is the kind that `--kind` gives.
 pub fn expand_programs(
     command: &UserCommand,
-    named: Option<Kind>,
+    named: Option<KindRef>,
     recogniser: &Recogniser,
 ) -> Result<Expansion> {
     let takes_arguments = named.is_none_or(|kind| kind.takes_arguments());
@@ -85,7 +85,7 @@ pub fn expand_programs(
             .map(|word| Found::new(word, command, None));
         (each.collect::<Result<_>>()?, &[][..])
     };
-    // As from two patterns of the shell's that overlap.
+    // Patterns such as `test_* *_gpu` may name one program twice.
     let mut seen = HashSet::new();
     found.retain(|program| seen.insert(std::path::absolute(&program.file).ok()));
 
@@ -112,7 +112,7 @@ pub fn expand_programs(
 /// program that we recognise. Otherwise they are its arguments.
 fn programs_and_arguments<'a>(
     command: &UserCommand<'a>,
-    named: Option<Kind>,
+    named: Option<KindRef>,
     recogniser: &Recogniser,
 ) -> Result<(Vec<Found<'a>>, &'a [String])> {
     let first = Found::new(&command.words[0], command, Some(recogniser))?;
@@ -149,7 +149,7 @@ fn programs_and_arguments<'a>(
 
 /// Programs of one name in different folders are different suites. The folder
 /// stands for the package.
-fn keep_namesakes_apart(programs: &mut [(Program, Kind)]) {
+fn keep_namesakes_apart(programs: &mut [(Program, KindRef)]) {
     let mut uses: HashMap<String, usize> = HashMap::new();
     for (program, _) in programs.iter() {
         *uses.entry(program.suite.name.clone()).or_default() += 1;

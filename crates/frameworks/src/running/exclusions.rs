@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use runner::framework::{Feed, Test};
 
-/// Every test of a program that can be told to leave some out.
+/// All the tests of a program whose filter can exclude tests by name.
 pub struct Exclusions {
     listed: Vec<String>,
-    /// What it would cost to name them all.
+    /// The bytes of arguments that it takes to name them all.
     cost: usize,
 }
 

@@ -16,7 +16,8 @@ pub(crate) struct Matching {
 }
 
 impl Matching {
-    /// For each name whose filter selects further `names`, those.
+    /// Maps each name to the other `names` that its filter selects too. For
+    /// GoogleTest the filter for `a-b` is `a?b`, which also selects `a_b`.
     pub(crate) fn look_alikes<'a>(
         self,
         names: impl IntoIterator<Item = &'a str>,
@@ -24,8 +25,9 @@ impl Matching {
         let mut names: Vec<&str> = names.into_iter().collect();
         names.sort_unstable();
         names.dedup();
-        // Comparing every two names would be too slow for a large suite. So each
-        // is masked in each way in which some name of its length has wildcards.
+        // Comparing every two names would be too slow for a large suite. A mask
+        // lists where a name has wildcards. Under the mask of `a-b`, `a_b` is `a?b`
+        // too, so one look-up for each mask of its length finds what selects it.
         let mut masks: HashMap<usize, HashSet<Vec<usize>>> = HashMap::new();
         let mut by_masked: HashMap<Vec<u8>, Vec<&str>> = HashMap::new();
         let mut found: HashMap<&str, Vec<&str>> = HashMap::new();

@@ -15,7 +15,7 @@ const REASON: &str = "  | ";
 /// Begins each line of a warning, or of an assertion that held.
 const REMARK: &str = "    ";
 
-/// The reasons in a test's output, without the places that they came from.
+/// The reasons in a test's output, without the source lines that they came from.
 pub(super) fn reasons(output: &str) -> Option<String> {
     let lines = output.lines().filter_map(|line| line.strip_prefix(REASON));
     Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
@@ -59,8 +59,8 @@ impl Details {
                 return;
             };
             self.margin = margin;
-            let place = tag.attribute("filename").zip(tag.attribute("line"));
-            if let Some(((file, line), heading)) = place.zip(heading) {
+            let location = tag.attribute("filename").zip(tag.attribute("line"));
+            if let Some(((file, line), heading)) = location.zip(heading) {
                 sink.output(&format!("{file}:{line}: {heading}\n"));
             }
         }

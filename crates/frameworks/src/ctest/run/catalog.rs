@@ -38,13 +38,13 @@ pub(super) enum Unlisted {
 
 /// An invocation, as a key.
 #[derive(PartialEq, Eq, Hash)]
-pub(super) struct Start {
+pub(super) struct InvocationKey {
     words: Vec<OsString>,
     folder: Option<PathBuf>,
     variables: BTreeMap<OsString, Option<OsString>>,
 }
 
-impl Start {
+impl InvocationKey {
     pub(super) fn of(invocation: &Invocation) -> Self {
         Self {
             words: invocation.words().map(OsString::from).collect(),
@@ -58,13 +58,13 @@ impl Start {
 struct Answer {
     asked: Invocation,
     listed: ListedProgram,
-    places: HashMap<String, usize>,
+    indexes: HashMap<String, usize>,
 }
 
 pub(super) struct Catalog<'a> {
     lister: &'a Lister<'a>,
     project: &'a SuiteId,
-    answers: HashMap<Start, Result<Rc<Answer>, Unlisted>>,
+    answers: HashMap<InvocationKey, Result<Rc<Answer>, Unlisted>>,
     /// By file and arguments. Named cases are looked for here first, whatever
     /// their launcher, folder and environment.
     shared: HashMap<(Option<PathBuf>, Vec<OsString>), Rc<Answer>>,
@@ -147,7 +147,7 @@ impl<'a> Catalog<'a> {
                 Err(refusal) => Err(Unlisted::Unsafe(refusal.to_string())),
             }
         };
-        let answer = self.answers.entry(Start::of(invocation));
+        let answer = self.answers.entry(InvocationKey::of(invocation));
         answer.or_insert_with(list).clone()
     }
 }
@@ -157,20 +157,21 @@ impl Answer {
         let names = listed.tests.iter().map(|test| test.name.name.clone());
         Self {
             asked: asked.clone(),
-            places: names.zip(0..).collect(),
+            indexes: names.zip(0..).collect(),
             listed,
         }
     }
 
     fn case(&self, invocation: &Invocation, name: &str) -> Option<Cases> {
-        let test = &self.listed.tests[*self.places.get(name)?];
+        let test = &self.listed.tests[*self.indexes.get(name)?];
         (test.selected && test.ignored.is_none()).then(|| Cases {
             is_named_case: true,
             ..self.cases(invocation, vec![test.clone()])
         })
     }
 
-    /// `invocation` is changed as the framework changed the one that it listed.
+    /// Listing removes the user's filter from the arguments, and unsets variables
+    /// such as `GTEST_FILTER`. `invocation` gets the same changes.
     fn cases(&self, invocation: &Invocation, tests: Vec<Test>) -> Cases {
         let plain = &self.listed.program.invocation;
         let mut invocation = Invocation {

@@ -106,6 +106,9 @@ fn by_name<'de, D: Deserializer<'de>>(list: D) -> Result<Properties, D::Error> {
         value: Value,
     }
     let list = Vec::<Property>::deserialize(list)?;
-    let map: Map<_, _> = list.into_iter().map(|own| (own.name, own.value)).collect();
+    let map: Map<_, _> = list
+        .into_iter()
+        .map(|property| (property.name, property.value))
+        .collect();
     Properties::deserialize(Value::Object(map)).map_err(D::Error::custom)
 }

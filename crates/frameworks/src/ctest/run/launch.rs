@@ -29,9 +29,9 @@ impl TestProgram {
 
 /// How far we can reach the cases that a command runs.
 pub(super) enum Reach {
-    /// They can be run in any way that we like.
+    /// We can run any of them: the program is bare, or behind a launcher such as `mpiexec`.
     Open(TestProgram),
-    /// Some can be left out, but a tool in front judges the whole.
+    /// Some can be left out, but a tool such as `valgrind` judges the whole.
     Narrow(TestProgram),
     /// The command names these programs, if any. What it does with them, or
     /// with further arguments, is not known.
@@ -68,13 +68,13 @@ impl<'r> Launches<'r> {
         }
     }
 
-    /// `place` has the test's folder and environment. `command` is not empty.
-    pub(super) fn of(&mut self, command: &[String], mut place: Invocation) -> Launch {
+    /// `base` has the test's folder and environment. `command` is not empty.
+    pub(super) fn of(&mut self, command: &[String], mut base: Invocation) -> Launch {
         let mut words = command.to_vec();
-        while let Some(inner) = unwrap(&words, &mut place) {
+        while let Some(inner) = unwrap(&words, &mut base) {
             words = inner;
         }
-        let whole = split_at(&words, 0, &place);
+        let whole = split_at(&words, 0, &base);
         if let Some(program) = self.test_program(whole.clone()) {
             return Launch {
                 invocation: whole,
@@ -87,20 +87,20 @@ impl<'r> Launches<'r> {
         let is_known = has_own_ranks || launcher == Some(Launcher::Tool);
         // A colon separates the programs of one MPI job.
         let starts_one = is_known && !words.iter().any(|word| word == ":");
-        let at = (1..words.len()).find(|at| executable(&words[*at], &place).is_some());
+        let at = (1..words.len()).find(|at| executable(&words[*at], &base).is_some());
         let Some(launched) = at.filter(|_| starts_one) else {
             return Launch {
                 invocation: whole,
-                reach: Reach::Hidden(self.named_in(&words, &place)),
+                reach: Reach::Hidden(self.named_in(&words, &base)),
                 has_own_ranks,
             };
         };
-        let invocation = split_at(&words, launched, &place);
+        let invocation = split_at(&words, launched, &base);
         let only_launches = |word: &String| Launcher::named(word) != Some(Launcher::Tool);
         let reach = match self.test_program(invocation.clone()) {
             Some(program) if words[..launched].iter().all(only_launches) => Reach::Open(program),
             Some(program) => Reach::Narrow(program),
-            None => Reach::Hidden(self.named_in(&words, &place)),
+            None => Reach::Hidden(self.named_in(&words, &base)),
         };
         Launch {
             invocation,
@@ -111,19 +111,19 @@ impl<'r> Launches<'r> {
 
     /// The test programs among a command's words, each with the words after
     /// it, and those inside a word, as in `sh -c` or `-Dprogram=...`.
-    fn named_in(&mut self, words: &[String], place: &Invocation) -> Vec<TestProgram> {
+    fn named_in(&mut self, words: &[String], base: &Invocation) -> Vec<TestProgram> {
         let mut found = Vec::new();
-        let find = |word: &str| executable(word, place).or_else(|| place.resolve(word.as_ref()));
+        let find = |word: &str| executable(word, base).or_else(|| base.resolve(word.as_ref()));
         for at in 1..words.len() {
             if find(&words[at]).is_some() {
-                found.extend(self.test_program(split_at(&words[at..], 0, place)));
+                found.extend(self.test_program(split_at(&words[at..], 0, base)));
                 continue;
             }
             let is_separator =
                 |letter: char| letter.is_whitespace() || "=;&|()'\"".contains(letter);
             for piece in words[at].split(is_separator) {
                 if let Some(path) = find(piece) {
-                    let mut invocation = place.clone();
+                    let mut invocation = base.clone();
                     invocation.program = path;
                     found.extend(self.test_program(invocation));
                 }
@@ -155,25 +155,25 @@ fn may_have_cases(file: &Path) -> bool {
 }
 
 /// The executable that a word names from the test's folder.
-fn executable(word: &str, place: &Invocation) -> Option<PathBuf> {
-    Some(place.folder.as_ref()?.join(word)).filter(|path| is_executable(path))
+fn executable(word: &str, base: &Invocation) -> Option<PathBuf> {
+    Some(base.folder.as_ref()?.join(word)).filter(|path| is_executable(path))
 }
 
 /// The invocation whose program is `words[at]`.
-fn split_at(words: &[String], at: usize, place: &Invocation) -> Invocation {
-    let mut invocation = place.clone().with_args(&words[at + 1..]);
+fn split_at(words: &[String], at: usize, base: &Invocation) -> Invocation {
+    let mut invocation = base.clone().with_args(&words[at + 1..]);
     let launcher = words[..at].iter().map(OsString::from);
     invocation.launcher.extend(launcher);
-    invocation.program = match place.resolve(words[at].as_ref()) {
+    invocation.program = match base.resolve(words[at].as_ref()) {
         Some(_) if at == 0 || words[at].contains('/') => words[at].as_str().into(),
-        _ => executable(&words[at], place).unwrap_or(words[at].as_str().into()),
+        _ => executable(&words[at], base).unwrap_or(words[at].as_str().into()),
     };
     invocation
 }
 
-/// The command inside one that only sets variables, which `place` then gets.
+/// The command inside one that only sets variables, which `base` then gets.
 /// So the guard and the lease go on top of them, as they do of `ENVIRONMENT`.
-fn unwrap(words: &[String], place: &mut Invocation) -> Option<Vec<String>> {
+fn unwrap(words: &[String], base: &mut Invocation) -> Option<Vec<String>> {
     let (assignments, inner) = match (stem(&words[0]), &words[1..]) {
         ("env", rest) => split_assignments(rest),
         ("cmake", [mode, tool, rest @ ..]) if mode == "-E" && tool == "env" => {
@@ -182,12 +182,12 @@ fn unwrap(words: &[String], place: &mut Invocation) -> Option<Vec<String>> {
         ("cmake", rest) => (&[][..], inside_rapids_script(rest)?),
         _ => return None,
     };
-    let mut changed = place.clone();
+    let mut changed = base.clone();
     for assignment in assignments {
         variables::assign(assignment.trim_start_matches("--unset="), &mut changed);
     }
     changed.resolve(inner.first()?.as_ref())?;
-    *place = changed;
+    *base = changed;
     Some(inner)
 }
 

@@ -4,7 +4,7 @@
 use model::names::{SuiteId, TestName};
 use runner::framework::{LeftOut, Lister, Recogniser};
 
-use super::member::{Member, Members};
+use super::member::{Member, MemberBuilder};
 use super::naming::Naming;
 use super::project::Project;
 
@@ -15,7 +15,7 @@ pub(super) struct RestOfProject {
 
 impl RestOfProject {
     /// The selected tests are among them, as not all of their cases were listed.
-    fn members<'a>(&'a self, maker: &mut Members<'a>) -> Vec<Member<'a>> {
+    fn members<'a>(&'a self, maker: &mut MemberBuilder<'a>) -> Vec<Member<'a>> {
         let all = self.project.selected.iter().chain(&self.project.others);
         all.map(|test| maker.unlisted(test, false)).collect()
     }
@@ -24,7 +24,11 @@ impl RestOfProject {
 impl LeftOut for RestOfProject {
     fn suites(&self, lister: &Lister) -> Vec<SuiteId> {
         let mut suites = vec![self.project.suite.clone()];
-        for member in self.members(&mut Members::new(&self.project, &self.recogniser, lister)) {
+        for member in self.members(&mut MemberBuilder::new(
+            &self.project,
+            &self.recogniser,
+            lister,
+        )) {
             for program in member.programs() {
                 suites.push(member.suite_of(program));
             }
@@ -33,7 +37,7 @@ impl LeftOut for RestOfProject {
     }
 
     fn tests(&self, lister: &Lister) -> Vec<(SuiteId, TestName)> {
-        let mut maker = Members::new(&self.project, &self.recogniser, lister);
+        let mut maker = MemberBuilder::new(&self.project, &self.recogniser, lister);
         let mut members = self.members(&mut maker);
         members.iter_mut().for_each(|member| maker.list(member));
         let naming = Naming::new(&members, &self.project.suite, lister);

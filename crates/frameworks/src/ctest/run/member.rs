@@ -5,7 +5,7 @@ use model::names::{SuiteId, TestName};
 use runner::console::Style;
 use runner::framework::{Lister, Program, Recogniser, Selector};
 
-use super::catalog::{Cases, Catalog, Start, Unlisted};
+use super::catalog::{Cases, Catalog, InvocationKey, Unlisted};
 use super::declared::{Declared, Properties};
 use super::launch::{Launch, Launches, Reach, TestProgram};
 use super::project::Project;
@@ -60,14 +60,14 @@ impl Member<'_> {
 }
 
 /// Makes the members of one project.
-pub(super) struct Members<'a> {
+pub(super) struct MemberBuilder<'a> {
     project: &'a Project,
     cards: usize,
     launches: Launches<'a>,
     pub catalog: Catalog<'a>,
 }
 
-impl<'a> Members<'a> {
+impl<'a> MemberBuilder<'a> {
     pub(super) fn new(
         project: &'a Project,
         recogniser: &'a Recogniser,
@@ -101,19 +101,21 @@ impl<'a> Members<'a> {
 
     pub(super) fn list(&mut self, member: &mut Member) {
         let programs = member.programs().iter();
-        member.cases = programs.map(|own| self.catalog.cases(own)).collect();
+        member.cases = programs
+            .map(|program| self.catalog.cases(program))
+            .collect();
     }
 
     fn launch(&mut self, test: &Declared, allocation: &mut Allocation) -> Result<Launch, String> {
         if test.command.is_empty() {
             return Err(NO_EXECUTABLE.into());
         }
-        let mut place = self.project.base.clone();
-        place.folder = Some(self.project.folder_of(test));
-        variables::apply(&test.properties, &mut place)?;
+        let mut base = self.project.base.clone();
+        base.folder = Some(self.project.folder_of(test));
+        variables::apply(&test.properties, &mut base)?;
         let (groups, spec) = (&test.properties.resource_groups, self.project.spec.as_ref());
-        *allocation = resources::allocate(groups, spec, self.cards, &mut place)?;
-        let mut launch = self.launches.of(&test.command, place);
+        *allocation = resources::allocate(groups, spec, self.cards, &mut base)?;
+        let mut launch = self.launches.of(&test.command, base);
         if launch.reach.programs().iter().all(only_lists) {
             launch.reach = Reach::Hidden(Vec::new());
         }
@@ -134,15 +136,16 @@ fn only_lists(program: &TestProgram) -> bool {
 
 fn may_open(program: &TestProgram, properties: &Properties) -> bool {
     let honourable = program.kind.honourable(&program.invocation);
-    Start::of(&honourable) == Start::of(&program.invocation)
+    InvocationKey::of(&honourable) == InvocationKey::of(&program.invocation)
         && !properties.is_fixture()
         && !judges_the_whole(properties, program.selector)
 }
 
 /// The properties that test discovery adds only pass on the framework's own skips.
 fn judges_the_whole(properties: &Properties, selector: &dyn Selector) -> bool {
-    let is_own_expression = |own: &String| Some(own.as_str()) == selector.skip_expression();
-    let is_own_status = |status| Some(status) == selector.skip_status();
+    let is_frameworks_expression =
+        |given: &String| Some(given.as_str()) == selector.skip_expression();
+    let is_frameworks_status = |status| Some(status) == selector.skip_status();
     properties.will_fail
         || properties.timeout_after_match.is_some()
         || !properties.pass_regular_expression.is_empty()
@@ -150,6 +153,6 @@ fn judges_the_whole(properties: &Properties, selector: &dyn Selector) -> bool {
         || !properties
             .skip_regular_expression
             .iter()
-            .all(is_own_expression)
-        || !properties.skip_return_code.is_none_or(is_own_status)
+            .all(is_frameworks_expression)
+        || !properties.skip_return_code.is_none_or(is_frameworks_status)
 }

@@ -10,12 +10,15 @@ use runner::framework::{Lister, Test};
 use super::catalog::Cases;
 use super::member::Member;
 
-/// How a CTest test holds a case. An earlier holding has the better claim to the
-/// program's own suite.
+/// How a CTest test holds a case. If two tests run one case, the earlier variant
+/// keeps the program's suite, and the other gets `program/ctest-name`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Holding {
+    /// Its arguments name just this case, as those of a discovered test do.
     Named,
+    /// It runs its cases without naming one, and each is judged by itself.
     AmongOthers,
+    /// It is judged as a whole.
     Whole,
 }
 
@@ -86,12 +89,12 @@ impl<'m> Naming<'m> {
 
     /// The cases, also matched by the CTest tests that stand for them.
     pub(super) fn tests(&self, member: &Member, cases: &'m Cases) -> Vec<Test> {
-        let own_name = member.name();
-        let takes_own_name = cases.tests.len() == 1 || self.is_in_manifest(&own_name);
+        let ctest_name = member.name();
+        let takes_ctest_name = cases.tests.len() == 1 || self.is_in_manifest(&ctest_name);
         let mut tests = cases.tests.clone();
         for (test, listed) in tests.iter_mut().zip(&cases.tests) {
-            test.name.held_by.push(own_name.name.clone());
-            for spelling in own_name.spellings().filter(|_| takes_own_name) {
+            test.name.held_by.push(ctest_name.name.clone());
+            for spelling in ctest_name.spellings().filter(|_| takes_ctest_name) {
                 test.name.add_alias(spelling);
             }
             for holder in self.holders_of(cases, listed) {
@@ -107,7 +110,7 @@ impl<'m> Naming<'m> {
     fn is_in_manifest(&self, name: &impl Named) -> bool {
         let manifest = self.lister.manifest;
         let matches = |pattern: &Pattern| {
-            !pattern.is_everything() && name.spellings().any(|own| pattern.matches(own))
+            !pattern.is_everything() && name.spellings().any(|spelling| pattern.matches(spelling))
         };
         let entries = manifest.matching(name);
         let mut needs = manifest.needs.iter().flat_map(|need| need.test.values());
@@ -117,8 +120,9 @@ impl<'m> Naming<'m> {
     /// Whether an entry expects an outcome of the CTest test itself. This does
     /// not depend on the device, so that a test has one name on all of them.
     pub(super) fn is_expected_whole(&self, member: &Member) -> bool {
-        let only_skips =
-            |entry: &Entry| entry.has_skip() && !entry.outcomes().any(|(_, own)| own.has_failure());
+        let only_skips = |entry: &Entry| {
+            entry.has_skip() && !entry.outcomes().any(|(_, outcomes)| outcomes.has_failure())
+        };
         let entries = self
             .lister
             .manifest

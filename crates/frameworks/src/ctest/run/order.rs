@@ -21,7 +21,7 @@ pub(super) struct Constraints<'p> {
     is_serial: bool,
     processors: Option<usize>,
     allocation: Allocation,
-    /// Its folder is among them.
+    /// `REQUIRED_FILES`, and the working directory.
     files: Vec<PathBuf>,
 }
 
@@ -106,7 +106,7 @@ fn starts(listed: &ListedProgram, test: &Test, lister: &Lister) -> bool {
     test.ignored.is_none() && test.result.is_none() && !lister.withholds(listed.suite(), &test.name)
 }
 
-/// The units, by some name that they have.
+/// The units, by the names of their tests or of the fixtures that they set up.
 #[derive(Default)]
 struct ByName<'p>(HashMap<&'p str, Vec<ProgramId>>);
 
@@ -138,7 +138,7 @@ fn in_order(units: &[Unit]) -> Result<Vec<ProgramId>> {
     }
     let mut ready: Vec<ProgramId> = (0..units.len())
         .map(ProgramId)
-        .filter(|own| awaited[*own] == 0)
+        .filter(|id| awaited[*id] == 0)
         .collect();
     let mut order = Vec::new();
     while let Some(id) = ready.pop() {

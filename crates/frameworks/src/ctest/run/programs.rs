@@ -11,10 +11,10 @@ use runner::framework::{ListedProgram, Lister, Program, Recogniser, Role, Test};
 use runner::process::Invocation;
 
 use super::arguments::seconds;
-use super::catalog::{Cases, Start};
+use super::catalog::{Cases, InvocationKey};
 use super::declared::{Declared, Properties};
 use super::launch::TestProgram;
-use super::member::{Member, Members};
+use super::member::{Member, MemberBuilder};
 use super::naming::{Naming, is_withheld_whole};
 use super::order::{self, Constraints, Unit};
 use super::project::Project;
@@ -27,8 +27,8 @@ pub(super) fn of(
     recogniser: &Recogniser,
     lister: &Lister,
 ) -> Result<Vec<ListedProgram>> {
-    let mut maker = Members::new(project, recogniser, lister);
-    let (members, strangers) = members(project, &mut maker, lister);
+    let mut maker = MemberBuilder::new(project, recogniser, lister);
+    let (members, unrelated) = members(project, &mut maker, lister);
     let naming = Naming::new(&members, &project.suite, lister);
     let mut builder = Builder {
         project,
@@ -48,17 +48,18 @@ pub(super) fn of(
     for member in &members {
         builder.add(member)?;
     }
-    for test in strangers {
+    for test in unrelated {
         builder.leave_out(project.suite.clone(), vec![Test::new(test.unique_name())]);
     }
     order::link(builder.finish()?, lister)
 }
 
-/// The selected tests, and the others that run one of their programs, on which
-/// names depend. Then all the rest.
+/// Members for the selected tests, and for unselected ones that run the same
+/// programs, since a case's suite depends on who else runs it. The second list
+/// has the remaining tests.
 fn members<'p>(
     project: &'p Project,
-    maker: &mut Members<'p>,
+    maker: &mut MemberBuilder<'p>,
     lister: &Lister,
 ) -> (Vec<Member<'p>>, Vec<&'p Declared>) {
     let selected = project.selected.iter();
@@ -69,7 +70,7 @@ fn members<'p>(
         let mut words = test.command.iter();
         words.any(|word| names.contains(program_name(word)))
     };
-    let (siblings, strangers): (Vec<_>, Vec<_>) = project.others.iter().partition(runs_one);
+    let (siblings, unrelated): (Vec<_>, Vec<_>) = project.others.iter().partition(runs_one);
     members.extend(siblings.into_iter().map(|test| maker.unlisted(test, false)));
 
     let has_skip = lister.manifest.has_skip();
@@ -82,12 +83,17 @@ fn members<'p>(
             maker.list(member);
         }
     }
-    (members, strangers)
+    (members, unrelated)
 }
 
 fn is_discovered(member: &Member) -> bool {
     let mut programs = member.programs().iter();
-    programs.any(|own| own.selector.one_case(&own.invocation.args).is_some())
+    programs.any(|program| {
+        program
+            .selector
+            .one_case(&program.invocation.args)
+            .is_some()
+    })
 }
 
 /// The limit of a test without `TIMEOUT`, where it is not the manifest's.
@@ -101,9 +107,10 @@ fn default_limit(project: &Project, lister: &Lister) -> Option<Duration> {
 /// The tests whose work others need. A cleanup waits for its users, but needs
 /// nothing of them.
 fn awaited(tests: &[Declared]) -> HashSet<&str> {
-    let properties = tests.iter().map(|test| &test.properties);
-    let needy = properties.filter(|own| own.fixtures_cleanup.is_empty());
-    let names = needy.flat_map(|own| &own.depends);
+    let dependents = tests
+        .iter()
+        .filter(|test| test.properties.fixtures_cleanup.is_empty());
+    let names = dependents.flat_map(|test| &test.properties.depends);
     names.map(String::as_str).collect()
 }
 
@@ -112,7 +119,7 @@ fn awaited(tests: &[Declared]) -> HashSet<&str> {
 struct BatchKey<'p> {
     suite: SuiteId,
     adapter: *const (),
-    start: Start,
+    start: InvocationKey,
     constraints: Constraints<'p>,
 }
 
@@ -122,11 +129,11 @@ struct Builder<'a, 'c> {
     awaited: HashSet<&'a str>,
     withholding: Withholding<'a, 'c>,
     units: Vec<Unit<'a>>,
-    /// The place of each opened unit, with its first test.
+    /// The index of each opened unit, with its first test.
     opened: Vec<(usize, &'a Member<'a>, &'a Cases)>,
-    /// The places of the units that take further named cases.
+    /// The indexes of the units that take further named cases.
     batches: HashMap<BatchKey<'a>, usize>,
-    /// The places of the units that hold what the user did not select.
+    /// The indexes of the units that hold what the user did not select.
     unselected: HashMap<SuiteId, usize>,
 }
 
@@ -154,17 +161,17 @@ impl<'a> Builder<'a, '_> {
         for test in &mut tests {
             self.apply_properties(test, &member.declared.properties);
         }
-        let mut place = self.units.len();
+        let mut index = self.units.len();
         if cases.is_named_case && !self.is_awaited(member) {
             let key = BatchKey {
                 suite: suite.clone(),
                 adapter: Rc::as_ptr(&cases.adapter).cast(),
-                start: Start::of(&cases.invocation),
+                start: InvocationKey::of(&cases.invocation),
                 constraints: Constraints::of(member, self.project),
             };
-            place = *self.batches.entry(key).or_insert(place);
+            index = *self.batches.entry(key).or_insert(index);
         }
-        if let Some(unit) = self.units.get_mut(place) {
+        if let Some(unit) = self.units.get_mut(index) {
             unit.listed.tests.append(&mut tests);
             return unit.declared.push(member.declared);
         }
@@ -175,9 +182,9 @@ impl<'a> Builder<'a, '_> {
         schedule.isolates_tests = cases.is_named_case;
         // Under CTest its cases never run at once, and they may count on that.
         if !cases.is_named_case && !has_slots {
-            schedule.locks.push(format!("cases of {place}"));
+            schedule.locks.push(format!("cases of {index}"));
         }
-        self.opened.push((place, member, cases));
+        self.opened.push((index, member, cases));
     }
 
     fn add_whole(&mut self, member: &'a Member<'a>) -> Result<()> {
@@ -234,11 +241,11 @@ impl<'a> Builder<'a, '_> {
             test.selected = false;
         }
         let next = self.units.len();
-        let place = *self.unselected.entry(suite.clone()).or_insert(next);
-        if place == next {
+        let index = *self.unselected.entry(suite.clone()).or_insert(next);
+        if index == next {
             self.push_unstarted(self.program(suite, Invocation::of("ctest"), Vec::new()));
         }
-        self.units[place].listed.tests.append(&mut tests);
+        self.units[index].listed.tests.append(&mut tests);
     }
 
     fn apply_properties(&self, test: &mut Test, properties: &Properties) {
@@ -252,7 +259,9 @@ impl<'a> Builder<'a, '_> {
             Some(limit) => seconds(limit).or(seconds(f64::MAX)),
             None => self.default_limit,
         };
-        test.time_limit = test.time_limit.map(|own| own + more.unwrap_or_default());
+        test.time_limit = test
+            .time_limit
+            .map(|limit| limit + more.unwrap_or_default());
     }
 
     fn is_awaited(&self, member: &Member) -> bool {
@@ -286,12 +295,12 @@ impl<'a> Builder<'a, '_> {
         } else if self.is_awaited(member) {
             listed.schedule.role = Role::Prerequisite;
         }
-        let place = self.units.len();
+        let index = self.units.len();
         self.units.push(Unit {
             listed,
             declared: vec![member.declared],
         });
-        &mut self.units[place].listed
+        &mut self.units[index].listed
     }
 
     fn push_unstarted(&mut self, listed: ListedProgram) {
@@ -300,8 +309,8 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn finish(mut self) -> Result<Vec<Unit<'a>>> {
-        for (place, member, cases) in self.opened {
-            let listed = &self.units[place].listed;
+        for (index, member, cases) in self.opened {
+            let listed = &self.units[index].listed;
             self.withholding.check_opened(member, cases, listed)?;
         }
         for unit in &mut self.units {
@@ -313,7 +322,7 @@ impl<'a> Builder<'a, '_> {
 
 /// Makes the command that reruns some tests select their CTest tests.
 fn select_by_ctest_names(unit: &mut Unit) {
-    let names: Vec<String> = unit.declared.iter().map(|own| own.name.clone()).collect();
+    let names: Vec<String> = unit.declared.iter().map(|test| test.name.clone()).collect();
     let tests = unit.listed.tests.iter().map(|test| test.name.name.clone());
     // Either each case has a CTest test, or one holds them all.
     let holders: HashMap<String, String> = tests.zip(names.iter().cycle().cloned()).collect();

@@ -51,7 +51,7 @@ impl Project {
             Some(name) => Some(Preset::apply(&name, &mut arguments)?),
             None => None,
         };
-        let tree = BuildTree::around(preset.as_ref().map_or(&here, |own| &own.build_folder))?;
+        let tree = BuildTree::around(preset.as_ref().map_or(&here, |preset| &preset.build_folder))?;
         if preset.is_some() {
             hooks::refuse(&tree, ctest)?;
         }
@@ -97,19 +97,19 @@ impl Project {
             let folder = test.properties.working_directory.clone();
             (test.name.clone(), test.command.clone(), folder)
         };
-        let mut places: HashMap<_, VecDeque<usize>> = HashMap::new();
-        for (place, test) in self.selected.iter().enumerate() {
-            places.entry(identity(test)).or_default().push_back(place);
+        let mut indexes: HashMap<_, VecDeque<usize>> = HashMap::new();
+        for (index, test) in self.selected.iter().enumerate() {
+            indexes.entry(identity(test)).or_default().push_back(index);
         }
         let mut counts: HashMap<String, usize> = HashMap::new();
         for (number, mut test) in all.into_iter().enumerate() {
             test.number = number;
             let count = counts.entry(test.name.clone()).or_default();
             test.namesakes = std::mem::replace(count, *count + 1);
-            let twins = places.get_mut(&identity(&test));
+            let twins = indexes.get_mut(&identity(&test));
             match twins.and_then(VecDeque::pop_front) {
-                Some(place) => {
-                    let selected = &mut self.selected[place];
+                Some(index) => {
+                    let selected = &mut self.selected[index];
                     (selected.number, selected.namesakes) = (test.number, test.namesakes);
                 }
                 None => self.others.push(test),

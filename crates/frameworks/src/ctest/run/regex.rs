@@ -15,9 +15,9 @@ use regex_automata::util::{start, syntax};
 use crate::running::filter::escaped;
 
 /// Looks for any of several expressions in one process's output.
-pub(super) struct Search(State);
+pub(super) struct Search(SearchState);
 
-enum State {
+enum SearchState {
     Looking(Box<Automaton>),
     Found,
     /// No further output can make it match.
@@ -35,24 +35,28 @@ impl Search {
     pub(super) fn new(expressions: &[String]) -> Self {
         let valid: Vec<String> = expressions
             .iter()
-            .filter_map(|own| translate(own))
+            .filter_map(|expression| translate(expression))
             .collect();
         let automaton = (!valid.is_empty()).then(|| Automaton::new(&valid));
-        Self(automaton.flatten().map_or(State::Failed, State::Looking))
+        Self(
+            automaton
+                .flatten()
+                .map_or(SearchState::Failed, SearchState::Looking),
+        )
     }
 
     pub(super) fn feed(&mut self, text: &str) {
-        let State::Looking(automaton) = &mut self.0 else {
+        let SearchState::Looking(automaton) = &mut self.0 else {
             return;
         };
         let Automaton { dfa, cache, state } = &mut **automaton;
         for byte in text.bytes() {
             *state = dfa.next_state(cache, *state, byte).expect(NEVER_GIVES_UP);
             if state.is_match() {
-                self.0 = State::Found;
+                self.0 = SearchState::Found;
                 return;
             } else if state.is_dead() {
-                self.0 = State::Failed;
+                self.0 = SearchState::Failed;
                 return;
             }
         }
@@ -61,14 +65,14 @@ impl Search {
     /// Whether it would match if the output ended here.
     pub(super) fn matches(&mut self) -> bool {
         match &mut self.0 {
-            State::Looking(automaton) => {
+            SearchState::Looking(automaton) => {
                 let Automaton { dfa, cache, state } = &mut **automaton;
                 // The step may clear the cache, and so forget the state that it left.
                 let end = dfa.next_eoi_state(&mut cache.clone(), *state);
                 end.expect(NEVER_GIVES_UP).is_match()
             }
-            State::Found => true,
-            State::Failed => false,
+            SearchState::Found => true,
+            SearchState::Failed => false,
         }
     }
 }

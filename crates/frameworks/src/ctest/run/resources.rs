@@ -56,7 +56,7 @@ impl Spec {
         let kinds = self.by_kind.iter().filter(|(kind, _)| is_card(kind));
         kinds
             .flat_map(|(_, cards)| cards)
-            .map(|own| own.slots)
+            .map(|card| card.slots)
             .max()
     }
 }
@@ -143,8 +143,8 @@ impl Allocator<'_> {
             return Ok(None);
         };
         let resources = self.free.get_mut(kind).into_iter().flatten();
-        let roomiest = resources.rev().max_by_key(|own| own.slots);
-        let Some(resource) = roomiest.filter(|own| own.slots >= *slots) else {
+        let roomiest = resources.rev().max_by_key(|resource| resource.slots);
+        let Some(resource) = roomiest.filter(|resource| resource.slots >= *slots) else {
             let path = spec.path.display();
             return Err(format!(
                 "{path} has too few `{kind}` for its RESOURCE_GROUPS"

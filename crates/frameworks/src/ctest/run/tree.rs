@@ -32,7 +32,7 @@ impl BuildTree {
             );
             return Err(Error::in_file(&found, why));
         }
-        let root = found.ancestors().find(|own| own.join(CACHE).is_file());
+        let root = found.ancestors().find(|above| above.join(CACHE).is_file());
         Ok(Self {
             root: root.unwrap_or(&found).to_owned(),
             folder: found,
@@ -42,7 +42,7 @@ impl BuildTree {
     /// The highest folder whose tests include those of `folder`.
     pub(super) fn top_of_tests(&self) -> &Path {
         let inside = self.folder.ancestors();
-        let inside = inside.take_while(|own| own.starts_with(&self.root) && has_tests(own));
+        let inside = inside.take_while(|above| above.starts_with(&self.root) && has_tests(above));
         inside.last().unwrap_or(&self.folder)
     }
 

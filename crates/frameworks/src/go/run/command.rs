@@ -58,7 +58,7 @@ pub(super) struct GoTest<'a> {
 /// A line of `go test -json`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-struct Line {
+struct JsonRecord {
     action: String,
     package: String,
     output: String,
@@ -196,7 +196,7 @@ impl<'a> GoTest<'a> {
 fn outputs_by_package(json: &str, said: &mut String) -> BTreeMap<String, String> {
     let mut outputs: BTreeMap<String, String> = BTreeMap::new();
     for text in json.lines() {
-        match serde_json::from_str::<Line>(text) {
+        match serde_json::from_str::<JsonRecord>(text) {
             Ok(line) if line.action == "output" => {
                 *outputs.entry(line.package).or_default() += &line.output;
             }

@@ -69,12 +69,12 @@ pub(super) fn exactly(names: &[&str]) -> Vec<Alternative> {
     let mut by_parent: BTreeMap<Vec<&str>, Vec<&str>> = BTreeMap::new();
     for name in names {
         let mut levels: Vec<&str> = name.split('/').collect();
-        let own = levels.pop().unwrap_or_default();
-        by_parent.entry(levels).or_default().push(own);
+        let last = levels.pop().unwrap_or_default();
+        by_parent.entry(levels).or_default().push(last);
     }
-    let alternative = |(parents, own): (Vec<&str>, Vec<&str>)| {
+    let alternative = |(parents, last): (Vec<&str>, Vec<&str>)| {
         let parents = parents.into_iter().map(|level| one_of([level]));
-        parents.chain([one_of(own)]).collect()
+        parents.chain([one_of(last)]).collect()
     };
     by_parent.into_iter().map(alternative).collect()
 }

@@ -46,7 +46,7 @@ static SYNTAX: Syntax = Syntax {
     positional: Kept,
 };
 
-/// The flags that we act on in the program's place.
+/// The flags that we act on, instead of the program.
 pub(super) struct Flags {
     pub run: String,
     pub skip: String,

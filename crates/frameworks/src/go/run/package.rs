@@ -49,7 +49,7 @@ struct Package {
 }
 
 /// What a program answers to `-test.list`.
-struct Listed {
+struct ListAnswer {
     names: Vec<String>,
     /// What it printed, if it failed before it listed any.
     failure: Option<String>,
@@ -72,7 +72,7 @@ fn add_flags(invocation: &mut Invocation, flags: &[&str]) {
 }
 
 /// Asks the program for the top-level tests that this expression matches.
-fn ask(program: &Program, expression: &str, lister: &Lister) -> Result<Listed> {
+fn ask(program: &Program, expression: &str, lister: &Lister) -> Result<ListAnswer> {
     let expression = if expression.is_empty() {
         "."
     } else {
@@ -90,7 +90,7 @@ fn ask(program: &Program, expression: &str, lister: &Lister) -> Result<Listed> {
         let names = names.filter(|name| is_test(name) && seen.insert(*name));
         let names: Vec<String> = names.map(String::from).collect();
         let failure = (status != 0 && names.is_empty()).then(|| Capture::ends_of(printed.into()));
-        Some(Listed { names, failure })
+        Some(ListAnswer { names, failure })
     };
     let listed = lister.run_warily(&invocation, |_| false, parse)?;
     let is_users_fault = |output: &&str| {

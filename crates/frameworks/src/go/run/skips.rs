@@ -13,12 +13,12 @@ use super::filter::{self, Alternative};
 
 /// How deep below a top-level test a pattern such as `*oversize*` is followed.
 const MOST_LEVELS: usize = 4;
-/// Each star before the end multiplies the ways to cross those levels.
+/// Each star before the end multiplies the patterns that `spread` gives.
 const MOST_INNER_STARS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Withheld {
-    /// The patterns that name subtests of a known test, each after that test.
+    /// Patterns for subtests, with their top-level test: `("TestCopy", "TestCopy/large*")`.
     pub subtests: Vec<(String, String)>,
     /// For `-test.skip`.
     pub skips: Vec<Alternative>,
@@ -68,18 +68,19 @@ pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Re
     Ok(withheld)
 }
 
-/// Each way in which the stars of a pattern can cross up to `most` slashes.
+/// Writes out up to `most` slashes that a pattern's stars may match. With one,
+/// `*big` gives `*big` and `*/*big`.
 fn spread(pattern: &str, most: usize) -> Vec<String> {
     let Some((before, after)) = pattern.split_once('*') else {
         return vec![pattern.to_owned()];
     };
-    let mut ways = Vec::new();
+    let mut patterns = Vec::new();
     for slashes in 0..=most {
         let star = "*/".repeat(slashes) + "*";
         let rests = spread(after, most - slashes);
-        ways.extend(rests.iter().map(|rest| format!("{before}{star}{rest}")));
+        patterns.extend(rests.iter().map(|rest| format!("{before}{star}{rest}")));
     }
-    ways
+    patterns
 }
 
 /// The expression for a pattern whose stars stay within their levels. Go tells

@@ -47,7 +47,7 @@ impl ProgramKind for Gtest {
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
-        Some(&selector::CommandLine)
+        Some(&selector::GtestSelector)
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {

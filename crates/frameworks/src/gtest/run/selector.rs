@@ -7,9 +7,9 @@ use runner::process::Invocation;
 
 use super::flags::{self, SPECIAL};
 
-pub(super) struct CommandLine;
+pub(super) struct GtestSelector;
 
-impl Selector for CommandLine {
+impl Selector for GtestSelector {
     fn one_case(&self, arguments: &[OsString]) -> Option<(String, Vec<OsString>)> {
         let arguments = flags::SYNTAX.parse(arguments);
         let filter = arguments

@@ -135,3 +135,25 @@ fn name_pattern(name: &str) -> String {
 fn escaped(text: &str) -> String {
     filter::escaped(text, r#"\,"[]"#)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spec_escapes_a_name_and_excludes_what_else_it_matches() {
+        let all = ["a, [b]", "*copy", "deep *copy"].map(Case::untagged);
+        let specs = Specs::new(&all, &all).ok().unwrap();
+        assert_eq!(specs.selecting(&["a, [b]"]), [r#""a\, \[b\]""#]);
+        assert_eq!(specs.selecting(&["*copy"]), [r#""**copy"~"deep *copy""#]);
+    }
+
+    #[test]
+    fn untagged_names_that_differ_only_in_case_are_inseparable() {
+        let all = ["copy", "Copy"].map(Case::untagged);
+        assert!(matches!(
+            Specs::new(&all, &all),
+            Err(Inseparable("copy", "Copy"))
+        ));
+    }
+}

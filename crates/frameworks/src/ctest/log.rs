@@ -256,3 +256,22 @@ impl LineReader for CtestLog {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_line_gives_the_size_of_the_run_and_the_status() {
+        let line = "3/7 Test #5: a b ....***Exception: SegFault  0.00 sec";
+        let result = ResultLine::parse(line).unwrap();
+        assert_eq!((result.size, result.number), (Some(7), 5));
+        assert_eq!((result.name, result.status), ("a b", "Exception: SegFault"));
+    }
+
+    #[test]
+    fn the_program_is_found_behind_a_launcher_and_its_files() {
+        let command = r#"/usr/bin/mpiexec "--hostfile" "/etc/hosts" "/build/copy""#;
+        assert_eq!(program_in(command), Some("copy"));
+    }
+}

@@ -104,3 +104,15 @@ impl CaseFilter for Filters {
         words
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_newer_releases_can_escape_a_comma_or_a_backslash() {
+        let names = [r"a,b\c", "d*"];
+        assert_eq!(Filters::new(true, false).list_of(&names), r"a\,b\\c,d?");
+        assert_eq!(Filters::new(false, false).list_of(&names), "a?b?c,d?");
+    }
+}

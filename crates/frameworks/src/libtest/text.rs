@@ -67,3 +67,22 @@ pub(super) fn test_line(line: &str) -> Option<TestLine<'_>> {
 pub(super) fn section(line: &str) -> Option<&str> {
     line.strip_prefix("---- ")?.strip_suffix(" stdout ----")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_line_loses_its_mode_and_may_have_no_verdict_yet() {
+        let parts = |line| test_line(line).map(|test| (test.name, test.outcome, test.text));
+        assert_eq!(
+            parts("test a - should panic ... ok"),
+            Some(("a", Some(Outcome::Pass), ""))
+        );
+        assert_eq!(
+            parts("test a ... ignored, slow"),
+            Some(("a", Some(Outcome::Skip), "slow"))
+        );
+        assert_eq!(parts("test a ... hello"), Some(("a", None, "hello")));
+    }
+}

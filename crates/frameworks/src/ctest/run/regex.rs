@@ -150,3 +150,23 @@ fn translate_class(rest: &mut &[u8], pattern: &mut String) -> Option<()> {
 fn push_plain(byte: u8, pattern: &mut String) {
     _ = write!(pattern, "\\x{byte:02x}");
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finds(expression: &str, pieces: &[&str]) -> bool {
+        let mut search = Search::new(&[expression.into()]);
+        pieces.iter().for_each(|piece| search.feed(piece));
+        search.matches()
+    }
+
+    #[test]
+    fn expressions_mean_what_they_do_to_cmake() {
+        assert!(finds("^a.b$", &["a\n", "b"]));
+        assert!(!finds("^b", &["a\n", "b"]));
+        assert!(finds(r"\d", &["d"]) && !finds(r"\d", &["1"]));
+        assert!(!is_valid(".*?"));
+        assert_eq!(exactly(r"a.b\c"), r"^a\.b\\c$");
+    }
+}

@@ -62,3 +62,16 @@ fn extended(old: Option<OsString>, operation: &str, value: &str) -> Option<OsStr
     };
     Some(parts.join(separator.as_ref()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_gets_a_separator_only_between_items() {
+        let prepend = |old: Option<&str>| extended(old.map(Into::into), "path_list_prepend", "a");
+        assert_eq!(prepend(Some("b")).unwrap(), "a:b");
+        assert_eq!(prepend(None).unwrap(), "a");
+        assert_eq!(extended(None, "path_list_insert", "a"), None);
+    }
+}

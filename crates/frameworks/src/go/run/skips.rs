@@ -102,3 +102,14 @@ fn spans_levels(pattern: &At<Pattern>) -> Finding {
                 or skip the whole top-level test. If it is not meant for Go, add its `suite`";
     Finding::error(&pattern.span, message).help(help)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_is_spread_over_levels_and_then_stays_within_one() {
+        assert_eq!(spread("*big", 2), ["*big", "*/*big", "*/*/*big"]);
+        assert_eq!(levels("A/x.y*"), ["^A(#[0-9]+)?$", r"^x\.y.*(#[0-9]+)?$"]);
+    }
+}

@@ -148,3 +148,15 @@ fn names_in_text(printed: &str) -> Vec<String> {
     }
     names
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_goes_on_after_what_the_program_prints() {
+        let printed =
+            "Loading...\nA/B.  # TypeParam = int\n  c/0  # GetParam() = 1\nfound a card\n  d\n";
+        assert_eq!(names_in_text(printed), ["A/B.c/0", "A/B.d"]);
+    }
+}

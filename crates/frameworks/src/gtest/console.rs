@@ -10,7 +10,7 @@ pub const PROTOCOL: Protocol = Protocol {
 };
 
 #[derive(Clone, Copy)]
-pub enum ConsoleLine<'a> {
+pub enum GtestLine<'a> {
     Began(usize),
     /// The fixtures of this test suite are about to be set up.
     Suite(&'a str),
@@ -22,7 +22,7 @@ pub enum ConsoleLine<'a> {
     Other,
 }
 
-impl<'a> ConsoleLine<'a> {
+impl<'a> GtestLine<'a> {
     pub fn event(self) -> Event<'a> {
         match self {
             Self::Began(tests) => Event::Announced(tests),
@@ -37,7 +37,7 @@ impl<'a> ConsoleLine<'a> {
 }
 
 /// What a test printed before the line's tag, and the line.
-pub fn parse(text: &str) -> Option<(&str, ConsoleLine<'_>)> {
+pub fn parse(text: &str) -> Option<(&str, GtestLine<'_>)> {
     text.match_indices('[').find_map(|(at, _)| {
         const LONGEST_TAG: usize = 20;
         let rest = &text[at + 1..];
@@ -58,25 +58,25 @@ pub fn parse(text: &str) -> Option<(&str, ConsoleLine<'_>)> {
     })
 }
 
-fn tagged<'a>(tag: &str, rest: &'a str) -> Option<ConsoleLine<'a>> {
+fn tagged<'a>(tag: &str, rest: &'a str) -> Option<GtestLine<'a>> {
     Some(match tag {
-        "RUN" => ConsoleLine::Run(without_parameter(rest)),
-        "OK" => ConsoleLine::Ended(name_in(rest), Outcome::Pass),
+        "RUN" => GtestLine::Run(without_parameter(rest)),
+        "OK" => GtestLine::Ended(name_in(rest), Outcome::Pass),
         "FAILED" if rest.ends_with("SetUpTestSuite or TearDownTestSuite") => {
-            ConsoleLine::FixtureFailed(rest)
+            GtestLine::FixtureFailed(rest)
         }
-        "FAILED" => ConsoleLine::Ended(name_in(rest), Outcome::Fail),
-        "SKIPPED" => ConsoleLine::Ended(name_in(rest), Outcome::Skip),
+        "FAILED" => GtestLine::Ended(name_in(rest), Outcome::Fail),
+        "SKIPPED" => GtestLine::Ended(name_in(rest), Outcome::Skip),
         "==========" => match rest.strip_prefix("Running ") {
-            Some(rest) => ConsoleLine::Began(rest.split(' ').next()?.parse().ok()?),
-            None if rest.contains(" ran.") => ConsoleLine::Finished,
+            Some(rest) => GtestLine::Began(rest.split(' ').next()?.parse().ok()?),
+            None if rest.contains(" ran.") => GtestLine::Finished,
             None => return None,
         },
         "----------" => match name_in(rest).split_once(" from ") {
-            Some((_, suite)) if !rest.ends_with("total)") => ConsoleLine::Suite(suite),
-            _ => ConsoleLine::Other,
+            Some((_, suite)) if !rest.ends_with("total)") => GtestLine::Suite(suite),
+            _ => GtestLine::Other,
         },
-        "PASSED" | "DISABLED" => ConsoleLine::Other,
+        "PASSED" | "DISABLED" => GtestLine::Other,
         _ => return None,
     })
 }
@@ -114,11 +114,11 @@ mod tests {
         let line = "half a line[  FAILED  ] A/B.c/0, where GetParam() = 1 (3 ms)\n";
         assert!(matches!(
             parse(line),
-            Some(("half a line", ConsoleLine::Ended("A/B.c/0", Outcome::Fail)))
+            Some(("half a line", GtestLine::Ended("A/B.c/0", Outcome::Fail)))
         ));
         assert!(matches!(
             parse("[ RUN ] A.b"),
-            Some(("", ConsoleLine::Run("A.b")))
+            Some(("", GtestLine::Run("A.b")))
         ));
         assert!(parse("[OK] A.b").is_none());
     }

@@ -7,7 +7,7 @@ use model::capture::Capture;
 use model::outcome::Outcome;
 use runner::batch::{Decoder, Event, Sink};
 
-use super::console::{self, ConsoleLine};
+use super::console::{self, GtestLine};
 
 /// GoogleTest reports the tests of a suite whose `SetUpTestSuite` failed as
 /// skipped. They get that failure instead, so that an entry can expect it.
@@ -59,13 +59,13 @@ impl ConsoleDecoder {
     }
 
     /// Follows an event that the batch has accepted.
-    fn advance(&mut self, line: ConsoleLine) {
+    fn advance(&mut self, line: GtestLine) {
         match (line, &mut self.stage) {
-            (ConsoleLine::Suite(suite), _) => {
+            (GtestLine::Suite(suite), _) => {
                 self.suite = suite.to_owned();
                 self.stage = Stage::SettingUp(Capture::default());
             }
-            (ConsoleLine::Run(_), Stage::SettingUp(output)) => {
+            (GtestLine::Run(_), Stage::SettingUp(output)) => {
                 let output = output.take();
                 let failure = console::message(&output);
                 self.stage = match failure.filter(|_| output.lines().any(is_failure_heading)) {
@@ -73,7 +73,7 @@ impl ConsoleDecoder {
                     None => Stage::Elsewhere,
                 };
             }
-            (ConsoleLine::Finished, _) => self.stage = Stage::Elsewhere,
+            (GtestLine::Finished, _) => self.stage = Stage::Elsewhere,
             _ => {}
         }
     }

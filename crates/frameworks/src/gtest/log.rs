@@ -3,7 +3,7 @@
 use model::outcome::Attempt;
 use runner::batch::Decoder;
 
-use super::console::{self, ConsoleLine, PROTOCOL};
+use super::console::{self, GtestLine, PROTOCOL};
 use super::decoder::ConsoleDecoder;
 use crate::reading::{Gathered, LineReader, LoggedProcess};
 
@@ -71,17 +71,16 @@ impl GtestLog {
     }
 
     /// Reads a line that belongs to no run. True if it is GoogleTest's.
-    fn outside_run(&mut self, text: &str, line: Option<ConsoleLine>, into: &mut Gathered) -> bool {
+    fn outside_run(&mut self, text: &str, line: Option<GtestLine>, into: &mut Gathered) -> bool {
         match (line, &self.state) {
-            (Some(ConsoleLine::Finished), _) => {
+            (Some(GtestLine::Finished), _) => {
                 let why =
                     "its totals show tests that it does not name; run it without --gtest_brief";
                 into.error(&self.suite, why, text);
             }
-            (Some(ConsoleLine::FixtureFailed(message)), _) if self.decoder.has_charged(message) => {
-            }
-            (Some(ConsoleLine::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
-            (Some(ConsoleLine::Ended("0 tests, listed below:", outcome)), _)
+            (Some(GtestLine::FixtureFailed(message)), _) if self.decoder.has_charged(message) => {}
+            (Some(GtestLine::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
+            (Some(GtestLine::Ended("0 tests, listed below:", outcome)), _)
                 if outcome.is_failure() && !self.decoder.has_charged_any() =>
             {
                 into.error(
@@ -90,7 +89,7 @@ impl GtestLog {
                     "",
                 );
             }
-            (Some(ConsoleLine::Other), GtestState::AwaitingPassed) => {
+            (Some(GtestLine::Other), GtestState::AwaitingPassed) => {
                 self.state = GtestState::Outside
             }
             _ => {
@@ -111,13 +110,13 @@ impl LineReader for GtestLog {
         self.read_notes(text, into);
         let parsed = console::parse(text);
         match (parsed, &mut self.state) {
-            (Some((_, ConsoleLine::Began(tests))), _) => {
+            (Some((_, GtestLine::Began(tests))), _) => {
                 self.finish(None, into);
                 let process = LoggedProcess::new(&self.suite, PROTOCOL, tests);
                 self.state = GtestState::InRun(Box::new(process));
                 self.decoder = ConsoleDecoder::default();
             }
-            (Some((_, ConsoleLine::Finished)), GtestState::InRun(_)) => self.end_run(into),
+            (Some((_, GtestLine::Finished)), GtestState::InRun(_)) => self.end_run(into),
             (_, GtestState::InRun(process)) => {
                 self.decoder.text(&format!("{text}\n"), &mut **process);
                 process.hand_over(into);

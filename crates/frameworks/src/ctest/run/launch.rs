@@ -25,6 +25,10 @@ impl TestProgram {
     pub(super) fn name(&self) -> String {
         program_name(&self.invocation.program.to_string_lossy()).into()
     }
+
+    pub(super) fn names_one_case(&self) -> bool {
+        self.selector.one_case(&self.invocation.args).is_some()
+    }
 }
 
 /// How far we can reach the cases that a command runs.

@@ -24,11 +24,8 @@ impl RestOfProject {
 impl LeftOut for RestOfProject {
     fn suites(&self, lister: &Lister) -> Vec<SuiteId> {
         let mut suites = vec![self.project.suite.clone()];
-        for member in self.members(&mut MemberBuilder::new(
-            &self.project,
-            &self.recogniser,
-            lister,
-        )) {
+        let mut maker = MemberBuilder::new(&self.project, &self.recogniser, lister);
+        for member in self.members(&mut maker) {
             for program in member.programs() {
                 suites.push(member.suite_of(program));
             }

@@ -143,16 +143,12 @@ fn may_open(program: &TestProgram, properties: &Properties) -> bool {
 
 /// The properties that test discovery adds only pass on the framework's own skips.
 fn judges_the_whole(properties: &Properties, selector: &dyn Selector) -> bool {
-    let is_frameworks_expression =
-        |given: &String| Some(given.as_str()) == selector.skip_expression();
-    let is_frameworks_status = |status| Some(status) == selector.skip_status();
+    let mut skip_expressions = properties.skip_regular_expression.iter();
+    let skip_status = properties.skip_return_code;
     properties.will_fail
         || properties.timeout_after_match.is_some()
         || !properties.pass_regular_expression.is_empty()
         || !properties.fail_regular_expression.is_empty()
-        || !properties
-            .skip_regular_expression
-            .iter()
-            .all(is_frameworks_expression)
-        || !properties.skip_return_code.is_none_or(is_frameworks_status)
+        || skip_expressions.any(|given| Some(given.as_str()) != selector.skip_expression())
+        || (skip_status.is_some() && skip_status != selector.skip_status())
 }

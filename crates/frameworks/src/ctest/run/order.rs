@@ -129,7 +129,7 @@ impl<'p> ByName<'p> {
 fn in_order(units: &[Unit]) -> Result<Vec<ProgramId>> {
     let mut awaited = vec![0; units.len()];
     let mut followers = vec![Vec::new(); units.len()];
-    for (id, unit) in ProgramId::enumerate(&*units) {
+    for (id, unit) in ProgramId::enumerate(units) {
         let schedule = &unit.listed.schedule;
         for earlier in schedule.after.iter().chain(&schedule.requires) {
             awaited[id] += 1;

@@ -77,23 +77,14 @@ fn members<'p>(
     for member in &mut members {
         // A listing runs `main`, which may be the very reason that a test is
         // disabled or withheld.
-        let is_off = member.declared.properties.disabled && !is_discovered(member);
+        let is_discovered = || member.programs().iter().any(TestProgram::names_one_case);
+        let is_off = member.declared.properties.disabled && !is_discovered();
         let needs_filter = || has_skip && !is_withheld_whole(member, &project.suite, lister);
         if !is_off && (member.may_open || needs_filter()) {
             maker.list(member);
         }
     }
     (members, unrelated)
-}
-
-fn is_discovered(member: &Member) -> bool {
-    let mut programs = member.programs().iter();
-    programs.any(|program| {
-        program
-            .selector
-            .one_case(&program.invocation.args)
-            .is_some()
-    })
 }
 
 /// The limit of a test without `TIMEOUT`, where it is not the manifest's.
@@ -254,14 +245,12 @@ impl<'a> Builder<'a, '_> {
         }
         let after_match = properties.timeout_after_match.as_ref();
         let more = after_match.and_then(|after| seconds(after.timeout));
-        test.time_limit = match properties.timeout {
+        let limit = match properties.timeout {
             // `TIMEOUT 0` lifts every limit.
             Some(limit) => seconds(limit).or(seconds(f64::MAX)),
             None => self.default_limit,
         };
-        test.time_limit = test
-            .time_limit
-            .map(|limit| limit + more.unwrap_or_default());
+        test.time_limit = limit.map(|limit| limit + more.unwrap_or_default());
     }
 
     fn is_awaited(&self, member: &Member) -> bool {

@@ -15,16 +15,14 @@ use regex_automata::util::{start, syntax};
 use crate::running::filter::escaped;
 
 /// Looks for any of several expressions in one process's output.
-pub(super) struct Search(SearchState);
-
-enum SearchState {
+pub(super) enum Search {
     Looking(Box<Automaton>),
     Found,
     /// No further output can make it match.
     Failed,
 }
 
-struct Automaton {
+pub(super) struct Automaton {
     dfa: DFA,
     cache: Cache,
     state: LazyStateID,
@@ -38,25 +36,21 @@ impl Search {
             .filter_map(|expression| translate(expression))
             .collect();
         let automaton = (!valid.is_empty()).then(|| Automaton::new(&valid));
-        Self(
-            automaton
-                .flatten()
-                .map_or(SearchState::Failed, SearchState::Looking),
-        )
+        automaton.flatten().map_or(Self::Failed, Self::Looking)
     }
 
     pub(super) fn feed(&mut self, text: &str) {
-        let SearchState::Looking(automaton) = &mut self.0 else {
+        let Self::Looking(automaton) = self else {
             return;
         };
         let Automaton { dfa, cache, state } = &mut **automaton;
         for byte in text.bytes() {
             *state = dfa.next_state(cache, *state, byte).expect(NEVER_GIVES_UP);
             if state.is_match() {
-                self.0 = SearchState::Found;
+                *self = Self::Found;
                 return;
             } else if state.is_dead() {
-                self.0 = SearchState::Failed;
+                *self = Self::Failed;
                 return;
             }
         }
@@ -64,15 +58,15 @@ impl Search {
 
     /// Whether it would match if the output ended here.
     pub(super) fn matches(&mut self) -> bool {
-        match &mut self.0 {
-            SearchState::Looking(automaton) => {
+        match self {
+            Self::Looking(automaton) => {
                 let Automaton { dfa, cache, state } = &mut **automaton;
                 // The step may clear the cache, and so forget the state that it left.
                 let end = dfa.next_eoi_state(&mut cache.clone(), *state);
                 end.expect(NEVER_GIVES_UP).is_match()
             }
-            SearchState::Found => true,
-            SearchState::Failed => false,
+            Self::Found => true,
+            Self::Failed => false,
         }
     }
 }

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::running::filter::Matching;
+use crate::running::filter::{self, Inseparable, Matching};
 use crate::xml_reporter::CaseFilter;
 
 const MATCHING: Matching = Matching {
@@ -23,15 +23,21 @@ pub(super) struct Case {
     pub tags: Vec<String>,
 }
 
+impl Case {
+    pub(super) fn untagged(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            tags: Vec::new(),
+        }
+    }
+}
+
 /// Writes specs for the cases that a program will run.
 #[derive(Default)]
 pub(super) struct Specs {
     /// The spec of each test whose name alone would select too much.
     special: HashMap<String, String>,
 }
-
-/// No spec selects the first test without the second.
-pub(super) struct Inseparable<'a>(pub &'a str, pub &'a str);
 
 impl Specs {
     pub(super) fn new<'a>(all: &'a [Case], chosen: &'a [Case]) -> Result<Self, Inseparable<'a>> {
@@ -91,9 +97,10 @@ impl CaseFilter for Specs {
                 word.push(',');
             }
             let spec = spec.unwrap_or_else(|| name_pattern(test));
-            match word.len() < FULL {
-                true => word.push_str(&spec),
-                false => words.push(spec),
+            if word.len() < FULL {
+                word.push_str(&spec);
+            } else {
+                words.push(spec);
             }
         }
         words
@@ -114,7 +121,7 @@ fn without(case: &Case, other: &Case) -> Option<String> {
 
 /// The narrowest pattern that matches this name.
 fn name_pattern(name: &str) -> String {
-    // A wildcard goes beside a star of the name's own, which it then needs.
+    // The name `*a` is written `**a`: a wildcard, and then a star that must match.
     let before = match name {
         _ if name.starts_with('*') => "*",
         // This would turn the pattern round. Catch2 trims the space afterwards.
@@ -126,12 +133,27 @@ fn name_pattern(name: &str) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for letter in text.chars() {
-        if ['\\', ',', '"', '[', ']'].contains(&letter) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
+    filter::escaped(text, r#"\,"[]"#)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spec_escapes_a_name_and_excludes_what_else_it_matches() {
+        let all = ["a, [b]", "*copy", "deep *copy"].map(Case::untagged);
+        let specs = Specs::new(&all, &all).ok().unwrap();
+        assert_eq!(specs.selecting(&["a, [b]"]), [r#""a\, \[b\]""#]);
+        assert_eq!(specs.selecting(&["*copy"]), [r#""**copy"~"deep *copy""#]);
     }
-    escaped
+
+    #[test]
+    fn untagged_names_that_differ_only_in_case_are_inseparable() {
+        let all = ["copy", "Copy"].map(Case::untagged);
+        assert!(matches!(
+            Specs::new(&all, &all),
+            Err(Inseparable("copy", "Copy"))
+        ));
+    }
 }

@@ -122,14 +122,14 @@ impl Started {
     /// Takes a line that `-VV` shows of this test.
     fn line(&mut self, text: &str) {
         self.is_verbose = true;
-        let own_notes = ["Working Directory: ", "Test timeout computed"];
+        let ctest_notes = ["Working Directory: ", "Test timeout computed"];
         if let Some(command) = text.strip_prefix("Test command: ") {
             let suite = program_in(command).unwrap_or(&self.name);
             self.inner = Log::of(vec![
                 Box::new(gtest::log::GtestLog::of_suite(suite)),
                 Box::new(libtest::log::LibtestLog::of_suite(suite)),
             ]);
-        } else if !own_notes.iter().any(|note| text.starts_with(note)) {
+        } else if !ctest_notes.iter().any(|note| text.starts_with(note)) {
             self.output.push(text);
             self.output.push("\n");
             self.inner.line(text, &mut self.found);
@@ -254,5 +254,24 @@ impl LineReader for CtestLog {
         if run.inside {
             into.broke_off("", run.size, named, false);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_line_gives_the_size_of_the_run_and_the_status() {
+        let line = "3/7 Test #5: a b ....***Exception: SegFault  0.00 sec";
+        let result = ResultLine::parse(line).unwrap();
+        assert_eq!((result.size, result.number), (Some(7), 5));
+        assert_eq!((result.name, result.status), ("a b", "Exception: SegFault"));
+    }
+
+    #[test]
+    fn the_program_is_found_behind_a_launcher_and_its_files() {
+        let command = r#"/usr/bin/mpiexec "--hostfile" "/etc/hosts" "/build/copy""#;
+        assert_eq!(program_in(command), Some("copy"));
     }
 }

@@ -4,7 +4,7 @@ use model::error::Result;
 use runner::framework::Lister;
 use runner::process::Invocation;
 
-use crate::xml_reporter::{Piece, Scanner};
+use crate::xml_reporter::{Piece, scan};
 
 /// The arguments that only list the cases, whatever `main` has set by default.
 pub(super) const LISTING: &[&str] = &[
@@ -14,7 +14,7 @@ pub(super) const LISTING: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub(super) struct Listed {
+pub(super) struct CaseList {
     /// Its three numbers, or none if `main` hides it.
     pub version: Vec<u32>,
     pub names: Vec<String>,
@@ -24,7 +24,7 @@ pub(super) struct Listed {
 }
 
 /// The cases that the invocation would run.
-pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<Listed> {
+pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<CaseList> {
     invocation.add_args(LISTING);
     let is_from_a_run =
         |line: &str| line.starts_with("TEST CASE:  ") || line.starts_with("[doctest] test cases:");
@@ -34,35 +34,32 @@ pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<Liste
 }
 
 /// Reads the first whole `<doctest>`.
-fn cases_in_xml(printed: &str) -> Option<Listed> {
-    let mut scanner = Scanner::default();
-    let (mut open, mut whole) = (None::<Listed>, None);
-    for line in printed.split_inclusive('\n') {
-        scanner.feed(line, &mut |piece| {
-            let Piece::Tag(tag) = piece else { return };
-            match (tag.name, &mut open) {
-                ("doctest", _) if tag.begins() => {
-                    let version = tag.attribute("version").unwrap_or_default();
-                    open = Some(Listed {
-                        version: version
-                            .split('.')
-                            .map_while(|part| part.parse().ok())
-                            .collect(),
-                        names: Vec::new(),
-                        skips_none: true,
-                    });
-                }
-                ("TestCase", Some(listed)) if tag.begins() => {
-                    listed.names.push(tag.attribute("name").unwrap_or_default());
-                    listed.skips_none &= tag.attribute("skipped").as_deref() == Some("false");
-                }
-                // Only a listing counts what is `unskipped`.
-                ("OverallResultsTestCases", _) if tag.attribute("unskipped").is_some() => {
-                    whole = whole.take().or(open.take());
-                }
-                _ => {}
+fn cases_in_xml(printed: &str) -> Option<CaseList> {
+    let (mut open, mut whole) = (None::<CaseList>, None);
+    scan(printed, |piece| {
+        let Piece::Tag(tag) = piece else { return };
+        match (tag.name, &mut open) {
+            ("doctest", _) if tag.begins() => {
+                let version = tag.attribute("version").unwrap_or_default();
+                open = Some(CaseList {
+                    version: version
+                        .split('.')
+                        .map_while(|part| part.parse().ok())
+                        .collect(),
+                    names: Vec::new(),
+                    skips_none: true,
+                });
             }
-        });
-    }
+            ("TestCase", Some(listed)) if tag.begins() => {
+                listed.names.push(tag.attribute("name").unwrap_or_default());
+                listed.skips_none &= tag.attribute("skipped").as_deref() == Some("false");
+            }
+            // Only a listing counts what is `unskipped`.
+            ("OverallResultsTestCases", _) if tag.attribute("unskipped").is_some() => {
+                whole = whole.take().or(open.take());
+            }
+            _ => {}
+        }
+    });
     whole
 }

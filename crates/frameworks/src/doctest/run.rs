@@ -10,10 +10,9 @@ use runner::framework::{ListedProgram, Lister, Program, ProgramKind, Selector, T
 use runner::process::Invocation;
 
 use super::arguments::{SYNTAX, chooses_cases, is_case_sensitive};
-use super::filter::{Filters, Inseparable, differ_in_case};
+use super::filter::{Filters, differ_in_case};
 use super::listing::{self, LISTING};
-use super::selector::CommandLine;
-use crate::running::filter;
+use super::selector::DoctestSelector;
 use crate::xml_reporter::{self, CaseResult, Dialect, Tag, XmlAdapter};
 
 /// The release from which a filter is known to take `\,` and `\\`.
@@ -50,7 +49,7 @@ impl ProgramKind for Doctest {
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
-        Some(&CommandLine)
+        Some(&DoctestSelector)
     }
 
     fn list(&self, mut program: Program, lister: &Lister) -> Result<ListedProgram> {
@@ -70,7 +69,7 @@ impl ProgramKind for Doctest {
         let mut filters = Filters::new(has_escapes, needs_case || is_case_sensitive(&arguments));
         filters
             .find_look_alikes(&all, &running)
-            .map_err(|Inseparable(name, other)| filter::inseparable(&program, name, other))?;
+            .map_err(|pair| pair.refusal(&program))?;
 
         // A range may end among cases of one name, which our filter cannot do.
         let mut cases = selection.running.clone();
@@ -100,7 +99,7 @@ fn set_of(names: &[String]) -> BTreeSet<&str> {
 
 /// What doctest itself makes of the user's arguments.
 struct Selection {
-    all: listing::Listed,
+    all: listing::CaseList,
     /// The cases that they select, with those that a decorator skips.
     selected: Vec<String>,
     running: Vec<String>,
@@ -120,15 +119,18 @@ impl Selection {
         };
         let all = list(|argument| argument.role == Role::Kept, &[WITH_SKIPPED])?;
         let is_filtered = arguments.all.iter().any(chooses_cases);
-        let running = match all.skips_none && !is_filtered {
-            true => all.names.clone(),
-            false => list(of_the_user, &[])?.names,
+        let running = if all.skips_none && !is_filtered {
+            all.names.clone()
+        } else {
+            list(of_the_user, &[])?.names
         };
-        let selected = match is_filtered {
-            false => all.names.clone(),
+        let selected = if !is_filtered {
+            all.names.clone()
+        } else if all.skips_none || arguments.has("last") {
             // Skipped cases have no number in a range.
-            true if all.skips_none || arguments.has("last") => running.clone(),
-            true => list(of_the_user, &[WITH_SKIPPED])?.names,
+            running.clone()
+        } else {
+            list(of_the_user, &[WITH_SKIPPED])?.names
         };
         Ok(Self {
             all,

@@ -59,7 +59,7 @@ pub(super) struct GoDecoder {
     /// panic looks the same, until Go moves on or the process dies.
     just_failed: Vec<(String, Option<Duration>)>,
     /// The first line since Go's last that tells of a death.
-    last_words: Option<String>,
+    death_message: Option<String>,
 }
 
 impl Decoder for GoDecoder {
@@ -76,10 +76,10 @@ impl Decoder for GoDecoder {
 
     fn finish(&mut self, termination: Termination, sink: &mut dyn Sink) {
         // Go's runtime turns a panic or a signal into an exit status.
-        if let (Termination::Status(_), Some(test), Some(words)) =
-            (termination, &self.current, &self.last_words)
+        if let (Termination::Status(_), Some(test), Some(message)) =
+            (termination, &self.current, &self.death_message)
         {
-            sink.event(Event::End(TestEnd::new(test, Outcome::Crash, words)));
+            sink.event(Event::End(TestEnd::new(test, Outcome::Crash, message)));
             sink.event(Event::ExitExplained);
         }
     }
@@ -103,12 +103,13 @@ impl GoDecoder {
     /// The log ends. If the process `has_died`, that is charged to the tests that
     /// were running. False if nothing else shows that it died.
     pub(super) fn end_log(&mut self, has_died: bool, sink: &mut dyn Sink) -> bool {
-        let words = self.last_words.take().filter(|_| has_died);
-        let message = words
+        let death = self.death_message.take().filter(|_| has_died);
+        let begins = |start| death.as_ref().is_some_and(|line| line.starts_with(start));
+        let is_timeout = begins("panic: test timed out");
+        let is_panic = !is_timeout && begins("panic");
+        let message = death
             .as_deref()
             .unwrap_or("the process ended in the middle of the test");
-        let is_timeout = message.starts_with("panic: test timed out");
-        let is_panic = !is_timeout && message.starts_with("panic");
         let running = match self.just_failed.first() {
             Some((test, _)) if is_panic => vec![test.clone()],
             _ => {
@@ -132,7 +133,7 @@ impl GoDecoder {
                 }
             }
         }
-        has_died && (words.is_some() || !running.is_empty())
+        has_died && (death.is_some() || !running.is_empty())
     }
 
     /// A benchmark has no closing line. In a package that passed, it has passed.
@@ -156,15 +157,15 @@ impl GoDecoder {
     }
 
     fn note_death(&mut self, text: &str) {
-        if self.last_words.is_none() && output::tells_of_death(text) {
-            self.last_words = Some(text.trim_end().to_owned());
+        if self.death_message.is_none() && output::tells_of_death(text) {
+            self.death_message = Some(text.trim_end().to_owned());
         }
     }
 
     pub(super) fn follow(&mut self, line: Line, sink: &mut dyn Sink) {
         // In a log, a panic is printed before the failure of its test is known.
         if !matches!(line, Line::Ended(_, Outcome::Fail, _)) {
-            self.last_words = None;
+            self.death_message = None;
         }
         if let Line::Ended(name, Outcome::Fail, duration) = line
             && let Some((last, _)) = self.just_failed.last()
@@ -188,13 +189,7 @@ impl GoDecoder {
                 self.switch_to(Some(name), sink);
                 self.just_failed.push((name.to_owned(), duration));
             }
-            Line::Ended(name, outcome, duration) => self.end(
-                TestEnd {
-                    duration,
-                    ..TestEnd::new(name, outcome, "")
-                },
-                sink,
-            ),
+            Line::Ended(name, outcome, duration) => self.end(timed(name, outcome, duration), sink),
             // A test may start this program again, and pass its output on.
             Line::Finished if self.current.is_some() => {}
             Line::Finished => _ = sink.event(Event::Finished),
@@ -230,13 +225,7 @@ impl GoDecoder {
 
     fn end_failed(&mut self, sink: &mut dyn Sink) {
         for (name, duration) in std::mem::take(&mut self.just_failed) {
-            self.end(
-                TestEnd {
-                    duration,
-                    ..TestEnd::new(name, Outcome::Fail, "")
-                },
-                sink,
-            );
+            self.end(timed(&name, Outcome::Fail, duration), sink);
         }
     }
 
@@ -247,5 +236,12 @@ impl GoDecoder {
         sink.event(Event::End(TestEnd { inherited, ..end }));
         self.current = None;
         self.switch_to(self.open.parent(&name), sink);
+    }
+}
+
+fn timed(name: &str, outcome: Outcome, duration: Option<Duration>) -> TestEnd<'_> {
+    TestEnd {
+        duration,
+        ..TestEnd::new(name, outcome, "")
     }
 }

@@ -7,10 +7,7 @@ pub(super) const PROTOCOL: Protocol = Protocol {
     channel: Channel::Private,
     failure_status: Some(1),
     // The line that tells of a death is the whole message of a crash.
-    failure_text: |_, text| match text.lines().any(tells_of_death) {
-        true => None,
-        false => Some(message(text)),
-    },
+    failure_text: |_, text| (!text.lines().any(tells_of_death)).then(|| message(text)),
     ..Protocol::PLAIN
 };
 
@@ -28,6 +25,6 @@ pub(super) fn tells_of_death(line: &str) -> bool {
 fn message(output: &str) -> String {
     let frames = ["=== ", "--- FAIL: ", "--- SKIP: ", "--- PASS: "];
     let lines = output.lines().map(str::trim);
-    let own = lines.filter(|line| !frames.iter().any(|frame| line.starts_with(frame)));
-    own.collect::<Vec<_>>().join("\n")
+    let printed = lines.filter(|line| !frames.iter().any(|frame| line.starts_with(frame)));
+    printed.collect::<Vec<_>>().join("\n")
 }

@@ -3,14 +3,14 @@
 use model::outcome::Attempt;
 use runner::batch::Decoder;
 
-use super::console::{self, Line, PROTOCOL};
+use super::console::{self, GtestLine, PROTOCOL};
 use super::decoder::ConsoleDecoder;
 use crate::reading::{Gathered, LineReader, LoggedProcess};
 
 #[derive(Default)]
 pub struct GtestLog {
     suite: String,
-    state: State,
+    state: GtestState,
     /// Of the run that is open, or whose summary is being read.
     decoder: ConsoleDecoder,
     /// A global environment is being set up or torn down.
@@ -18,7 +18,7 @@ pub struct GtestLog {
 }
 
 #[derive(Default)]
-enum State {
+enum GtestState {
     #[default]
     Outside,
     InRun(Box<LoggedProcess>),
@@ -45,7 +45,8 @@ impl GtestLog {
             into.suite(&self.suite).partial |= !text.ends_with("= *");
         }
         if text.starts_with('[') {
-            let in_test = matches!(&self.state, State::InRun(process) if process.is_in_a_test());
+            let in_test =
+                matches!(&self.state, GtestState::InRun(process) if process.is_in_a_test());
             self.in_environment =
                 !in_test && text.starts_with("[----------] Global test environment");
         } else if self.in_environment && text.ends_with(": Failure") {
@@ -55,30 +56,31 @@ impl GtestLog {
     }
 
     fn end_run(&mut self, into: &mut Gathered) {
-        let State::InRun(mut process) = std::mem::take(&mut self.state) else {
+        let GtestState::InRun(mut process) = std::mem::take(&mut self.state) else {
             return;
         };
         let counted = process.end(None, UNFINISHED, into);
         if counted.named != counted.announced {
             into.unnamed(&self.suite, counted.announced, counted.named, "");
         }
-        self.state = match process.has_failure() {
-            true => State::ListingFailures,
-            false => State::AwaitingPassed,
+        self.state = if process.has_failure() {
+            GtestState::ListingFailures
+        } else {
+            GtestState::AwaitingPassed
         };
     }
 
     /// Reads a line that belongs to no run. True if it is GoogleTest's.
-    fn outside_run(&mut self, text: &str, line: Option<Line>, into: &mut Gathered) -> bool {
+    fn outside_run(&mut self, text: &str, line: Option<GtestLine>, into: &mut Gathered) -> bool {
         match (line, &self.state) {
-            (Some(Line::Finished), _) => {
+            (Some(GtestLine::Finished), _) => {
                 let why =
                     "its totals show tests that it does not name; run it without --gtest_brief";
                 into.error(&self.suite, why, text);
             }
-            (Some(Line::FixtureFailed(message)), _) if self.decoder.has_charged(message) => {}
-            (Some(Line::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
-            (Some(Line::Ended("0 tests, listed below:", outcome)), _)
+            (Some(GtestLine::FixtureFailed(message)), _) if self.decoder.has_charged(message) => {}
+            (Some(GtestLine::FixtureFailed(message)), _) => into.error(&self.suite, message, ""),
+            (Some(GtestLine::Ended("0 tests, listed below:", outcome)), _)
                 if outcome.is_failure() && !self.decoder.has_charged_any() =>
             {
                 into.error(
@@ -87,10 +89,12 @@ impl GtestLog {
                     "",
                 );
             }
-            (Some(Line::Other), State::AwaitingPassed) => self.state = State::Outside,
+            (Some(GtestLine::Other), GtestState::AwaitingPassed) => {
+                self.state = GtestState::Outside
+            }
             _ => {
                 if text.trim_end_matches('S').ends_with(" FAILED TEST") {
-                    self.state = State::Outside;
+                    self.state = GtestState::Outside;
                 }
                 return false;
             }
@@ -106,14 +110,14 @@ impl LineReader for GtestLog {
         self.read_notes(text, into);
         let parsed = console::parse(text);
         match (parsed, &mut self.state) {
-            (Some((_, Line::Began(tests))), _) => {
+            (Some((_, GtestLine::Began(tests))), _) => {
                 self.finish(None, into);
                 let process = LoggedProcess::new(&self.suite, PROTOCOL, tests);
-                self.state = State::InRun(Box::new(process));
+                self.state = GtestState::InRun(Box::new(process));
                 self.decoder = ConsoleDecoder::default();
             }
-            (Some((_, Line::Finished)), State::InRun(_)) => self.end_run(into),
-            (_, State::InRun(process)) => {
+            (Some((_, GtestLine::Finished)), GtestState::InRun(_)) => self.end_run(into),
+            (_, GtestState::InRun(process)) => {
                 self.decoder.text(&format!("{text}\n"), &mut **process);
                 process.hand_over(into);
             }
@@ -123,14 +127,14 @@ impl LineReader for GtestLog {
     }
 
     fn is_inside(&self) -> bool {
-        matches!(self.state, State::InRun(_))
+        matches!(self.state, GtestState::InRun(_))
     }
 
     fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
         match std::mem::take(&mut self.state) {
-            State::Outside => {}
-            State::InRun(mut process) => process.break_off(death, UNFINISHED, into),
-            State::ListingFailures | State::AwaitingPassed => {
+            GtestState::Outside => {}
+            GtestState::InRun(mut process) => process.break_off(death, UNFINISHED, into),
+            GtestState::ListingFailures | GtestState::AwaitingPassed => {
                 into.broke_off(&self.suite, 0, 0, false);
             }
         }

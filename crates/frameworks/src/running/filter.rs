@@ -16,7 +16,8 @@ pub(crate) struct Matching {
 }
 
 impl Matching {
-    /// For each name whose filter selects further `names`, those.
+    /// Maps each name to the other `names` that its filter selects too. For
+    /// GoogleTest the filter for `a-b` is `a?b`, which also selects `a_b`.
     pub(crate) fn look_alikes<'a>(
         self,
         names: impl IntoIterator<Item = &'a str>,
@@ -24,8 +25,9 @@ impl Matching {
         let mut names: Vec<&str> = names.into_iter().collect();
         names.sort_unstable();
         names.dedup();
-        // Comparing every two names would be too slow for a large suite. So each
-        // is masked in each way in which some name of its length has wildcards.
+        // Comparing every two names would be too slow for a large suite. A mask
+        // lists where a name has wildcards. Under the mask of `a-b`, `a_b` is `a?b`
+        // too, so one look-up for each mask of its length finds what selects it.
         let mut masks: HashMap<usize, HashSet<Vec<usize>>> = HashMap::new();
         let mut by_masked: HashMap<Vec<u8>, Vec<&str>> = HashMap::new();
         let mut found: HashMap<&str, Vec<&str>> = HashMap::new();
@@ -48,15 +50,11 @@ impl Matching {
         }
         for &other in &names {
             for mask in masks.get(&other.len()).into_iter().flatten() {
-                for &name in by_masked
-                    .get(&self.masked(other, mask))
-                    .into_iter()
-                    .flatten()
-                {
-                    found
-                        .entry(name)
-                        .or_default()
-                        .extend((name != other).then_some(other));
+                let selecting = by_masked.get(&self.masked(other, mask));
+                for &name in selecting.into_iter().flatten() {
+                    if name != other {
+                        found.entry(name).or_default().push(other);
+                    }
                 }
             }
         }
@@ -99,10 +97,27 @@ impl Matching {
     }
 }
 
-/// The refusal of a program in which one test cannot run without another.
-pub(crate) fn inseparable(program: &Program, name: &str, other: &str) -> Error {
-    let why = format!("no filter selects `{name}` without `{other}`; rename one of them");
-    Error::in_file(&program.invocation.program, why)
+/// No filter selects the first test without the second.
+pub(crate) struct Inseparable<'a>(pub &'a str, pub &'a str);
+
+impl Inseparable<'_> {
+    pub(crate) fn refusal(self, program: &Program) -> Error {
+        let Self(name, other) = self;
+        let why = format!("no filter selects `{name}` without `{other}`; rename one of them");
+        Error::in_file(&program.invocation.program, why)
+    }
+}
+
+/// Puts a backslash before each character of `text` that is among `special`.
+pub(crate) fn escaped(text: &str, special: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if special.contains(letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
 }
 
 /// How the tests that a program lists under a filter differ from those that the

@@ -12,17 +12,17 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
 use regex_automata::util::{start, syntax};
 
-/// Looks for any of several expressions in one process's output.
-pub(super) struct Search(State);
+use crate::running::filter::escaped;
 
-enum State {
+/// Looks for any of several expressions in one process's output.
+pub(super) enum Search {
     Looking(Box<Automaton>),
     Found,
     /// No further output can make it match.
     Failed,
 }
 
-struct Automaton {
+pub(super) struct Automaton {
     dfa: DFA,
     cache: Cache,
     state: LazyStateID,
@@ -33,38 +33,40 @@ impl Search {
     pub(super) fn new(expressions: &[String]) -> Self {
         let valid: Vec<String> = expressions
             .iter()
-            .filter_map(|own| translate(own))
+            .filter_map(|expression| translate(expression))
             .collect();
         let automaton = (!valid.is_empty()).then(|| Automaton::new(&valid));
-        Self(automaton.flatten().map_or(State::Failed, State::Looking))
+        automaton.flatten().map_or(Self::Failed, Self::Looking)
     }
 
     pub(super) fn feed(&mut self, text: &str) {
-        let State::Looking(automaton) = &mut self.0 else {
+        let Self::Looking(automaton) = self else {
             return;
         };
         let Automaton { dfa, cache, state } = &mut **automaton;
         for byte in text.bytes() {
             *state = dfa.next_state(cache, *state, byte).expect(NEVER_GIVES_UP);
             if state.is_match() {
-                return self.0 = State::Found;
+                *self = Self::Found;
+                return;
             } else if state.is_dead() {
-                return self.0 = State::Failed;
+                *self = Self::Failed;
+                return;
             }
         }
     }
 
     /// Whether it would match if the output ended here.
     pub(super) fn matches(&mut self) -> bool {
-        match &mut self.0 {
-            State::Looking(automaton) => {
+        match self {
+            Self::Looking(automaton) => {
                 let Automaton { dfa, cache, state } = &mut **automaton;
                 // The step may clear the cache, and so forget the state that it left.
                 let end = dfa.next_eoi_state(&mut cache.clone(), *state);
                 end.expect(NEVER_GIVES_UP).is_match()
             }
-            State::Found => true,
-            State::Failed => false,
+            Self::Found => true,
+            Self::Failed => false,
         }
     }
 }
@@ -96,14 +98,7 @@ pub(super) fn is_valid(expression: &str) -> bool {
 
 /// An expression that matches just this text.
 pub(super) fn exactly(text: &str) -> String {
-    let mut expression = String::from("^");
-    for letter in text.chars() {
-        if "^$.[]*+?|()\\".contains(letter) {
-            expression.push('\\');
-        }
-        expression.push(letter);
-    }
-    expression + "$"
+    format!("^{}$", escaped(text, r"^$.[]*+?|()\"))
 }
 
 /// The same expression in the syntax of `regex_automata`.
@@ -148,4 +143,24 @@ fn translate_class(rest: &mut &[u8], pattern: &mut String) -> Option<()> {
 
 fn push_plain(byte: u8, pattern: &mut String) {
     _ = write!(pattern, "\\x{byte:02x}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finds(expression: &str, pieces: &[&str]) -> bool {
+        let mut search = Search::new(&[expression.into()]);
+        pieces.iter().for_each(|piece| search.feed(piece));
+        search.matches()
+    }
+
+    #[test]
+    fn expressions_mean_what_they_do_to_cmake() {
+        assert!(finds("^a.b$", &["a\n", "b"]));
+        assert!(!finds("^b", &["a\n", "b"]));
+        assert!(finds(r"\d", &["d"]) && !finds(r"\d", &["1"]));
+        assert!(!is_valid(".*?"));
+        assert_eq!(exactly(r"a.b\c"), r"^a\.b\\c$");
+    }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use model::error::{Error, Result};
-use model::names::{Named, SuiteId, program_name};
-use runner::framework::{Lister, Test};
+use model::names::{Named, SuiteId};
+use runner::framework::{ListedProgram, Lister, Test};
 use runner::process::Invocation;
 
 use super::catalog::{Cases, Catalog, Unlisted};
@@ -85,10 +85,10 @@ impl<'a> Withholding<'a, '_> {
         &mut self,
         member: &Member,
         cases: &Cases,
-        (suite, tests): (&SuiteId, &[Test]),
+        listed: &ListedProgram,
     ) -> Result<()> {
-        let runnable = tests.iter().filter(|test| test.ignored.is_none());
-        let (withheld, kept) = self.divide(suite, runnable.cloned().collect());
+        let runnable = listed.tests.iter().filter(|test| test.ignored.is_none());
+        let (withheld, kept) = self.divide(listed.suite(), runnable.cloned().collect());
         let is_checked = |test: &Test| self.lister.withholds(&cases.suite, test.name.name());
         if kept.is_empty() || withheld.iter().all(is_checked) {
             return Ok(());
@@ -142,9 +142,7 @@ impl<'a> Withholding<'a, '_> {
 
     /// Whether some skip of this machine could be meant for a case of the program.
     fn may_have_a_skip(&self, member: &Member, program: &TestProgram) -> bool {
-        let path = program.invocation.program.to_string_lossy();
-        let mut suite = SuiteId::new(program_name(&path));
-        suite.add_alias(format!("{}/{}", suite.name, member.declared.unique_name()));
+        let mut suite = member.suite_of(program);
         suite.add_alias(&self.project.name);
         !self.lister.skips_in(&suite).is_empty()
     }

@@ -3,14 +3,14 @@
 //! Go is given the recorder as its `-exec`, so no test starts. The flags, folder
 //! and environment are then Go's own, and `go vet` runs as usual.
 
-use runner::framework::flags::Role::{Kept, Refused};
-use runner::framework::flags::Takes::Nothing;
-use runner::framework::flags::{Split, Syntax, at_equals, flag};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use model::error::{Error, Result};
 use model::text::quoted;
+use runner::framework::flags::Role::{Kept, Refused};
+use runner::framework::flags::Takes::Nothing;
+use runner::framework::flags::{Split, Syntax, at_equals, flag};
 use runner::process::Invocation;
 use serde::Deserialize;
 use tempfile::TempDir;
@@ -58,7 +58,7 @@ pub(super) struct GoTest<'a> {
 /// A line of `go test -json`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-struct Line {
+struct JsonRecord {
     action: String,
     package: String,
     output: String,
@@ -196,7 +196,7 @@ impl<'a> GoTest<'a> {
 fn outputs_by_package(json: &str, said: &mut String) -> BTreeMap<String, String> {
     let mut outputs: BTreeMap<String, String> = BTreeMap::new();
     for text in json.lines() {
-        match serde_json::from_str::<Line>(text) {
+        match serde_json::from_str::<JsonRecord>(text) {
             Ok(line) if line.action == "output" => {
                 *outputs.entry(line.package).or_default() += &line.output;
             }

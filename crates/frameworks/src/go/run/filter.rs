@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::running::filter::escaped;
+
 /// One regular expression for each level. There is at least one.
 pub(super) type Alternative = Vec<String>;
 
@@ -51,14 +53,7 @@ pub(super) fn join_skips(mut alternatives: Vec<Alternative>) -> String {
 }
 
 pub(super) fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if r"\.+*?()|[]{}^$".contains(letter) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
-    }
-    escaped
+    escaped(text, r"\.+*?()|[]{}^$")
 }
 
 /// A level that matches just these.
@@ -74,12 +69,12 @@ pub(super) fn exactly(names: &[&str]) -> Vec<Alternative> {
     let mut by_parent: BTreeMap<Vec<&str>, Vec<&str>> = BTreeMap::new();
     for name in names {
         let mut levels: Vec<&str> = name.split('/').collect();
-        let own = levels.pop().unwrap_or_default();
-        by_parent.entry(levels).or_default().push(own);
+        let last = levels.pop().unwrap_or_default();
+        by_parent.entry(levels).or_default().push(last);
     }
-    let alternative = |(parents, own): (Vec<&str>, Vec<&str>)| {
+    let alternative = |(parents, last): (Vec<&str>, Vec<&str>)| {
         let parents = parents.into_iter().map(|level| one_of([level]));
-        parents.chain([one_of(own)]).collect()
+        parents.chain([one_of(last)]).collect()
     };
     by_parent.into_iter().map(alternative).collect()
 }

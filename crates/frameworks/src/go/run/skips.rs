@@ -13,12 +13,12 @@ use super::filter::{self, Alternative};
 
 /// How deep below a top-level test a pattern such as `*oversize*` is followed.
 const MOST_LEVELS: usize = 4;
-/// Each star before the end multiplies the ways to cross those levels.
+/// Each star before the end multiplies the patterns that `spread` gives.
 const MOST_INNER_STARS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Withheld {
-    /// The patterns that name subtests of a known test, each after that test.
+    /// Patterns for subtests, with their top-level test: `("TestCopy", "TestCopy/large*")`.
     pub subtests: Vec<(String, String)>,
     /// For `-test.skip`.
     pub skips: Vec<Alternative>,
@@ -62,24 +62,25 @@ pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Re
     }
     withheld.subtests.sort();
     withheld.subtests.dedup();
-    match refused.is_empty() {
-        true => Ok(withheld),
-        false => Err(lister.manifest.error(refused)),
+    if !refused.is_empty() {
+        return Err(lister.manifest.error(refused));
     }
+    Ok(withheld)
 }
 
-/// Each way in which the stars of a pattern can cross up to `most` slashes.
+/// Writes out up to `most` slashes that a pattern's stars may match. With one,
+/// `*big` gives `*big` and `*/*big`.
 fn spread(pattern: &str, most: usize) -> Vec<String> {
     let Some((before, after)) = pattern.split_once('*') else {
         return vec![pattern.to_owned()];
     };
-    let mut ways = Vec::new();
+    let mut patterns = Vec::new();
     for slashes in 0..=most {
         let star = "*/".repeat(slashes) + "*";
         let rests = spread(after, most - slashes);
-        ways.extend(rests.iter().map(|rest| format!("{before}{star}{rest}")));
+        patterns.extend(rests.iter().map(|rest| format!("{before}{star}{rest}")));
     }
-    ways
+    patterns
 }
 
 /// The expression for a pattern whose stars stay within their levels. Go tells
@@ -100,4 +101,15 @@ fn spans_levels(pattern: &At<Pattern>) -> Finding {
     let help = "write each subtest's name from its top-level test on, with a `*` only at the end; \
                 or skip the whole top-level test. If it is not meant for Go, add its `suite`";
     Finding::error(&pattern.span, message).help(help)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_is_spread_over_levels_and_then_stays_within_one() {
+        assert_eq!(spread("*big", 2), ["*big", "*/*big", "*/*/*big"]);
+        assert_eq!(levels("A/x.y*"), ["^A(#[0-9]+)?$", r"^x\.y.*(#[0-9]+)?$"]);
+    }
 }

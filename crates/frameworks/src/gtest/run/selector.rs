@@ -7,9 +7,9 @@ use runner::process::Invocation;
 
 use super::flags::{self, SPECIAL};
 
-pub(super) struct CommandLine;
+pub(super) struct GtestSelector;
 
-impl Selector for CommandLine {
+impl Selector for GtestSelector {
     fn one_case(&self, arguments: &[OsString]) -> Option<(String, Vec<OsString>)> {
         let arguments = flags::SYNTAX.parse(arguments);
         let filter = arguments
@@ -25,7 +25,7 @@ impl Selector for CommandLine {
     fn narrow(&self, invocation: &mut Invocation, _kept: &[&str], withheld: &[&str]) {
         let given = flags::get(invocation, "filter").unwrap_or("*".into());
         let joint = if given.contains('-') { ':' } else { '-' };
-        let withheld = flags::filter_for_all(withheld);
+        let withheld = flags::filter_for(withheld);
         flags::set(invocation, "filter", &format!("{given}{joint}{withheld}"));
     }
 

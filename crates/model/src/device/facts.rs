@@ -145,7 +145,7 @@ pub struct Version {
 }
 
 impl Version {
-    pub const MAX_MINOR: u32 = 99;
+    pub(crate) const MAX_MINOR: u32 = 99;
 
     pub const fn new(major: u32, minor: u32) -> Self {
         Self { major, minor }

@@ -54,7 +54,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// As many as a set of cards has bits.
+    /// The runner keeps a set of cards in the bits of a `u64`.
     pub const MAX_DEVICES: usize = 64;
 
     pub fn is_simulated(&self) -> bool {

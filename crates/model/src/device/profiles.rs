@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use Fact::{Assumed, Seen};
+use Sourced::{Assumed, Seen};
 
 use super::facts::{Attribute, Device, MemoryModel, Version};
 use super::machine::{Host, Machine, Origin, Os};
@@ -13,7 +13,7 @@ const GIB: u64 = 1 << 30;
 
 /// A value, and how we know it.
 #[derive(Clone, Copy)]
-enum Fact<T> {
+enum Sourced<T> {
     /// A public attribute dump shows it.
     Seen(T),
     /// It is only documented, or follows from similar devices.
@@ -26,7 +26,7 @@ struct Profile {
     /// What the driver calls it.
     name: &'static str,
     compute: Version,
-    memory_bytes: Fact<u64>,
+    memory_bytes: Sourced<u64>,
     attributes: Attributes,
     os: Os,
     arch: &'static str,
@@ -40,15 +40,15 @@ struct Profile {
 
 /// One field for each [`Attribute`].
 struct Attributes {
-    integrated: Fact<bool>,
-    managed_memory: Fact<bool>,
-    concurrent_managed_access: Fact<bool>,
-    pageable_memory_access: Fact<bool>,
-    host_page_tables: Fact<bool>,
-    direct_managed_access: Fact<bool>,
-    host_native_atomics: Fact<bool>,
-    memory_pools: Fact<bool>,
-    read_only_host_register: Fact<bool>,
+    integrated: Sourced<bool>,
+    managed_memory: Sourced<bool>,
+    concurrent_managed_access: Sourced<bool>,
+    pageable_memory_access: Sourced<bool>,
+    host_page_tables: Sourced<bool>,
+    direct_managed_access: Sourced<bool>,
+    host_native_atomics: Sourced<bool>,
+    memory_pools: Sourced<bool>,
+    read_only_host_register: Sourced<bool>,
 }
 
 /// What a PCIe card under Linux is documented to have, without HMM.
@@ -240,7 +240,7 @@ pub fn find(key: &str) -> Option<Machine> {
         .map(Profile::machine)
 }
 
-impl<T> Fact<T> {
+impl<T> Sourced<T> {
     fn value(self) -> T {
         let (Seen(value) | Assumed(value)) = self;
         value
@@ -248,7 +248,7 @@ impl<T> Fact<T> {
 }
 
 impl Attributes {
-    fn get(&self, attribute: Attribute) -> Fact<bool> {
+    fn get(&self, attribute: Attribute) -> Sourced<bool> {
         match attribute {
             Attribute::Integrated => self.integrated,
             Attribute::ManagedMemory => self.managed_memory,

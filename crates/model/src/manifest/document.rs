@@ -101,7 +101,10 @@ impl Document {
 /// Checks that a label is among those declared, in any letter case.
 pub(super) fn check_label(declared: &[String], label: &str) -> Result<(), String> {
     let declared = declared.iter().map(String::as_str);
-    if declared.clone().any(|own| own.eq_ignore_ascii_case(label)) {
+    if declared
+        .clone()
+        .any(|known| known.eq_ignore_ascii_case(label))
+    {
         return Ok(());
     }
     Err(text::unknown("label", label, declared))
@@ -117,7 +120,7 @@ fn later_version(root: &DeTable) -> Option<Finding> {
     (version > VERSION).then(|| Finding::error(&value.span(), message))
 }
 
-/// The first syntax error of each line. Those that follow it are mostly its echo.
+/// The first syntax error of each line. Later ones mostly follow from it.
 fn syntax_errors(source: &Source, broken: &[toml::de::Error]) -> Vec<Finding> {
     let mut errors: Vec<_> = broken
         .iter()

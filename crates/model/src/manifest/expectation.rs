@@ -19,7 +19,7 @@ crate::typed_index! {
 #[derive(Clone, Copy, Debug)]
 pub struct Match<'m> {
     pub index: EntryId,
-    /// The pattern's place in the entry's `test`.
+    /// The pattern's index in the entry's `test`.
     pub(super) pattern_index: usize,
     pub entry: &'m Entry,
     pub pattern: &'m At<Pattern>,

@@ -3,7 +3,7 @@
 //! Thousands of entries may share a test's name and differ only in `suite`, so
 //! a lookup for one suite must not read the others.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::entry::Entry;
 use super::pattern::Pattern;
@@ -13,33 +13,35 @@ use crate::names::Named;
 /// One of the `test` patterns of an `[[expect]]` or a `[[needs]]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct PatternId {
-    /// The table's place among those of its kind.
+    /// The table's index among those of its kind.
     pub table: usize,
-    /// The pattern's place in that table's `test`.
+    /// The pattern's index in that table's `test`.
     pub pattern: usize,
 }
 
-/// The number of a distinct `suite` pattern.
-type SuitePattern = usize;
+crate::typed_index! {
+    /// Numbers the distinct `suite` patterns.
+    struct SuitePatternId;
+}
 
 /// The uses of one test pattern, by their entry's `suite`.
-type BySuite = HashMap<Option<SuitePattern>, Vec<PatternId>>;
+type BySuite = HashMap<Option<SuitePatternId>, Vec<PatternId>>;
 
 #[derive(Debug)]
 pub(super) struct EntryIndex {
     tests: PatternSet<BySuite>,
-    suites: SuiteSet<SuitePattern>,
+    suites: SuiteSet<SuitePatternId>,
     /// For each entry, its `suite`.
-    suite_of_entry: Vec<Option<SuitePattern>>,
+    suite_of_entry: Vec<Option<SuitePatternId>>,
 }
 
 impl EntryIndex {
     pub(super) fn new(entries: &[Entry]) -> Self {
-        let mut suites: HashMap<&Pattern, SuitePattern> = HashMap::new();
+        let mut suites: HashMap<&Pattern, SuitePatternId> = HashMap::new();
         let mut tests: HashMap<&Pattern, BySuite> = HashMap::new();
         let mut suite_of_entry = Vec::new();
         for (table, entry) in entries.iter().enumerate() {
-            let next = suites.len();
+            let next = SuitePatternId(suites.len());
             let suite = entry.suite.as_deref();
             let suite = suite.map(|suite| *suites.entry(suite).or_insert(next));
             suite_of_entry.push(suite);
@@ -84,9 +86,9 @@ impl EntryIndex {
         found
     }
 
-    /// The places of the entries that concern any of the suites.
+    /// The indexes of the entries that concern any of the suites.
     pub(super) fn entries_of(&self, suites: &[impl Named]) -> Vec<usize> {
-        let keys: std::collections::HashSet<_> = suites
+        let keys: HashSet<_> = suites
             .iter()
             .flat_map(|suite| self.keys_of(suite))
             .collect();
@@ -96,7 +98,7 @@ impl EntryIndex {
     }
 
     /// The values of `suite` with which an entry concerns this suite.
-    fn keys_of(&self, suite: &(impl Named + ?Sized)) -> Vec<Option<SuitePattern>> {
+    fn keys_of(&self, suite: &(impl Named + ?Sized)) -> Vec<Option<SuitePatternId>> {
         let named = self.suites.matching(suite).into_iter().map(Some);
         named.chain([None]).collect()
     }

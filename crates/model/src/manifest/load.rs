@@ -42,12 +42,12 @@ impl Manifest {
         }
         let here = std::env::current_dir()
             .map_err(|why| Error::Input(format!("the working directory: {why}")))?;
-        let mut way_up = PathBuf::new();
+        let mut relative = PathBuf::new();
         for folder in here.ancestors() {
             if folder.join(FILE_NAME).exists() {
-                return Ok(way_up.join(FILE_NAME));
+                return Ok(relative.join(FILE_NAME));
             }
-            way_up.push("..");
+            relative.push("..");
         }
         Err(Error::Input(format!(
             "no {FILE_NAME} in {} or above it.\n\
@@ -68,8 +68,8 @@ impl Manifest {
         let document = Document::parse(&source)
             .map_err(|errors| Error::Manifest(Findings::new(&source, errors)))?;
         let labels = document.declared_labels();
-        let entries = without_places(document.expect);
-        let needs = without_places(document.needs);
+        let entries = without_spans(document.expect);
+        let needs = without_spans(document.needs);
         Ok(Self {
             entry_index: EntryIndex::new(&entries),
             need_index: PatternSet::new(need_patterns(&needs).map(|(at, id)| (&at.value, id))),
@@ -106,10 +106,10 @@ impl Manifest {
         self.source.line(entry.extent.start)
     }
 
-    /// The entry's place and its reason: `expectations.toml:12: No pools here.`
+    /// The entry's location and its reason: `expectations.toml:12: No pools here.`
     pub fn cite(&self, entry: &Entry) -> String {
-        let place = self.source.place(entry.extent.start);
-        format!("{place}: {}", entry.reason.0)
+        let location = self.source.place(entry.extent.start);
+        format!("{location}: {}", entry.reason.0)
     }
 
     /// Checks that a run's labels are all declared.
@@ -176,7 +176,7 @@ pub(super) fn need_patterns(needs: &[Need]) -> impl Iterator<Item = (&At<Pattern
     })
 }
 
-fn without_places<T>(list: Option<At<Vec<At<T>>>>) -> Vec<T> {
+fn without_spans<T>(list: Option<At<Vec<At<T>>>>) -> Vec<T> {
     let items = list.into_iter().flat_map(|list| list.value);
     items.map(|item| item.value).collect()
 }

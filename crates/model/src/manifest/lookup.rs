@@ -73,7 +73,8 @@ impl Manifest {
         self.unmatched_beside(suites, matches)
     }
 
-    /// The same, given the matches of those tests. It takes no more of them than it needs.
+    /// As [`Self::unmatched`], given the tests' matches. It stops reading them
+    /// once every pattern has matched.
     pub fn unmatched_beside<'m>(
         &'m self,
         suites: &[impl Named],
@@ -163,10 +164,10 @@ impl Manifest {
             if passed < least && !partial.iter().any(is_named) {
                 let tests = text::count(passed, "test");
                 let package = package.map_or(String::new(), |name| format!("{name}/"));
-                let place = self.source.place(span.start);
+                let location = self.source.place(span.start);
                 let found = format!("{tests} of `{package}{value}` passed");
                 shortfalls.push(format!(
-                    "{found}, and min-passed asks for {least} ({place})"
+                    "{found}, and min-passed asks for {least} ({location})"
                 ));
             }
         }

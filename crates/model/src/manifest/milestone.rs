@@ -84,7 +84,7 @@ impl Deadline {
     /// Whether the milestone being cut has reached it, or its date has passed.
     pub fn is_due(&self, cut: Option<&Milestone>, today: Date) -> bool {
         match self {
-            Self::Milestone(own) => cut.is_some_and(|cut| own.numbers <= cut.numbers),
+            Self::Milestone(due) => cut.is_some_and(|cut| due.numbers <= cut.numbers),
             Self::Date(date) => *date < today,
         }
     }
@@ -92,7 +92,7 @@ impl Deadline {
     /// Whether it is a year beside a version, as `2027.03` is beside `0.68`. It
     /// would never come due.
     pub fn is_a_year_beside(&self, cut: &Milestone) -> bool {
-        let is_year = matches!(self, Self::Milestone(own) if own.begins_with_a_year());
+        let is_year = matches!(self, Self::Milestone(due) if due.begins_with_a_year());
         is_year && !cut.begins_with_a_year()
     }
 

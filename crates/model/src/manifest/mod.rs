@@ -3,7 +3,7 @@
 //!
 //! Reading goes from the small parts to the whole:
 //!
-//! - `value` and `table` read TOML into checked types that keep their places.
+//! - `value` and `table` read TOML into checked types that keep their spans.
 //! - `pattern`, `units`, `range`, `outcomes`, `milestone` and `issue` are such
 //!   types.
 //! - `entry` with `when`, `needs` and `settings` are the manifest's tables.

@@ -79,18 +79,18 @@ impl Pattern {
 
     /// Whether it matches only after the start of a device's name, as `GB10`
     /// does in `NVIDIA GB10`.
-    pub fn is_inside_device(&self, name: &str) -> bool {
+    pub(super) fn is_inside_device(&self, name: &str) -> bool {
         let at_start = Self(format!("{self}*"));
         let at_later_word = Self(format!("* {self}*"));
         at_later_word.matches_device(name) && !at_start.matches_device(name)
     }
 
-    /// Of two patterns that match one test, whether this one says less widely
-    /// which tests it means.
+    /// Of two patterns that match one test, whether this is the more specific,
+    /// as `alloc::big_*` is beside `alloc::*`.
     ///
     /// That is so if `other` matches every name that this does, and more. An
     /// exact name is narrower than any wildcard, even in another spelling.
-    pub fn is_narrower_than(&self, other: &Self) -> bool {
+    pub(super) fn is_narrower_than(&self, other: &Self) -> bool {
         if other.is_exact() {
             return false;
         }
@@ -118,7 +118,7 @@ pub(super) fn keep_narrowest<'p, T>(items: &mut Vec<T>, pattern_of: impl Fn(&T) 
     // Many items may share a pattern, so only distinct ones are compared.
     let distinct: HashSet<&Pattern> = items.iter().map(&pattern_of).collect();
     let mut narrowest = distinct.clone();
-    narrowest.retain(|own| !distinct.iter().any(|other| other.is_narrower_than(own)));
+    narrowest.retain(|wide| !distinct.iter().any(|other| other.is_narrower_than(wide)));
     items.retain(|item| narrowest.contains(pattern_of(item)));
 }
 
@@ -133,7 +133,7 @@ fn matches(pattern: &str, name: &str) -> bool {
     let Some(mut unmatched) = inner else {
         return false;
     };
-    // Taking each piece at its first place leaves the most room for the rest,
+    // Taking each piece at its first occurrence leaves the most room for the rest,
     // so nothing backtracks.
     for piece in middle.split_terminator('*') {
         match unmatched.split_once(piece) {

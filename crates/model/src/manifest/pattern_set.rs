@@ -9,30 +9,34 @@ use aho_corasick::AhoCorasick;
 use super::pattern::{Pattern, fold_suite};
 use crate::names::Named;
 
+crate::typed_index! {
+    /// An index of `PatternSet::groups`.
+    struct GroupId;
+}
+
 /// Values that are filed under patterns.
 ///
 /// An exact name is looked up by its hash. A pattern with a wildcard is found
 /// by its rarest literal piece, and then [`Pattern::matches`] decides.
 #[derive(Debug)]
 pub struct PatternSet<T> {
-    /// Each distinct pattern, with its values. The other fields hold places in
-    /// this list.
+    /// Each distinct pattern, with its values.
     groups: Vec<(Pattern, Vec<T>)>,
-    exact: HashMap<String, usize>,
+    exact: HashMap<String, GroupId>,
     pieces: AhoCorasick,
-    groups_of_piece: Vec<Vec<usize>>,
+    groups_of_piece: Vec<Vec<GroupId>>,
     /// The group of `*`, which has no literal piece.
-    everything: Option<usize>,
+    everything: Option<GroupId>,
 }
 
 impl<T> PatternSet<T> {
     pub fn new<'p>(items: impl IntoIterator<Item = (&'p Pattern, T)>) -> Self {
         let mut groups: Vec<(Pattern, Vec<T>)> = Vec::new();
-        let mut places = HashMap::new();
+        let mut ids = HashMap::new();
         for (pattern, value) in items {
-            let group = *places.entry(pattern).or_insert_with(|| {
+            let group = *ids.entry(pattern).or_insert_with(|| {
                 groups.push((pattern.clone(), Vec::new()));
-                groups.len() - 1
+                GroupId(groups.len() - 1)
             });
             groups[group].1.push(value);
         }
@@ -40,7 +44,7 @@ impl<T> PatternSet<T> {
         let mut exact = HashMap::new();
         let mut wildcards = Vec::new();
         let mut everything = None;
-        for (group, (pattern, _)) in groups.iter().enumerate() {
+        for (group, (pattern, _)) in GroupId::enumerate(&groups) {
             if pattern.is_exact() {
                 exact.insert(pattern.to_string(), group);
             } else if pattern.is_everything() {
@@ -72,7 +76,7 @@ impl<T> PatternSet<T> {
         found.into_iter().flat_map(|group| &self.groups[group].1)
     }
 
-    fn groups_matching(&self, name: &(impl Named + ?Sized)) -> Vec<usize> {
+    fn groups_matching(&self, name: &(impl Named + ?Sized)) -> Vec<GroupId> {
         if self.groups.is_empty() {
             return Vec::new();
         }
@@ -86,8 +90,8 @@ impl<T> PatternSet<T> {
         found
     }
 
-    fn wildcards_matching(&self, name: &str) -> Vec<usize> {
-        let mut groups: Vec<usize> = Vec::new();
+    fn wildcards_matching(&self, name: &str) -> Vec<GroupId> {
+        let mut groups: Vec<GroupId> = Vec::new();
         if !self.groups_of_piece.is_empty() {
             for hit in self.pieces.find_overlapping_iter(name) {
                 groups.extend(&self.groups_of_piece[hit.pattern()]);
@@ -101,7 +105,7 @@ impl<T> PatternSet<T> {
 }
 
 /// Files each pattern's group under the literal piece that the fewest share.
-fn by_rarest_piece<'p>(wildcards: &[(&'p Pattern, usize)]) -> HashMap<&'p str, Vec<usize>> {
+fn by_rarest_piece<'p>(wildcards: &[(&'p Pattern, GroupId)]) -> HashMap<&'p str, Vec<GroupId>> {
     fn pieces(pattern: &Pattern) -> impl Iterator<Item = &str> {
         let pieces = pattern.as_str().split('*');
         pieces.filter(|piece| !piece.is_empty())
@@ -111,7 +115,7 @@ fn by_rarest_piece<'p>(wildcards: &[(&'p Pattern, usize)]) -> HashMap<&'p str, V
     for piece in wildcards.iter().flat_map(|(pattern, _)| pieces(pattern)) {
         *uses.entry(piece).or_default() += 1;
     }
-    let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut groups: HashMap<&str, Vec<GroupId>> = HashMap::new();
     for (pattern, group) in wildcards {
         let rarity = |piece: &&str| (uses[piece], Reverse(piece.len()));
         if let Some(rarest) = pieces(pattern).min_by_key(rarity) {
@@ -175,7 +179,7 @@ mod tests {
             let patterns = patterns(&texts);
             let test = TestName { aliases, ..TestName::new(name) };
             let wanted: Vec<usize> = (0..patterns.len())
-                .filter(|place| test.spellings().any(|name| patterns[*place].matches(name)))
+                .filter(|index| test.spellings().any(|name| patterns[*index].matches(name)))
                 .collect();
 
             let set = PatternSet::new(patterns.iter().zip(0..));
@@ -191,7 +195,7 @@ mod tests {
         ) {
             let patterns = patterns(&texts);
             let wanted: Vec<usize> = (0..patterns.len())
-                .filter(|place| patterns[*place].matches_suite(suite.as_str()))
+                .filter(|index| patterns[*index].matches_suite(suite.as_str()))
                 .collect();
             let set = SuiteSet::new(patterns.iter().zip(0..));
             prop_assert_eq!(set.matching(suite.as_str()), wanted);

@@ -8,8 +8,8 @@ use super::value::{FromToml, Parse, Toml, checked, wrong_type};
 use crate::device::Version;
 use crate::finding::Finding;
 
-/// The values that meet some comparisons. Both ends are included, and are wide
-/// enough for `< 0`.
+/// The values that meet some comparisons. Both ends are included. They are
+/// signed, since `< 0` makes `max` -1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bounds {
     min: i128,
@@ -22,15 +22,15 @@ impl Bounds {
         max: u64::MAX as i128,
     };
 
-    pub(crate) fn contains(self, value: u64) -> bool {
+    pub(super) fn contains(self, value: u64) -> bool {
         (self.min..=self.max).contains(&value.into())
     }
 
-    pub(crate) fn is_empty(self) -> bool {
+    pub(super) fn is_empty(self) -> bool {
         self.min > self.max
     }
 
-    pub(crate) fn is_only_zero(self) -> bool {
+    pub(super) fn is_only_zero(self) -> bool {
         self.max == 0
     }
 
@@ -152,5 +152,32 @@ impl<T: Measure> FromToml for Range<T> {
 
     fn schema() -> serde_json::Value {
         serde_json::json!({"type": ["string", "integer"]})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_with_no_minor_stands_for_all_of_its_minors() {
+        for (range, version, wanted) in [
+            ("= 12", Version::new(12, 9), true),
+            ("> 12", Version::new(12, 9), false),
+            ("> 12.0", Version::new(12, 9), true),
+            (">= 12.4, < 13", Version::new(12, 10), true),
+            (">= 12.4, < 13", Version::new(13, 0), false),
+        ] {
+            let bounds = Range::<Version>::parse(range).unwrap().bounds;
+            assert_eq!(bounds.contains(version.number()), wanted, "{range}");
+        }
+    }
+
+    #[test]
+    fn other_operators_and_decimal_page_sizes_are_refused() {
+        for range in ["!= 1", "~1", "=> 1", "1,"] {
+            assert!(Range::<u32>::parse(range).is_err(), "{range}");
+        }
+        assert!(Range::<PageSize>::parse("64KB").is_err());
     }
 }

@@ -52,7 +52,7 @@ impl<'m> Resolvers<'m> {
     }
 }
 
-/// Which entries have a `when` that holds, or none.
+/// Which entries' `when` holds. An entry with no `when` always applies.
 enum Holding {
     /// On a known device: the answer for each entry.
     Known(Vec<bool>),
@@ -106,9 +106,9 @@ impl Rank {
     }
 }
 
-/// What is the same for patterns that are equally narrow. The exact spellings
-/// of one test all are.
-fn breadth<'m>(found: &Match<'m>) -> Option<&'m Pattern> {
+/// The match's pattern, unless it is an exact name. Matches are equally narrow
+/// if this is equal, so two exact spellings of one test tie.
+fn wildcard<'m>(found: &Match<'m>) -> Option<&'m Pattern> {
     Some(&found.pattern.value).filter(|pattern| !pattern.is_exact())
 }
 
@@ -164,7 +164,7 @@ impl Manifest {
 }
 
 impl<'m> Resolver<'m> {
-    /// What the entry at this place expects here, if it applies.
+    /// What the entry with this index expects here, if it applies.
     fn outcomes_of(&self, index: EntryId) -> Option<Outcomes> {
         let entry = &self.manifest.entries[index];
         let outcomes = entry.on(self.model)?;
@@ -183,17 +183,17 @@ impl<'m> Resolver<'m> {
         self.outcomes_of(found.index)
     }
 
-    /// Whether the entry at this place is for this model, and its `when` holds.
+    /// Whether the entry with this index is for this model, and its `when` holds.
     pub fn applies(&self, entry: EntryId) -> bool {
         self.outcomes_of(entry).is_some()
     }
 
     /// Whether the match's entry applies here, and concerns the suite.
-    pub fn applies_to(&self, found: &Match, suite: &(impl Named + ?Sized)) -> bool {
+    pub(super) fn applies_to(&self, found: &Match, suite: &(impl Named + ?Sized)) -> bool {
         self.applies(found.index) && found.entry.in_suite(suite)
     }
 
-    /// Whether the entry at this place says `skip` here.
+    /// Whether the entry with this index says `skip` here.
     pub fn withholds_by(&self, entry: EntryId) -> bool {
         let outcomes = self.outcomes_of(entry);
         outcomes.is_some_and(|outcomes| outcomes.has(Outcome::Skip))
@@ -247,10 +247,10 @@ impl<'m> Resolver<'m> {
         let mut highest = HashMap::new();
         for found in &left {
             let rank = self.rank(found.entry, suite);
-            let so_far = highest.entry(breadth(found)).or_insert(rank);
+            let so_far = highest.entry(wildcard(found)).or_insert(rank);
             *so_far = rank.max(*so_far);
         }
-        left.retain(|found| self.rank(found.entry, suite) == highest[&breadth(found)]);
+        left.retain(|found| self.rank(found.entry, suite) == highest[&wildcard(found)]);
         left
     }
 
@@ -266,7 +266,7 @@ impl<'m> Resolver<'m> {
         if skips != self.withholds_by(loser.index) {
             return skips.then_some(Rule::Skip);
         }
-        if breadth(winner) != breadth(loser) {
+        if wildcard(winner) != wildcard(loser) {
             let is_narrower = winner.pattern.is_narrower_than(loser.pattern);
             return is_narrower.then_some(Rule::NarrowerPattern);
         }
@@ -294,12 +294,12 @@ impl<'m> Resolver<'m> {
 
     fn conflict(&self, one: &Match, other: &Match, test: &str) -> Finding {
         let [first, second] = [one, other].map(|found| self.manifest.line(found.entry));
-        let place = match self.model {
+        let device = match self.model {
             Some(model) => format!("on {model} memory"),
             None => "with no device".into(),
         };
         let message =
-            format!("the entries at lines {first} and {second} disagree about `{test}` {place}");
+            format!("the entries at lines {first} and {second} disagree about `{test}` {device}");
         let help = "neither is narrower than the other; \
                     make them agree, or add an entry for that very test";
         Finding::error(&one.pattern.span, message)

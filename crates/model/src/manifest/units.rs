@@ -101,3 +101,26 @@ impl std::fmt::Display for MemoryLimit {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_memory_limit_is_a_share_a_size_or_off() {
+        for (text, budget) in [("75 %", Some(750)), ("2KiB", Some(2048)), ("OFF", None)] {
+            assert_eq!(MemoryLimit::parse(text).unwrap().bytes(1000), budget);
+        }
+        for text in ["0%", "101%", "NaN%", "64"] {
+            assert!(MemoryLimit::parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_limit_has_a_unit_and_is_neither_zero_nor_endless() {
+        assert_eq!(TimeLimit::parse("5M").unwrap().0.as_secs(), 300);
+        for text in ["90", "0s", "2years"] {
+            assert!(TimeLimit::parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! Reads TOML values into checked types, keeping their places and going on
+//! Reads TOML values into checked types, keeping their spans and going on
 //! after errors.
 //!
 //! serde would stop at the first error. Each type here also describes itself
@@ -13,7 +13,7 @@ use crate::text::Word;
 
 pub(crate) type Toml<'a> = Spanned<DeValue<'a>>;
 
-/// A value and its place in the text.
+/// A value and its span in the text.
 #[derive(Clone, Debug)]
 pub struct At<T> {
     pub value: T,
@@ -37,7 +37,7 @@ pub(crate) trait FromToml: Sized {
     fn schema() -> Value;
 }
 
-/// Reads a value, and keeps its place.
+/// Reads a value, and keeps its span.
 pub(super) fn read_at<T: FromToml>(toml: &Toml, errors: &mut Vec<Finding>) -> Option<At<T>> {
     Some(At {
         value: T::read(toml, errors)?,
@@ -186,7 +186,7 @@ impl<T: FromToml> FromToml for Vec<At<T>> {
 pub struct OneOrMore<T>(pub Vec<At<T>>);
 
 impl<T> OneOrMore<T> {
-    /// The values with their places.
+    /// The values with their spans.
     pub fn iter(&self) -> std::slice::Iter<'_, At<T>> {
         self.0.iter()
     }

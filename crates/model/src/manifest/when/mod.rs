@@ -38,6 +38,11 @@ impl Clause {
             _ => Vec::new(),
         }
     }
+
+    /// Whether its comparisons exclude each other, as `"> 2, < 1"` do.
+    fn is_unmeetable(&self) -> bool {
+        matches!(self.condition, Condition::Within(bounds) if bounds.is_empty())
+    }
 }
 
 /// All that a `when` asks for, to compare it with another. The default is that
@@ -92,15 +97,18 @@ impl When {
     }
 
     pub fn label(&self) -> Option<At<&String>> {
-        self.clauses
-            .iter()
-            .find_map(|clause| match &clause.condition {
-                Condition::Label(value) => Some(At {
-                    value,
-                    span: clause.span.clone(),
-                }),
-                _ => None,
-            })
+        let Clause {
+            condition: Condition::Label(value),
+            span,
+            ..
+        } = self.clause("label")?
+        else {
+            return None;
+        };
+        Some(At {
+            value,
+            span: span.clone(),
+        })
     }
 
     pub fn meaning(&self) -> Meaning {
@@ -161,9 +169,8 @@ impl When {
         let (pageable, tables) = ("pageable-memory-access", "host-page-tables");
         let has_no_gpu =
             matches!(self.condition("gpus"), Some(Condition::Within(gpus)) if gpus.is_only_zero());
-        let is_unmeetable = |clause: &Clause| matches!(clause.condition, Condition::Within(bounds) if bounds.is_empty());
 
-        if self.clauses.iter().any(is_unmeetable) {
+        if self.clauses.iter().any(Clause::is_unmeetable) {
             return Some("no value meets that comparison");
         }
         if asks("managed-memory", false) && asks("concurrent-managed-access", true) {

@@ -72,7 +72,7 @@ pub(super) struct Change {
     pub tests: Option<usize>,
     /// The devices in a few words.
     #[serde(skip)]
-    pub place: String,
+    pub device_summary: String,
 }
 
 impl Change {
@@ -86,7 +86,7 @@ impl Change {
             before: difference.before,
             after: difference.after,
             tests: None,
-            place: String::new(),
+            device_summary: String::new(),
         }
     }
 

@@ -9,20 +9,20 @@ use model::names::{Named, TestName};
 use model::report::read::Report;
 
 use super::change::{Change, Difference, Kind};
-use super::places::{Places, as_written};
+use super::devices::{DeviceId, Devices, as_written};
 use crate::targets::reported;
 use crate::targets::spellings::{self, ANY_OTHER_SUITE};
 
-/// On each side, the entries that have one very pattern.
-type OwnEntries<'m> = [Vec<&'m Entry>; 2];
+/// On each side, the entries that list one and the same pattern.
+type PatternEntries<'m> = [Vec<&'m Entry>; 2];
 
 pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<Change>> {
     let comparison = Comparison {
         sides,
-        places: Places::new(sides)?,
+        devices: Devices::new(sides)?,
         edited: edited_patterns(sides),
     };
-    let mut by_pattern: BTreeMap<&str, OwnEntries> = BTreeMap::new();
+    let mut by_pattern: BTreeMap<&str, PatternEntries> = BTreeMap::new();
     for (side, manifest) in sides.iter().enumerate() {
         for (pattern, entries) in manifest.entries_by_pattern() {
             by_pattern.entry(pattern.as_str()).or_default()[side] = entries;
@@ -31,14 +31,14 @@ pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<C
 
     let mut changes = Vec::new();
     for (pattern, entries) in by_pattern {
-        let mut own = comparison.of_pattern(pattern, &entries);
+        let mut found = comparison.of_pattern(pattern, &entries);
         if !reports.is_empty() {
-            own.iter_mut().for_each(|change| change.tests = Some(0));
+            found.iter_mut().for_each(|change| change.tests = Some(0));
         }
-        if own.is_empty() {
-            own.extend(comparison.of_conditions(pattern, &entries));
+        if found.is_empty() {
+            found.extend(comparison.of_conditions(pattern, &entries));
         }
-        changes.extend(own);
+        changes.extend(found);
     }
     comparison.count_tests(reports, &mut changes);
     Ok(changes)
@@ -46,7 +46,7 @@ pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<C
 
 struct Comparison<'m> {
     sides: [&'m Manifest; 2],
-    places: Places<'m>,
+    devices: Devices<'m>,
     edited: PatternSet<()>,
 }
 
@@ -69,18 +69,18 @@ fn edited_patterns(sides: [&Manifest; 2]) -> PatternSet<()> {
 
 impl<'m> Comparison<'m> {
     /// The changes for a test that is named as the pattern is. A suite is named
-    /// only where it fares otherwise than the rest.
-    fn of_pattern(&self, pattern: &str, entries: &OwnEntries<'m>) -> Vec<Change> {
+    /// only where its changes differ from the other suites'.
+    fn of_pattern(&self, pattern: &str, entries: &PatternEntries<'m>) -> Vec<Change> {
         let test = spellings::test(pattern);
         if self.edited.matching(&test).next().is_none() {
             return Vec::new();
         }
-        let in_the_rest = self.places.differences(&ANY_OTHER_SUITE, &test);
+        let in_the_rest = self.devices.differences(&ANY_OTHER_SUITE, &test);
         let mut changes = Vec::new();
         for suite in self.suites_for(&test, entries) {
-            for (difference, at) in self.places.differences(&spellings::suite(suite), &test) {
-                if suite == ANY_OTHER_SUITE || in_the_rest.get(&difference) != Some(&at) {
-                    changes.push(self.change(suite, pattern, difference, &at));
+            for (difference, ids) in self.devices.differences(&spellings::suite(suite), &test) {
+                if suite == ANY_OTHER_SUITE || in_the_rest.get(&difference) != Some(&ids) {
+                    changes.push(self.change(suite, pattern, difference, &ids));
                 }
             }
         }
@@ -91,11 +91,11 @@ impl<'m> Comparison<'m> {
     ///
     /// If each of them names one suite, those are all. Otherwise they may
     /// override a wider pattern in any suite that has one.
-    fn suites_for(&self, test: &TestName, entries: &OwnEntries<'m>) -> BTreeSet<&'m str> {
-        let own = || entries.iter().flatten().copied();
+    fn suites_for(&self, test: &TestName, entries: &PatternEntries<'m>) -> BTreeSet<&'m str> {
+        let listing = || entries.iter().flatten().copied();
         let names_one = |entry: &Entry| entry.suite.as_ref().is_some_and(|suite| suite.is_exact());
-        if own().all(names_one) {
-            return spellings::suites_of(own());
+        if listing().all(names_one) {
+            return spellings::suites_of(listing());
         }
         let matches = self.sides.iter().flat_map(|side| side.matching(test));
         spellings::suites_of(matches.map(|found| found.entry))
@@ -103,22 +103,28 @@ impl<'m> Comparison<'m> {
 
     /// The change in a pattern's conditions. They may widen, and still hold on
     /// the same known devices.
-    fn of_conditions(&self, pattern: &str, entries: &OwnEntries) -> Option<Change> {
+    fn of_conditions(&self, pattern: &str, entries: &PatternEntries) -> Option<Change> {
         let [before, after] = [0, 1].map(|side| Conditions::of(self.sides[side], &entries[side]));
         if before.0.keys().eq(after.0.keys()) {
             return None;
         }
         Some(Change {
-            place: "none of the known devices".into(),
+            device_summary: "none of the known devices".into(),
             ..Change::new(pattern, Difference::new(Kind::Other, before, after))
         })
     }
 
-    fn change(&self, suite: &str, subject: &str, difference: Difference, at: &[usize]) -> Change {
+    fn change(
+        &self,
+        suite: &str,
+        subject: &str,
+        difference: Difference,
+        ids: &[DeviceId],
+    ) -> Change {
         Change {
             suite: suite.to_owned(),
-            devices: self.places.names(at),
-            place: self.places.summary(at),
+            devices: self.devices.names(ids),
+            device_summary: self.devices.summary(ids),
             ..Change::new(subject, difference)
         }
     }
@@ -139,7 +145,7 @@ impl<'m> Comparison<'m> {
             if subjects.is_empty() {
                 continue;
             }
-            for (difference, at) in self.places.differences(&suite, &test) {
+            for (difference, ids) in self.devices.differences(&suite, &test) {
                 let candidates = subjects.iter().filter_map(|key| by_subject.get(key));
                 let mut alike: Vec<usize> = candidates.flatten().copied().collect();
                 alike.retain(|index| changes[*index].difference() == difference);
@@ -149,7 +155,7 @@ impl<'m> Comparison<'m> {
                 if alike.is_empty() {
                     changes.push(Change {
                         tests: Some(1),
-                        ..self.change(suite.name(), test.name(), difference, &at)
+                        ..self.change(suite.name(), test.name(), difference, &ids)
                     });
                 }
             }
@@ -165,11 +171,9 @@ impl<'m> Comparison<'m> {
         let patterns = BTreeSet::from_iter(matches.iter().map(|found| found.pattern.as_str()));
         let mut subjects = Vec::new();
         for suite in spellings::suites_of(matches.iter().map(|found| found.entry)) {
-            subjects.extend(
-                patterns
-                    .iter()
-                    .map(|pattern| [suite, pattern].map(String::from)),
-            );
+            for pattern in &patterns {
+                subjects.push([suite, pattern].map(String::from));
+            }
         }
         subjects
     }

@@ -62,8 +62,8 @@ fn accepts_more(one: &Expectation, other: &Expectation) -> bool {
     if one.messages().next().is_none() {
         return one.outcomes.has_failure() && !others.is_empty();
     }
-    let mut own = one.messages().filter(|message| !others.contains(message));
-    own.any(|message| !other.accepts(message))
+    let mut added = one.messages().filter(|message| !others.contains(message));
+    added.any(|message| !other.accepts(message))
 }
 
 /// The gravest change in when a divergence is due.

@@ -1,7 +1,7 @@
 //! `diff`: what a change to the manifest means, as opposed to which lines moved.
 //!
 //! `base` gets the earlier manifest from git. `entries` asks both manifests
-//! about each pattern on each of the `places`, and `meaning` says how the two
+//! about each pattern on each of the `devices`, and `meaning` says how the two
 //! answers differ. `settings` compares `[run]` and `[[needs]]`. Each gives a
 //! list of `change`s, which this file sorts and writes.
 //!
@@ -9,21 +9,23 @@
 
 mod base;
 mod change;
+mod devices;
 mod entries;
 mod meaning;
-mod places;
 mod settings;
+#[cfg(test)]
+mod tests;
 
+use model::error::Result;
+use model::manifest::Manifest;
+use model::report::read::Report;
+use model::text::count;
 use serde::Serialize;
 
 pub use base::manifest_at;
 use change::Change;
 
 use crate::page::Page;
-use model::error::Result;
-use model::manifest::Manifest;
-use model::report::read::Report;
-use model::text::count;
 
 #[derive(Serialize)]
 pub struct Diff {
@@ -85,7 +87,7 @@ fn row(change: &Change) -> [String; 4] {
     }
     [
         what,
-        change.place.clone(),
+        change.device_summary.clone(),
         change.before.clone(),
         change.after.clone(),
     ]

@@ -9,7 +9,10 @@ use super::change::{Change, Difference, Kind};
 use crate::targets::spellings;
 
 pub(super) fn changes(sides: [&Manifest; 2]) -> Vec<Change> {
-    let mut changes = of_run(sides);
+    let mut changes = Vec::new();
+    for (key, difference) in of_run(sides) {
+        changes.extend(difference.map(|found| Change::new(&format!("[run] {key}"), found)));
+    }
     changes.extend(of_min_passed(sides));
     let needs = sides.iter().flat_map(|side| &side.needs);
     let patterns: BTreeSet<&Pattern> = needs.flat_map(|need| need.test.values()).collect();
@@ -19,29 +22,25 @@ pub(super) fn changes(sides: [&Manifest; 2]) -> Vec<Change> {
     changes
 }
 
-fn of_run(sides: [&Manifest; 2]) -> Vec<Change> {
-    let no_device = sides.map(Manifest::no_device);
-    let timeout = sides.map(Manifest::timeout);
-    let limit = sides.map(Manifest::memory_limit);
+/// Each key of `[run]` but `min-passed`, with how it differs.
+fn of_run(sides: [&Manifest; 2]) -> [(&'static str, Option<Difference>); 5] {
+    let no_device = gate(
+        sides.map(Manifest::no_device),
+        tests_less,
+        NoDevice::to_string,
+    );
+    let timeout = gate(sides.map(Manifest::timeout), |old, new| new > old, time);
+    let limits = sides.map(Manifest::memory_limit);
+    let memory_limit = gate(limits, allows_more, MemoryLimit::to_string);
     let signs = sides.map(|side| BTreeSet::from_iter(side.skip_output()));
-    let drops_a_sign = |old: &BTreeSet<_>, new: &BTreeSet<_>| !new.is_superset(old);
-    let keys = [
-        (
-            "no-device",
-            gate(no_device, tests_less, NoDevice::to_string),
-        ),
-        ("timeout", gate(timeout, |old, new| new > old, time)),
-        (
-            "memory-limit",
-            gate(limit, allows_more, MemoryLimit::to_string),
-        ),
-        (
-            "skip-output",
-            gate(signs, drops_a_sign, |signs| list(signs)),
-        ),
+    let skip_output = gate(signs, |old, new| !new.is_superset(old), list);
+    [
+        ("no-device", no_device),
+        ("timeout", timeout),
+        ("memory-limit", memory_limit),
+        ("skip-output", skip_output),
         ("slots", neutral(sides.map(slots))),
-    ];
-    changed(keys, |key| format!("[run] {key}"))
+    ]
 }
 
 fn of_min_passed(sides: [&Manifest; 2]) -> Vec<Change> {
@@ -51,10 +50,14 @@ fn of_min_passed(sides: [&Manifest; 2]) -> Vec<Change> {
             gates.entry(suites.as_str()).or_default()[side].get_or_insert(least);
         }
     }
-    let keys = gates
-        .into_iter()
-        .map(|(suites, least)| (suites, gate(least, |old, new| new < old, or_none)));
-    changed(keys, |suites| format!("[run] min-passed of {suites}"))
+    let mut changes = Vec::new();
+    for (suites, least) in gates {
+        if let Some(difference) = gate(least, |old, new| new < old, or_none) {
+            let subject = format!("[run] min-passed of {suites}");
+            changes.push(Change::new(&subject, difference));
+        }
+    }
+    changes
 }
 
 fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
@@ -65,28 +68,18 @@ fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
         old.timeout.get_or_insert(sides[0].timeout());
         new.timeout.get_or_insert(sides[1].timeout());
     }
-    let keys = old.changes_to(&new).into_iter().map(|changed| {
+    let mut changes = Vec::new();
+    for changed in old.changes_to(&new) {
         let kind = match changed.weakens {
             Some(true) => Kind::GateWeakened,
             Some(false) => Kind::Tightened,
             None => Kind::Other,
         };
-        (
-            changed.key,
-            Some(Difference::new(kind, changed.old, changed.new)),
-        )
-    });
-    changed(keys, |key| format!("[[needs]] {key} of {pattern}"))
-}
-
-/// A change for each key that differs.
-fn changed<'k>(
-    keys: impl IntoIterator<Item = (&'k str, Option<Difference>)>,
-    subject: impl Fn(&str) -> String,
-) -> Vec<Change> {
-    keys.into_iter()
-        .filter_map(|(key, difference)| Some(Change::new(&subject(key), difference?)))
-        .collect()
+        let subject = format!("[[needs]] {} of {pattern}", changed.key);
+        let difference = Difference::new(kind, changed.old, changed.new);
+        changes.push(Change::new(&subject, difference));
+    }
+    changes
 }
 
 /// Compares a setting that gates. `weakens` is asked about the old and the new.
@@ -145,11 +138,11 @@ fn time(limit: &Duration) -> String {
     humantime::format_duration(*limit).to_string()
 }
 
-fn or_none(value: &Option<impl ToString>) -> String {
-    value.as_ref().map_or("none".into(), ToString::to_string)
+fn or_none(value: &Option<usize>) -> String {
+    value.map_or("none".into(), |number| number.to_string())
 }
 
-/// `["a", "b"]`, or `[1, 2]`.
-fn list(items: impl IntoIterator<Item = impl std::fmt::Debug>) -> String {
+/// `["a", "b"]`.
+fn list(items: &BTreeSet<&str>) -> String {
     format!("{:?}", Vec::from_iter(items))
 }

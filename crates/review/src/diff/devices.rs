@@ -16,155 +16,153 @@ use super::change::Difference;
 use super::meaning::differences;
 use crate::targets::{self, NamedMachine};
 
-/// Each difference, with the numbers of the places that have it, in order.
-pub(super) type Differences = BTreeMap<Difference, Vec<usize>>;
+model::typed_index! {
+    /// An index of `Devices::all`.
+    pub(super) struct DeviceId;
+}
 
-struct Place<'m> {
+/// Each difference, with the devices that have it, in order.
+type Differences = BTreeMap<Difference, Vec<DeviceId>>;
+
+struct ComparedDevice<'m> {
     name: String,
     resolvers: [Resolver<'m>; 2],
     /// For an imagined device: the conditions that hold on it.
     supposed: Option<Meaning>,
 }
 
-pub(super) struct Places<'m> {
+pub(super) struct Devices<'m> {
     sides: [&'m Manifest; 2],
     /// The known devices, and then the imagined.
-    all: Vec<Place<'m>>,
-    known: usize,
-    /// On each side, for each entry: the places imagined for its sake.
-    imagined_for: [HashMap<EntryId, Vec<usize>>; 2],
+    all: Vec<ComparedDevice<'m>>,
+    known: Vec<DeviceId>,
+    /// On each side, for each entry: the devices imagined for its sake.
+    imagined_for: [HashMap<EntryId, Vec<DeviceId>>; 2],
 }
 
-impl<'m> Places<'m> {
+impl<'m> Devices<'m> {
     pub(super) fn new(sides: [&'m Manifest; 2]) -> Result<Self> {
         let [before, after] = sides;
         let mut all = Vec::new();
         for setup in targets::setups(&machines(sides)?, &sides) {
             let resolvers = [before.on(&setup.target())?, after.on(&setup.target())?];
-            all.push(Place {
+            all.push(ComparedDevice {
                 name: setup.name,
                 resolvers,
                 supposed: None,
             });
         }
-        let mut places = Self {
+        let mut devices = Self {
             sides,
-            known: all.len(),
+            known: (0..all.len()).map(DeviceId).collect(),
             all,
             imagined_for: Default::default(),
         };
-        places.imagine_the_rest();
-        Ok(places)
+        devices.imagine_the_rest();
+        Ok(devices)
     }
 
-    /// Adds a place for each memory model and `when` that no known device has.
+    /// Adds a device for each memory model and `when` that no known device has.
     fn imagine_the_rest(&mut self) {
         let mut imagined = HashMap::new();
         for (side, manifest) in self.sides.into_iter().enumerate() {
             for (index, entry) in EntryId::enumerate(&manifest.entries) {
-                let mut known = self.all[..self.known].iter();
-                if known.any(|place| place.resolvers[side].applies(index)) {
+                let applies = |id: &DeviceId| self.all[*id].resolvers[side].applies(index);
+                if self.known.iter().any(applies) {
                     continue;
                 }
                 let models = MemoryModel::ALL.iter().copied();
                 for model in models.filter(|model| entry.on(Some(*model)).is_some()) {
-                    let place = *imagined
+                    let device = *imagined
                         .entry((entry.meaning(), model))
                         .or_insert_with(|| self.imagine(manifest, entry, model));
-                    let places = self.imagined_for[side].entry(index).or_default();
-                    places.push(place);
+                    let devices = self.imagined_for[side].entry(index).or_default();
+                    devices.push(device);
                 }
             }
         }
     }
 
-    /// Adds a place on which the entry applies, and gives its number.
-    fn imagine(&mut self, manifest: &Manifest, entry: &Entry, model: MemoryModel) -> usize {
+    /// Adds a device on which the entry applies, and gives its id.
+    fn imagine(&mut self, manifest: &Manifest, entry: &Entry, model: MemoryModel) -> DeviceId {
         let mut name = format!("other {model} devices");
         if let Some(when) = entry.conditions() {
             name += &format!(" where {}", as_written(manifest, when));
         }
         let meaning = entry.meaning();
         let resolvers = self.sides.map(|side| side.supposing(model, &meaning));
-        self.all.push(Place {
+        self.all.push(ComparedDevice {
             name,
             resolvers,
             supposed: Some(meaning),
         });
-        self.all.len() - 1
+        DeviceId(self.all.len() - 1)
     }
 
     /// How the two manifests differ about one test.
     pub(super) fn differences(&self, suite: &impl Named, test: &impl Named) -> Differences {
         let matches = self.sides.map(|side| side.matching_in(suite, test));
-        let places = self.concerned_by(&matches);
+        let devices = self.concerned_by(&matches);
         let matches = matches.map(Matches::new);
         let mut found = Differences::new();
-        for place in places {
-            let Place {
-                resolvers,
-                supposed,
-                ..
-            } = &self.all[place];
+        for id in devices {
+            let device = &self.all[id];
             let decided = [0, 1].map(|side| {
-                let candidates = matches[side].under(supposed.as_ref());
-                resolvers[side].decide(&candidates, suite, test)
+                let candidates = matches[side].under(device.supposed.as_ref());
+                device.resolvers[side].decide(&candidates, suite, test)
             });
             for difference in differences(decided) {
-                found.entry(difference).or_default().push(place);
+                found.entry(difference).or_default().push(id);
             }
         }
         found
     }
 
-    /// The known places, and those that were imagined for one of these matches.
-    fn concerned_by(&self, matches: &[Vec<Match>; 2]) -> BTreeSet<usize> {
-        let mut places = BTreeSet::from_iter(0..self.known);
+    /// The known devices, and those that were imagined for one of these matches.
+    fn concerned_by(&self, matches: &[Vec<Match>; 2]) -> BTreeSet<DeviceId> {
+        let mut devices = BTreeSet::from_iter(self.known.iter().copied());
         for (matches, imagined_for) in matches.iter().zip(&self.imagined_for) {
-            let entries = matches.iter().map(|found| &found.index);
-            places.extend(
-                entries
-                    .filter_map(|index| imagined_for.get(index))
-                    .flatten(),
-            );
+            for found in matches {
+                devices.extend(imagined_for.get(&found.index).into_iter().flatten());
+            }
         }
-        places
+        devices
     }
 
-    pub(super) fn names(&self, places: &[usize]) -> Vec<String> {
-        let names = places.iter().map(|place| &self.all[*place].name);
+    pub(super) fn names(&self, devices: &[DeviceId]) -> Vec<String> {
+        let names = devices.iter().map(|device| &self.all[*device].name);
         names.cloned().collect()
     }
 
-    /// The places in a few words: `unified memory (gb10, thor, orin), rtx4090`.
-    pub(super) fn summary(&self, places: &[usize]) -> String {
-        if self.known > 1 && (0..self.known).all(|place| places.contains(&place)) {
+    /// The devices in a few words: `unified memory (gb10, thor, orin), rtx4090`.
+    pub(super) fn summary(&self, devices: &[DeviceId]) -> String {
+        if self.known.len() > 1 && self.known.iter().all(|id| devices.contains(id)) {
             return "every device".into();
         }
         let mut words = Vec::new();
-        let mut unnamed = places.to_vec();
+        let mut unnamed = devices.to_vec();
         for model in MemoryModel::ALL {
             let of_model = self.known_with(*model);
-            if !of_model.is_empty() && of_model.iter().all(|place| places.contains(place)) {
+            if !of_model.is_empty() && of_model.iter().all(|device| devices.contains(device)) {
                 let names = some_of(self.names(&of_model), 5);
                 words.push(format!("{model} memory ({names})"));
-                unnamed.retain(|place| !of_model.contains(place));
+                unnamed.retain(|device| !of_model.contains(device));
             }
         }
         words.extend(self.names(&unnamed));
         words.join(", ")
     }
 
-    fn known_with(&self, model: MemoryModel) -> Vec<usize> {
-        let has_model = |place: &usize| self.all[*place].resolvers[0].model == Some(model);
-        (0..self.known).filter(has_model).collect()
+    fn known_with(&self, model: MemoryModel) -> Vec<DeviceId> {
+        let has_model = |id: &DeviceId| self.all[*id].resolvers[0].model == Some(model);
+        self.known.iter().copied().filter(has_model).collect()
     }
 }
 
 /// One test's matches on one side.
 ///
-/// Each may have a `when` of its own, and so a place of its own. They are filed
-/// by condition, so that no such place must read them all.
+/// If a thousand entries differ only in `when`, each gets an imagined device.
+/// The matches are filed by condition, so that no such device reads them all.
 struct Matches<'m> {
     all: Vec<Match<'m>>,
     by_meaning: HashMap<Meaning, Vec<usize>>,
@@ -182,13 +180,13 @@ impl<'m> Matches<'m> {
         Self { all, by_meaning }
     }
 
-    /// Those that may apply at a place, in the file's order.
+    /// Those that may apply on a device, in the file's order.
     fn under(&self, supposed: Option<&Meaning>) -> Cow<'_, [Match<'m>]> {
         let Some(supposed) = supposed else {
             return Cow::Borrowed(&self.all);
         };
         let meanings = [supposed, &Meaning::default()];
-        let groups = meanings.iter().filter_map(|own| self.by_meaning.get(*own));
+        let groups = meanings.iter().filter_map(|key| self.by_meaning.get(*key));
         let indices: BTreeSet<&usize> = groups.flatten().collect();
         indices.into_iter().map(|index| self.all[*index]).collect()
     }

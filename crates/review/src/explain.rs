@@ -48,22 +48,22 @@ pub fn explain(manifest: &Manifest, question: &Question, page: &mut Page) -> Res
             suite => format!("Test {name}, in the suite {suite}"),
         });
         let suite = spellings::suite(suite);
-        let own = manifest.matching_in(&suite, &test);
+        let in_suite = manifest.matching_in(&suite, &test);
         let mut rows = Vec::new();
         for (setup, resolver) in setups.iter().zip(&resolvers) {
-            let answer = Answer {
+            let explanation = Explanation {
                 setup,
                 resolver,
                 suite: &suite,
                 // Unless one suite was asked for, the others have their own tables.
-                matches: question.suite.map_or(&own, |_| &matches),
-                unbeaten: resolver.unbeaten(&own, &suite),
-                decided: resolver.decide(&own, &suite, &test),
+                matches: question.suite.map_or(&in_suite, |_| &matches),
+                unbeaten: resolver.unbeaten(&in_suite, &suite),
+                decided: resolver.decide(&in_suite, &suite, &test),
             };
-            has_conflict |= answer.decided.is_err();
-            rows.push(answer.row());
+            has_conflict |= explanation.decided.is_err();
+            rows.push(explanation.row());
         }
-        page.table(Answer::HEAD, rows);
+        page.table(Explanation::HEAD, rows);
     }
 
     if matches.is_empty() {
@@ -95,8 +95,8 @@ fn no_entry(manifest: &Manifest, test: &str) -> String {
     sentence
 }
 
-/// The answer for one suite on one device.
-struct Answer<'a, 'm> {
+/// What is expected in one suite on one device, and why.
+struct Explanation<'a, 'm> {
     setup: &'a Setup,
     resolver: &'a Resolver<'m>,
     suite: &'a SuiteId,
@@ -105,7 +105,7 @@ struct Answer<'a, 'm> {
     decided: Result<Expectation<'m>, Finding>,
 }
 
-impl Answer<'_, '_> {
+impl Explanation<'_, '_> {
     const HEAD: [&'static str; 5] = [
         "device",
         "memory",

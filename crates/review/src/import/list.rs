@@ -28,7 +28,7 @@ pub(super) struct Exclusions {
 }
 
 /// One line, or several that the shell would read as one.
-struct Line {
+struct ListLine {
     /// The number of its first line in the file.
     number: usize,
     text: String,
@@ -37,14 +37,14 @@ struct Line {
 pub(super) fn read(saved: &str) -> Exclusions {
     let text = plain_spaces(saved);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = text.lines().zip(1..).map(|(text, number)| Line {
+    let lines = text.lines().zip(1..).map(|(text, number)| ListLine {
         number,
         text: text.trim().to_owned(),
     });
-    let lines: Vec<Line> = lines.collect();
+    let lines: Vec<ListLine> = lines.collect();
 
     let mut exclusions = Exclusions::default();
-    if lines.iter().any(Line::has_flag) {
+    if lines.iter().any(ListLine::has_flag) {
         for line in joined(lines) {
             exclusions.read_command(&line);
         }
@@ -56,7 +56,7 @@ pub(super) fn read(saved: &str) -> Exclusions {
     exclusions
 }
 
-impl Line {
+impl ListLine {
     fn is_comment(&self) -> bool {
         self.text.is_empty() || self.text.starts_with('#')
     }
@@ -74,7 +74,7 @@ fn mentions_flag(text: &str) -> bool {
 
 /// Joins each line to the next where it goes on: after a backslash, within
 /// quotes, or between `--deselect` and its value.
-fn joined(lines: Vec<Line>) -> Vec<Line> {
+fn joined(lines: Vec<ListLine>) -> Vec<ListLine> {
     let mut commands = Vec::new();
     let mut lines = lines.into_iter();
     while let Some(mut command) = lines.next() {
@@ -111,14 +111,14 @@ fn goes_on(line: &str, open_quote: &mut Option<char>) -> bool {
 }
 
 impl Exclusions {
-    fn add(&mut self, line: &Line, text: &str, pattern: Result<Pattern, Refusal>) {
+    fn add(&mut self, line: &ListLine, text: &str, pattern: Result<Pattern, Refusal>) {
         match pattern {
             Ok(pattern) => self.patterns.push(pattern),
             Err(why) => self.refuse(line, text, why),
         }
     }
 
-    fn refuse(&mut self, line: &Line, text: &str, why: Refusal) {
+    fn refuse(&mut self, line: &ListLine, text: &str, why: Refusal) {
         self.left.push(Left {
             line: line.number,
             text: text.to_owned(),
@@ -126,14 +126,14 @@ impl Exclusions {
         });
     }
 
-    fn add_filter(&mut self, line: &Line, filter: &str) {
+    fn add_filter(&mut self, line: &ListLine, filter: &str) {
         for (piece, pattern) in forms::filter(filter) {
             self.add(line, piece, pattern);
         }
     }
 
     /// Reads a line of a file with no flags: a name, or a filter by itself.
-    fn read_bare(&mut self, line: &Line) {
+    fn read_bare(&mut self, line: &ListLine) {
         let Some(text) = unquoted(&line.text) else {
             return self.refuse(line, &line.text, "its quotes do not enclose one name");
         };
@@ -147,7 +147,7 @@ impl Exclusions {
     }
 
     /// Reads a line of a file that holds flags, as a shell would.
-    fn read_command(&mut self, line: &Line) {
+    fn read_command(&mut self, line: &ListLine) {
         let Ok(words) = shell_words::split(&line.text) else {
             return self.refuse(line, &line.text, "a quote is not closed");
         };
@@ -160,7 +160,7 @@ impl Exclusions {
     }
 
     /// Reads the flags among a command's words.
-    fn read_words(&mut self, line: &Line, words: &[String]) {
+    fn read_words(&mut self, line: &ListLine, words: &[String]) {
         // Other words name the program and what it runs, if there is a program.
         let has_program = words.first().is_some_and(|first| !first.starts_with('-'));
         let mut words = words.iter().map(String::as_str);
@@ -200,7 +200,7 @@ impl Exclusions {
     }
 
     /// Reads the flags inside one word, as in `PYTEST_ADDOPTS="--deselect a"`.
-    fn read_nested(&mut self, line: &Line, word: &str, assigned: Option<&str>) {
+    fn read_nested(&mut self, line: &ListLine, word: &str, assigned: Option<&str>) {
         let is_variable = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
         let inner = assigned.filter(|_| word.split('=').next().is_some_and(is_variable));
         match shell_words::split(inner.unwrap_or(word)) {
@@ -247,4 +247,31 @@ fn is_filter(text: &str) -> bool {
     let has_gtest_form = text.chars().all(is_filter_char) && !text.contains("::");
     let is_negative = text.starts_with('-') || text.starts_with("*-");
     is_negative || (has_gtest_form && joins_patterns && text.contains('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The patterns in a list, and the texts that none can stand for.
+    fn imported(list: &str) -> [Vec<String>; 2] {
+        let Exclusions { patterns, left } = read(list);
+        let patterns = patterns.iter().map(Pattern::to_string).collect();
+        [patterns, left.into_iter().map(|left| left.text).collect()]
+    }
+
+    #[test]
+    fn a_bare_list_holds_names_and_filters() {
+        let [patterns, left] = imported("# why\nit's a name # flaky\n-A.b:C.*\nD.?\n");
+        assert_eq!(patterns, ["it's a name", "A.b", "C.*"]);
+        assert_eq!(left, ["D.?"]);
+    }
+
+    #[test]
+    fn a_command_is_read_as_a_shell_would() {
+        let list = "python -m pytest -k slow \\\n --deselect a.py::t --deselect b.py::t[x y]";
+        let [patterns, left] = imported(list);
+        assert_eq!(patterns, ["a.py::t*"]);
+        assert_eq!(left, ["-k slow", "b.py::t[x"]);
+    }
 }

@@ -46,9 +46,8 @@ pub fn import(
 
     let entries = manifest.entries_by_pattern();
     patterns.retain(|pattern| {
-        !entries
-            .get(pattern)
-            .is_some_and(|own| scope.is_withheld_by(own))
+        let listing = entries.get(pattern);
+        !listing.is_some_and(|entries| scope.is_withheld_by(entries))
     });
 
     let mut text = manifest.source.text.clone();
@@ -82,8 +81,8 @@ impl Scope {
     /// Whether one of these entries says `skip` in all of this scope.
     fn is_withheld_by(&self, entries: &[&Entry]) -> bool {
         let covers_suite = |entry: &Entry| {
-            let own = entry.suite.as_deref();
-            own.is_none() || own == self.suite.as_ref()
+            let suite = entry.suite.as_deref();
+            suite.is_none() || suite == self.suite.as_ref()
         };
         let skips_on = |entry: &Entry, key: OutcomeKey| {
             let outcomes = entry.on(key.model());

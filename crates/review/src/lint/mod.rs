@@ -30,7 +30,7 @@ pub fn lint(
 ) -> Result<Findings> {
     let machines = targets::machines(manifest)?;
     let mut setups = targets::setups(&machines, &[manifest]);
-    let own_setups = setups.len();
+    let declared_setups = setups.len();
     setups.extend(reported_setups(reports));
     let resolvers = targets::resolvers(manifest, &setups)?;
 
@@ -40,7 +40,7 @@ pub fn lint(
 
     let today = today();
     for (index, entry) in EntryId::enumerate(&manifest.entries) {
-        let never_applies = || for_other_devices(manifest, index, &resolvers[..own_setups]);
+        let never_applies = || for_other_devices(manifest, index, &resolvers[..declared_setups]);
         findings.extend(impossible(entry).or_else(never_applies));
         findings.extend(untracked(entry));
         findings.extend(overdue(entry, milestone, today));
@@ -90,9 +90,10 @@ fn partial_names(
     machines: &[NamedMachine],
     reports: &[Report],
 ) -> Vec<Finding> {
-    let own = machines.iter().map(|named| &named.machine);
+    let declared = machines.iter().map(|named| &named.machine);
     let reported = reports.iter().map(|report| &report.run.machine);
-    let devices: BTreeMap<&str, &Device> = (own.chain(reported))
+    let devices: BTreeMap<&str, &Device> = declared
+        .chain(reported)
         .flat_map(|machine| &machine.devices)
         .map(|device| (device.name.as_str(), device))
         .collect();
@@ -114,8 +115,12 @@ fn impossible(entry: &Entry) -> Option<Finding> {
 }
 
 /// Warns if the manifest lists its `devices`, and this entry is for none of them.
-fn for_other_devices(manifest: &Manifest, index: EntryId, own: &[Resolver]) -> Option<Finding> {
-    if manifest.devices.is_empty() || own.iter().any(|resolver| resolver.applies(index)) {
+fn for_other_devices(
+    manifest: &Manifest,
+    index: EntryId,
+    declared: &[Resolver],
+) -> Option<Finding> {
+    if manifest.devices.is_empty() || declared.iter().any(|resolver| resolver.applies(index)) {
         return None;
     }
     let span = &manifest.entries[index].test.span;

@@ -79,10 +79,10 @@ fn hidden(
     };
     let skips: Vec<Option<&Match>> = resolvers.iter().map(skip_on).collect();
 
-    let hider_of = |own: &Match| {
+    let hider_of = |found: &Match| {
         let mut hider = None;
         for (resolver, skip) in resolvers.iter().zip(&skips) {
-            if resolver.applies(own.index) && !resolver.withholds_by(own.index) {
+            if resolver.applies(found.index) && !resolver.withholds_by(found.index) {
                 // One device with no `skip` is enough to keep the entry alive.
                 hider = Some((*skip)?);
             }
@@ -92,12 +92,12 @@ fn hidden(
 
     let message = "a `skip` hides this: the test never starts where it applies";
     let mut findings = Vec::new();
-    for own in matches {
-        if own.pattern.value == *pattern
-            && spellings::suite_of(own.entry) == suite
-            && let Some(hider) = hider_of(own)
+    for found in matches {
+        if found.pattern.value == *pattern
+            && spellings::suite_of(found.entry) == suite
+            && let Some(hider) = hider_of(found)
         {
-            findings.push(Finding::warning(&own.pattern.span, message).and(&hider.pattern.span));
+            findings.push(Finding::warning(&found.pattern.span, message).and(&hider.pattern.span));
         }
     }
     findings
@@ -106,7 +106,7 @@ fn hidden(
 /// Where an outcome is given. Two with the same scope meet on any device that
 /// there could be.
 #[derive(PartialEq, Eq, Hash)]
-struct Scope<'m> {
+struct StatementScope<'m> {
     test: &'m Pattern,
     suite: Option<&'m Pattern>,
     conditions: Meaning,
@@ -126,8 +126,8 @@ struct Statement<'m> {
 struct Earlier<'m> {
     /// The first that is not a `skip`. A `skip` wins, and so contradicts none.
     to_agree_with: Option<Statement<'m>>,
-    /// Their places, by their outcomes and messages.
-    places: HashMap<(Outcomes, BTreeSet<&'m str>), &'m Span>,
+    /// Their spans, by their outcomes and messages.
+    spans: HashMap<(Outcomes, BTreeSet<&'m str>), &'m Span>,
 }
 
 impl<'m> Earlier<'m> {
@@ -140,7 +140,7 @@ impl<'m> Earlier<'m> {
             }
         }
         let content = (new.outcomes, new.entry.messages().collect());
-        match *self.places.entry(content).or_insert(new.span) {
+        match *self.spans.entry(content).or_insert(new.span) {
             first if first == new.span => Ok(()),
             first => Err(Clash::Repeats(first)),
         }
@@ -155,12 +155,12 @@ enum Clash<'m> {
 /// Equal patterns under equal conditions that repeat or contradict each other.
 fn repeats(manifest: &Manifest) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut earlier: HashMap<Scope, Earlier> = HashMap::new();
+    let mut earlier: HashMap<StatementScope, Earlier> = HashMap::new();
     for entry in &manifest.entries {
         for pattern in entry.test.iter() {
             let (test, span) = (&pattern.value, &pattern.span);
             for (key, outcomes) in entry.outcomes() {
-                let scope = Scope {
+                let scope = StatementScope {
                     test,
                     suite: entry.suite.as_deref(),
                     conditions: entry.meaning(),
@@ -177,7 +177,7 @@ fn repeats(manifest: &Manifest) -> Vec<Finding> {
                         (first, format!("`{test}` is given twice for `{key}`"))
                     }
                     Err(Clash::Disagrees(first)) => {
-                        let [one, other] = [first.entry, entry].map(|own| manifest.line(own));
+                        let [one, other] = [first.entry, entry].map(|entry| manifest.line(entry));
                         let entries = format!("the entries at lines {one} and {other}");
                         let message = format!("{entries} disagree about `{test}` for `{key}`");
                         (first.span, message)

@@ -42,8 +42,8 @@ pub(super) fn patterns(
     findings
 }
 
-/// For each suite, how many names show that all of its tests are known. After
-/// a full run that is none, and it is unknown if no report gives its size.
+/// For each suite, how many tests the reports must name to have named them all:
+/// its size, or 0 if one report ran it in full. `None` if no report says.
 fn suite_sizes(reports: &[Report]) -> BTreeMap<&SuiteId, Option<usize>> {
     let mut sizes = BTreeMap::new();
     for (id, suite) in reports.iter().flat_map(|report| &report.suites) {

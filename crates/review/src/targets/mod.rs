@@ -120,17 +120,15 @@ pub(super) fn setups(machines: &[NamedMachine], manifests: &[&Manifest]) -> Vec<
     let conditions: Vec<&When> = entries.filter_map(Entry::conditions).collect();
 
     let mut varied = machines.to_vec();
-    if conditions.iter().any(|when| when.clause("gpus").is_some()) {
+    let depends_on = |key| conditions.iter().any(|when| when.clause(key).is_some());
+    if depends_on("gpus") {
         // A profile has one card, but a project's own machines are as they are.
         if manifests.iter().all(|manifest| manifest.devices.is_empty()) {
             varied.extend(machines.iter().map(NamedMachine::with_twice_the_cards));
         }
         varied.extend(machines.first().map(NamedMachine::without_cards));
     }
-    if conditions
-        .iter()
-        .any(|when| when.clause("simulated").is_some())
-    {
+    if depends_on("simulated") {
         varied.extend(machines.iter().map(NamedMachine::simulated));
     }
 

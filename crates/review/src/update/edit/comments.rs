@@ -23,7 +23,11 @@ pub(super) fn indent(decor: &Decor) -> &str {
     last_line(text(decor.prefix()))
 }
 
-/// Comments whose place is going, in the file's order.
+pub(super) fn last_item(list: &Array) -> Option<&Value> {
+    list.get(list.len().checked_sub(1)?)
+}
+
+/// The comments of something that is being removed, in the file's order.
 #[derive(Default)]
 struct Comments(Vec<String>);
 
@@ -97,12 +101,12 @@ pub(super) fn remove_key(table: &mut dyn TableLike, name: &str) {
         .filter(|(_, item)| item.is_value() && is_plain(item))
         .map(|(key, _)| key.to_owned())
         .collect();
-    let Some(place) = keys.iter().position(|key| key == name) else {
+    let Some(index) = keys.iter().position(|key| key == name) else {
         return;
     };
     table.remove(name);
 
-    let neighbour = keys.get(place + 1).or(keys[..place].last());
+    let neighbour = keys.get(index + 1).or(keys[..index].last());
     let Some(mut key) = neighbour.and_then(|key| table.key_mut(key)) else {
         return;
     };
@@ -115,18 +119,18 @@ pub(super) fn remove_key(table: &mut dyn TableLike, name: &str) {
     }
 }
 
-/// Keeps the items of a list at the places for which `keep` holds.
+/// Keeps the items of a list at the indexes for which `keep` holds.
 pub(super) fn retain_items(array: &mut Array, keep: impl Fn(usize) -> bool) {
     let items: Vec<Value> = array.iter().cloned().collect();
     array.clear();
     let mut gone: Option<Value> = None;
-    for (place, mut item) in items.into_iter().enumerate() {
+    for (index, mut item) in items.into_iter().enumerate() {
         if let Some(gone) = gone.take() {
             let before = text(item.decor().prefix());
             let space = close_gap(&gone, before, Next::Item, array);
             item.decor_mut().set_prefix(space);
         }
-        if keep(place) {
+        if keep(index) {
             array.push_formatted(item);
         } else {
             gone = Some(item);
@@ -170,7 +174,7 @@ fn close_gap(gone: &Value, after: &str, next: Next, kept: &Array) -> String {
         return format!(" {}{indent}", comments.lines(indent).trim_start());
     }
     // Where commas come first on their lines, the item before has ended its line.
-    let previous = kept.len().checked_sub(1).and_then(|last| kept.get(last));
+    let previous = last_item(kept);
     let line_is_ended = previous.is_some_and(|item| text(item.decor().suffix()).contains('\n'));
     match next {
         Next::Bracket if line_is_ended => String::new(),
@@ -180,7 +184,7 @@ fn close_gap(gone: &Value, after: &str, next: Next, kept: &Array) -> String {
     }
 }
 
-/// What is left of tables that were removed, by their places in the document.
+/// The comments of tables that were removed, by their positions in the document.
 #[derive(Default)]
 pub(super) struct Remains(BTreeMap<isize, String>);
 
@@ -197,15 +201,15 @@ impl Remains {
     }
 
     /// Puts each above the table that followed it, or at the end of the document.
-    pub(super) fn put_back(mut self, document: &mut DocumentMut) {
-        let mut places = Vec::new();
-        EachHeader(|table: &mut Table| places.extend(table.position()))
+    pub(super) fn put_back(self, document: &mut DocumentMut) {
+        let mut positions = Vec::new();
+        EachHeader(|table: &mut Table| positions.extend(table.position()))
             .visit_document_mut(document);
-        places.sort_unstable();
+        positions.sort_unstable();
 
         let mut above: BTreeMap<Option<isize>, String> = BTreeMap::new();
-        for (place, remains) in std::mem::take(&mut self.0) {
-            let next = places.get(places.partition_point(|other| *other < place));
+        for (position, remains) in self.0 {
+            let next = positions.get(positions.partition_point(|other| *other < position));
             above.entry(next.copied()).or_default().push_str(&remains);
         }
         let at_the_end = above.remove(&None).unwrap_or_default();
@@ -241,7 +245,7 @@ mod tests {
         let mut document: DocumentMut = format!("a = {list}").parse().unwrap();
         let array = document["a"].as_array_mut().unwrap();
         let stays: Vec<_> = array.iter().map(|x| x.as_str() != Some("x")).collect();
-        retain_items(array, |place| stays[place]);
+        retain_items(array, |index| stays[index]);
         document.to_string()["a = ".len()..].trim_end().to_owned()
     }
 

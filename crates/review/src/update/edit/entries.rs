@@ -6,7 +6,7 @@ use model::device::MemoryModel;
 use model::text::Word;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Key, Table, TableLike, Value};
 
-use super::comments::{Remains, indent, remove_key, retain_items, text as decor_text};
+use super::comments::{Remains, indent, last_item, remove_key, retain_items, text as decor_text};
 
 /// What becomes of one entry: it is replaced by these variants of itself. With
 /// none, it goes.
@@ -14,7 +14,7 @@ pub type Removal = Vec<Variant>;
 
 /// An entry with some of its names, and without some of its memory models.
 pub struct Variant {
-    /// The names that stay, as places in `test`.
+    /// The names that stay, as indexes in `test`.
     pub names: BTreeSet<usize>,
     /// The models on which these names now pass.
     pub fixed_on: BTreeSet<MemoryModel>,
@@ -26,7 +26,7 @@ fn parse(text: &str) -> DocumentMut {
     text.parse().expect("it has been read as a manifest")
 }
 
-/// Applies `removals`, which are filed by their entries' places.
+/// Applies `removals`, which are filed by their entries' indexes.
 pub fn remove(text: &str, removals: &BTreeMap<usize, Removal>) -> String {
     let mut document = parse(text);
     let mut remains = Remains::default();
@@ -44,8 +44,8 @@ fn remove_in_tables(
     removals: &BTreeMap<usize, Removal>,
     remains: &mut Remains,
 ) {
-    for (place, mut table) in std::mem::take(tables).into_iter().enumerate() {
-        let Some(variants) = removals.get(&place) else {
+    for (index, mut table) in std::mem::take(tables).into_iter().enumerate() {
+        let Some(variants) = removals.get(&index) else {
             tables.push(table);
             continue;
         };
@@ -68,9 +68,9 @@ fn copy_of(table: &Table, variant: &Variant) -> Table {
     if let Some(when) = copy.get_mut("when")
         && let Some(below) = when.as_table().filter(|when| !when.is_dotted())
     {
-        let place = below.position();
+        let position = below.position();
         when.make_value();
-        copy.set_position(place);
+        copy.set_position(position);
         copy.key_mut("when").iter_mut().for_each(|key| key.fmt());
     }
     variant.apply_to_copy(&mut copy);
@@ -81,8 +81,8 @@ fn remove_in_list(list: &mut Array, removals: &BTreeMap<usize, Removal>) {
     let items: Vec<Value> = list.iter().cloned().collect();
     list.clear();
     let mut gone = BTreeSet::new();
-    for (place, item) in items.into_iter().enumerate() {
-        let variants = removals.get(&place);
+    for (index, item) in items.into_iter().enumerate() {
+        let variants = removals.get(&index);
         if variants.is_some_and(Vec::is_empty) {
             gone.insert(list.len());
         }
@@ -90,16 +90,16 @@ fn remove_in_list(list: &mut Array, removals: &BTreeMap<usize, Removal>) {
             list.push_formatted(item);
             continue;
         };
-        let mut own = item.clone();
-        first.apply(as_entry(&mut own));
-        list.push_formatted(own);
+        let mut edited = item.clone();
+        first.apply(as_entry(&mut edited));
+        list.push_formatted(edited);
         for other in others {
             let mut copy = item.clone();
             other.apply_to_copy(as_entry(&mut copy));
             push_like_the_last(list, copy);
         }
     }
-    retain_items(list, |place| !gone.contains(&place));
+    retain_items(list, |index| !gone.contains(&index));
 }
 
 fn as_entry(item: &mut Value) -> &mut dyn TableLike {
@@ -108,8 +108,7 @@ fn as_entry(item: &mut Value) -> &mut dyn TableLike {
 
 /// Appends an item, on a line of its own if the last one has one.
 fn push_like_the_last(list: &mut Array, item: Value) {
-    let last = list.len().checked_sub(1).and_then(|last| list.get(last));
-    let space = last.and_then(|last| last.decor().prefix()?.as_str());
+    let space = last_item(list).and_then(|last| last.decor().prefix()?.as_str());
     let prefix = match space.map(|space| space.rsplit_once('\n')) {
         Some(Some((_, indent))) => format!("\n{indent}"),
         Some(None) => " ".to_owned(),
@@ -121,7 +120,7 @@ fn push_like_the_last(list: &mut Array, item: Value) {
 impl Variant {
     fn apply(&self, entry: &mut dyn TableLike) {
         if let Some(names) = entry.get_mut("test").and_then(Item::as_array_mut) {
-            retain_items(names, |place| self.names.contains(&place));
+            retain_items(names, |index| self.names.contains(&index));
         }
         self.remove_models(entry);
     }
@@ -146,7 +145,7 @@ impl Variant {
         let has_all = entry.contains_key("all");
         for model in &self.fixed_on {
             match entry.get_mut(model.word()).and_then(Item::as_value_mut) {
-                Some(own) if has_all => replace(own, "pass".into()),
+                Some(outcome) if has_all => replace(outcome, "pass".into()),
                 Some(_) => remove_key(entry, model.word()),
                 None => insert_before(entry, "all", model.word(), "pass".into()),
             }

@@ -9,8 +9,10 @@ use native::faults;
 
 use super::effect::{Effect, Rerun};
 use super::execution::Execution;
-use super::machine::{Batch, Context, Phase};
+use super::machine::{Batch, CudaContext, Phase};
 use super::roster::TestIndex;
+
+const NEVER_RAN: &str = "its process finished without running it";
 
 /// How the tests in a log compare with the number that it announced.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +41,7 @@ impl Batch<'_> {
             && (termination == Termination::SUCCESS || self.rules.has_one_rank());
         self.settle_active(termination, now);
         if has_run_all && self.phase != Phase::Abandoned {
-            self.conclude_waiting("its process finished without running it", now);
+            self.conclude_waiting(NEVER_RAN, now);
         }
         for test in self.roster.waiting().rev().collect::<Vec<_>>() {
             self.requeue(test, Rerun::InAnyProcess);
@@ -62,12 +64,8 @@ impl Batch<'_> {
         let (blame, now) = (self.blame(), Duration::ZERO);
         let mut crashed = false;
         for test in self.roster.active().to_vec() {
-            let has_ended = self
-                .roster
-                .execution(test)
-                .is_some_and(Execution::has_ended);
             match (death, &blame) {
-                _ if has_ended => self.conclude(test, false),
+                _ if self.roster.is(test, Execution::has_ended) => self.conclude(test, false),
                 (Some(death), Blame::Test(_)) => {
                     self.conclude_as(test, death.clone(), now);
                     crashed = true;
@@ -86,10 +84,11 @@ impl Batch<'_> {
     pub(super) fn replace_process(&mut self, termination: Termination, now: Duration) {
         self.settle_active(termination, now);
         if self.context.tests == 0 || self.has_misbehaved {
-            // The next would fare no better. Termination it all counts against the limit.
+            // The next would fare no better. A stop counts against the runner's limit on
+            // processes that give no result.
             return self.stop("its worker ended before any test had a result");
         }
-        self.context = Context::default();
+        self.context = CudaContext::default();
         self.phase = Phase::Running;
         (self.has_failure, self.is_exit_explained) = (false, false);
     }
@@ -144,8 +143,7 @@ impl Batch<'_> {
             } else if stands {
                 self.conclude(test, is_culprit && termination == Termination::KILLED);
             } else if is_complete {
-                let why = "its process finished without running it";
-                self.conclude_as(test, Attempt::new(Outcome::Missing, why), now);
+                self.conclude_as(test, Attempt::new(Outcome::Missing, NEVER_RAN), now);
             } else {
                 self.requeue(test, Rerun::InAnyProcess);
             }
@@ -179,9 +177,10 @@ impl Batch<'_> {
             Blame::Nobody if is_orderly || self.is_exit_explained => {}
             Blame::Nobody if self.progress == 0 && self.roster.active().is_empty() => {}
             Blame::Nobody => {
-                let when = match self.roster.has_waiting() {
-                    true => "between two tests",
-                    false => "after its last test",
+                let when = if self.roster.has_waiting() {
+                    "between two tests"
+                } else {
+                    "after its last test"
                 };
                 self.error(format!("the process failed {when}: {termination}"));
             }
@@ -191,12 +190,13 @@ impl Batch<'_> {
 
     fn suspect_of_death(&mut self, tests: Vec<TestIndex>, termination: Termination) {
         let names: Vec<&str> = tests.iter().map(|test| self.name(*test)).collect();
-        let place = match self.rules.has_one_rank() {
-            true => "it was",
-            false => "its ranks were",
+        let subject = if self.rules.has_one_rank() {
+            "it was"
+        } else {
+            "its ranks were"
         };
         let message = format!(
-            "a process died ({termination}) while {place} in {}, and none of these crashes alone",
+            "a process died ({termination}) while {subject} in {}, and none of these crashes alone",
             names.join(", ")
         );
         self.effects.push(Effect::Suspects {
@@ -205,11 +205,7 @@ impl Batch<'_> {
         });
         for test in tests {
             // A failure that one rank has reported stands all the same.
-            if !self
-                .roster
-                .execution(test)
-                .is_some_and(Execution::has_failed)
-            {
+            if !self.roster.is(test, Execution::has_failed) {
                 self.requeue(test, Rerun::Alone(Vec::new()));
             }
         }

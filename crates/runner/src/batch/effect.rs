@@ -23,7 +23,7 @@ pub enum Effect {
     /// guard did.
     Unguarded(String),
     CardFault(&'static Code),
-    /// With no guard to ask the driver, a sticky error was told from text.
+    /// With no guard to ask the driver, a sticky error was inferred from the test's output.
     FaultInText(TestIndex),
     /// A failure that no test explains, and the output around it.
     Error {

@@ -137,5 +137,5 @@ pub trait Decoder {
     fn frame(&mut self, _kind: &str, _text: &str, _sink: &mut dyn Sink) {}
 
     /// The process has ended, and all of its output has been given.
-    fn finish(&mut self, _ending: Termination, _sink: &mut dyn Sink) {}
+    fn finish(&mut self, _termination: Termination, _sink: &mut dyn Sink) {}
 }

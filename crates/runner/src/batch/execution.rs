@@ -80,10 +80,10 @@ impl Execution {
         self.last_start = now;
     }
 
-    /// A rank ends it. `own_time` is the framework's measure, which is better
+    /// A rank ends it. `reported_time` is the framework's measure, which is better
     /// than ours: we may read its output late.
-    pub(super) fn end(&mut self, attempt: Attempt, own_time: Option<Duration>, now: Duration) {
-        let duration = own_time.unwrap_or(now.saturating_sub(self.first_start));
+    pub(super) fn end(&mut self, attempt: Attempt, reported_time: Option<Duration>, now: Duration) {
+        let duration = reported_time.unwrap_or(now.saturating_sub(self.first_start));
         // If its start was read late, it began earlier than we saw.
         self.first_start = self.first_start.min(now.saturating_sub(duration));
         let of_other_ranks = self.duration.filter(|_| !self.results.is_empty());
@@ -115,9 +115,7 @@ impl Execution {
     }
 
     pub(super) fn has_failed(&self) -> bool {
-        self.results
-            .iter()
-            .any(|result| result.outcome.is_failure())
+        first_failure(&self.results).is_some()
     }
 
     pub(super) fn has_passed(&self) -> bool {
@@ -167,9 +165,7 @@ impl Execution {
             attempt.rank = rank as u32;
         }
         // The ranks' output is mixed, so one copy serves them all.
-        let failed = attempts
-            .iter()
-            .position(|attempt| attempt.outcome.is_failure());
+        let failed = first_failure(&attempts);
         if let Some(attempt) = attempts.get_mut(failed.unwrap_or(0)) {
             attempt.output = output;
         }
@@ -192,44 +188,48 @@ impl Execution {
 
     /// What it did that a watch or the manifest forbids.
     fn offence(&self) -> Option<String> {
+        if self.violation.is_some() {
+            return self.violation.clone();
+        }
         let usage = self.usage();
-        let too_many = || {
-            let most = self.limits.allocations?;
-            let made = usage.allocations;
-            (made > u64::from(most)).then(|| {
-                format!(
-                    "more driver allocations than max-allocs allows\n\
-                     it made {made}, and may make {most}"
-                )
-            })
-        };
-        let too_leaky = || {
-            let most = self.limits.leaked_bytes?;
-            (usage.leaked_bytes > most).then(|| {
-                format!(
-                    "more memory left allocated than max-leak allows\nit left {}, and may leave {}",
-                    text::size(usage.leaked_bytes),
-                    text::size(most)
-                )
-            })
-        };
-        self.violation.clone().or_else(too_many).or_else(too_leaky)
+        if let Some(most) = self.limits.allocations
+            && usage.allocations > u64::from(most)
+        {
+            return Some(format!(
+                "more driver allocations than max-allocs allows\nit made {}, and may make {most}",
+                usage.allocations
+            ));
+        }
+        let most = self.limits.leaked_bytes?;
+        (usage.leaked_bytes > most).then(|| {
+            format!(
+                "more memory left allocated than max-leak allows\nit left {}, and may leave {}",
+                text::size(usage.leaked_bytes),
+                text::size(most)
+            )
+        })
     }
 }
 
+pub(super) fn first_failure(attempts: &[Attempt]) -> Option<usize> {
+    attempts
+        .iter()
+        .position(|attempt| attempt.outcome.is_failure())
+}
+
 fn add_failure_text(attempt: &mut Attempt, name: &str, output: &str, rules: &Rules) {
-    let own_text = || (rules.protocol.failure_text)(name, output);
+    let failure_text = || (rules.protocol.failure_text)(name, output);
     match attempt.outcome {
         Outcome::Fail if attempt.message.is_empty() => {
-            attempt.message = own_text().unwrap_or_else(|| output.trim().to_owned());
+            attempt.message = failure_text().unwrap_or_else(|| output.trim().to_owned());
         }
         Outcome::Skip if attempt.message.is_empty() => {
-            attempt.message = own_text().unwrap_or_default();
+            attempt.message = failure_text().unwrap_or_default();
         }
         // A panic that aborts, or an assertion before a crash, tells one crash
         // from another.
         Outcome::Crash => {
-            if let Some(text) = own_text() {
+            if let Some(text) = failure_text() {
                 attempt.message = format!("{}\n{text}", attempt.message);
             }
         }

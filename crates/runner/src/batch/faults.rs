@@ -6,7 +6,7 @@ use native::faults;
 
 use super::effect::{Effect, Rerun};
 use super::event::Fact;
-use super::machine::{Batch, Held, Phase, charge};
+use super::machine::{Batch, HeldResult, Phase, charge};
 use super::roster::TestIndex;
 use super::rules::GuardState;
 
@@ -20,10 +20,8 @@ impl Batch<'_> {
             return;
         }
         let running = self.roster.running().next_back();
-        match (
-            fact,
-            running.and_then(|test| self.roster.execution_mut(test)),
-        ) {
+        let execution = running.and_then(|test| self.roster.execution_mut(test));
+        match (fact, execution) {
             (Fact::Attached, _) => self.rules.guard = GuardState::Attached,
             (Fact::Unusable(why), _) => self.rules.guard = GuardState::Unusable(why.to_owned()),
             (Fact::Usage { pid, counts }, Some(test)) => test.meter.add(pid, counts),
@@ -95,7 +93,7 @@ impl Batch<'_> {
     }
 
     /// The fault showed after its test had ended, and no other had begun.
-    fn charge_late(&mut self, mut held: Held, code: i32) {
+    fn charge_late(&mut self, mut held: HeldResult, code: i32) {
         held.conclusion.did_harm = true;
         if !held.allows_sticky_error {
             charge(&mut held.conclusion.attempts, code);
@@ -106,10 +104,10 @@ impl Batch<'_> {
     }
 
     /// Any of these tests may have launched the kernel, so each runs again alone.
-    fn suspect_all(&mut self, held: Vec<Held>, active: Vec<TestIndex>, code: i32) {
+    fn suspect_all(&mut self, held: Vec<HeldResult>, active: Vec<TestIndex>, code: i32) {
         let is_allowed = |test: &TestIndex| {
-            let execution = self.roster.execution(*test);
-            execution.is_some_and(|test| test.limits.allows_sticky_error)
+            self.roster
+                .is(*test, |execution| execution.limits.allows_sticky_error)
         };
         // Such a test passes alone, though it repeats the fault.
         let may_be_on_purpose =

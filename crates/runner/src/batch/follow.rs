@@ -23,8 +23,8 @@ impl Batch<'_> {
             Some(execution) if execution.is_running() => {
                 execution.print(text, self.rules.skip_output);
             }
-            // What follows a result is the test's if the result was its own
-            // imitation, and else nobody's.
+            // The test may have printed that result itself, and still be running.
+            // Until that is known, the text goes both to it and to no test.
             Some(execution) => {
                 execution.print(text, &[]);
                 self.interval.output.push(text);
@@ -141,11 +141,7 @@ impl Batch<'_> {
         let why = "its process did not keep to the tests that it was given";
         // Those that wait for a subtest would start the same one again.
         for test in self.roster.active().to_vec().into_iter().rev() {
-            if self
-                .roster
-                .execution(test)
-                .is_some_and(Execution::is_paused)
-            {
+            if self.roster.is(test, Execution::is_paused) {
                 self.conclude_as(test, Attempt::new(Outcome::Missing, why), now);
             }
         }
@@ -208,9 +204,8 @@ impl Batch<'_> {
         } else {
             Attempt::new(end.outcome, end.message)
         };
-        if let Some(code) = end
-            .device_error
-            .filter(|_| !execution.limits.allows_sticky_error)
+        if let Some(code) = end.device_error
+            && !execution.limits.allows_sticky_error
         {
             charge(std::slice::from_mut(&mut attempt), code);
         }

@@ -8,7 +8,7 @@ use native::codes::{self, Code, Reach};
 use native::faults;
 
 use super::effect::{Conclusion, Effect, Rerun};
-use super::execution::Execution;
+use super::execution::{Execution, first_failure};
 use super::roster::{Planned, Roster, TestIndex};
 use super::rules::{GuardState, OnFault, Plan, Rules};
 use super::usage::Leaks;
@@ -29,19 +29,19 @@ pub(super) enum Phase {
 
 /// What lasts as long as one CUDA context.
 #[derive(Debug, Default)]
-pub(super) struct Context {
+pub(super) struct CudaContext {
     /// How many tests have been concluded in it.
     pub tests: usize,
     /// `Some` while the card works on past the end of a test. The results since
     /// then are held back, as a fault may yet show.
-    pub held: Option<Vec<Held>>,
+    pub held: Option<Vec<HeldResult>>,
     /// The driver has reported a sticky error.
     pub is_poisoned: bool,
     pub leaks: Leaks,
 }
 
 #[derive(Debug)]
-pub(super) struct Held {
+pub(super) struct HeldResult {
     pub test: TestIndex,
     pub conclusion: Box<Conclusion>,
     pub allows_sticky_error: bool,
@@ -66,7 +66,7 @@ pub struct Batch<'a> {
     pub(super) rules: Rules<'a>,
     pub(super) roster: Roster<'a>,
     pub(super) phase: Phase,
-    pub(super) context: Context,
+    pub(super) context: CudaContext,
     pub(super) interval: Interval,
     pub(super) effects: Vec<Effect>,
     pub(super) last_event: Duration,
@@ -88,7 +88,7 @@ impl<'a> Batch<'a> {
             rules,
             roster: Roster::default(),
             phase: Phase::Running,
-            context: Context::default(),
+            context: CudaContext::default(),
             interval: Interval::default(),
             effects: Vec::new(),
             last_event: Duration::ZERO,
@@ -107,7 +107,7 @@ impl<'a> Batch<'a> {
         self.roster.add(test)
     }
 
-    /// Starts the time afresh that the process has for its next event.
+    /// Restarts the time limit that applies while no test is running.
     pub fn expect_event(&mut self, now: Duration) {
         self.last_event = now;
     }
@@ -225,9 +225,9 @@ impl<'a> Batch<'a> {
         self.progress += 1;
         let allows_sticky_error = execution.limits.allows_sticky_error;
         let is_charged = self.rules.protocol.on_fault == OnFault::ReportsAndLeaves;
-        if let Some(code) = execution
-            .fault
-            .filter(|_| !allows_sticky_error && !is_charged)
+        if let Some(code) = execution.fault
+            && !allows_sticky_error
+            && !is_charged
         {
             charge(&mut conclusion.attempts, code);
         }
@@ -250,7 +250,7 @@ impl<'a> Batch<'a> {
             }
         }
         match &mut self.context.held {
-            Some(held) => held.push(Held {
+            Some(held) => held.push(HeldResult {
                 test,
                 conclusion,
                 allows_sticky_error,
@@ -268,9 +268,10 @@ impl<'a> Batch<'a> {
         let name = self.roster.name(test);
         let attempts = execution.take_attempts(name, &self.rules);
         let has_failed = attempts.iter().any(|attempt| attempt.outcome.is_failure());
-        let caused_by = match has_failed && execution.ran_out_of_memory {
-            true => self.context.leaks.holders(),
-            false => Vec::new(),
+        let caused_by = if has_failed && execution.ran_out_of_memory {
+            self.context.leaks.holders()
+        } else {
+            Vec::new()
         };
         let usage = (self.rules.guard != GuardState::Absent).then(|| execution.usage());
         if let Some(usage) = usage {
@@ -325,9 +326,7 @@ impl<'a> Batch<'a> {
 /// Fails a test for the sticky error that it caused, whatever the framework said.
 pub(super) fn charge(attempts: &mut [Attempt], code: i32) {
     let offence = format!("it left the device with {}", faults::name(code));
-    let failed = attempts
-        .iter()
-        .position(|attempt| attempt.outcome.is_failure());
+    let failed = first_failure(attempts);
     let attempt = &mut attempts[failed.unwrap_or(0)];
     if failed.is_none() {
         attempt.outcome = Outcome::Fail;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::execution::{Execution, Limits};
 
-/// A test's place among all that a process was given, or has announced.
+/// A test's index among all that a process was given, or has announced.
 pub type TestIndex = usize;
 
 /// A test that a process is to run.
@@ -17,7 +17,7 @@ pub struct Planned<'a> {
 }
 
 #[derive(Debug)]
-enum State {
+enum TestState {
     Waiting,
     /// It has begun, and its result does not stand yet.
     Active(Box<Execution>),
@@ -27,7 +27,7 @@ enum State {
 
 #[derive(Debug, Default)]
 pub(super) struct Roster<'a> {
-    tests: Vec<(Planned<'a>, State)>,
+    tests: Vec<(Planned<'a>, TestState)>,
     /// Those that are active, oldest first.
     active: Vec<TestIndex>,
     waiting: usize,
@@ -35,12 +35,13 @@ pub(super) struct Roster<'a> {
     next: TestIndex,
     /// Made only as far as it is needed, since most tests come in order.
     by_name: HashMap<String, TestIndex>,
+    /// How many of `tests` have been added to `by_name`.
     indexed: usize,
 }
 
 impl<'a> Roster<'a> {
     pub(super) fn add(&mut self, test: Planned<'a>) -> TestIndex {
-        self.tests.push((test, State::Waiting));
+        self.tests.push((test, TestState::Waiting));
         self.waiting += 1;
         self.tests.len() - 1
     }
@@ -62,31 +63,35 @@ impl<'a> Roster<'a> {
     }
 
     pub(super) fn is_waiting(&self, test: TestIndex) -> bool {
-        matches!(self.tests[test].1, State::Waiting)
+        matches!(self.tests[test].1, TestState::Waiting)
     }
 
     pub(super) fn active(&self) -> &[TestIndex] {
         &self.active
     }
 
+    /// Whether the test is active, and `check` holds for its execution.
+    pub(super) fn is(&self, test: TestIndex, check: fn(&Execution) -> bool) -> bool {
+        self.execution(test).is_some_and(check)
+    }
+
     /// The tests that some rank is still in, oldest first.
     pub(super) fn running(&self) -> impl DoubleEndedIterator<Item = TestIndex> {
-        let is_running =
-            |test: &TestIndex| self.execution(*test).is_some_and(Execution::is_running);
+        let is_running = |test: &TestIndex| self.is(*test, Execution::is_running);
         self.active.iter().copied().filter(is_running)
     }
 
     pub(super) fn execution(&self, test: TestIndex) -> Option<&Execution> {
         match &self.tests[test].1 {
-            State::Active(execution) => Some(execution),
-            State::Waiting | State::Gone => None,
+            TestState::Active(execution) => Some(execution),
+            TestState::Waiting | TestState::Gone => None,
         }
     }
 
     pub(super) fn execution_mut(&mut self, test: TestIndex) -> Option<&mut Execution> {
         match &mut self.tests[test].1 {
-            State::Active(execution) => Some(execution),
-            State::Waiting | State::Gone => None,
+            TestState::Active(execution) => Some(execution),
+            TestState::Waiting | TestState::Gone => None,
         }
     }
 
@@ -117,21 +122,21 @@ impl<'a> Roster<'a> {
 
     fn is_present(&self, test: TestIndex) -> bool {
         let state = self.tests.get(test).map(|(_, state)| state);
-        matches!(state, Some(State::Waiting | State::Active(_)))
+        matches!(state, Some(TestState::Waiting | TestState::Active(_)))
     }
 
     /// A rank begins the test.
     pub(super) fn start(&mut self, test: TestIndex, now: Duration) {
         let (planned, state) = &mut self.tests[test];
         match state {
-            State::Waiting => {
-                *state = State::Active(Box::new(Execution::new(planned.limits, now)));
+            TestState::Waiting => {
+                *state = TestState::Active(Box::new(Execution::new(planned.limits, now)));
                 self.waiting -= 1;
                 self.active.push(test);
                 self.next = test + 1;
             }
-            State::Active(execution) => execution.start_another_rank(now),
-            State::Gone => {}
+            TestState::Active(execution) => execution.start_another_rank(now),
+            TestState::Gone => {}
         }
     }
 
@@ -153,16 +158,16 @@ impl<'a> Roster<'a> {
 
     /// Takes the test off the roster, and gives what was gathered of it.
     pub(super) fn remove(&mut self, test: TestIndex) -> Option<Box<Execution>> {
-        match std::mem::replace(&mut self.tests[test].1, State::Gone) {
-            State::Waiting => {
+        match std::mem::replace(&mut self.tests[test].1, TestState::Gone) {
+            TestState::Waiting => {
                 self.waiting -= 1;
                 None
             }
-            State::Active(execution) => {
+            TestState::Active(execution) => {
                 self.active.retain(|other| *other != test);
                 Some(execution)
             }
-            State::Gone => None,
+            TestState::Gone => None,
         }
     }
 }

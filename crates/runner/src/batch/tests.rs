@@ -167,8 +167,8 @@ proptest! {
     ) {
         for effect in play(rules, PLANNED, &steps, termination) {
             if let Effect::Concluded(test, conclusion) = effect {
-                let passes = conclusion.attempts.iter().filter(|own| {
-                    matches!(own.outcome, Outcome::Pass | Outcome::Guarded)
+                let passes = conclusion.attempts.iter().filter(|attempt| {
+                    matches!(attempt.outcome, Outcome::Pass | Outcome::Guarded)
                 });
                 let reported = steps.iter().filter(|step| reports_a_pass(step, NAMES[test]));
                 prop_assert!(passes.count() <= reported.count());

@@ -27,7 +27,7 @@ pub(super) struct Meter(Vec<(u32, Counts)>);
 
 impl Meter {
     pub(super) fn add(&mut self, pid: u32, counts: Counts) {
-        let Some((_, total)) = self.0.iter_mut().rev().find(|(own, _)| *own == pid) else {
+        let Some((_, total)) = self.0.iter_mut().rev().find(|(id, _)| *id == pid) else {
             return self.0.push((pid, counts));
         };
         total.allocations = total.allocations.saturating_add(counts.allocations);
@@ -38,17 +38,21 @@ impl Meter {
     /// Ranks are copies of one test, so the worst of them is held to its
     /// limits. Helper processes are part of the test, and add up.
     pub(super) fn total(&self, has_ranks: bool) -> Usage {
-        let each = |figure: fn(&Counts) -> u64| self.0.iter().map(move |(_, own)| figure(own));
+        let each =
+            |figure: fn(&Counts) -> u64| self.0.iter().map(move |(_, counts)| figure(counts));
         let sum = |figure| each(figure).fold(0, u64::saturating_add);
-        let limited = |figure| match has_ranks {
-            true => each(figure).max().unwrap_or(0),
-            false => sum(figure),
+        let limited = |figure| {
+            if has_ranks {
+                each(figure).max().unwrap_or(0)
+            } else {
+                sum(figure)
+            }
         };
         Usage {
-            allocations: limited(|own| own.allocations),
-            peak_bytes: sum(|own| own.peak.saturating_sub(own.live_before)),
-            leaked_bytes: limited(|own| own.live_after.saturating_sub(own.live_before)),
-            released_bytes: limited(|own| own.live_before.saturating_sub(own.live_after)),
+            allocations: limited(|counts| counts.allocations),
+            peak_bytes: sum(|counts| counts.peak.saturating_sub(counts.live_before)),
+            leaked_bytes: limited(|counts| counts.live_after.saturating_sub(counts.live_before)),
+            released_bytes: limited(|counts| counts.live_before.saturating_sub(counts.live_after)),
         }
     }
 }
@@ -92,5 +96,40 @@ impl Leaks {
             .take(Self::MOST_NAMED)
             .map(|(test, _)| test.clone())
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn helper_processes_add_up_and_ranks_do_not() {
+        let mut meter = Meter::default();
+        for (pid, allocations) in [(1, 2), (2, 4), (1, 3)] {
+            meter.add(
+                pid,
+                Counts {
+                    allocations,
+                    ..Counts::default()
+                },
+            );
+        }
+        assert_eq!(meter.total(false).allocations, 9);
+        assert_eq!(meter.total(true).allocations, 5);
+    }
+
+    #[test]
+    fn freed_memory_is_taken_from_the_newest_leak() {
+        let mut leaks = Leaks::default();
+        for (test, leaked, released) in [("a", 4, 0), ("b", 8, 0), ("c", 2, 0), ("d", 0, 7)] {
+            let usage = Usage {
+                leaked_bytes: leaked << 20,
+                released_bytes: released << 20,
+                ..Usage::default()
+            };
+            leaks.record(test, usage);
+        }
+        assert_eq!(leaks.holders(), ["a", "b"]);
     }
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use model::text::{clip, one_line, quoted};
 
+use super::probe;
 use super::state::Environment;
-use crate::environment::probe;
 use crate::process::{Finished, Invocation, run_to_end};
 
 const MAX_FACT_BYTES: usize = 4000;

@@ -23,7 +23,7 @@ impl Driver {
     }
 
     /// As [`Self::open`], but only by the name that linked programs and the CUDA runtime use.
-    pub fn open_versioned() -> Result<Option<Self>, String> {
+    pub(super) fn open_versioned() -> Result<Option<Self>, String> {
         Self::open_named(c"libcuda.so.1")
     }
 
@@ -102,7 +102,7 @@ unsafe fn symbol<F: Copy>(handle: *mut c_void, name: &CStr) -> Option<F> {
 }
 
 /// The CUDA libraries in this process, by path.
-pub fn loaded_libraries() -> Vec<String> {
+pub(super) fn loaded_libraries() -> Vec<String> {
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
     let is_cuda = |path: &&str| path.contains("/libcuda") || path.contains("/libnv");
     let paths: BTreeSet<&str> = maps

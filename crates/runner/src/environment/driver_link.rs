@@ -10,17 +10,17 @@ use std::path::{Path, PathBuf};
 
 use model::text::stable_hash;
 
-/// Makes the link under the first of `places` that can hold it, and gives its folder.
-pub(super) fn install(driver: &Path, places: &[PathBuf]) -> Option<PathBuf> {
+/// Makes the link under the first of `roots` that can hold it, and gives its folder.
+pub(super) fn install(driver: &Path, roots: &[PathBuf]) -> Option<PathBuf> {
     let name = format!("driver-{:016x}", stable_hash(&driver.to_string_lossy()));
-    places
+    roots
         .iter()
-        .map(|place| place.join("lib").join(&name))
+        .map(|root| root.join("lib").join(&name))
         .find(|folder| link_in(folder, driver).is_ok())
 }
 
 fn link_in(folder: &Path, driver: &Path) -> io::Result<()> {
-    // These part the folders of `LD_LIBRARY_PATH`.
+    // These separate the folders of `LD_LIBRARY_PATH`.
     if folder.to_string_lossy().contains([':', ';']) {
         return Err(ErrorKind::InvalidFilename.into());
     }

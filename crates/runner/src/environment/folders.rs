@@ -32,30 +32,32 @@ impl Folders {
             None => (private_dir(), make_private(&private_dir())),
         };
         made.and_then(|()| std::path::absolute(&folder))
-            .map_err(|why| {
-                Error::Environment(format!(
-                    "the lock folder {} cannot be used: {why}\nName another with --lock-dir.",
-                    folder.display()
-                ))
-            })
+            .map_err(|why| unusable_lock_dir(&folder, why))
     }
 
     /// The folders that may hold the guard and the simulator, best first.
     pub(super) fn for_libraries(&self) -> Vec<PathBuf> {
-        let mut places = Vec::new();
+        let mut folders = Vec::new();
         match self.lock_dir() {
-            Ok(folder) if only_we_can_write(&folder) => places.push(folder),
+            Ok(folder) if only_we_can_write(&folder) => folders.push(folder),
             // Whoever can write there could put code of their own into our tests.
-            Ok(_shared) if make_private(&private_dir()).is_ok() => places.push(private_dir()),
+            Ok(_shared) if make_private(&private_dir()).is_ok() => folders.push(private_dir()),
             _ => {}
         }
-        places.push(output_folder(&self.project));
+        folders.push(output_folder(&self.project));
         // A launcher may lead to another machine, which shares the build folder but not /tmp.
         if self.has_launcher {
-            places.reverse();
+            folders.reverse();
         }
-        places
+        folders
     }
+}
+
+pub(super) fn unusable_lock_dir(folder: &Path, why: io::Error) -> Error {
+    Error::Environment(format!(
+        "the lock folder {} cannot be used: {why}\nName another with --lock-dir.",
+        folder.display()
+    ))
 }
 
 /// Not under TMPDIR: CI gives each job its own, and the jobs must find each other.

@@ -9,8 +9,8 @@ use native::guard;
 use rustix::fs::Mode;
 
 use super::guarding::Guard;
+use super::probe;
 use super::state::Environment;
-use crate::environment::probe;
 use crate::process::{Invocation, run_to_end};
 
 impl Environment {
@@ -29,8 +29,8 @@ impl Environment {
             let Some(guard) = &self.guard else {
                 return Err(unguarded(suite, "memory-limit is off"));
             };
-            if let Ok(Some(why)) = cannot_preload(invocation) {
-                return Err(unguarded(suite, why));
+            if let Ok(Some(obstacle)) = cannot_preload(invocation) {
+                return Err(unguarded(suite, obstacle.why()));
             }
             let launcher = &invocation.launcher;
             if !launcher.is_empty() && launcher_checked.replace(launcher) != Some(launcher) {
@@ -43,7 +43,7 @@ impl Environment {
 
     /// Starts our own probe behind the launcher of `like`, to see the guard attach there.
     pub(super) fn check_launcher(&self, guard: &Guard, like: &Invocation) -> Result<(), String> {
-        let probe = self.own_probe(like).map_err(|why| why.to_string())?;
+        let probe = self.probe_invocation(like).map_err(|why| why.to_string())?;
         let mut invocation = self.prepare(&probe, self.all_cards());
         guard.attach_only(&mut invocation);
         let finished = run_to_end(&invocation, &self.token, self.start_limit);
@@ -89,13 +89,25 @@ pub fn is_script(invocation: &Invocation) -> bool {
 
 /// Whether the program is an ELF file that no loader starts.
 pub fn is_static(invocation: &Invocation) -> bool {
-    matches!(cannot_preload(invocation), Ok(Some(STATIC)))
+    matches!(cannot_preload(invocation), Ok(Some(NoPreload::Static)))
 }
 
-const STATIC: &str = "it is linked statically";
+/// Why `LD_PRELOAD` has no effect on a program.
+enum NoPreload {
+    Static,
+    SetId,
+}
 
-/// Why the loader would ignore `LD_PRELOAD` for this program.
-fn cannot_preload(invocation: &Invocation) -> io::Result<Option<&'static str>> {
+impl NoPreload {
+    fn why(self) -> &'static str {
+        match self {
+            Self::Static => "it is linked statically",
+            Self::SetId => "it is a set-user-ID or set-group-ID program",
+        }
+    }
+}
+
+fn cannot_preload(invocation: &Invocation) -> io::Result<Option<NoPreload>> {
     const ELF_64_BIT_LITTLE_ENDIAN: [u8; 6] = *b"\x7fELF\x02\x01";
     let file = open(invocation)?;
     if read_at(&file, 0)? != ELF_64_BIT_LITTLE_ENDIAN {
@@ -103,9 +115,9 @@ fn cannot_preload(invocation: &Invocation) -> io::Result<Option<&'static str>> {
     }
     let mode = Mode::from_raw_mode(file.metadata()?.mode());
     if mode.intersects(Mode::SUID | Mode::SGID) {
-        return Ok(Some("it is a set-user-ID or set-group-ID program"));
+        return Ok(Some(NoPreload::SetId));
     }
-    Ok((!names_a_loader(&file)?).then_some(STATIC))
+    Ok((!names_a_loader(&file)?).then_some(NoPreload::Static))
 }
 
 /// Whether an ELF file has a `PT_INTERP` segment.

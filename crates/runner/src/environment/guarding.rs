@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 
-use model::device::{Device, Machine, MemoryModel, Os};
+use model::device::{Device, Machine, MemoryModel};
 use model::error::{Error, Result};
 use model::manifest::MemoryLimit;
 use native::{guard, install};
@@ -31,8 +31,8 @@ impl Guard {
         let Some(budget) = limit.bytes(machine.host_bytes()) else {
             return Ok(None);
         };
-        let own_ledger = machine.is_simulated().then(ledger_in_memory).transpose()?;
-        let ledger = match &own_ledger {
+        let private_ledger = machine.is_simulated().then(ledger_in_memory).transpose()?;
+        let ledger = match &private_ledger {
             Some(file) => path_to(file),
             None => format!("{}/ledger-1", folders.lock_dir()?.display()),
         };
@@ -49,7 +49,7 @@ impl Guard {
                 check_only: false,
                 ledger,
             },
-            _ledger: own_ledger,
+            _ledger: private_ledger,
         }))
     }
 
@@ -96,7 +96,7 @@ fn ledger_in_memory() -> Result<OwnedFd> {
 fn card_bytes(machine: &Machine) -> u64 {
     let of_device = |device: &Device| match device.memory_model {
         MemoryModel::Unified => 0,
-        _ if machine.host.os == Some(Os::Wsl) => device.memory_bytes,
+        _ if machine.is_wsl() => device.memory_bytes,
         _ => u64::MAX,
     };
     let smallest = machine.devices.iter().map(of_device).min();

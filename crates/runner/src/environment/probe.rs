@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cudarc::driver::{DriverError, result, sys};
-use model::device::{Attribute, Device, MemoryModel, Version};
-use model::device::{Host, Machine, Origin, Os};
+use model::device::{Attribute, Device, Host, Machine, MemoryModel, Origin, Os, Version};
 use model::text::Word;
 use native::codes::{self, Reach};
 use native::{faults, frame, sim};
@@ -19,15 +18,15 @@ use super::driver::{Driver, loaded_libraries};
 /// run's token follows it.
 pub const ARGUMENT: &str = "--gpu-expect-probe";
 /// Frame: the driver library is loaded, and is about to be called. The text lists paths.
-pub const LOADED: &str = "loaded";
+pub(super) const LOADED: &str = "loaded";
 /// Frame: an [`Answer`].
-pub const ANSWER: &str = "probe";
+pub(super) const ANSWER: &str = "probe";
 
 // Values of `CUresult`.
 const STUB_LIBRARY: i32 = 34;
 const NO_DEVICE: i32 = 100;
 /// `CU_COMPUTEMODE_EXCLUSIVE_PROCESS`.
-pub const EXCLUSIVE_PROCESS: i32 = 3;
+pub(super) const EXCLUSIVE_PROCESS: i32 = 3;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Answer {
@@ -235,7 +234,7 @@ fn uuid(driver: &Driver, handle: sys::CUdevice, name: &str) -> Result<Option<Str
     Ok(Some(format_uuid(prefix, u128::from_be_bytes(bytes))))
 }
 
-pub fn format_uuid(prefix: &str, bits: u128) -> String {
+pub(super) fn format_uuid(prefix: &str, bits: u128) -> String {
     let hex = format!("{bits:032x}");
     [
         prefix,

@@ -8,17 +8,17 @@ use model::debug;
 use model::device::{Machine, MemoryModel};
 use model::error::{Error, Result};
 
+use super::probe::{self, Answer};
 use super::simulation::Simulation;
 use super::state::Environment;
 use super::{driver_link, visible};
-use crate::environment::probe::{self, Answer};
 use crate::options::Reaching;
 use crate::process::{Finished, Invocation, run_to_end};
 
 impl Environment {
     /// Asks the driver that `like` would find for the machine's facts.
     pub fn probe(&mut self, like: &Invocation) -> Result<()> {
-        let invocation = self.prepare(&self.own_probe(like)?, self.all_cards());
+        let invocation = self.prepare(&self.probe_invocation(like)?, self.all_cards());
         let finished = run_to_end(&invocation, &self.token, self.probe_limit);
         let loaded = finished.frames(probe::LOADED).next().unwrap_or_default();
         self.libraries = loaded.lines().map(String::from).collect();

@@ -9,8 +9,7 @@ use model::text::{Word, stable_hash};
 use native::{install, sim};
 
 use super::folders::Folders;
-use super::visible;
-use crate::environment::probe;
+use super::{probe, visible};
 use crate::process::Invocation;
 
 /// Tells a run under a simulated one which host is simulated.

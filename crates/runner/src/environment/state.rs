@@ -8,12 +8,11 @@ use std::time::Duration;
 use model::device::{Device, Machine};
 use model::error::{Error, Result};
 
-use super::folders::Folders;
+use super::folders::{Folders, unusable_lock_dir};
 use super::guarding::Guard;
 use super::lease::{self, InheritedLease, SharedLease};
 use super::simulation::Simulation;
-use super::visible;
-use crate::environment::probe;
+use super::{probe, visible};
 use crate::options::Reaching;
 use crate::pool::{Card, CardSet, Pool};
 use crate::process::Invocation;
@@ -108,7 +107,7 @@ impl Environment {
             simulation.apply(&mut prepared);
         }
         if let Some(leased) = self.uuids_to_assign(cards) {
-            let shown = match self.own_choice(invocation) {
+            let shown = match self.tests_choice(invocation) {
                 Some(choice) => visible::choose(&choice, &leased),
                 None => leased.clone(),
             };
@@ -139,7 +138,7 @@ impl Environment {
 
     /// The `CUDA_VISIBLE_DEVICES` that a test sets for itself. The user's has
     /// already chosen the machine's cards, and must not choose again.
-    fn own_choice(&self, invocation: &Invocation) -> Option<String> {
+    fn tests_choice(&self, invocation: &Invocation) -> Option<String> {
         let choice = invocation.var(visible::VARIABLE)?;
         let is_users = self.users_choice.as_ref() == Some(&choice);
         (!is_users).then(|| choice.to_string_lossy().into_owned())
@@ -148,7 +147,7 @@ impl Environment {
     /// How many cards a test must lease for its own `CUDA_VISIBLE_DEVICES` to
     /// find all that it names on this machine. 0 if it sets none.
     pub fn cards_for_own_choice(&self, invocation: &Invocation) -> u32 {
-        let Some(choice) = self.own_choice(invocation) else {
+        let Some(choice) = self.tests_choice(invocation) else {
             return 0;
         };
         let all = self.uuids_to_assign(self.all_cards()).unwrap_or_default();
@@ -208,13 +207,10 @@ impl Environment {
             return Ok(None);
         };
         let folder = locks.join(format!("exec-{}", self.token));
-        let shared = SharedLease::new(prepared, folder).map_err(|why| {
-            Error::Environment(format!(
-                "the lock folder {} cannot be used: {why}\nName another with --lock-dir.",
-                locks.display()
-            ))
-        })?;
-        Ok(Some(shared))
+        let shared = SharedLease::new(prepared, folder);
+        shared
+            .map(Some)
+            .map_err(|why| unusable_lock_dir(&locks, why))
     }
 
     /// Narrows the machine to the cards that an ancestor holds, if it has any of them.
@@ -223,10 +219,8 @@ impl Environment {
             return;
         };
         let is_leased = |device: &Device| {
-            device
-                .uuid
-                .as_ref()
-                .is_some_and(|uuid| lease.uuids.contains(uuid))
+            let uuid = device.uuid.as_ref();
+            uuid.is_some_and(|uuid| lease.uuids.contains(uuid))
         };
         if !self.launcher_places && self.machine.devices.iter().any(is_leased) {
             self.machine.devices.retain(is_leased);
@@ -235,7 +229,7 @@ impl Environment {
     }
 
     /// This program as the probe, started as `like` is.
-    pub(super) fn own_probe(&self, like: &Invocation) -> Result<Invocation> {
+    pub(super) fn probe_invocation(&self, like: &Invocation) -> Result<Invocation> {
         let program = std::env::current_exe()
             .map_err(|why| Error::Environment(format!("this program cannot find itself: {why}")))?;
         Ok(Invocation {

@@ -9,7 +9,7 @@ pub struct Card {
     pub memory: u64,
 }
 
-/// Cards, by their places in the pool.
+/// Cards, by their indexes in the pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CardSet(u64);
 

@@ -81,7 +81,7 @@ impl Pool {
 
     /// Makes every lease on one of these cards take all of its slots. The cards
     /// keep their slots, so a request for several can still be met.
-    pub fn never_sharing(self, unshared: CardSet) -> Self {
+    pub(crate) fn never_sharing(self, unshared: CardSet) -> Self {
         Self { unshared, ..self }
     }
 

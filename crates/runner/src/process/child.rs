@@ -10,13 +10,11 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use model::termination::Termination;
-use native::link::Link;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::OFlags;
 
 use super::invocation::Invocation;
-use super::piece::Piece;
-use super::stream::Stream;
+use super::stream::{Piece, Stream};
 use super::supervisor;
 use super::tally::Tally;
 
@@ -31,11 +29,12 @@ const READ_BYTES: usize = 64 << 10;
 const GATHER: Duration = Duration::from_millis(1);
 /// A read of less than this leaves the pipe room for what gathers.
 const TRICKLE_BYTES: usize = READ_BYTES / 8;
-/// Enough to empty the largest pipe, and yet an end if a stranger still writes to it.
+/// Enough to empty the largest pipe. It is a limit, since a process outside the
+/// tree may still be writing.
 const READS_AFTER_EXIT: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum ChildState {
     Running,
     /// The lifeline has the wait status, or has closed.
     Exited,
@@ -46,7 +45,7 @@ pub struct Child {
     supervisor: std::process::Child,
     /// Closing it ends the tree. The wait status comes over it once the tree is gone.
     lifeline: UnixStream,
-    state: State,
+    state: ChildState,
     /// Why we ended it, and when.
     stopped: Option<(Termination, Instant)>,
     has_launcher: bool,
@@ -76,7 +75,7 @@ impl Child {
         let mut tally = None;
         if let Some(name) = invocation.output_variable {
             let tally = tally.insert(Tally::new()?);
-            command.env(name, format!("{} {}", Link::to(&output)?, tally.link()?));
+            command.env(name, tally.channel(&output)?);
         }
 
         let mut input = None;
@@ -95,7 +94,7 @@ impl Child {
         Ok(Self {
             supervisor: command.spawn()?,
             lifeline,
-            state: State::Running,
+            state: ChildState::Running,
             stopped: None,
             has_launcher: !invocation.launcher.is_empty(),
             output,
@@ -145,7 +144,7 @@ impl Child {
     /// Hands on the output that has come. After the last of it, gives the termination.
     pub fn read(&mut self, give: &mut dyn FnMut(Piece)) -> Option<Termination> {
         self.send(&[]);
-        if self.state == State::Running {
+        if self.state == ChildState::Running {
             // One read at a time, so that a flood of output cannot hide a deadline.
             self.read_output(1, give);
             let (why, since) = self.stopped?;
@@ -192,7 +191,7 @@ impl Child {
             Err(_) => Termination::KILLED,
         };
         if self.supervisor.wait().is_ok() {
-            self.state = State::Reaped;
+            self.state = ChildState::Reaped;
         }
         termination
     }
@@ -211,7 +210,7 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         self.stop(Termination::Stopped);
-        while self.state != State::Reaped && self.read(&mut |_| {}).is_none() {
+        while self.state != ChildState::Reaped && self.read(&mut |_| {}).is_none() {
             wait_for_any([&mut *self], Instant::now() + LONGEST_WAIT);
         }
     }
@@ -244,8 +243,8 @@ pub fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>, until
 
     let ready: Vec<bool> = watched.iter().map(|fd| !fd.revents().is_empty()).collect();
     for (child, has_exited) in children.iter_mut().zip(ready) {
-        if has_exited && child.state == State::Running {
-            child.state = State::Exited;
+        if has_exited && child.state == ChildState::Running {
+            child.state = ChildState::Exited;
         }
     }
 }

@@ -8,7 +8,7 @@ use model::termination::Termination;
 
 use super::child::{Child, wait_for_any};
 use super::invocation::Invocation;
-use super::piece::Piece;
+use super::stream::Piece;
 
 /// What a short-lived child left.
 pub struct Finished {
@@ -36,7 +36,7 @@ impl Finished {
     pub fn frames<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a str> {
         self.frames
             .iter()
-            .filter(move |(own, _)| own == kind)
+            .filter(move |(found, _)| found == kind)
             .map(|(_, text)| text.as_str())
     }
 
@@ -67,7 +67,7 @@ pub fn run_watching(
     }
 }
 
-/// What a piece of output means for the child that is followed. Of several, the last named wins.
+/// What a piece of output means for the child that is followed. Of several, the greatest wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Then {
     GoOn,

@@ -11,15 +11,14 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::ptr::null_mut;
 
-use native::link::Link;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::OFlags;
 use rustix::io::FdFlags;
 use rustix::process::{Pid, Resource, Rlimit, Signal};
 
 use super::invocation::Invocation;
-use super::piece::Piece;
-use super::stream::Stream;
+use super::stream::{Piece, Stream};
+use super::supervisor::be_first_to_die;
 use super::tally::Tally;
 
 /// Signals that would end us, and are meant for the command.
@@ -31,7 +30,7 @@ const PASSED_ON: [Signal; 6] = [
     Signal::USR1,
     Signal::USR2,
 ];
-/// Another thread of ours may swallow the news of the command's end.
+/// Another thread of ours may take the SIGCHLD, so no wait is longer than this.
 const LOOK_AGAIN: Timespec = Timespec {
     tv_sec: 1,
     tv_nsec: 0,
@@ -52,7 +51,7 @@ pub fn run_in_foreground(
     let tally = Tally::new()?;
     let mut command = invocation.command();
     if let Some(name) = invocation.output_variable {
-        command.env(name, format!("{} {}", Link::to(&frames)?, tally.link()?));
+        command.env(name, tally.channel(&frames)?);
     }
     let mut signals = Signals::hold()?;
     let mut child = signals.spawn(command)?;
@@ -113,15 +112,6 @@ pub fn replace_this_process(invocation: &Invocation) -> io::Error {
     }
     be_first_to_die();
     invocation.command().exec()
-}
-
-/// GPU memory does not show in a process's size, so the kernel's out-of-memory
-/// killer would pick another victim. This makes only system calls.
-fn be_first_to_die() {
-    let flags = OFlags::WRONLY | OFlags::CLOEXEC;
-    if let Ok(score) = rustix::fs::open(c"/proc/self/oom_score_adj", flags, Mode::empty()) {
-        let _ = rustix::io::write(score, b"1000");
-    }
 }
 
 /// While this lives, the signals in [`PASSED_ON`] and SIGCHLD wait in a queue.

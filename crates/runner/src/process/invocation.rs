@@ -74,8 +74,8 @@ impl Invocation {
 
     /// Joins `before`, the list that the variable holds, and `after` with colons.
     pub fn surround(&mut self, name: &str, before: impl AsRef<OsStr>, after: impl AsRef<OsStr>) {
-        let own = self.var(name).unwrap_or_default();
-        let parts: Vec<&OsStr> = [before.as_ref(), &own, after.as_ref()]
+        let current = self.var(name).unwrap_or_default();
+        let parts: Vec<&OsStr> = [before.as_ref(), &current, after.as_ref()]
             .into_iter()
             .filter(|part| !part.is_empty())
             .collect();

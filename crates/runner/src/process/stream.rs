@@ -5,13 +5,23 @@ use std::mem::take;
 
 use native::{frame, guard};
 
-use super::piece::Piece;
-
 /// A longer line is handed on in pieces, so that no output can fill our memory.
 const MOST_LINE_BYTES: usize = 1 << 20;
 /// The end of such a line is held back, in case a frame or a test's result
 /// begins there.
 const HELD_BYTES: usize = 64 << 10;
+
+pub enum Piece<'a> {
+    /// A line with its newline, or the start of one.
+    Text(&'a str),
+    /// A message to the runner, from the guard, a worker or the probe.
+    Frame {
+        /// The process that sent it.
+        pid: &'a str,
+        kind: &'a str,
+        text: &'a str,
+    },
+}
 
 pub(super) struct Stream {
     /// What a frame begins with.

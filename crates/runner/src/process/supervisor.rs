@@ -63,9 +63,14 @@ fn prepare_child(signal_mask: &sigset_t) {
         libc::setpgid(0, 0);
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
     }
-    // GPU memory does not show in a process's size, so the kernel would pick another victim.
-    let path = c"/proc/self/oom_score_adj";
-    if let Ok(score) = rustix::fs::open(path, OFlags::WRONLY, Mode::empty()) {
+    be_first_to_die();
+}
+
+/// GPU memory does not show in a process's size, so the kernel's out-of-memory
+/// killer would pick another victim. This makes only system calls.
+pub(super) fn be_first_to_die() {
+    let flags = OFlags::WRONLY | OFlags::CLOEXEC;
+    if let Ok(score) = rustix::fs::open(c"/proc/self/oom_score_adj", flags, Mode::empty()) {
         let _ = rustix::io::write(score, b"1000");
     }
 }
@@ -163,14 +168,14 @@ fn kill_children() -> usize {
     let Ok(folder) = rustix::fs::open(c"/proc", flags, Mode::empty()) else {
         return 0;
     };
-    let own = std::process::id() as pid_t;
+    let our_pid = std::process::id() as pid_t;
     let mut buffer = [MaybeUninit::uninit(); 4096];
     let mut entries = RawDir::new(folder, &mut buffer);
     let mut killed = 0;
     while let Some(Ok(entry)) = entries.next() {
         if let Ok(name) = entry.file_name().to_str()
             && let Ok(pid) = name.parse()
-            && parent_of(pid) == Some(own)
+            && parent_of(pid) == Some(our_pid)
         {
             killed += usize::from(kill(pid, libc::SIGKILL));
         }

@@ -8,7 +8,7 @@ use native::link::Link;
 use native::{guard, tally};
 use rustix::fs::MemfdFlags;
 
-use super::piece::Piece;
+use super::stream::Piece;
 
 pub(super) struct Tally(File);
 
@@ -20,8 +20,9 @@ impl Tally {
         Ok(Self(file))
     }
 
-    pub(super) fn link(&self) -> io::Result<Link> {
-        Link::to(&self.0)
+    /// The value of the variable that leads the guard to its pipe for frames, and to this tally.
+    pub(super) fn channel(&self, frames: &File) -> io::Result<String> {
+        Ok(format!("{} {}", Link::to(frames)?, Link::to(&self.0)?))
     }
 
     /// Hands on, as frames, the counts that no process lived to send.

@@ -9,6 +9,8 @@ const sample = require("./sample.cjs");
 const { EIGHT, GB10, LONG_LINK, LONG_NAME, MARKUP, RTX, TESTS } = sample;
 const { project, address, commit, firstRed } = sample.makeSample();
 
+const NO_DEVICE = "This audit has no device “Gone”.";
+
 const SCREENS = {
   desktop: { viewport: { width: 1280, height: 800 } },
   phone: { viewport: { width: 390, height: 760 }, hasTouch: true },
@@ -91,7 +93,7 @@ const BEHAVIOURS = {
   async "an address from another audit hides no test"(page) {
     await page.goto(`${address}#device=Gone&verdict=x&page=99&test=gone&on=Gone`);
     await page.reload();
-    assert.equal(await page.textContent("#count"), `${TESTS} tests`);
+    assert.equal(await page.textContent("#count"), `${TESTS} tests. ${NO_DEVICE}`);
     assert.ok(await page.isHidden("#detail"));
   },
 

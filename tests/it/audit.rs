@@ -55,8 +55,8 @@ fn the_whole_life_of_a_divergence() {
         Some("No, do not cut v0.68: fix or postpone 1 due entry.")
     );
 
-    project
-        .night("reports/3.jsonl", &spark, &healthy)
+    project.commit();
+project.night("reports/3.jsonl", &spark, &healthy)
         .exits(1)
         .says("unexpected pass");
     project

@@ -164,7 +164,7 @@ fn an_interrupted_run_leaves_no_worker_and_keeps_its_results() {
                 project.each("verdict").as_str(),
                 project.records("end").len()
             ),
-            ("orphan=pass pass=pass", 0)
+            ("orphan=pass pass=pass", usize::from(signal == "INT"))
         );
         project
             .command("audit --milestone 1 report.jsonl")

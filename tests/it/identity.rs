@@ -37,23 +37,6 @@ fn an_entry_for_one_package_does_not_excuse_its_namesake() {
     assert_eq!(packages, ["risky", "safe"]);
 }
 
-#[test]
-fn only_a_run_of_every_package_says_that_it_covers_the_workspace() {
-    let project = workspace("");
-    for (args, covers) in [
-        ("", true),
-        ("--workspace", true),
-        ("-p safe", false),
-        ("--test gpu", false),
-    ] {
-        run(&project, &format!("-- cargo test --offline {args}")).exits(0);
-        assert_eq!(
-            project.records("run")[0]["workspace"] == true,
-            covers,
-            "{args}"
-        );
-    }
-}
 
 #[test]
 fn each_package_keeps_its_own_report() {

@@ -63,10 +63,7 @@ fn a_report_of_check_keeps_every_result() {
 
 #[test]
 fn a_new_report_replaces_a_released_one_test_by_test() {
-    let project = Project::released();
-    project.commit();
-    project
-        .night("new.jsonl", "spark.json", &[("Nine.Asserts", None)])
+    let project = in_a_repository(); project.night("new.jsonl", "spark.json", &[("Nine.Asserts", None)])
         .with("--suite gtest --partial")
         .exits(0);
     project
@@ -77,4 +74,27 @@ fn a_new_report_replaces_a_released_one_test_by_test() {
         .command("history --test Nine.Asserts check.jsonl new.jsonl")
         .exits(0)
         .says("1 fixed");
+}
+
+/// The released reports, as if they were of the commit before the one that is checked out.
+fn in_a_repository() -> Project {
+    let project = Project::released();
+    project.commit();
+    project.shell(r#"sed -i -E "s/(\"commit\":\")[0-9a-f]+/\1$(git rev-parse HEAD)/" *.jsonl a76413b/*"#);
+    project.commit();
+    project
+}
+
+#[test]
+fn the_second_releases_reports_keep_their_jobs_apart_beside_new_ones() {
+    let project = in_a_repository();
+    project.manifest("");
+    let audit = |reports: &str| project.command(&format!("audit --milestone 0.1 --allow-simulated {reports}"));
+    audit("a76413b check.jsonl").exits(1).says("Nine.Asserts").says("run `debug/t` again");
+    project.shell("mkdir debug release && cp /bin/true debug/t && cp /bin/true release/t");
+    for (build, exit) in [("release", 1), ("debug", 0)] {
+        let run = project.command(&format!("run --report new/ --kind exe -- {build}/t"));
+        run.on("gb10").exits(0);
+        audit("a76413b/debug.jsonl a76413b/release.jsonl new").exits(exit);
+    }
 }

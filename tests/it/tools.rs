@@ -57,7 +57,7 @@ fn nextest_runs_the_harness_and_its_partitions_merge() {
     };
     let audit = || {
         project
-            .command("audit --milestone 1 reports --manifest")
+            .command("audit --milestone 1 --allow-simulated reports --manifest")
             .args([format!("{ROOT}/expectations.toml")])
     };
     nextest("hash:1/2");

@@ -62,6 +62,6 @@ fn fixtures_do_not_make_filtered_shards_a_full_run() {
         let options = format!("--shard {shard}/3 --report shards/");
         run_with(&project, &options).with("-R ^a$").exits(0);
     }
-    let audit = project.command("audit --milestone 1 --format json shards");
+    let audit = project.command("audit --milestone 1 --allow-simulated --format json shards");
     assert_eq!(audit.exits(0).json()["runs"][0]["full"], false);
 }

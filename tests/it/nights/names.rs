@@ -27,31 +27,13 @@ fn a_red_with_no_package_stands_until_its_name_is_reported() {
     ]);
 }
 
-#[test]
-fn a_red_with_no_package_goes_when_the_whole_workspace_lacks_it() {
-    let workspace = day(2).at(&commit(1)).with("workspace", true);
-    clears(&[
-        night(1).tests("a! b"),
-        workspace.clone().suite("p:gpu", "b"),
-    ]);
-    blocks(&[
-        night(1).tests("a! b"),
-        workspace.filtered("b").suite("p:gpu", "b"),
-    ]);
-}
+
 
 #[test]
-fn a_run_of_the_workspace_clears_no_suite_that_is_not_cargos() {
-    let workspace = night(2).with("workspace", true).suite("p:gpu", "b");
-    blocks(&[night(1).suite("gtests", "a!"), workspace]);
-}
-
-#[test]
-fn a_target_that_the_workspace_has_lost_is_gone_at_a_later_commit() {
-    let old = || night(1).suite("p:old", "a!");
-    let whole = |run: Run| run.with("workspace", true).suite("p:gpu", "b");
-    clears(&[old(), whole(night(2))]).lacks("old");
-    blocks(&[old(), whole(day(2).at(&commit(1)))]);
+fn a_suite_that_vanishes_clears_nothing() {
+let cargo = |number| night(number).with("command", ["cargo", "test"]);
+let runs = [cargo(1).suite("p:old", "a!"), cargo(2).suite("p:gpu", "b")];
+blocks(&runs).says("leave out reports/000.jsonl");
 }
 
 #[test]
@@ -95,11 +77,6 @@ fn a_test_is_one_through_run_and_check() {
     blocks(&[ran(night(1), ""), checked(night(2), "!")]).says("has 1 red test");
 }
 
-#[test]
-fn a_test_that_is_gone_is_dropped_through_run_and_check() {
-    clears(&[night(1).suite("pytest=gpu", "a! b"), night(2).tests("b")]);
-    clears(&[night(1).tests("a! b"), night(2).suite("pytest=gpu", "b")]);
-}
 
 #[test]
 fn an_alias_of_several_tests_makes_none_of_them_one() {

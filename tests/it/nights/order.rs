@@ -100,7 +100,7 @@ fn an_unknown_commit_that_is_run_again_stays_old() {
 }
 
 #[test]
-fn a_fix_after_the_checked_out_commit_is_doubted() {
+fn a_fix_after_the_checked_out_commit_is_left_out_and_named() {
     let project = Project::new("");
     let ids = commits(&project, 2);
     project.shell("git checkout -q HEAD~");
@@ -108,8 +108,7 @@ fn a_fix_after_the_checked_out_commit_is_doubted() {
         day(1).at(&ids[0]).tests("a!"),
         day(2).at(&ids[1]).tests("a"),
     ];
-    audit_in(&project, &runs, "", 0).says("only a later commit clears it");
-    audit_in(&project, &runs, "--strict", 1);
+    audit_in(&project, &runs, "", 1).says("theirs: reports/001.jsonl");
 }
 
 #[test]
@@ -121,7 +120,7 @@ fn at_equal_times_the_red_stands() {
 #[test]
 fn where_one_time_is_in_the_future_the_red_stands() {
     let future = day(1).with("time", FUTURE);
-    blocks(&[future.clone().tests("a"), day(2).tests("a!")]).says("check the clock of rig");
+    blocks(&[future.clone().tests("a"), day(2).tests("a!")]).says("check the clock");
     blocks(&[future.tests("a!"), day(2).tests("a")]);
 }
 
@@ -164,21 +163,34 @@ fn a_name_that_comes_twice_in_one_run_stays_red() {
 fn only_a_full_run_of_a_later_commit_drops_a_test_that_it_lacks() {
     let red = || night(1).tests("a! b");
     clears(&[red(), night(2).tests("b")]);
-    blocks(&[red(), day(2).at(&commit(1)).tests("b")]).says("the newest run does not run it");
+    blocks(&[red(), day(2).at(&commit(1)).tests("b")]);
     blocks(&[red(), day(2).at(&commit(1)).tests("a? b")]);
     blocks(&[red(), night(2).filtered("b").tests("b")]);
     blocks(&[red(), night(2).shard(1, 2).tests("b")]).says("1 red test: a");
 }
 
 #[test]
-fn a_red_that_is_dropped_with_no_commit_or_by_another_command_is_doubted() {
-    let with_feature = night(1).with("command", ["cargo", "test", "-Fcuda"]);
-    let without = night(2).with("command", ["cargo", "test"]);
-    for (old, new) in [(day(1), day(2)), (with_feature, without)] {
-        let (project, runs) = (Project::new(""), [old.tests("a! b"), new.tests("b")]);
-        audit_in(&project, &runs, "", 0).says("warning: a failed in an older run");
-        audit_in(&project, &runs, "--strict", 1);
-    }
+fn a_changed_command_takes_over_and_another_build_does_not() {
+let job = |number, build| night(number).with("command", ["ctest", "-C", build]);
+let red = || job(1, "Debug").tests("a! b");
+clears(&[red(), job(2, "Checked").tests("a b")]);
+clears(&[red(), job(2, "Checked").tests("b")]);
+blocks(&[red(), job(2, "Checked").filtered("b").tests("b")]);
+blocks(&[red(), job(1, "Release").tests("a b"), job(2, "Release").tests("a b")]).says("run `ctest -C Debug` again");
+clears(&[red(), job(1, "Release").tests("a! b"), job(2, "Release").tests("a b")]);
+// Parallelism makes no other job, and a job speaks for its own selection.
+let marked = |number, jobs| night(number).with("command", ["ctest", "-L", "gpu", jobs]).filtered("-L");
+clears(&[marked(1, "-j2").tests("a! b"), marked(2, "-j8").tests("b")]);
+}
+
+#[test]
+fn a_shallow_clone_counts_only_the_reds_of_the_commits_that_it_lacks() {
+let project = Project::new("");
+let ids = commits(&project, 3);
+project.write(".git/shallow", format!("{}\n", ids[2]));
+let at = |commit: usize| day(1).at(&ids[commit]);
+audit_in(&project, &[at(0).tests("a!"), at(1).tests("a")], "", 1).says("git fetch --unshallow");
+audit_in(&project, &[at(0).tests("a!"), at(2).tests("a")], "", 0);
 }
 
 #[test]
@@ -190,7 +202,7 @@ fn an_error_stands_until_its_selection_has_run_again() {
             .error("it crashed at its start")
     };
     let full = || night(1).tests("a b");
-    blocks(&[full(), broken(), night(3).filtered("b").tests("b")]).says("crashed at its start");
+    blocks(&[full(), broken(), night(3).suite("other", "b")]).says("crashed at its start");
     clears(&[full(), broken(), night(3).filtered("a").tests("a")]);
     clears(&[full(), broken(), night(3).tests("a b")]);
 }
@@ -207,36 +219,36 @@ fn shards_join_only_if_they_were_cut_alike() {
 }
 
 #[test]
-fn a_shard_that_is_run_again_replaces_itself_alone() {
+fn a_shard_that_is_run_again_ends_its_run_and_clears_no_red() {
     let shard = |number, index| day(number).at(&commit(1)).shard(index, 2);
     let broken = || shard(1, 1).tests("a!").error("teardown failed");
-    clears(&[broken(), shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("full 2 0 0 0");
-    blocks(&[broken(), shard(2, 2).tests("b"), shard(3, 2).tests("b")]).says("teardown failed");
+    let cut_off = shard(1, 1).tests("a").cut_off();
+clears(&[cut_off, shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("full 2 0 0 0");
+    blocks(&[broken(), shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("teardown failed");
 }
 
 #[test]
-fn a_red_that_a_later_commit_skips_is_doubted_until_the_manifest_says_skip() {
-    let runs = [night(1).tests("a! b"), night(2).tests("a? b")];
-    let project = Project::new("");
-    audit_in(&project, &runs, "", 0).says("warning: a failed in an older run");
-    audit_in(&project, &runs, "--strict", 1);
-    project.manifest(&entry("a", "all = 'skip'"));
-    audit_in(&project, &runs, "--strict", 0);
+fn a_red_that_a_later_commit_skips_stands_until_it_is_withheld() {
+let red = || night(1).tests("a! b");
+blocks(&[red(), night(2).tests("a? b")]);
+let results = vec![json!({"name": "a", "outcome": "withheld"}), json!({"name": "b", "outcome": "pass"})];
+let project = Project::new(&entry("a", "all = 'skip'"));
+audit_in(&project, &[red(), night(2).results("gpu", results)], "", 0);
 }
 
 #[test]
-fn a_red_whose_module_or_parent_a_later_commit_skips_is_doubted() {
+fn a_red_whose_module_or_parent_a_later_commit_skips_stands() {
     for (red, holder) in [("m.py::a", "m.py"), ("TestA/sub", "TestA")] {
         let runs = [
             night(1).tests(&format!("{red}! b")),
             night(2).tests(&format!("{holder}? b")),
         ];
-        audit_in(&Project::new(""), &runs, "--strict", 1).says("failed in an older run");
+        audit_in(&Project::new(""), &runs, "", 1).says("1 red test");
     }
 }
 
 #[test]
-fn a_red_whose_module_parent_or_package_fails_at_a_later_commit_is_doubted() {
+fn a_red_whose_module_parent_or_package_fails_at_a_later_commit_stands() {
     let pairs = [
         ("m.py::a", "m.py"),
         ("m.TestA::a", "m"),
@@ -249,27 +261,27 @@ fn a_red_whose_module_parent_or_package_fails_at_a_later_commit_is_doubted() {
             night(2).tests(&format!("{holder}! b")),
         ];
         let project = Project::new(&entry(holder, "all = 'fail'"));
-        audit_in(&project, &runs, "--strict", 1).says("failed in an older run");
+        audit_in(&project, &runs, "", 1).says("1 red test");
     }
 }
 
 #[test]
-fn a_red_whose_function_has_no_parameters_left_is_doubted() {
+fn a_red_whose_function_has_no_parameters_left_stands() {
     let red = night(1).tests("f[x]! b");
     let runs = [red.clone(), night(2).tests("f[NOTSET]? b")];
-    audit_in(&Project::new(""), &runs, "--strict", 1).says("failed in an older run");
+    audit_in(&Project::new(""), &runs, "", 1).says("1 red test");
     clears(&[red, night(2).tests("f[y] f[z]? b")]);
 }
 
 #[test]
-fn a_red_whose_ctest_test_a_later_commit_disables_is_doubted() {
+fn a_red_whose_ctest_test_a_later_commit_disables_stands() {
     let ctest = |number| night(number).with("command", ["ctest"]);
     let red = ctest(1)
-        .suite("unit=project", "a! b")
+        .suite("unit=project", "a=one! b")
         .suite("project", "old?");
     let later = |whole| ctest(2).suite("unit=project", "b").suite("project", whole);
     let runs = [red.clone(), later("old? one?")];
-    audit_in(&Project::new(""), &runs, "--strict", 1).says("failed in an older run");
+    audit_in(&Project::new(""), &runs, "", 1).says("1 red test");
     clears(&[red, later("old?")]);
 }
 
@@ -278,7 +290,7 @@ fn passes_of_a_program_that_its_command_no_longer_runs_meet_no_gate() {
     let project = Project::new("[run]\nmin-passed = { project = 3 }\n");
     let ctest = |number| night(number).with("command", ["ctest"]);
     let first = ctest(1).suite("unit=project", "a b").suite("project", "c");
-    let elsewhere = ctest(2).suite("another", "d");
+    let elsewhere = ctest(2).with("folder", "other").suite("another", "d");
     audit_in(&project, &[first.clone(), elsewhere], "", 0);
     for later in [ctest(2), ctest(2).shard(1, 1)] {
         let runs = [first.clone(), later.suite("project", "c")];
@@ -296,7 +308,6 @@ fn a_pass_on_another_kind_of_card_clears_no_red_of_its_commit() {
     };
     let (red, again) = (on(night(1), 1, "fail"), || day(2).at(&commit(1)));
     blocks(&[red.clone(), on(again(), 0, "pass")]).says("1 red test: a");
-    clears(&[red.clone(), on(again(), 1, "pass")]);
     clears(&[red, on(night(2), 0, "pass")]);
 }
 

@@ -22,7 +22,7 @@ fn in_json() {
     });
     let wanted = json!({
         "device": "Spark", "suite": "gpu", "name": "a", "outcome": "fail",
-        "verdict": "unexpected-failure", "since": since,
+        "verdict": "unexpected-failure", "since": since, "report": "reports/004.jsonl",
     });
     assert_eq!(audit["reds"][0], wanted);
     assert_eq!(audit["reds"][1]["since"]["last_good"], json!(null));

@@ -1,13 +1,14 @@
 //! Runs that could not begin.
 
 use super::made_up::*;
+use crate::support::*;
 
 #[test]
 fn it_blocks_until_each_of_its_suites_has_run() {
     let broken = || night(1).unstarted(&["pool", "copy"]);
     let copy = || night(2).suite("copy", "a");
-    blocks(&[broken(), copy()]).says("(pool has not run since)");
-    clears(&[broken(), copy(), night(3).suite("pool", "a")]);
+    blocks(&[broken(), copy()]).says("the job of pool, copy");
+    clears(&[broken(), copy().suite("pool", "a")]);
 }
 
 #[test]
@@ -35,13 +36,8 @@ fn its_device_on_another_host_makes_up_for_it_and_another_device_does_not() {
 fn a_failed_build_blocks_until_its_command_has_run() {
     let package = |run: Run, name| run.with("command", ["cargo", "test", "-p", name]);
     let broken = || package(night(1), "p").unstarted(&[]);
-    let other = package(night(2), "q").suite("q:gpu", "a");
-    blocks(&[broken(), other]).says("`cargo test -p p` has not run since");
+    let other = |number| package(night(number), "q").suite("q:gpu", "a"); blocks(&[broken(), other(1), other(2)]).says("run `cargo test -p p` again");
     clears(&[broken(), package(night(2), "p").suite("p:gpu", "a")]);
-    clears(&[
-        broken(),
-        night(2).with("workspace", true).suite("p:gpu", "a"),
-    ]);
 }
 
 #[test]
@@ -61,18 +57,15 @@ fn a_run_without_its_label_or_a_rerun_does_not_make_up_for_it() {
             .unstarted(&["gpu"])
     };
     let labelled = || night(2).with("labels", ["asan"]);
-    blocks(&[broken(), night(2).tests("a")]);
+    blocks(&[broken(), night(1).tests("a")]);
     blocks(&[broken(), labelled().with("rerun", true).tests("a")]);
     clears(&[broken(), labelled().tests("a")]);
 }
 
 #[test]
-fn a_run_under_a_mended_driver_makes_up_for_it() {
-    let under = |number, cuda| day(number).at(&commit(1)).with("cuda", cuda);
-    clears(&[
-        under(1, "12.4").unstarted(&["gpu"]),
-        under(2, "13.0").tests("a"),
-    ]);
+fn a_fact_that_it_never_learnt_matches_any() {
+let unprobed = night(1).with("devices", [0; 0]).unstarted(&["gpu"]);
+clears(&[unprobed, night(1).with("cuda", "13.0").tests("a")]);
 }
 
 #[test]
@@ -82,7 +75,7 @@ fn the_simulator_makes_up_for_a_failed_build_only_where_nothing_is_real() {
     let simulated = cargo(night(3))
         .with("simulated", true)
         .with("host/name", ());
-    clears(&[broken(), simulated.clone().tests("a")]);
+    audit_in(&Project::new(""), &[broken(), simulated.clone().tests("a")], "--allow-simulated", 0);
     let real = night(1).with("host/name", "other").tests("a");
-    blocks(&[real, broken(), simulated.tests("a")]).says("has not run since");
+    blocks(&[real, broken(), simulated.tests("a")]).says("is incomplete");
 }

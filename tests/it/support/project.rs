@@ -40,7 +40,7 @@ impl Project {
     /// A copy of the files that the first release wrote.
     pub fn released() -> Self {
         let project = Self::new("");
-        project.shell("cp \"$FIXTURES\"/released/* .");
+        project.shell("cp -R \"$FIXTURES\"/released/* .");
         project
     }
 

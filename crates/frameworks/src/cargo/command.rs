@@ -89,15 +89,15 @@ impl CargoTest {
     }
 
     pub(super) fn refuse_what_cannot_be_honoured(&self) -> Result<()> {
-        let has = |subcommand: &str| self.words.iter().any(|word| word == subcommand);
-        if !(has("test") || has("t")) || has("nextest") {
+        let subcommand = self.words.iter().find(|word| ["test", "t", "nextest"].contains(&word.as_str()));
+if subcommand.is_none_or(|word| word == "nextest") {
             let why = "only `cargo test` can be run; for nextest, give its JUnit file to `gpu-expect check`";
             return Err(Error::Input(why.into()));
         }
         if self
             .arguments
             .values("--config")
-            .any(|value| value.contains("runner"))
+            .any(|value| value.split_once('=').is_some_and(|(key, _)| key.trim_end().ends_with("runner")))
         {
             return Err(Error::Input(
                 "a runner in --config would be replaced; give it as --launcher".into(),

@@ -79,8 +79,9 @@ impl Mark {
             Writer::Pytest if pytest::is_crash(own) => (Outcome::Crash, own.into()),
             Writer::Catch => match self.fatal_signal() {
                 Some(signal) => (Outcome::Crash, signal.into()),
-                None => (Outcome::Fail, own.into()),
-            },
+                // doctest's `message` has only the values, and its text has the assertion.
+None if self.text.contains("is NOT correct!") => (Outcome::Fail, self.text.trim().into()),
+None => (Outcome::Fail, own.into()), },
             Writer::Pytest => (Outcome::Fail, pytest::message(own, &self.text)),
             Writer::Numbered | Writer::Other => (Outcome::Fail, own.into()),
         };

@@ -32,8 +32,8 @@ impl<'a> Found<'a> {
         recogniser: Option<&Recogniser>,
     ) -> Result<Self> {
         // A bare name is looked for here too: nobody installs their tests.
-        let path = if Path::new(word).is_file() {
-            Path::new(".").join(word.trim_start_matches("./"))
+        let path: PathBuf = if Path::new(word).is_file() {
+            Path::new(".").join(word).components().collect()
         } else {
             word.into()
         };

@@ -199,6 +199,7 @@ impl<'a> Auditor<'a> {
                 self.real_models.insert(stored.model());
             }
             let row = self.row(rows, suite, stored.id);
+row.full |= self.jobs.ran_in_full(stored.id, stored.suite);
             match judged.verdict {
                 Verdict::Pass => row.passed += 1,
                 Verdict::ExpectedDivergence => row.diverged += 1,

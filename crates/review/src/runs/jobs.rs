@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
+use model::names::SuiteId;
 use indexmap::IndexMap;
 use model::report::Job;
 
@@ -144,7 +145,9 @@ impl<'r> Jobs<'r> {
         &self.runs[self.run_of[id]]
     }
 
-    /// Whether both are known to be of one job.
+    pub fn ran_in_full(&self, id: ReportId, suite: &SuiteId) -> bool { self.run_of(id).full.contains(suite) }
+
+/// Whether both are known to be of one job.
     pub(super) fn is_same_job(&self, a: ReportId, b: ReportId) -> bool {
         self.job_of[a] == self.job_of[b] && self.known(a).job.work.is_some()
     }

@@ -91,7 +91,7 @@ impl<'s, 'r> Standing<'s, 'r> {
     }
 
     pub fn is_full(&self, id: ReportId) -> bool {
-        self.jobs.run_of(id).full.contains(self.id())
+        self.jobs.ran_in_full(id, self.id())
     }
 
     fn has(&self, run: &Run) -> bool {

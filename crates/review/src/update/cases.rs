@@ -118,19 +118,18 @@ fn results_that_count<'t, 'r>(jobs: &Jobs, test: &'t TestStanding<'r>) -> Vec<&'
     // A `missing` or `withheld` that does not stand is settled by the one that does.
     let counts = |one: &&Judged| stands(one) || fails(one) || passes(one);
     let mut results: Vec<&Judged> = test.peers(jobs).filter(counts).collect();
-    // An entry must also accept the older reds that nothing has cleared.
-    for red in test
-        .reds
-        .iter()
-        .map(|at| &test.history[*at])
-        .filter(|red| fails(red))
-    {
-        if !results.iter().any(|other| std::ptr::eq(red, *other)) {
-            results.push(red);
-        }
-    }
-    results
+    // An edit must also fit the older reds that nothing has cleared, and what is newer than a red.
+let oldest_red = test.reds.last().copied().unwrap_or(0);
+for (at, one) in test.history.iter().enumerate().take(oldest_red + 1) {
+let is_cleared = one.verdict.is_red() && !test.reds.contains(&at);
+if counts(&one) && !is_cleared && !results.iter().any(|other| std::ptr::eq(one, *other)) {
+results.push(one);
+} }
+// A test that fails in its suite may well pass in a rerun, every time.
+if results.iter().any(|one| fails(one)) {
+results.retain(|one| !(one.stored.report.run.rerun && passes(one)));
 }
+results }
 
 /// The first of a name's results that is red.
 pub(super) fn first_red<'c, 'a>(cases: &'c [Case<'a>]) -> Option<&'c Judged<'a>> {

@@ -1,5 +1,6 @@
 //! Brings the reports of release 0.1.0 to today's shape, as they are read.
 
+use crate::outcome::Outcome;
 use super::stored::Report;
 use crate::names::{Named, SuiteId};
 use crate::report::record::TestRecord;
@@ -12,7 +13,7 @@ const WHOLE_PACKAGE: &str = "TestMain";
 /// have is taken: for `t/a.py::b[1]`, those are `t/a.py::b`, `t/a.py` and so on.
 pub(super) fn result(record: &mut TestRecord, report: &Report) {
     // Every later report has a folder.
-    if record.verdict == Verdict::Pass || report.run.folder.is_some() {
+    if (record.verdict, record.outcome) == (Verdict::Pass, Outcome::Pass) || report.run.folder.is_some() {
         return;
     }
     for name in std::iter::once(&record.name).chain(&record.aliases) {

@@ -5,6 +5,8 @@ mod choices;
 #[cfg(target_os = "linux")]
 mod device;
 #[cfg(target_os = "linux")]
+mod exclusions;
+#[cfg(target_os = "linux")]
 mod exec;
 mod output;
 mod review;
@@ -34,6 +36,9 @@ enum Command {
     /// Run any command with the terminal, under a lease, the guard and the simulator
     #[cfg(target_os = "linux")]
     Exec(Box<exec::Exec>),
+    /// Print this device's skips in the syntax of a tool that `run` does not drive
+    #[cfg(target_os = "linux")]
+    Exclusions(exclusions::Exclusions),
     /// Judge results that exist already
     Check(check::Check),
     /// Show each device's facts, and why it has its memory model
@@ -79,6 +84,8 @@ pub fn main() -> ExitCode {
         Command::Doctor(doctor) => doctor.execute(),
         #[cfg(target_os = "linux")]
         Command::Exec(exec) => exec.execute().map(|never| match never {}),
+        #[cfg(target_os = "linux")]
+        Command::Exclusions(exclusions) => exclusions.execute(),
         Command::Check(check) => check.execute(),
         Command::Init(init) => init.execute(),
         Command::Lint(lint) => lint.execute(),

@@ -7,7 +7,7 @@ use clap::builder::PossibleValue;
 use frameworks::kinds::{self, Kind};
 use frameworks::running::recorder;
 use model::error::{Exit, Result};
-use model::manifest::Manifest;
+use model::manifest::{Manifest, Parse, Pattern};
 use model::text::one_line;
 use runner::console::Style;
 use runner::environment::probe;
@@ -47,6 +47,9 @@ pub(super) struct Run {
     /// What the command selects is the whole suite, so min-passed applies
     #[arg(long)]
     full: bool,
+    /// Run only the withheld tests that match, each alone and under the guard, to see if they are fixed
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::parse)]
+    try_withheld: Option<Pattern>,
     /// Start no more tests after the first red verdict
     #[arg(long)]
     fail_fast: bool,
@@ -98,6 +101,7 @@ impl Run {
             probe_like: command.launched(),
             run_id: None,
             must_select: true,
+            trial: self.try_withheld.clone(),
             rerun_prefix: String::new(),
             debugger: self
                 .debugger

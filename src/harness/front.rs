@@ -7,7 +7,7 @@ use model::error::{Error, Exit, Result};
 use model::manifest::Manifest;
 use model::names::{SuiteId, program_name};
 use runner::console::{Console, Style};
-use runner::framework::{ListedProgram, Listing, Neighbours, Program, Test};
+use runner::framework::{CargoTargets, ListedProgram, Listing, Program, Test};
 use runner::harness::arguments::Arguments;
 use runner::harness::worker::Worker;
 use runner::options::Options;
@@ -134,10 +134,10 @@ fn run(
         probe_like: invocation.clone(),
         run_id,
         must_select: false,
+        trial: None,
         debugger,
         rerun_prefix: variables::for_rerun(),
     };
-    let neighbours = Neighbours(vec![invocation.program.clone()]);
     let program = Program {
         suite,
         invocation,
@@ -146,6 +146,6 @@ fn run(
     let listed = ListedProgram::new(program, Box::new(Worker), tests);
     let report = schedule::PendingReport::open(&config)?;
     schedule::run(&config, report, |_| {
-        Ok(Listing::of(vec![listed]).leaving_out(neighbours))
+        Ok(Listing::of(vec![listed]).leaving_out(CargoTargets))
     })
 }

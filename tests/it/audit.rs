@@ -56,7 +56,8 @@ fn the_whole_life_of_a_divergence() {
     );
 
     project.commit();
-project.night("reports/3.jsonl", &spark, &healthy)
+    project
+        .night("reports/3.jsonl", &spark, &healthy)
         .exits(1)
         .says("unexpected pass");
     project

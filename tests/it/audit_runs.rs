@@ -113,7 +113,9 @@ fn shards_of_check_join_into_a_full_run() {
 
 #[test]
 fn filtered_shards_make_no_full_run() {
-    audit(&checked_shards(None, "--partial"), "shards").exits(0).says("partial 2 0 0 0");
+    audit(&checked_shards(None, "--partial"), "shards")
+        .exits(0)
+        .says("partial 2 0 0 0");
 }
 
 #[test]
@@ -135,7 +137,8 @@ fn a_later_skip_replaces_no_result() {
         "<testsuite><testcase name='a'><skipped/></testcase></testsuite>",
     );
     let check = format!("check --device {spark} --partial --report reports/2.jsonl gpu.xml");
-    project.command(&check).exits(1); audit(&project, "reports").exits(1).says("1 red test: a");
+    project.command(&check).exits(1);
+    audit(&project, "reports").exits(1).says("1 red test: a");
 
     project.night("reports/3.jsonl", &spark, GREEN).exits(0);
     audit(&project, "reports").exits(0);
@@ -184,9 +187,11 @@ fn each_cuda_version_that_tests_the_newest_commit_is_a_device() {
         .night("reports/3.jsonl", "h100.json", &[("a", None)])
         .exits(0);
     // The job under CUDA 13 had run by then, so it does not speak for the other.
-audit(&project, "reports").exits(1).says("1 red test");
-project.night("reports/4.jsonl", "old.json", &[("a", None)]).exits(0);
-audit(&project, "reports").exits(0);
+    audit(&project, "reports").exits(1).says("1 red test");
+    project
+        .night("reports/4.jsonl", "old.json", &[("a", None)])
+        .exits(0);
+    audit(&project, "reports").exits(0);
 }
 
 /// Real runs on a GB10 and an H100. On `idle`, the only test skipped itself.

@@ -37,7 +37,6 @@ fn an_entry_for_one_package_does_not_excuse_its_namesake() {
     assert_eq!(packages, ["risky", "safe"]);
 }
 
-
 #[test]
 fn each_package_keeps_its_own_report() {
     let project = workspace("");

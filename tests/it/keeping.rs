@@ -43,7 +43,8 @@ fn a_red_report_is_moved_aside_and_a_green_one_is_overwritten() {
 
 #[test]
 fn a_red_of_uncommitted_edits_is_overwritten_or_cleared_by_any_job() {
-    let project = project("labels = ['other']\n"); run(&project, "--label other").exits(0);
+    let project = project("labels = ['other']\n");
+    run(&project, "--label other").exits(0);
     project.shell("echo >> expectations.toml && touch bad");
     run(&project, "").exits(1);
     run(&project, "").exits(1);
@@ -129,7 +130,11 @@ fn a_cancelled_run_writes_its_junit_and_names_the_running_test() {
     let run = project.command("run --junit j.xml --kind exe -- ./wrong ./z-wedged");
     let report = cancel(&project, run.on("gb10"));
     assert!(report.contains("SIGTERM while it ran z-wedged"), "{report}");
-    assert!(project.read("j.xml").contains("wrong"), "{}", project.read("j.xml"));
+    assert!(
+        project.read("j.xml").contains("wrong"),
+        "{}",
+        project.read("j.xml")
+    );
 }
 
 #[test]

@@ -63,7 +63,9 @@ fn a_report_of_check_keeps_every_result() {
 
 #[test]
 fn a_new_report_replaces_a_released_one_test_by_test() {
-    let project = in_a_repository(); project.night("new.jsonl", "spark.json", &[("Nine.Asserts", None)])
+    let project = in_a_repository();
+    project
+        .night("new.jsonl", "spark.json", &[("Nine.Asserts", None)])
         .with("--suite gtest --partial")
         .exits(0);
     project
@@ -80,7 +82,9 @@ fn a_new_report_replaces_a_released_one_test_by_test() {
 fn in_a_repository() -> Project {
     let project = Project::released();
     project.commit();
-    project.shell(r#"sed -i -E "s/(\"commit\":\")[0-9a-f]+/\1$(git rev-parse HEAD)/" *.jsonl a76413b/*"#);
+    project.shell(
+        r#"sed -i -E "s/(\"commit\":\")[0-9a-f]+/\1$(git rev-parse HEAD)/" *.jsonl a76413b/*"#,
+    );
     project.commit();
     project
 }
@@ -89,8 +93,15 @@ fn in_a_repository() -> Project {
 fn the_second_releases_reports_keep_their_jobs_apart_beside_new_ones() {
     let project = in_a_repository();
     project.manifest("");
-    let audit = |reports: &str| project.command(&format!("audit --milestone 0.1 --allow-simulated {reports}"));
-    audit("a76413b check.jsonl").exits(1).says("Nine.Asserts").says("run `debug/t` again");
+    let audit = |reports: &str| {
+        project.command(&format!(
+            "audit --milestone 0.1 --allow-simulated {reports}"
+        ))
+    };
+    audit("a76413b check.jsonl")
+        .exits(1)
+        .says("Nine.Asserts")
+        .says("run `debug/t` again");
     project.shell("mkdir debug release && cp /bin/true debug/t && cp /bin/true release/t");
     for (build, exit) in [("release", 1), ("debug", 0)] {
         let run = project.command(&format!("run --report new/ --kind exe -- {build}/t"));

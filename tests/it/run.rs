@@ -140,7 +140,8 @@ const SKIP_OUTPUT: &str = "[run]\nskip-output = 'CUDA not available'";
 
 #[test]
 fn a_pass_that_prints_skip_output_is_a_skip() {
-    run(&with_plain(SKIP_OUTPUT), "no_cuda").exits(1)
+    run(&with_plain(SKIP_OUTPUT), "no_cuda")
+        .exits(1)
         .says("ignored, it printed \"CUDA not available\"");
 }
 

@@ -303,7 +303,9 @@ fn an_audit_holds_the_sum_of_the_shards_to_min_passed() {
         .exits(1)
         .says("39 tests of `mock` passed, and min-passed asks for 40");
     all_shards(&project, "added pass*39");
-    project.command("audit --milestone 1 --allow-simulated shards").exits(0);
+    project
+        .command("audit --milestone 1 --allow-simulated shards")
+        .exits(0);
 }
 
 #[test]

@@ -75,7 +75,9 @@ fn after_it_the_same_run_is_green_and_calls_for_no_edit() {
 }
 
 #[test]
-fn it_narrows_by_when_where_devices_disagree_and_marks_flakes_where_nights_do() { let project = Project::new(""); project.commit();
+fn it_narrows_by_when_where_devices_disagree_and_marks_flakes_where_nights_do() {
+    let project = Project::new("");
+    project.commit();
     project
         .night("1.jsonl", "orin", &[("a", Some("x")), ("b", Some("y"))])
         .exits(1);
@@ -306,7 +308,10 @@ fn a_split_entry_keeps_its_table_of_conditions() {
 #[test]
 fn it_leaves_a_new_message_under_a_pattern_to_the_user() {
     let wide = entry("a*", "unified = 'fail'\nmessage = 'known'");
-    let project = Project::new(&wide); project.commit(); project.night("1.jsonl", "gb10", &[("a", Some("known"))])
+    let project = Project::new(&wide);
+    project.commit();
+    project
+        .night("1.jsonl", "gb10", &[("a", Some("known"))])
         .exits(0);
     project
         .night("2.jsonl", "gb10", &[("a", Some("new"))])

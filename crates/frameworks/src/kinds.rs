@@ -1,6 +1,6 @@
 //! What may follow `--` in `run`.
 
-use model::error::Result;
+use model::error::{Error, Result};
 use runner::framework::{Expansion, ProgramKind, Recogniser, Tool, UserCommand};
 
 use crate::running::expand_programs;
@@ -83,6 +83,15 @@ pub fn expand(command: &UserCommand, named: Option<&Kind>) -> Result<Expansion> 
     };
     let kind = named.or_else(|| ALL.iter().find(is_its_command));
     match kind.map(|kind| kind.entry) {
+        Some(Entry::Tool(tool))
+            if !tool.recognises(command.words) && !tool.works_through_a_script() =>
+        {
+            Err(Error::Input(format!(
+                "{} is not the tool itself, and may run every test when it is asked to list them. \
+                 Put `gpu-expect run --` before the command inside it.",
+                command.words[0]
+            )))
+        }
         Some(Entry::Tool(tool)) => tool.expand(command, recogniser),
         Some(Entry::Programs(kind)) => expand_programs(command, Some(kind), &recogniser),
         None => expand_programs(command, None, &recogniser),

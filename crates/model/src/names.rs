@@ -190,6 +190,15 @@ fn add_spelling(name: &str, aliases: &mut Vec<String>, alias: String) {
     }
 }
 
+/// The id of a pytest function, given that of one of its parameters: `a.py::f` for `a.py::f[1]`.
+pub fn function_of(node_id: &str) -> Option<&str> {
+    let inside = node_id.find(".py::")?;
+    let bracket = node_id[inside..]
+        .find('[')
+        .filter(|_| node_id.ends_with(']'))?;
+    Some(&node_id[..inside + bracket])
+}
+
 /// The suite that a test program stands for: the last part of its path on any
 /// system, without the hash that Cargo appends.
 pub fn program_name(path: &str) -> &str {

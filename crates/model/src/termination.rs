@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::text::size;
+
 /// Linux's signal numbers. Tests run only there, wherever their logs are read.
 const SIGNALS: &[(i32, &str)] = &[
     (1, "SIGHUP"),
@@ -33,11 +35,22 @@ pub enum Termination {
     TimedOut(Duration),
     /// We ended it, having no more use for it.
     Stopped,
+    /// The watchdog killed it when it held so many bytes: past this budget, or else
+    /// with the host nearly out of memory.
+    TookMemory {
+        held: u64,
+        budget: Option<u64>,
+    },
 }
 
 impl Termination {
     pub const SUCCESS: Self = Self::Status(0);
     pub const KILLED: Self = Self::Signal(9);
+
+    /// Whether another try could do harm.
+    pub fn was_killed(self) -> bool {
+        matches!(self, Self::KILLED | Self::TookMemory { .. })
+    }
 }
 
 impl fmt::Display for Termination {
@@ -51,6 +64,13 @@ impl fmt::Display for Termination {
             Self::TimedOut(limit) => {
                 let limit = humantime::format_duration(limit);
                 write!(f, "the time limit passed ({limit})")
+            }
+            Self::TookMemory { held, budget } => {
+                write!(f, "ended by the watchdog, with {} of memory, ", size(held))?;
+                match budget {
+                    Some(budget) => write!(f, "past the budget of {}", size(budget)),
+                    None => f.write_str("before it could exhaust the host"),
+                }
             }
             Self::Stopped => f.write_str("stopped by gpu-expect"),
         }

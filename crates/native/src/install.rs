@@ -1,5 +1,6 @@
 //! Puts the embedded libraries on disk, where children can load them.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -98,4 +99,43 @@ impl Library {
         }
         installed
     }
+}
+
+/// The pytest plugin that skips withheld tests. The wheel has it too.
+pub const WITHHOLDING_PLUGIN: &str = include_str!("../python/gpu_expect_withholding/__init__.py");
+
+/// Puts these files, each a name and a text, in a folder that is named by their content.
+pub fn texts(what: &str, files: &[(&str, &str)], places: &[PathBuf]) -> Result<PathBuf, String> {
+    let mut hasher = DefaultHasher::new();
+    files.hash(&mut hasher);
+    let mut refusals = String::new();
+    for place in places {
+        let folder = place
+            .join("lib")
+            .join(format!("{what}-{:016x}", hasher.finish()));
+        match files
+            .iter()
+            .try_for_each(|(name, text)| write_whole(&folder.join(name), text))
+        {
+            Ok(()) => return Ok(folder),
+            Err(why) => refusals += &format!("\n  {}: {why}", place.display()),
+        }
+    }
+    Err(format!(
+        "no folder can hold the {what}:{refusals}\nName a writable one with --lock-dir."
+    ))
+}
+
+/// Another run may be reading the file, so it appears whole or not at all.
+fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+    if path.to_string_lossy().contains(':') {
+        return Err(io::Error::other("PYTHONPATH cannot take a path with `:`"));
+    }
+    if fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let draft = path.with_file_name(format!(".{}", std::process::id()));
+    fs::write(&draft, text)?;
+    fs::rename(draft, path)
 }

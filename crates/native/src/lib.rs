@@ -18,6 +18,7 @@ pub mod link;
 pub mod sim;
 #[cfg(target_os = "linux")]
 pub mod tally;
+pub mod tripwire;
 
 // The guard is no part of this crate, but its unit tests run here.
 #[cfg(test)]

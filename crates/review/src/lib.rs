@@ -4,6 +4,7 @@
 
 pub mod audit;
 pub mod diff;
+pub mod exclusions;
 pub mod explain;
 pub mod history;
 pub mod import;

@@ -13,7 +13,9 @@ fn an_entry_for_a_subtest_is_enough() {
     go_test(&project, "./plain -run GoodParent")
         .exits(0)
         .says("test TestGoodParent ... expected-divergence (fail: a subtest failed)");
-    project.command("audit --milestone 1 --allow-simulated report.jsonl").exits(0);
+    project
+        .command("audit --milestone 1 --allow-simulated report.jsonl")
+        .exits(0);
 }
 
 #[test]

@@ -180,7 +180,10 @@ fn its_json_gives_the_commits_on_each_side_of_a_change() {
             "attempts": 3, "last_bad": commit(1), "first_good": commit(2), "since": since,
         },
     ]});
-    assert_eq!(history("--format json", &turned()).json()["tests"], wanted["tests"]);
+    assert_eq!(
+        history("--format json", &turned()).json()["tests"],
+        wanted["tests"]
+    );
 }
 
 #[test]

@@ -27,13 +27,11 @@ fn a_red_with_no_package_stands_until_its_name_is_reported() {
     ]);
 }
 
-
-
 #[test]
 fn a_suite_that_vanishes_clears_nothing() {
-let cargo = |number| night(number).with("command", ["cargo", "test"]);
-let runs = [cargo(1).suite("p:old", "a!"), cargo(2).suite("p:gpu", "b")];
-blocks(&runs).says("leave out reports/000.jsonl");
+    let cargo = |number| night(number).with("command", ["cargo", "test"]);
+    let runs = [cargo(1).suite("p:old", "a!"), cargo(2).suite("p:gpu", "b")];
+    blocks(&runs).says("leave out reports/000.jsonl");
 }
 
 #[test]
@@ -76,7 +74,6 @@ fn a_test_is_one_through_run_and_check() {
     clears(&[checked(night(1), "!"), ran(night(2), "")]).says("full 1 0 0 0");
     blocks(&[ran(night(1), ""), checked(night(2), "!")]).says("has 1 red test");
 }
-
 
 #[test]
 fn an_alias_of_several_tests_makes_none_of_them_one() {

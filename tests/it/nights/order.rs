@@ -171,26 +171,39 @@ fn only_a_full_run_of_a_later_commit_drops_a_test_that_it_lacks() {
 
 #[test]
 fn a_changed_command_takes_over_and_another_build_does_not() {
-let job = |number, build| night(number).with("command", ["ctest", "-C", build]);
-let red = || job(1, "Debug").tests("a! b");
-clears(&[red(), job(2, "Checked").tests("a b")]);
-clears(&[red(), job(2, "Checked").tests("b")]);
-blocks(&[red(), job(2, "Checked").filtered("b").tests("b")]);
-blocks(&[red(), job(1, "Release").tests("a b"), job(2, "Release").tests("a b")]).says("run `ctest -C Debug` again");
-clears(&[red(), job(1, "Release").tests("a! b"), job(2, "Release").tests("a b")]);
-// Parallelism makes no other job, and a job speaks for its own selection.
-let marked = |number, jobs| night(number).with("command", ["ctest", "-L", "gpu", jobs]).filtered("-L");
-clears(&[marked(1, "-j2").tests("a! b"), marked(2, "-j8").tests("b")]);
+    let job = |number, build| night(number).with("command", ["ctest", "-C", build]);
+    let red = || job(1, "Debug").tests("a! b");
+    clears(&[red(), job(2, "Checked").tests("a b")]);
+    clears(&[red(), job(2, "Checked").tests("b")]);
+    blocks(&[red(), job(2, "Checked").filtered("b").tests("b")]);
+    blocks(&[
+        red(),
+        job(1, "Release").tests("a b"),
+        job(2, "Release").tests("a b"),
+    ])
+    .says("run `ctest -C Debug` again");
+    clears(&[
+        red(),
+        job(1, "Release").tests("a! b"),
+        job(2, "Release").tests("a b"),
+    ]);
+    // Parallelism makes no other job, and a job speaks for its own selection.
+    let marked = |number, jobs| {
+        night(number)
+            .with("command", ["ctest", "-L", "gpu", jobs])
+            .filtered("-L")
+    };
+    clears(&[marked(1, "-j2").tests("a! b"), marked(2, "-j8").tests("b")]);
 }
 
 #[test]
 fn a_shallow_clone_counts_only_the_reds_of_the_commits_that_it_lacks() {
-let project = Project::new("");
-let ids = commits(&project, 3);
-project.write(".git/shallow", format!("{}\n", ids[2]));
-let at = |commit: usize| day(1).at(&ids[commit]);
-audit_in(&project, &[at(0).tests("a!"), at(1).tests("a")], "", 1).says("git fetch --unshallow");
-audit_in(&project, &[at(0).tests("a!"), at(2).tests("a")], "", 0);
+    let project = Project::new("");
+    let ids = commits(&project, 3);
+    project.write(".git/shallow", format!("{}\n", ids[2]));
+    let at = |commit: usize| day(1).at(&ids[commit]);
+    audit_in(&project, &[at(0).tests("a!"), at(1).tests("a")], "", 1).says("git fetch --unshallow");
+    audit_in(&project, &[at(0).tests("a!"), at(2).tests("a")], "", 0);
 }
 
 #[test]
@@ -223,17 +236,20 @@ fn a_shard_that_is_run_again_ends_its_run_and_clears_no_red() {
     let shard = |number, index| day(number).at(&commit(1)).shard(index, 2);
     let broken = || shard(1, 1).tests("a!").error("teardown failed");
     let cut_off = shard(1, 1).tests("a").cut_off();
-clears(&[cut_off, shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("full 2 0 0 0");
+    clears(&[cut_off, shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("full 2 0 0 0");
     blocks(&[broken(), shard(2, 2).tests("b"), shard(3, 1).tests("a")]).says("teardown failed");
 }
 
 #[test]
 fn a_red_that_a_later_commit_skips_stands_until_it_is_withheld() {
-let red = || night(1).tests("a! b");
-blocks(&[red(), night(2).tests("a? b")]);
-let results = vec![json!({"name": "a", "outcome": "withheld"}), json!({"name": "b", "outcome": "pass"})];
-let project = Project::new(&entry("a", "all = 'skip'"));
-audit_in(&project, &[red(), night(2).results("gpu", results)], "", 0);
+    let red = || night(1).tests("a! b");
+    blocks(&[red(), night(2).tests("a? b")]);
+    let results = vec![
+        json!({"name": "a", "outcome": "withheld"}),
+        json!({"name": "b", "outcome": "pass"}),
+    ];
+    let project = Project::new(&entry("a", "all = 'skip'"));
+    audit_in(&project, &[red(), night(2).results("gpu", results)], "", 0);
 }
 
 #[test]

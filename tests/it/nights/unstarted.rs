@@ -36,7 +36,8 @@ fn its_device_on_another_host_makes_up_for_it_and_another_device_does_not() {
 fn a_failed_build_blocks_until_its_command_has_run() {
     let package = |run: Run, name| run.with("command", ["cargo", "test", "-p", name]);
     let broken = || package(night(1), "p").unstarted(&[]);
-    let other = |number| package(night(number), "q").suite("q:gpu", "a"); blocks(&[broken(), other(1), other(2)]).says("run `cargo test -p p` again");
+    let other = |number| package(night(number), "q").suite("q:gpu", "a");
+    blocks(&[broken(), other(1), other(2)]).says("run `cargo test -p p` again");
     clears(&[broken(), package(night(2), "p").suite("p:gpu", "a")]);
 }
 
@@ -64,8 +65,8 @@ fn a_run_without_its_label_or_a_rerun_does_not_make_up_for_it() {
 
 #[test]
 fn a_fact_that_it_never_learnt_matches_any() {
-let unprobed = night(1).with("devices", [0; 0]).unstarted(&["gpu"]);
-clears(&[unprobed, night(1).with("cuda", "13.0").tests("a")]);
+    let unprobed = night(1).with("devices", [0; 0]).unstarted(&["gpu"]);
+    clears(&[unprobed, night(1).with("cuda", "13.0").tests("a")]);
 }
 
 #[test]
@@ -75,7 +76,12 @@ fn the_simulator_makes_up_for_a_failed_build_only_where_nothing_is_real() {
     let simulated = cargo(night(3))
         .with("simulated", true)
         .with("host/name", ());
-    audit_in(&Project::new(""), &[broken(), simulated.clone().tests("a")], "--allow-simulated", 0);
+    audit_in(
+        &Project::new(""),
+        &[broken(), simulated.clone().tests("a")],
+        "--allow-simulated",
+        0,
+    );
     let real = night(1).with("host/name", "other").tests("a");
     blocks(&[real, broken(), simulated.tests("a")]).says("is incomplete");
 }

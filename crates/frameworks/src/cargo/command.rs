@@ -89,16 +89,33 @@ impl CargoTest {
     }
 
     pub(super) fn refuse_what_cannot_be_honoured(&self) -> Result<()> {
-        let subcommand = self.words.iter().find(|word| ["test", "t", "nextest"].contains(&word.as_str()));
-if subcommand.is_none_or(|word| word == "nextest") {
-            let why = "only `cargo test` can be run; for nextest, give its JUnit file to `gpu-expect check`";
-            return Err(Error::Input(why.into()));
-        }
-        if self
+        // Cargo's own name and a toolchain come before it.
+        let plain = self
             .arguments
-            .values("--config")
-            .any(|value| value.split_once('=').is_some_and(|(key, _)| key.trim_end().ends_with("runner")))
-        {
+            .all
+            .iter()
+            .filter(|argument| argument.name.is_empty());
+        let mut plain = plain
+            .filter_map(|argument| argument.value.as_deref())
+            .skip(1);
+        match plain.find(|word| !word.starts_with('+')) {
+            Some("test" | "t") => {}
+            Some("nextest") => {
+                let why = "run `cargo test` instead: `run` gives each test what nextest would. \
+                           To keep nextest, use `gpu-expect exclusions`, `exec` and `check`";
+                return Err(Error::Input(why.into()));
+            }
+            _ => {
+                let why = "only `cargo test` can be run, since an alias may run every test when it \
+                           is asked to list them. Put `gpu-expect run --` before the command inside it";
+                return Err(Error::Input(why.into()));
+            }
+        }
+        if self.arguments.values("--config").any(|value| {
+            value
+                .split_once('=')
+                .is_some_and(|(key, _)| key.trim_end().ends_with("runner"))
+        }) {
             return Err(Error::Input(
                 "a runner in --config would be replaced; give it as --launcher".into(),
             ));

@@ -26,6 +26,8 @@ pub(super) struct CaseList {
 /// The cases that the invocation would run.
 pub(super) fn cases(mut invocation: Invocation, lister: &Lister) -> Result<CaseList> {
     invocation.add_args(LISTING);
+    // Its greeting comes just before the first case, and the guard ends it there.
+    invocation.set(native::guard::MARKERS, r#"run with "--help" for options"#);
     let is_from_a_run =
         |line: &str| line.starts_with("TEST CASE:  ") || line.starts_with("[doctest] test cases:");
     lister.run_warily(&invocation, is_from_a_run, |printed, _| {

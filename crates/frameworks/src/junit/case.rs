@@ -80,8 +80,11 @@ impl Mark {
             Writer::Catch => match self.fatal_signal() {
                 Some(signal) => (Outcome::Crash, signal.into()),
                 // doctest's `message` has only the values, and its text has the assertion.
-None if self.text.contains("is NOT correct!") => (Outcome::Fail, self.text.trim().into()),
-None => (Outcome::Fail, own.into()), },
+                None if self.text.contains("is NOT correct!") => {
+                    (Outcome::Fail, self.text.trim().into())
+                }
+                None => (Outcome::Fail, own.into()),
+            },
             Writer::Pytest => (Outcome::Fail, pytest::message(own, &self.text)),
             Writer::Numbered | Writer::Other => (Outcome::Fail, own.into()),
         };

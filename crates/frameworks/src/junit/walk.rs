@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use model::capture::Capture;
+use model::names::function_of;
 use model::outcome::{Attempt, Outcome};
 use model::pytest_spelling;
 
@@ -203,6 +204,9 @@ impl Group {
                 _ => Vec::new(),
             });
             if let Some(alias) = alias {
+                if let Some(function) = function_of(&alias) {
+                    into.add_alias(place, function.to_owned());
+                }
                 into.add_alias(place, alias);
             }
             if writer == Writer::Pytest {

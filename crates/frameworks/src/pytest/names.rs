@@ -1,9 +1,12 @@
 //! Node ids, their other spellings, and the suite that they belong to.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use model::names::{SuiteId, TestName};
+use model::manifest::Pattern;
+use model::names::{SuiteId, TestName, function_of};
 use model::pytest_spelling::{dotted, holders};
+use runner::framework::Lister;
 
 /// The suite whose root folder is the manifest's. Others add `:PATH`.
 pub(super) const SUITE: &str = "pytest";
@@ -14,14 +17,39 @@ pub(super) struct Names {
     pub manifest_folder: PathBuf,
     /// pytest's `rootdir`.
     pub root: PathBuf,
+    originals: Vec<Original>,
 }
 
 impl Names {
-    pub(super) fn new(manifest_folder: &Path, root: &Path) -> Self {
-        Self {
-            manifest_folder: real(manifest_folder),
-            root: root.to_owned(),
+    pub(super) fn new(lister: &Lister, root: &Path) -> Self {
+        let mut skips: BTreeMap<&str, Vec<Pattern>> = BTreeMap::new();
+        for pattern in lister
+            .resolvers
+            .skips()
+            .flat_map(|(_, entry)| entry.test.values())
+        {
+            let file = pattern.as_str().split("::").next().unwrap_or_default();
+            if file.ends_with(".py") {
+                skips.entry(file).or_default().push(pattern.clone());
+            }
         }
+        let original = |(path, skips): (&str, _)| Original {
+            path: path.into(),
+            skips,
+        };
+        Self {
+            manifest_folder: real(lister.manifest.folder()),
+            root: root.to_owned(),
+            originals: skips.into_iter().map(original).collect(),
+        }
+    }
+
+    fn is_copy(&self, file: &Path, original: &Original) -> bool {
+        let path = self.manifest_folder.join(&original.path);
+        let has_its_text = || {
+            std::fs::read(&path).is_ok_and(|text| std::fs::read(file).is_ok_and(|own| own == text))
+        };
+        file.ends_with(&original.path) || (file.file_name() == path.file_name() && has_its_text())
     }
 
     pub(super) fn suite(&self) -> SuiteId {
@@ -44,6 +72,12 @@ impl Names {
         Paths {
             from_manifest: relative(&as_named, &self.manifest_folder),
             behind_links: behind_links.into_iter().flatten().collect(),
+            originals: self
+                .originals
+                .iter()
+                .filter(|one| self.is_copy(file, one))
+                .cloned()
+                .collect(),
         }
     }
 }
@@ -53,6 +87,15 @@ pub(super) struct Paths {
     /// If a link leads to the file: its real path from the root folder, and
     /// from the manifest's.
     behind_links: Vec<String>,
+    originals: Vec<Original>,
+}
+
+/// A file that some skips name. They also cover a copy of it under another folder,
+/// as a build or an installation makes.
+#[derive(Clone)]
+struct Original {
+    path: String,
+    skips: Vec<Pattern>,
 }
 
 impl Paths {
@@ -66,6 +109,18 @@ impl Paths {
             let resolved = with_path(node_id, path);
             name.add_alias(dotted(&resolved));
             name.add_alias(resolved);
+        }
+        // A function's id stands for all of its parameters.
+        if let Some(function) = function_of(node_id) {
+            name.add_alias(function);
+            name.add_alias(with_path(function, &self.from_manifest));
+        }
+        for original in &self.originals {
+            let spellings = std::iter::once(node_id).chain(function_of(node_id));
+            let spellings = spellings.map(|id| with_path(id, &original.path));
+            spellings
+                .filter(|id| original.skips.iter().any(|skip| skip.matches(id)))
+                .for_each(|id| name.add_alias(id));
         }
         name
     }

@@ -79,7 +79,7 @@ fn list(
     } = collect(lister.environment, &invocation, &mut plugin, |settings| {
         settings.is_first = true;
     })?;
-    let names = Names::new(lister.manifest.folder(), &collected.root);
+    let names = Names::new(lister, &collected.root);
 
     let fatal: Vec<_> = plugin.settings.fatal_modules.iter().zip(deaths).collect();
     let modules = collected.uncollected.iter();

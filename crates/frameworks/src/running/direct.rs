@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 use model::error::{Error, Result};
 use model::names::{SuiteId, program_name};
 use runner::framework::flags::as_text;
-use runner::framework::{
-    Expansion, Neighbours, Program, ProgramKind, Recogniser, UserCommand, is_executable,
-};
+use runner::framework::{Expansion, Program, ProgramKind, Recogniser, UserCommand, is_executable};
 use runner::process::Invocation;
 
 type KindRef = &'static dyn ProgramKind;
@@ -100,12 +98,7 @@ pub fn expand_programs(
         programs.push((program.program(kind, arguments, command), kind));
     }
     keep_namesakes_apart(&mut programs);
-    // A wrapper may start any of its neighbours, so they are not known to be other suites.
-    let themselves = found
-        .into_iter()
-        .filter(|program| !takes_arguments || program.kind.is_some());
-    let neighbours = Neighbours(themselves.map(|program| program.file).collect());
-    Ok(Expansion::of_programs(command, programs)?.leaving_out(neighbours))
+    Expansion::of_programs(command, programs)
 }
 
 /// The words after a program are further programs if every one is a test

@@ -107,6 +107,9 @@ pub struct Device {
     /// exclusive-process compute mode, and MPS does not share it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exclusive_process: bool,
+    /// MPS shares it, so a fault of one process reaches the others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub mps: bool,
     /// For a profile: the facts that no public report shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumed: Vec<String>,

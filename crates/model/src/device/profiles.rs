@@ -304,6 +304,7 @@ impl Profile {
             uuid: None,
             attributes,
             exclusive_process: false,
+            mps: false,
             assumed: assumed.into_iter().map(String::from).collect(),
         }
     }

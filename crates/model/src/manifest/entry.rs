@@ -152,6 +152,14 @@ impl Entry {
         self.optional.as_deref() == Some(&true)
     }
 
+    /// Whether one of its patterns says no more than its `suite` does: it is `*`, or
+    /// the same name, as for a plain executable.
+    pub fn names_only_its_suite(&self, test: &Pattern) -> bool {
+        self.suite
+            .as_ref()
+            .is_some_and(|suite| test.is_everything() || suite.folded() == test.folded())
+    }
+
     pub fn is_permanent(&self) -> bool {
         self.permanent.as_deref() == Some(&true)
     }

@@ -69,6 +69,8 @@ needs! {
     "max-leak" max_leak: Size => Some(raises_limit),
     /// It causes a sticky CUDA error on purpose, and does not fail for that.
     "allow-sticky-error" allow_sticky_error: bool => Some(|_, allowed| *allowed),
+    /// The test may leave a kernel running when its process ends.
+    "allow-running-kernel" allow_running_kernel: bool => Some(|_, allowed| *allowed),
 }
 
 /// A test is skipped on each machine that cannot meet its needs, so to ask for

@@ -41,6 +41,11 @@ impl Pattern {
         !self.0.contains('*')
     }
 
+    /// The texts between its wildcards.
+    pub fn pieces(&self) -> Vec<String> {
+        self.0.split('*').map(String::from).collect()
+    }
+
     pub fn is_everything(&self) -> bool {
         self.0 == "*"
     }

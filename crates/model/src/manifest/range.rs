@@ -141,7 +141,7 @@ impl<T: Measure> FromToml for Range<T> {
     fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
         let value = toml.get_ref();
         let bare_number = value.as_integer().filter(|number| number.radix() == 10);
-let bare_number = bare_number.map(|number| number.as_str());
+        let bare_number = bare_number.map(|number| number.as_str());
         match value.as_str().or(bare_number) {
             Some(text) => checked(Self::parse(text), toml.span(), errors),
             None => {

@@ -11,7 +11,7 @@ use super::when::{Meaning, Target};
 use crate::device::{Machine, MemoryModel};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::names::Named;
+use crate::names::{Named, function_of};
 use crate::outcome::Outcome;
 
 /// A manifest as it applies to one device.
@@ -23,13 +23,17 @@ pub struct Resolver<'m> {
 }
 
 /// A manifest as it applies to each card of a machine. There is at least one.
-pub struct Resolvers<'m>(Vec<Resolver<'m>>);
+pub struct Resolvers<'m> {
+    cards: Vec<Resolver<'m>>,
+    /// The withheld tests that are to run all the same, by `--try-withheld`.
+    pub trial: Option<Pattern>,
+}
 
 impl<'m> std::ops::Deref for Resolvers<'m> {
     type Target = [Resolver<'m>];
 
     fn deref(&self) -> &Self::Target {
-        &self.0
+        &self.cards
     }
 }
 
@@ -47,6 +51,26 @@ impl<'m> Resolvers<'m> {
 
     /// Whether one of them matches the test.
     pub fn withhold(&self, suite: &(impl Named + ?Sized), test: &(impl Named + ?Sized)) -> bool {
+        !self.is_named_by_trial(test) && self.has_skip_for(suite, test)
+    }
+
+    /// Whether it would be withheld, but for the trial.
+    pub fn is_tried(&self, suite: &(impl Named + ?Sized), test: &(impl Named + ?Sized)) -> bool {
+        self.is_named_by_trial(test) && self.has_skip_for(suite, test)
+    }
+
+    pub fn is_named_by_trial(&self, test: &(impl Named + ?Sized)) -> bool {
+        let trial = self.trial.as_ref();
+        trial.is_some_and(|trial| test.spellings().any(|name| trial.matches(name)))
+    }
+
+    /// Whether a skip would match the test, were it in that skip's suite.
+    pub fn withhold_a_namesake(&self, test: &(impl Named + ?Sized)) -> bool {
+        let matches = self[0].manifest.matching(test);
+        matches.iter().any(|found| self.withhold_by(found.index))
+    }
+
+    fn has_skip_for(&self, suite: &(impl Named + ?Sized), test: &(impl Named + ?Sized)) -> bool {
         let matches = self[0].manifest.matching_in(suite, test);
         matches.iter().any(|found| self.withhold_by(found.index))
     }
@@ -159,7 +183,10 @@ impl Manifest {
             })
         };
         let cards = (0..machine.devices.len().max(1)).map(on_card);
-        Ok(Resolvers(cards.collect::<Result<_>>()?))
+        Ok(Resolvers {
+            cards: cards.collect::<Result<_>>()?,
+            trial: None,
+        })
     }
 }
 
@@ -242,6 +269,12 @@ impl<'m> Resolver<'m> {
         if left.iter().any(|found| self.withholds_by(found.index)) {
             left.retain(|found| self.withholds_by(found.index));
         }
+        // Both `f[1]` and its function's id are exact, and the first is narrower.
+        let parameters = left.iter().filter(|found| found.pattern.is_exact());
+        let functions: Vec<&str> = parameters
+            .filter_map(|found| function_of(found.pattern.as_str()))
+            .collect();
+        left.retain(|found| !functions.contains(&found.pattern.as_str()));
         keep_narrowest(&mut left, |found| &found.pattern.value);
 
         let mut highest = HashMap::new();
@@ -265,6 +298,9 @@ impl<'m> Resolver<'m> {
         let skips = self.withholds_by(winner.index);
         if skips != self.withholds_by(loser.index) {
             return skips.then_some(Rule::Skip);
+        }
+        if function_of(winner.pattern.as_str()) == Some(loser.pattern.as_str()) {
+            return winner.pattern.is_exact().then_some(Rule::NarrowerPattern);
         }
         if wildcard(winner) != wildcard(loser) {
             let is_narrower = winner.pattern.is_narrower_than(loser.pattern);

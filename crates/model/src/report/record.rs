@@ -68,6 +68,9 @@ pub struct RunRecord {
     /// It was made by `--rerun`.
     #[serde(skip_serializing_if = "is_default")]
     pub rerun: bool,
+    /// It was made by `--try-withheld`, so none of its results is a red in an audit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trial: bool,
     /// Where it was started, from the root of the repository.
     #[serde(skip_serializing_if = "is_default")]
     pub folder: Option<String>,

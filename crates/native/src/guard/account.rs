@@ -8,12 +8,11 @@ use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::Arc;
 
 use crate::budget::Budget;
+use crate::driver;
 use crate::ledger::Source;
-use crate::real::Real;
 use crate::state::PerProcess;
 use crate::{channel, config, os, usage, watch};
 
-const INVALID_VALUE: i32 = 1;
 const OUT_OF_MEMORY: i32 = 2;
 
 #[derive(Clone, Copy)]
@@ -129,10 +128,21 @@ pub fn allocate(
     call: impl FnOnce() -> i32,
     made: impl FnOnce() -> (Key, u64),
 ) -> i32 {
+    allocate_over(request, || 0, call, made)
+}
+
+/// The same, where the host has given `resident` of the bytes already.
+pub fn allocate_over(
+    request: Request,
+    resident: impl FnOnce() -> u64,
+    call: impl FnOnce() -> i32,
+    made: impl FnOnce() -> (Key, u64),
+) -> i32 {
     let source = request.source;
     watch::record(request.name, request.kind, request.len);
-    let claim = ACCOUNT.lock().budget.claim(source, request.len);
-    if let Err(why) = claim {
+    let claim = |resident| ACCOUNT.lock().budget.claim(source, request.len, resident);
+    // Finding that out takes time, so it waits for a refusal.
+    if let Err(why) = claim(0).or_else(|_| claim(resident())) {
         channel::send(config::REFUSED, &format!("{request}: {why}"));
         return OUT_OF_MEMORY;
     }
@@ -174,6 +184,14 @@ pub fn free(name: &'static str, kind: u32, key: Key, call: impl FnOnce() -> i32)
         None => {}
     }
     status
+}
+
+/// Lowers what `cuMemGetInfo` has answered to what the guard would grant.
+pub fn limit_info(free: &mut u64, total: &mut u64) {
+    if let Some((used, room)) = ACCOUNT.lock().budget.used_and_room() {
+        *total = used.saturating_add(room).min(*total);
+        *free = room.min(*free);
+    }
 }
 
 pub fn note_pool(pool: usize, source: Source) {
@@ -222,15 +240,14 @@ pub fn retain(handle: u64, address: u64) {
 /// A context takes its allocations with it, with no call to free them. Asks the driver which.
 pub fn forget_what_the_driver_freed() {
     const MEMORY_TYPE: i32 = 2;
-    static GET_ATTRIBUTE: Real = Real::new(c"cuPointerGetAttribute");
-    type GetAttribute = extern "C" fn(&mut u64, i32, u64) -> i32;
-    // SAFETY: this is its signature, and the attribute fits the place given for it.
-    let Some(get_attribute) = (unsafe { GET_ATTRIBUTE.function::<GetAttribute>() }) else {
-        return;
-    };
     let addresses: Vec<u64> = ACCOUNT.lock().blocks.keys().copied().collect();
     for address in addresses {
-        if get_attribute(&mut 0, MEMORY_TYPE, address) == INVALID_VALUE {
+        // This form succeeds for an unknown address too. A checker would report a call that fails.
+        let mut memory_type = 0;
+        let status = driver::pointer_attributes(|get| {
+            get(1, &MEMORY_TYPE, &(&raw mut memory_type), address)
+        });
+        if status == Some(0) && memory_type == 0 {
             let mut account = ACCOUNT.lock();
             if let Some(hold) = account.remove(Key::Address(address)) {
                 account.release(hold);

@@ -29,23 +29,27 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// Counts `len` more bytes, or says why not.
-    pub fn claim(&mut self, source: Source, len: u64) -> Result<(), String> {
+    /// Counts `len` more bytes, or says why not. `resident` bytes take no new page.
+    pub fn claim(&mut self, source: Source, len: u64, resident: u64) -> Result<(), String> {
         let Some(config) = counting(source) else {
             return Ok(());
         };
         let len = len.min(MAX_COUNTED);
-        let ledger = match self.ledger {
-            Some(ledger) => ledger,
-            None => *self.ledger.insert(join(config)?),
-        };
-        self.claim_on_host(config, ledger, source, len)?;
+        let ledger = self.ledger(config)?;
+        self.claim_on_host(config, ledger, source, len, resident)?;
         // A cgroup does not count what the driver takes as device memory, even on unified memory.
         if config.real && source == Source::Host {
-            self.check_cgroup(ledger.held(source), len)
+            self.check_cgroup(ledger.held(source), len.saturating_sub(resident))
                 .inspect_err(|_| ledger.subtract(source, len))?;
         }
         Ok(())
+    }
+
+    fn ledger(&mut self, config: &Config) -> Result<Ledger, String> {
+        match self.ledger {
+            Some(ledger) => Ok(ledger),
+            None => Ok(*self.ledger.insert(join(config)?)),
+        }
     }
 
     fn claim_on_host(
@@ -54,12 +58,14 @@ impl Budget {
         ledger: Ledger,
         source: Source,
         len: u64,
+        resident: u64,
     ) -> Result<(), String> {
         let mut spare = u64::MAX;
         if config.real && len > self.credit {
             spare = spare_host_memory();
             self.credit = spare.min(REREAD_BYTES);
-            if ledger.holds_nothing() {
+            spare = spare.saturating_add(resident);
+            if ledger.holds_nothing() || resident > 0 {
                 self.ceiling = Some(spare.saturating_add(ledger.totals().on_host(config.card)));
             }
         }
@@ -112,6 +118,28 @@ impl Budget {
         }
         self.cgroup_credit = self.cgroup_credit.saturating_sub(len);
         Ok(())
+    }
+
+    /// The device memory that is in use, and how much more would be granted. `None`
+    /// where the budget does not cover it.
+    pub fn used_and_room(&mut self) -> Option<(u64, u64)> {
+        let config = counting(Source::Device).filter(|config| config.card == 0)?;
+        let ledger = self.ledger(config).ok()?;
+        ledger.forget_the_dead();
+        let used = ledger.totals().on_host(0);
+        let ceiling = self
+            .ceiling
+            .filter(|_| !ledger.holds_nothing())
+            .unwrap_or(u64::MAX);
+        let spare = if config.real {
+            spare_host_memory()
+        } else {
+            u64::MAX
+        };
+        Some((
+            used,
+            config.budget.min(ceiling).saturating_sub(used).min(spare),
+        ))
     }
 
     pub fn give_back(&mut self, source: Source, len: u64) {

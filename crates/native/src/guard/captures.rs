@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use crate::real::Real;
+use crate::driver;
 use crate::state::PerProcess;
 use crate::sys;
 
@@ -73,12 +73,8 @@ fn forget(has_ended: impl Fn(&Capture) -> bool) {
 }
 
 fn current_context() -> usize {
-    static GET_CURRENT: Real = Real::new(c"cuCtxGetCurrent");
     let mut context = 0;
-    // SAFETY: this is its signature.
-    if let Some(get) = unsafe { GET_CURRENT.function::<extern "C" fn(&mut usize) -> i32>() } {
-        get(&mut context);
-    }
+    driver::get_context(|get| get(&mut context));
     context
 }
 

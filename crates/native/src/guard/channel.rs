@@ -36,6 +36,11 @@ pub fn announce(problem: &str) {
     }
 }
 
+/// Says that some calls may reach the driver unseen.
+pub fn cannot_see(why: &str) {
+    send(config::BLIND, why);
+}
+
 fn send_as(pid: u32, kind: &str, text: &str) {
     let Some(config) = state::config() else {
         return;

@@ -2,6 +2,20 @@
 
 use std::ffi::c_void;
 
+/// The variables that begin so go on to every child, whatever environment it is given.
+pub const PREFIXES: [&str; 3] = [
+    "GPU_EXPECT_GUARD",
+    "GPU_EXPECT_WITHHELD",
+    "GPU_EXPECT_SIMULATOR",
+];
+/// So do these items of lists, each as `NAME=ITEM` with a [`SEPARATOR`] after it.
+pub const LISTS: &str = "GPU_EXPECT_GUARD_LISTS";
+/// If set, the program is being listed, so it is ended at a marker or at a test's start.
+pub const LISTING: &str = "GPU_EXPECT_GUARD_LISTING";
+/// If set, a process may end with work still running. Otherwise it waits for that.
+pub const MAY_LEAVE_WORK: &str = "GPU_EXPECT_GUARD_MAY_LEAVE_WORK";
+/// If set, GoogleTest's events are sent as frames.
+pub const FOLLOWS_GTEST: &str = "GPU_EXPECT_GUARD_FOLLOWS_GTEST";
 pub const VARIABLE: &str = "GPU_EXPECT_GUARD";
 /// Links to the runner's end of the output and to the tally, with a space between.
 pub const CHANNEL: &str = "GPU_EXPECT_GUARD_CHANNEL";
@@ -11,7 +25,7 @@ pub const PROGRAM: &str = "GPU_EXPECT_GUARD_PROGRAM";
 /// Pieces of text that the test program writes to standard output when a test
 /// has ended. Before it writes one, the guard asks the driver for a fault.
 pub const MARKERS: &str = "GPU_EXPECT_GUARD_MARKERS";
-pub const MARKER_SEPARATOR: &str = "\x1f";
+pub const SEPARATOR: &str = "\x1f";
 /// If not empty, counts are sent as they change. That is for a program whose
 /// output the guard cannot see, such as Go's.
 pub const EAGER: &str = "GPU_EXPECT_GUARD_EAGER";
@@ -28,15 +42,28 @@ pub const OUT_OF_MEMORY: &str = "out-of-memory";
 /// Frame: a C or C++ test made a call that it had forbidden.
 pub const VIOLATION: &str = "violation";
 /// Frame: the code of a sticky error or a faulty card. A process sends each
-/// once, as soon as it is known. A test's child sends only a faulty card's.
+/// once, as soon as it is known. A test's child sends only one that it was not told of
+/// itself, and a faulty card's.
 pub const FAULT: &str = "fault";
 /// Frame: a test has ended with work still running, or with a stream capture open.
 pub const BUSY: &str = "busy";
 /// Frame: after [`BUSY`], all work has ended with no fault.
 pub const IDLE: &str = "idle";
+/// Frame: why some calls may reach the driver unseen.
+pub const BLIND: &str = "blind";
+/// Frame: a process was ended as it began a test that it must not run.
+pub const TRIPPED: &str = "tripped";
+/// Frame: a line of GoogleTest's stream of events.
+pub const GTEST_EVENT: &str = "gtest";
+/// Frames: what lies between these two, such as a kernel's `printf`, is no part of
+/// the line that the program was writing.
+pub const ASIDE: [&str; 2] = ["aside", "aside-end"];
 /// These may come in the middle of one of the program's lines.
-pub const FRAMES: [&str; 8] = [
+pub const FRAMES: [&str; 11] = [
     ATTACHED,
+    BLIND,
+    ASIDE[0],
+    ASIDE[1],
     USAGE,
     REFUSED,
     OUT_OF_MEMORY,
@@ -113,4 +140,17 @@ pub fn violation(count: usize, function: &str, bytes: u64, backtrace: &str) -> S
         String::new()
     };
     format!("forbidden driver call: {function}{size}{more}\ncalled from:\n{backtrace}")
+}
+
+/// What parts the items of a list, given as `NAME=`.
+pub fn separator_of(list: &[u8]) -> u8 {
+    if list == b"PYTEST_PLUGINS=" {
+        b','
+    } else {
+        b':'
+    }
+}
+
+pub fn is_listing() -> bool {
+    std::env::var_os(LISTING).is_some()
 }

@@ -2,11 +2,12 @@
 
 use std::ffi::c_int;
 use std::os::fd::AsRawFd;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::real::Real;
 use crate::waiter::{self, IfOverdue};
-use crate::{channel, config, faults, role, sys, usage};
+use crate::{channel, config, driver, faults, output, role, sys, usage};
 
 /// The last wait left work running, and the runner has been told.
 static WAS_BUSY: AtomicBool = AtomicBool::new(false);
@@ -23,6 +24,7 @@ pub fn find_real_functions() {
 /// Waits for the card, and sends the counts and what the driver said.
 /// Returns the fault's code, 0, or [`config::STILL_BUSY`].
 fn ask_driver(if_overdue: IfOverdue) -> c_int {
+    driver::check();
     let is_idle = waiter::wait_for_all(if_overdue);
     usage::flush_and_look_for_ended();
     if let Some(code) = faults::report() {
@@ -38,8 +40,25 @@ fn ask_driver(if_overdue: IfOverdue) -> c_int {
     if is_idle { 0 } else { config::STILL_BUSY }
 }
 
+/// Ends a process that is about to run a test which it must not.
+pub fn trip(why: &str) -> ! {
+    channel::send(config::TRIPPED, why);
+    eprintln!("gpu-expect: {why}");
+    sys::exit_now(1)
+}
+
+/// Whether the program may be in the middle of a line.
+#[derive(PartialEq)]
+pub enum Line {
+    Open,
+    Whole,
+}
+
 /// The program is about to write an end-of-test marker.
-pub fn on_marker() {
+pub fn on_marker(line: Line) {
+    if config::is_listing() {
+        trip("it began to run its tests while it was being listed");
+    }
     if !role::confirm_program() {
         return;
     }
@@ -47,7 +66,16 @@ pub fn on_marker() {
     if role::claim().is_some_and(|claim| claim.is_wrapper) {
         channel::announce("");
     }
+    // A kernel's `printf` comes out during the wait.
+    let set_aside = |kind| {
+        if line == Line::Open && waiter::has_context() {
+            output::flush();
+            channel::send(kind, "");
+        }
+    };
+    set_aside(config::ASIDE[0]);
     ask_driver(IfOverdue::Skip);
+    set_aside(config::ASIDE[1]);
 }
 
 /// For a program that says itself when a test has ended. That makes it a test
@@ -95,6 +123,17 @@ pub fn ask_at_exit() {
 fn ask_last_time() {
     if role::owns_state() && !HAS_ENDED.swap(true, Relaxed) {
         ask_driver(IfOverdue::WaitAgain);
+        outwait_work();
+    }
+}
+
+/// A kernel that is still running may yet fault. The runner's time limit ends the wait.
+pub fn outwait_work() {
+    let mut is_busy =
+        sys::variable(config::MAY_LEAVE_WORK.as_bytes()).is_none() && waiter::is_any_overdue();
+    while is_busy {
+        is_busy =
+            ask_driver(IfOverdue::WaitAgain) == config::STILL_BUSY && waiter::is_any_overdue();
     }
 }
 

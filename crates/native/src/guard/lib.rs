@@ -5,10 +5,11 @@
 //! It is loaded into launchers and helpers too, and does nothing there until
 //! they call the driver.
 //!
-//! - `lookup` leads every way of finding a driver function to `hooks`.
+//! - `driver` leads every way of finding a driver function to `hooks`.
 //! - The memory hooks feed `account`, which asks `budget` and counts in `usage`.
 //! - The context hooks feed `contexts`, which gives each context a `waiter`.
 //! - `output` sees a test end, and `ending` then asks the waiters and `faults`.
+//! - `children` keeps the guard in the whole tree, and `gtest` stops a withheld test there.
 //! - `role` says what this process is to the runner, and `channel` speaks to it.
 #![cfg(all(
     target_os = "linux",
@@ -22,22 +23,25 @@ mod budget;
 mod captures;
 mod cgroup;
 mod channel;
+mod children;
 #[expect(dead_code, reason = "the runner uses the rest")]
 #[path = "../codes.rs"]
 mod codes;
 #[expect(dead_code, reason = "the runner uses the other half")]
 mod config;
 mod contexts;
+mod driver;
+mod elf;
 mod ending;
 mod faults;
 #[expect(dead_code, reason = "the harness uses the rest")]
 #[path = "../frame.rs"]
 mod frame;
+mod gtest;
 mod hooks;
 mod ledger;
 #[path = "../link.rs"]
 mod link;
-mod lookup;
 mod markers;
 #[expect(dead_code, reason = "the simulator uses the rest")]
 #[path = "../os.rs"]
@@ -50,6 +54,9 @@ mod sys;
 #[expect(dead_code, reason = "the runner uses the rest")]
 #[path = "../tally.rs"]
 mod tally;
+#[expect(dead_code, reason = "the runner uses the rest")]
+#[path = "../tripwire.rs"]
+mod tripwire;
 mod usage;
 mod waiter;
 mod watch;
@@ -65,11 +72,13 @@ static ON_EXIT: extern "C" fn() = ending::end_process;
 extern "C" fn on_load() {
     output::find_real_functions();
     ending::find_real_functions();
+    children::find_real_functions();
     let Some(config) = state::config() else {
         return;
     };
     sys::pthread_atfork(None, None, Some(on_fork));
     let start = role::find();
+    children::load();
     markers::load();
     usage::load();
     if start == role::Start::AsProgram {
@@ -77,6 +86,9 @@ extern "C" fn on_load() {
         let problem =
             problem.map(|error| format!("its ledger {} is unusable: {error}", config.ledger));
         channel::announce(&problem.unwrap_or_default());
+        if !driver::gets_notice() {
+            channel::cannot_see("it is built for gprof, which hides the loading of the driver");
+        }
         if config.check_only {
             sys::exit_now(0);
         }

@@ -16,7 +16,7 @@ static MARKERS: OnceLock<Vec<Marker>> = OnceLock::new();
 
 pub fn load() {
     let variable = std::env::var(config::MARKERS).unwrap_or_default();
-    let texts = variable.split(config::MARKER_SEPARATOR);
+    let texts = variable.split(config::SEPARATOR);
     let markers = texts.filter(|text| !text.is_empty()).map(|text| Marker {
         text: text.into(),
         matched: AtomicUsize::new(0),

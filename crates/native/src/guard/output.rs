@@ -6,9 +6,11 @@
 //! `vprintf`, and `std::cout` uses `fwrite` and `putc`.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{ending, markers, role, sys, usage};
+use crate::ending::{self, Line};
+use crate::{gtest, markers, role, sys, usage};
 
 const STDOUT: c_int = 1;
 
@@ -69,6 +71,9 @@ macro_rules! before {
 
 before! {
     fn write(fd: c_int, start: *const u8, len: usize) -> isize {
+        if gtest::take(fd, bytes(start, len)) {
+            return len as isize;
+        }
         if fd == STDOUT {
             see(bytes(start, len));
         }
@@ -158,13 +163,22 @@ fn see(bytes: &[u8]) {
     usage::flush();
     if role::may_be_program() && markers::feed(bytes) {
         MARKED.store(true, Relaxed);
-        sys::keeping_errno(ending::on_marker);
+        sys::keeping_errno(|| ending::on_marker(Line::Open));
     }
 }
 
 /// Finds a marker that entered the stream unseen, as through `printf`.
 fn see_buffer(bytes: &[u8]) {
     if role::may_be_program() && !MARKED.swap(false, Relaxed) && markers::occur_in(bytes) {
-        sys::keeping_errno(ending::on_marker);
+        sys::keeping_errno(|| ending::on_marker(Line::Whole));
+    }
+}
+
+/// Writes out what the C library holds of standard output.
+pub fn flush() {
+    // SAFETY: this is the function's signature, and `stdout` is a stream.
+    unsafe {
+        let real = fflush::REAL.found::<extern "C" fn(*const Stream) -> c_int>();
+        real.map(|real| real(stdout));
     }
 }

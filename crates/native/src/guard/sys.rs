@@ -42,6 +42,9 @@ unsafe extern "C" {
     fn poll(descriptors: *mut [c_int; 2], count: u64, timeout: c_int) -> c_int;
     fn memchr(start: *const u8, byte: c_int, len: usize) -> *const u8;
     fn syscall(number: c_long, ...) -> c_long;
+    fn mincore(start: usize, len: usize, pages: *mut u8) -> c_int;
+    safe fn socket(domain: c_int, kind: c_int, protocol: c_int) -> c_int;
+    fn close(fd: c_int) -> c_int;
     static environ: *mut *const c_char;
 }
 
@@ -153,6 +156,69 @@ pub fn executed_file() -> Option<&'static Path> {
     // SAFETY: the kernel put a C string there, for the life of the process.
     let name = unsafe { CStr::from_ptr(name.as_ptr()) };
     Some(Path::new(OsStr::from_bytes(name.to_bytes())))
+}
+
+/// An array of C strings that ends with a null, or null itself.
+pub type Strings = *const *const c_char;
+
+pub fn environment() -> Strings {
+    // SAFETY: only the pointer is read.
+    unsafe { environ.cast_const() }
+}
+
+pub fn each(strings: Strings) -> impl Iterator<Item = &'static CStr> {
+    // SAFETY: the array is read up to its null, and the strings outlive our use of them.
+    let pointers = (0..).map_while(move |at| unsafe { strings.as_ref().map(|_| *strings.add(at)) });
+    // SAFETY: as above.
+    pointers
+        .take_while(|text| !text.is_null())
+        .map(|text| unsafe { CStr::from_ptr(text) })
+}
+
+pub fn variable(name: &[u8]) -> Option<&'static CStr> {
+    let is_named = |one: &&CStr| {
+        one.to_bytes()
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.starts_with(b"="))
+    };
+    each(environment())
+        .find(is_named)
+        .map(|one| &one[name.len() + 1..])
+}
+
+pub fn page_bytes() -> usize {
+    const AT_PAGESZ: u64 = 6;
+    getauxval(AT_PAGESZ)
+}
+
+/// How many bytes of this range have their pages already.
+pub fn resident_bytes(start: u64, len: u64) -> u64 {
+    let (page, mut pages) = (page_bytes(), [0; 4096]);
+    let (start, end) = (
+        start as usize & !(page - 1),
+        start.saturating_add(len) as usize,
+    );
+    let mut resident = 0;
+    for at in (start..end).step_by(page * pages.len()) {
+        let part = (end - at).min(page * pages.len());
+        // SAFETY: it writes a byte for each page of the part.
+        if unsafe { mincore(at, part, pages.as_mut_ptr()) } != 0 {
+            break;
+        }
+        resident += pages[..part.div_ceil(page)]
+            .iter()
+            .filter(|bits| *bits & 1 == 1)
+            .count();
+    }
+    len.min((resident * page) as u64)
+}
+
+pub fn has_sockets() -> bool {
+    const AF_INET: c_int = 2;
+    const SOCK_STREAM: c_int = 1;
+    let fd = socket(AF_INET, SOCK_STREAM, 0);
+    // SAFETY: a new descriptor is ours alone.
+    fd >= 0 && unsafe { close(fd) } == 0
 }
 
 /// Changes a variable that is set already. Not for a signal handler.

@@ -7,9 +7,9 @@
 use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use crate::real::Real;
 use crate::state::Shared;
 use crate::{captures, faults, sys};
+use crate::{driver, ending};
 
 /// The longest that a test's end waits for the card.
 const LIMIT: Duration = Duration::from_secs(2);
@@ -18,10 +18,6 @@ const LIMIT: Duration = Duration::from_secs(2);
 const SPIN: Duration = Duration::from_micros(200);
 const NO_CONTEXT: usize = 0;
 const NOT_PRIMARY: i32 = -1;
-
-static SET_CURRENT: Real = Real::new(c"cuCtxSetCurrent");
-static SYNCHRONIZE: Real = Real::new(c"cuCtxSynchronize");
-static GET_STATE: Real = Real::new(c"cuDevicePrimaryCtxGetState");
 
 /// The newest of a list that only grows. A waiter is used again once its context is gone.
 static NEWEST: Shared<Waiter> = Shared::new();
@@ -51,10 +47,22 @@ fn all() -> impl Iterator<Item = &'static Waiter> + Clone {
     std::iter::successors(NEWEST.get(), |waiter| waiter.older)
 }
 
+fn in_use() -> impl Iterator<Item = &'static Waiter> + Clone {
+    all().filter(|waiter| waiter.context.load(SeqCst) != NO_CONTEXT)
+}
+
+pub fn has_context() -> bool {
+    in_use().next().is_some()
+}
+
+/// Whether some context has outlasted a wait.
+pub fn is_any_overdue() -> bool {
+    in_use().any(Waiter::is_overdue)
+}
+
 /// Waits for every context. False if some work may still be running.
 pub fn wait_for_all(if_overdue: IfOverdue) -> bool {
-    let in_use = all().filter(|waiter| waiter.context.load(SeqCst) != NO_CONTEXT);
-    wait_for(in_use, if_overdue)
+    wait_for(in_use(), if_overdue)
 }
 
 fn wait_for(waiters: impl Iterator<Item = &'static Waiter> + Clone, if_overdue: IfOverdue) -> bool {
@@ -93,10 +101,6 @@ impl Waiter {
     }
 
     fn start() -> &'static Self {
-        // The loader takes a lock, which a thread in `dlopen` or `exit` may hold while it asks.
-        for function in [&SET_CURRENT, &SYNCHRONIZE, &GET_STATE] {
-            function.address();
-        }
         let waiter: &'static Self = Box::leak(Box::new(Self {
             context: AtomicUsize::new(NO_CONTEXT),
             device: AtomicI32::new(NOT_PRIMARY),
@@ -115,7 +119,9 @@ impl Waiter {
 
     /// Waits for the context one last time, and then leaves it alone.
     pub fn retire(&'static self) {
-        wait_for(std::iter::once(self), IfOverdue::WaitAgain);
+        if !wait_for(std::iter::once(self), IfOverdue::WaitAgain) {
+            ending::outwait_work();
+        }
         self.context.store(NO_CONTEXT, SeqCst);
     }
 
@@ -153,33 +159,21 @@ impl Waiter {
 
     fn synchronize(&self) {
         let context = self.context.load(SeqCst);
-        // SAFETY: these are their signatures.
-        let (set_current, synchronize) = unsafe {
-            (
-                SET_CURRENT.found::<extern "C" fn(usize) -> i32>(),
-                SYNCHRONIZE.found::<extern "C" fn() -> i32>(),
-            )
-        };
-        if let (Some(set_current), Some(synchronize)) = (set_current, synchronize)
-            && context != NO_CONTEXT
+        if context != NO_CONTEXT
             && self.is_active()
-            && faults::note(set_current(context)) == 0
+            && driver::set_context(|set| faults::note_own(set(context))) == Some(0)
         {
-            faults::note(synchronize());
-            set_current(NO_CONTEXT);
+            driver::synchronize(|synchronize| faults::note_own(synchronize()));
+            driver::set_context(|set| set(NO_CONTEXT));
         }
     }
 
     /// False for a primary context that was reset and has not been used since.
     fn is_active(&self) -> bool {
-        type GetState = extern "C" fn(i32, &mut u32, &mut i32) -> i32;
         let device = self.device.load(SeqCst);
         let mut active = 1;
-        // SAFETY: this is its signature.
-        if let Some(get_state) = unsafe { GET_STATE.found::<GetState>() }
-            && device != NOT_PRIMARY
-        {
-            faults::note(get_state(device, &mut 0, &mut active));
+        if device != NOT_PRIMARY {
+            driver::primary_state(|get| faults::note(get(device, &mut 0, &mut active)));
         }
         active != 0
     }

@@ -1,12 +1,13 @@
 //! Gathers what real devices showed of each entry, and gives each its findings.
 
-use model::manifest::{Entry, Manifest, Outcomes, today};
+use model::manifest::{Entry, EntryId, Manifest, Outcomes, today};
 use model::markdown::is_web_address;
 use model::outcome::Outcome;
 use model::verdict::Verdict;
 use toml::value::Date;
 
 use super::model::{EntryAudit, Finding, Question, Rate};
+use super::trials::Trials;
 use crate::runs::Judged;
 
 /// What real devices showed of one entry.
@@ -27,12 +28,14 @@ pub(super) struct Evidence<'m> {
     manifest: &'m Manifest,
     /// For each entry.
     shown: Vec<Shown>,
+    trials: Trials<'m>,
 }
 
 impl<'m> Evidence<'m> {
-    pub(super) fn new(manifest: &'m Manifest) -> Self {
+    pub(super) fn new(manifest: &'m Manifest, trials: Trials<'m>) -> Self {
         Self {
             manifest,
+            trials,
             shown: vec![Shown::default(); manifest.entries.len()],
         }
     }
@@ -60,6 +63,10 @@ impl<'m> Evidence<'m> {
                 .all(|own| own == Outcome::Pass)
         };
         for decider in &expected.deciders {
+            if expected.withholds() {
+                self.trials
+                    .withheld(decider.index, judged.stored.report, judged.stored.test);
+            }
             let shown = &mut self.shown[decider.index];
             // An entry that only says `pass` makes an exception to a wider one.
             let is_exception = only_expects_passes(decider.entry);
@@ -123,7 +130,12 @@ impl<'m> Evidence<'m> {
         let tests: Vec<String> = entry.test.values().map(ToString::to_string).collect();
         let mut deadline = entry.until.iter();
         let is_due = deadline.any(|until| until.is_due(Some(question.milestone), today));
-        let is_fixed = shown.passed > 0 && shown.failed == 0 && !entry.is_flaky();
+        let has_passed = if entry.has_skip() {
+            self.trials.show_fixed(EntryId(place))
+        } else {
+            shown.passed > 0
+        };
+        let is_fixed = has_passed && shown.failed == 0 && !entry.is_flaky();
         let is_unverified = !shown.covered && orphans.len() < tests.len();
         let findings: Vec<Finding> = [
             (Finding::Due, is_due),
@@ -155,6 +167,7 @@ impl<'m> Evidence<'m> {
             findings,
             flaky: entry.is_flaky().then_some(shown.flaky),
             red: shown.red,
+            last_tried: self.trials.last_tried(EntryId(place)).map(String::from),
             orphans,
         }
     }

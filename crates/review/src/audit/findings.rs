@@ -16,6 +16,7 @@ use super::evidence::Evidence;
 use super::model::{Audit, Problem, ProblemKind, Question, RedTest, RunAudit};
 use super::page::MatrixBuilder;
 use super::problems::{Problems, RedTests};
+use super::trials::Trials;
 use crate::runs::{
     Jobs, Judge, Order, ReportId, Standing, Stored, SuiteLabels, TestStanding, shortfalls,
 };
@@ -29,7 +30,7 @@ pub fn audit(manifest: &Manifest, order: &Order, question: &Question) -> Result<
         jobs: &jobs,
         judge: Judge::new(manifest, &order.reports)?,
         labels: SuiteLabels::new(order),
-        evidence: Evidence::new(manifest),
+        evidence: Evidence::new(manifest, Trials::new(manifest, &order.trials)?),
         problems: Problems::default(),
         warnings: Vec::new(),
         runs: Vec::new(),
@@ -199,7 +200,7 @@ impl<'a> Auditor<'a> {
                 self.real_models.insert(stored.model());
             }
             let row = self.row(rows, suite, stored.id);
-row.full |= self.jobs.ran_in_full(stored.id, stored.suite);
+            row.full |= self.jobs.ran_in_full(stored.id, stored.suite);
             match judged.verdict {
                 Verdict::Pass => row.passed += 1,
                 Verdict::ExpectedDivergence => row.diverged += 1,

@@ -12,6 +12,7 @@ mod findings;
 mod model;
 mod page;
 mod problems;
+mod trials;
 mod view;
 
 pub use findings::audit;

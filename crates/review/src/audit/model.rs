@@ -100,6 +100,9 @@ pub(super) struct EntryAudit {
     /// For a flaky entry: the attempts on real devices that failed, and all of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) flaky: Option<Rate>,
+    /// For a skip: when `--try-withheld` last ran its tests on a real device.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) last_tried: Option<String>,
     /// How many of its tests are red, as with another message.
     #[serde(skip_serializing_if = "model::outcome::is_default")]
     pub(super) red: usize,

@@ -69,6 +69,11 @@ impl EntryAudit {
             let attempts = count(rate.attempts, "attempt");
             words.push(format!("failed {} of {attempts}", rate.failed));
         }
+        words.extend(
+            self.last_tried
+                .iter()
+                .map(|time| format!("last tried {time:.10}")),
+        );
         if self.red > 0 {
             words.push(format!("{} red", count(self.red, "result")));
         }

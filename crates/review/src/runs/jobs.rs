@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
-use model::names::SuiteId;
 use indexmap::IndexMap;
+use model::names::SuiteId;
 use model::report::Job;
 
 use super::devices::{Device, devices};
@@ -145,9 +145,11 @@ impl<'r> Jobs<'r> {
         &self.runs[self.run_of[id]]
     }
 
-    pub fn ran_in_full(&self, id: ReportId, suite: &SuiteId) -> bool { self.run_of(id).full.contains(suite) }
+    pub fn ran_in_full(&self, id: ReportId, suite: &SuiteId) -> bool {
+        self.run_of(id).full.contains(suite)
+    }
 
-/// Whether both are known to be of one job.
+    /// Whether both are known to be of one job.
     pub(super) fn is_same_job(&self, a: ReportId, b: ReportId) -> bool {
         self.job_of[a] == self.job_of[b] && self.known(a).job.work.is_some()
     }

@@ -54,6 +54,8 @@ pub(super) enum Later {
 /// [`Order::later`] is sure enough to clear a red.
 pub struct Order {
     pub reports: Vec<Report>,
+    /// Those of `--try-withheld`, the newest first.
+    pub(crate) trials: Vec<Report>,
     stamps: Vec<Stamp>,
     ancestry: Ancestry,
     /// The commit that is checked out.
@@ -81,9 +83,14 @@ impl Order {
                 None => foreign.push(report.path),
             }
         }
-        let (stamps, reports) = newest_first(stamped).into_iter().unzip();
+        let mut stamped = newest_first(stamped);
+        let trials = stamped.extract_if(.., |(_, report)| report.run.trial);
+        let trials = trials.filter(|(stamp, _)| stamp.commit != Commit::Lacking);
+        let trials = trials.map(|(_, report)| report).collect();
+        let (stamps, reports) = stamped.into_iter().unzip();
         Self {
             reports,
+            trials,
             stamps,
             ancestry: ancestry.unwrap_or_default(),
             head,

@@ -119,17 +119,19 @@ fn results_that_count<'t, 'r>(jobs: &Jobs, test: &'t TestStanding<'r>) -> Vec<&'
     let counts = |one: &&Judged| stands(one) || fails(one) || passes(one);
     let mut results: Vec<&Judged> = test.peers(jobs).filter(counts).collect();
     // An edit must also fit the older reds that nothing has cleared, and what is newer than a red.
-let oldest_red = test.reds.last().copied().unwrap_or(0);
-for (at, one) in test.history.iter().enumerate().take(oldest_red + 1) {
-let is_cleared = one.verdict.is_red() && !test.reds.contains(&at);
-if counts(&one) && !is_cleared && !results.iter().any(|other| std::ptr::eq(one, *other)) {
-results.push(one);
-} }
-// A test that fails in its suite may well pass in a rerun, every time.
-if results.iter().any(|one| fails(one)) {
-results.retain(|one| !(one.stored.report.run.rerun && passes(one)));
+    let oldest_red = test.reds.last().copied().unwrap_or(0);
+    for (at, one) in test.history.iter().enumerate().take(oldest_red + 1) {
+        let is_cleared = one.verdict.is_red() && !test.reds.contains(&at);
+        if counts(&one) && !is_cleared && !results.iter().any(|other| std::ptr::eq(one, *other)) {
+            results.push(one);
+        }
+    }
+    // A test that fails in its suite may well pass in a rerun, every time.
+    if results.iter().any(|one| fails(one)) {
+        results.retain(|one| !(one.stored.report.run.rerun && passes(one)));
+    }
+    results
 }
-results }
 
 /// The first of a name's results that is red.
 pub(super) fn first_red<'c, 'a>(cases: &'c [Case<'a>]) -> Option<&'c Judged<'a>> {

@@ -141,7 +141,7 @@ impl Batch<'_> {
             if self.phase == Phase::Abandoned && !is_culprit {
                 self.requeue(test, Rerun::InAnyProcess);
             } else if stands {
-                self.conclude(test, is_culprit && termination == Termination::KILLED);
+                self.conclude(test, is_culprit && termination.was_killed());
             } else if is_complete {
                 self.conclude_as(test, Attempt::new(Outcome::Missing, NEVER_RAN), now);
             } else {
@@ -174,6 +174,9 @@ impl Batch<'_> {
                 return Some(test);
             }
             Blame::OneOf(tests) => self.suspect_of_death(tests, termination),
+            Blame::Nobody if self.phase == Phase::TimedOut && self.context.held.is_some() => {
+                self.charge_running_kernel(termination)
+            }
             Blame::Nobody if is_orderly || self.is_exit_explained => {}
             Blame::Nobody if self.progress == 0 && self.roster.active().is_empty() => {}
             Blame::Nobody => {
@@ -186,6 +189,25 @@ impl Batch<'_> {
             }
         }
         None
+    }
+
+    /// The process waited in vain for the card. The work is that of the first test
+    /// after which it was busy, which may not have been concluded yet.
+    fn charge_running_kernel(&mut self, termination: Termination) {
+        for test in self.roster.active().to_vec() {
+            self.conclude(test, false);
+        }
+        let Some(first) = self.context.held.iter_mut().flatten().next() else {
+            return self.error(format!(
+                "a kernel of no test was still running: {termination}"
+            ));
+        };
+        let message = format!(
+            "it left a kernel running, and {termination}; \
+             if that is meant, set `allow-running-kernel` in [[needs]]"
+        );
+        first.conclusion.did_harm = true;
+        first.conclusion.attempts = vec![Attempt::new(Outcome::Timeout, message)];
     }
 
     fn suspect_of_death(&mut self, tests: Vec<TestIndex>, termination: Termination) {
@@ -219,7 +241,7 @@ fn attempt_ended_by(termination: Termination) -> Attempt {
             Outcome::Crash,
             format!("{termination} in the middle of the test"),
         ),
-        Termination::Signal(_) | Termination::Stopped => {
+        Termination::Signal(_) | Termination::Stopped | Termination::TookMemory { .. } => {
             Attempt::new(Outcome::Crash, termination.to_string())
         }
     }

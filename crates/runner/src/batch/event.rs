@@ -84,6 +84,10 @@ pub enum Fact<'a> {
     Attached,
     /// It is loaded, but cannot count, for this reason.
     Unusable(&'a str),
+    /// Some calls may reach the driver unseen, for this reason.
+    Blind(&'a str),
+    /// It has ended a process that began a withheld test.
+    Tripped(&'a str),
     Usage {
         pid: u32,
         counts: Counts,

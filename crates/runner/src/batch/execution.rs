@@ -21,6 +21,8 @@ pub struct Limits {
     pub leaked_bytes: Option<u64>,
     /// It may cause a sticky error on purpose.
     pub allows_sticky_error: bool,
+    /// It may leave a kernel running when its process ends.
+    pub allows_running_kernel: bool,
     /// Its pass means nothing unless the guard was attached.
     pub needs_guard: bool,
 }

@@ -16,13 +16,26 @@ const MOST_EARLY_REFUSALS: usize = 16;
 impl Batch<'_> {
     /// Takes what the guard says.
     pub fn fact(&mut self, fact: Fact) {
-        if self.phase == Phase::Abandoned {
+        if self.phase == Phase::Abandoned && !matches!(fact, Fact::Tripped(_)) {
             return;
         }
         let running = self.roster.running().next_back();
         let execution = running.and_then(|test| self.roster.execution_mut(test));
         match (fact, execution) {
+            (Fact::Attached, _) if matches!(self.rules.guard, GuardState::Unusable(_)) => {}
             (Fact::Attached, _) => self.rules.guard = GuardState::Attached,
+            (Fact::Blind(why), _) => {
+                self.rules.guard = GuardState::Unusable(why.to_owned());
+                if self.needs_guard {
+                    self.effects.push(Effect::Unguarded(why.to_owned()));
+                }
+            }
+            (Fact::Tripped(why), _) => self.effects.push(Effect::Error {
+                message: why.to_owned(),
+                output: "Leave it out there, with the filter that `gpu-expect exclusions` prints. \
+                         If it is another test of that name, give it an entry with its own `suite`."
+                    .into(),
+            }),
             (Fact::Unusable(why), _) => self.rules.guard = GuardState::Unusable(why.to_owned()),
             (Fact::Usage { pid, counts }, Some(test)) => test.meter.add(pid, counts),
             (Fact::OutOfMemory, Some(test)) => test.ran_out_of_memory = true,
@@ -95,7 +108,7 @@ impl Batch<'_> {
     /// The fault showed after its test had ended, and no other had begun.
     fn charge_late(&mut self, mut held: HeldResult, code: i32) {
         held.conclusion.did_harm = true;
-        if !held.allows_sticky_error {
+        if !held.limits.allows_sticky_error {
             charge(&mut held.conclusion.attempts, code);
         }
         self.effects
@@ -110,8 +123,8 @@ impl Batch<'_> {
                 .is(*test, |execution| execution.limits.allows_sticky_error)
         };
         // Such a test passes alone, though it repeats the fault.
-        let may_be_on_purpose =
-            held.iter().any(|held| held.allows_sticky_error) || active.iter().any(is_allowed);
+        let may_be_on_purpose = held.iter().any(|held| held.limits.allows_sticky_error)
+            || active.iter().any(is_allowed);
         let tests: Vec<TestIndex> = held.iter().map(|held| held.test).chain(active).collect();
         let names = text::some_of(tests.iter().map(|test| self.name(*test)), 10);
         let message = format!(

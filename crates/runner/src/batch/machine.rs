@@ -8,7 +8,7 @@ use native::codes::{self, Code, Reach};
 use native::faults;
 
 use super::effect::{Conclusion, Effect, Rerun};
-use super::execution::{Execution, first_failure};
+use super::execution::{Execution, Limits, first_failure};
 use super::roster::{Planned, Roster, TestIndex};
 use super::rules::{GuardState, OnFault, Plan, Rules};
 use super::usage::Leaks;
@@ -44,7 +44,7 @@ pub(super) struct CudaContext {
 pub(super) struct HeldResult {
     pub test: TestIndex,
     pub conclusion: Box<Conclusion>,
-    pub allows_sticky_error: bool,
+    pub limits: Limits,
 }
 
 /// What happened while no test was running. The next test inherits some of it.
@@ -79,6 +79,8 @@ pub struct Batch<'a> {
     pub(super) is_exit_explained: bool,
     /// It was stopped for something that it did.
     pub(super) has_misbehaved: bool,
+    /// Some test that it was given does.
+    pub(super) needs_guard: bool,
     why_abandoned: Option<String>,
 }
 
@@ -97,6 +99,7 @@ impl<'a> Batch<'a> {
             has_failure: false,
             is_exit_explained: false,
             has_misbehaved: false,
+            needs_guard: false,
             why_abandoned: None,
         }
     }
@@ -104,6 +107,7 @@ impl<'a> Batch<'a> {
     /// Adds a test that the process has been told to run. Indexes count up
     /// from 0.
     pub fn plan(&mut self, test: Planned<'a>) -> TestIndex {
+        self.needs_guard |= test.limits.needs_guard;
         self.roster.add(test)
     }
 
@@ -154,7 +158,10 @@ impl<'a> Batch<'a> {
         let earliest = executions
             .map(|test| (test.deadline(), test.limits.time))
             .min();
-        earliest.unwrap_or((self.last_event + idle_limit, idle_limit))
+        // A kernel that a test has left running has that test's limit.
+        let mut held = self.context.held.iter().flatten();
+        let limit = held.next().map_or(idle_limit, |first| first.limits.time);
+        earliest.unwrap_or((self.last_event + limit, limit))
     }
 
     /// The deadline has passed.
@@ -253,7 +260,7 @@ impl<'a> Batch<'a> {
             Some(held) => held.push(HeldResult {
                 test,
                 conclusion,
-                allows_sticky_error,
+                limits: execution.limits,
             }),
             None => self.effects.push(Effect::Concluded(test, conclusion)),
         }

@@ -16,6 +16,8 @@ use crate::process::{Invocation, path_to};
 pub struct Guard {
     library: PathBuf,
     config: guard::Config,
+    /// Filling the memory could take the host down, so the watchdog looks on.
+    is_watched: bool,
     /// A simulated run's ledger, which has no name on disk.
     _ledger: Option<OwnedFd>,
 }
@@ -49,6 +51,7 @@ impl Guard {
                 check_only: false,
                 ledger,
             },
+            is_watched: machine.risks_the_host(),
             _ledger: private_ledger,
         }))
     }
@@ -58,9 +61,12 @@ impl Guard {
     }
 
     pub(super) fn apply(&self, invocation: &mut Invocation) {
-        invocation.surround("LD_PRELOAD", "", &self.library);
-        // AddressSanitizer would refuse to start behind a preloaded library.
-        invocation.surround("ASAN_OPTIONS", "verify_asan_link_order=0", "");
+        invocation.bequeath("LD_PRELOAD", &self.library);
+        // AddressSanitizer would refuse to start behind a preloaded library, and GCC 12's
+        // misreads our thread-local storage at exit.
+        invocation.bequeath("ASAN_OPTIONS", "verify_asan_link_order=0");
+        invocation.bequeath("ASAN_OPTIONS", "intercept_tls_get_addr=0");
+        invocation.memory_budget = self.is_watched.then_some(self.config.budget);
         invocation.set(guard::VARIABLE, self.config.encode());
         let program = invocation
             .resolve(&invocation.program)

@@ -6,7 +6,7 @@
 //!
 //! | file | job |
 //! |---|---|
-//! | `folders`, `guarding`, `simulation` | the parts that a child is given |
+//! | `folders`, `guarding`, `simulation`, `tripwire` | the parts that a child is given |
 //! | `lease`, `visible`, `driver_link` | the cards that it sees, and its way to the driver |
 //! | `state` | the [`Environment`] that holds them, and `prepare` |
 //! | `probe`, `driver` | asking the driver, in a child process |
@@ -27,7 +27,9 @@ mod probing;
 mod simulation;
 mod state;
 mod survey;
+mod tripwire;
 mod visible;
 
 pub use guard_check::{is_script, is_static, unguarded};
 pub use state::Environment;
+pub use tripwire::withheld_list;

@@ -178,6 +178,7 @@ fn device(driver: &Driver, ordinal: i32) -> Result<Device, FailedCall> {
     let uuid = uuid(driver, handle, &name)?;
     let compute_mode = value_of(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)?;
 
+    let mps = is_shared_by_mps(driver, handle);
     let mut attributes = BTreeMap::new();
     for &attribute in Attribute::ALL {
         let supported = value_of(in_cudarc(attribute))? != 0;
@@ -191,7 +192,8 @@ fn device(driver: &Driver, ordinal: i32) -> Result<Device, FailedCall> {
         compute: Some(compute),
         uuid,
         attributes,
-        exclusive_process: compute_mode == EXCLUSIVE_PROCESS && !is_shared_by_mps(driver, handle),
+        exclusive_process: compute_mode == EXCLUSIVE_PROCESS && !mps,
+        mps,
         assumed: Vec::new(),
     })
 }

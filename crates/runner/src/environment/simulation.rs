@@ -85,6 +85,7 @@ impl Simulation {
 
     pub(super) fn apply(&self, invocation: &mut Invocation) {
         invocation.surround("LD_LIBRARY_PATH", &self.folder, "");
+        invocation.bequeath("LD_LIBRARY_PATH", &self.folder);
         invocation.set(sim::VARIABLE, &self.config);
         invocation.set(HOST_VARIABLE, &self.host);
     }

@@ -7,11 +7,13 @@ use std::time::Duration;
 
 use model::device::{Device, Machine};
 use model::error::{Error, Result};
+use model::manifest::Resolvers;
 
 use super::folders::{Folders, unusable_lock_dir};
 use super::guarding::Guard;
 use super::lease::{self, InheritedLease, SharedLease};
 use super::simulation::Simulation;
+use super::tripwire::Tripwire;
 use super::{probe, visible};
 use crate::options::Reaching;
 use crate::pool::{Card, CardSet, Pool};
@@ -40,6 +42,7 @@ pub struct Environment {
     /// The time that a process has before its first test, between tests, and after its last.
     pub start_limit: Duration,
     pub guard: Option<Guard>,
+    pub(super) tripwire: Option<Tripwire>,
     pub(super) probe_limit: Duration,
     pub(super) simulation: Option<Simulation>,
     pub(super) folders: Folders,
@@ -81,6 +84,7 @@ impl Environment {
             libraries: Vec::new(),
             start_limit,
             guard: None,
+            tripwire: None,
             probe_limit,
             simulation: None,
             folders: Folders::new(reaching.lock_dir.clone(), project, has_launcher),
@@ -88,6 +92,11 @@ impl Environment {
             inherited_lease: None,
             users_choice: like.var(visible::VARIABLE),
         }
+    }
+
+    /// Whether a fault of one process may reach the others.
+    pub fn is_under_mps(&self) -> bool {
+        self.machine.devices.iter().any(|device| device.mps)
     }
 
     pub fn all_cards(&self) -> CardSet {
@@ -116,10 +125,21 @@ impl Environment {
                 lease::hand_down(&mut prepared, &leased);
             }
         }
+        if let Some(tripwire) = &self.tripwire {
+            tripwire.apply(&mut prepared);
+        }
         if let Some(guard) = &self.guard {
             guard.apply(&mut prepared);
         }
         prepared
+    }
+
+    /// From now on, each child is told of the skips that apply.
+    pub fn withhold(&mut self, resolvers: &Resolvers) -> Result<()> {
+        let skips = Vec::from_iter(resolvers.skips().map(|(_, entry)| entry));
+        self.tripwire =
+            Tripwire::install(resolvers[0].manifest, &skips, &self.places_for_libraries())?;
+        Ok(())
     }
 
     /// The UUIDs of these cards, unless they are not ours to choose.

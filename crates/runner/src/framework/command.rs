@@ -40,6 +40,11 @@ pub trait Tool: Sync {
     /// Whether these words are its command.
     fn recognises(&self, words: &[String]) -> bool;
 
+    /// Whether a script in its place starts no test, should it drop our arguments.
+    fn works_through_a_script(&self) -> bool {
+        false
+    }
+
     /// Does what needs no device, such as building, and refuses what it cannot
     /// honour.
     fn expand(&self, command: &UserCommand, recogniser: Recogniser) -> Result<Expansion>;

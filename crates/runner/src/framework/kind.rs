@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -136,4 +137,9 @@ impl Recogniser {
         window.drain(..window.len().saturating_sub(self.signs.max_pattern_len()));
         Ok(file.take(WINDOW_BYTES).read_to_end(window)? > 0)
     }
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|facts| facts.is_file() && facts.permissions().mode() & 0o111 != 0)
 }

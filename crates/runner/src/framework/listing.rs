@@ -5,6 +5,7 @@ use model::manifest::{Entry, Manifest, Resolvers};
 use model::names::{Named, SuiteId, TestName};
 use model::termination::Termination;
 use model::text::size;
+use native::guard;
 
 use super::preferences::Preferences;
 use super::program::ListedProgram;
@@ -57,6 +58,11 @@ pub trait LeftOut {
     /// Suites that are known to exist. Those of this run may be among them.
     fn suites(&self, _lister: &Lister) -> Vec<SuiteId> {
         Vec::new()
+    }
+
+    /// False if it can say only which suites there are.
+    fn knows_tests(&self) -> bool {
+        true
     }
 
     /// Tests that are known to exist. None of them may be started to find out.
@@ -113,7 +119,8 @@ impl<'a> Lister<'a> {
         parse: impl Fn(&str, i32) -> Option<T>,
     ) -> Result<T> {
         let environment = self.environment;
-        let launched = environment.prepare(invocation, environment.all_cards());
+        let mut launched = environment.prepare(invocation, environment.all_cards());
+        launched.set(guard::LISTING, "1");
         let direct = Some(launched.without_launcher()).filter(|_| !launched.launcher.is_empty());
         let mut failed = None;
         for attempt in direct.iter().chain([&launched]) {
@@ -126,9 +133,12 @@ impl<'a> Lister<'a> {
                     if printed.len() > MAX_LISTING_BYTES {
                         return Then::Stop;
                     }
-                    if let Piece::Text(line) = piece {
-                        has_begun |= starts_tests(line);
-                        printed += line;
+                    match piece {
+                        Piece::Text(line) => {
+                            has_begun |= starts_tests(line);
+                            printed += line;
+                        }
+                        Piece::Frame { kind, .. } => has_begun |= *kind == guard::TRIPPED,
                     }
                     if has_begun { Then::Stop } else { Then::GoOn }
                 },

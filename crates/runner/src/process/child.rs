@@ -17,6 +17,7 @@ use super::invocation::Invocation;
 use super::stream::{Piece, Stream};
 use super::supervisor;
 use super::tally::Tally;
+use super::watchdog::Watchdog;
 
 /// A process that is stuck in a driver cannot be killed. After this long the
 /// run goes on without it.
@@ -58,6 +59,7 @@ pub struct Child {
     stream: Stream,
     buffer: Vec<u8>,
     tally: Option<Tally>,
+    watchdog: Option<Watchdog>,
 
     input: Option<UnixStream>,
     unsent: Vec<u8>,
@@ -91,8 +93,11 @@ impl Child {
         let socket = far_end.as_raw_fd();
         // SAFETY: this is `pre_exec`, and the socket outlives the call to `spawn`.
         unsafe { command.pre_exec(move || supervisor::interpose(socket)) };
+        let supervisor = command.spawn()?;
+        let watchdog = |budget| Watchdog::new(supervisor.id(), budget);
         Ok(Self {
-            supervisor: command.spawn()?,
+            watchdog: invocation.memory_budget.map(watchdog),
+            supervisor,
             lifeline,
             state: ChildState::Running,
             stopped: None,
@@ -147,6 +152,9 @@ impl Child {
         if self.state == ChildState::Running {
             // One read at a time, so that a flood of output cannot hide a deadline.
             self.read_output(1, give);
+            if let Some(why) = self.watchdog.as_mut().and_then(Watchdog::look) {
+                self.stop(why);
+            }
             let (why, since) = self.stopped?;
             if since.elapsed() <= PATIENCE {
                 return None;
@@ -228,6 +236,8 @@ pub fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>, until
     for child in &mut children {
         child.gathers_until.take_if(|end| *end <= now);
         until = child.gathers_until.map_or(until, |end| end.min(until));
+        let looks = child.watchdog.iter().map(|watchdog| watchdog.next_look);
+        until = looks.fold(until, Instant::min);
     }
     // The lifelines come first, in the children's order.
     let mut watched: Vec<PollFd> = children

@@ -8,6 +8,7 @@ use std::process::{Command, ExitStatus};
 
 use model::debug;
 use model::text::clip;
+use native::guard;
 
 /// A batch's command may name thousands of tests.
 const MOST_LOGGED_CHARS: usize = 4000;
@@ -30,6 +31,8 @@ pub struct Invocation {
     pub env: BTreeMap<OsString, Option<OsString>>,
     /// A variable that tells the guard where the child's output and its tally are.
     pub output_variable: Option<&'static str>,
+    /// The watchdog ends its processes if they hold more of the host's memory.
+    pub memory_budget: Option<u64>,
 }
 
 impl Invocation {
@@ -80,6 +83,35 @@ impl Invocation {
             .filter(|part| !part.is_empty())
             .collect();
         self.set(name, parts.join(OsStr::new(":")));
+    }
+
+    /// Adds an item to a list such as `LD_PRELOAD`. The guard adds it again for any
+    /// descendant that is given an environment of its own.
+    pub fn bequeath(&mut self, list: &str, item: impl AsRef<OsStr>) {
+        let name = format!("{list}=");
+        let separator = char::from(guard::separator_of(name.as_bytes()));
+        let (item, before) = (
+            item.as_ref().to_string_lossy(),
+            self.var(list).unwrap_or_default(),
+        );
+        let mut value = before.clone();
+        if !before
+            .to_string_lossy()
+            .split(separator)
+            .any(|one| one == item)
+        {
+            if !value.is_empty() {
+                value.push(separator.to_string());
+            }
+            value.push(&*item);
+        }
+        self.set(list, value);
+        let legacy = self
+            .env
+            .entry(guard::LISTS.into())
+            .or_default()
+            .get_or_insert_default();
+        legacy.push(format!("{name}{item}{}", guard::SEPARATOR));
     }
 
     /// The file that the child would start by this name.

@@ -12,6 +12,7 @@ mod invocation;
 mod stream;
 mod supervisor;
 mod tally;
+mod watchdog;
 
 pub use child::{Child, path_to, wait_for_any};
 pub use finished::Finished;

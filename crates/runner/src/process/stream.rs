@@ -33,6 +33,8 @@ pub(super) struct Stream {
     /// Text that stood before a frame on its line. The rest of its line may
     /// follow the frame.
     interrupted: String,
+    /// The start of a line that waits while other text is set aside.
+    set_aside: String,
 }
 
 impl Stream {
@@ -42,6 +44,7 @@ impl Stream {
             unfinished: Vec::new(),
             parts: HashMap::new(),
             interrupted: String::new(),
+            set_aside: String::new(),
         }
     }
 
@@ -67,7 +70,9 @@ impl Stream {
     /// Hands on the last line, if it has no newline.
     pub(super) fn finish(&mut self, give: &mut dyn FnMut(Piece)) {
         let unfinished = take(&mut self.unfinished);
-        let rest = take(&mut self.interrupted) + &String::from_utf8_lossy(&unfinished);
+        let rest = take(&mut self.set_aside)
+            + &take(&mut self.interrupted)
+            + &String::from_utf8_lossy(&unfinished);
         if !rest.is_empty() {
             give(Piece::Text(&rest));
         }
@@ -102,7 +107,14 @@ impl Stream {
             give(Piece::Text(&take(&mut self.interrupted)));
         }
 
-        if kind == frame::PART {
+        if kind == guard::ASIDE[0] {
+            self.set_aside += &take(&mut self.interrupted);
+        } else if kind == guard::ASIDE[1] {
+            let aside = std::mem::replace(&mut self.interrupted, take(&mut self.set_aside));
+            if !aside.is_empty() {
+                give(Piece::Text(&(aside + "\n")));
+            }
+        } else if kind == frame::PART {
             self.parts.entry(pid.to_owned()).or_default().push_str(text);
         } else if self.parts.is_empty() && !text.contains(frame::NEWLINE as char) {
             give(Piece::Frame { pid, kind, text });

@@ -76,7 +76,12 @@ pub(super) fn slug(text: &str) -> String {
 fn identity(run: &RunRecord) -> String {
     let devices = run.machine.devices.iter();
     let devices = devices.map(|card| (&card.name, card.memory_model.word(), &card.attributes));
-    let facts = (Job::of(run), run.rerun, Vec::from_iter(devices));
+    let facts = (
+        Job::of(run),
+        run.rerun,
+        run.trial.then_some(&run.filters),
+        Vec::from_iter(devices),
+    );
     serde_json::to_string(&facts).expect("facts are plain data")
 }
 

@@ -1,6 +1,6 @@
 //! What was asked for, by the harness or by `gpu-expect run`.
 
-use model::manifest::Manifest;
+use model::manifest::{Manifest, Pattern};
 use model::names::SuiteId;
 
 use crate::framework::Preferences;
@@ -36,6 +36,8 @@ pub struct RunConfig<'a> {
     /// Goes before the command that reruns a test, such as variables.
     pub rerun_prefix: String,
     pub debugger: Option<Debugger>,
+    /// `--try-withheld`.
+    pub trial: Option<Pattern>,
 }
 
 impl RunConfig<'_> {
@@ -48,6 +50,11 @@ impl RunConfig<'_> {
                 .rerun
                 .as_ref()
                 .map(|_| "--rerun".into()),
+        );
+        filters.extend(
+            self.trial
+                .iter()
+                .map(|tests| format!("--try-withheld {tests}")),
         );
         filters
     }

@@ -11,7 +11,6 @@ use super::job::{Job, PlannedTest};
 use crate::batch::Limits;
 use crate::environment::Environment;
 use crate::framework::{ListedProgram, Lister, ProgramId};
-use crate::pool::CardSet;
 
 pub(super) struct RunContext<'a> {
     pub config: &'a RunConfig<'a>,
@@ -54,24 +53,16 @@ impl<'a> RunContext<'a> {
 
     /// Whether a pass with these needs means nothing without the guard.
     pub(super) fn needs_guard(&self, listed: &ListedProgram, needs: &Needs) -> bool {
-        let is_counted = needs.max_allocs.is_some() || needs.max_leak.is_some();
+        let is_counted =
+            needs.max_allocs.is_some() || needs.max_leak.is_some() || self.config.trial.is_some();
         listed.adapter.can_load_driver() && self.environment.needs_guard(is_counted)
     }
 
     /// A subtest has its own `[[needs]]`, or else its top-level test's limits.
-    /// `None` if it is withheld on one of these cards.
-    pub(super) fn limits_of_subtest(
-        &self,
-        top: &PlannedTest,
-        name: &str,
-        cards: CardSet,
-    ) -> Option<Limits> {
+    /// `None` if it is withheld.
+    pub(super) fn limits_of_subtest(&self, top: &PlannedTest, name: &str) -> Option<Limits> {
         let listed = self.program_of(top);
-        let withholds = |card: usize| {
-            let expected = self.resolvers[card].expectation(listed.suite(), name);
-            expected.is_ok_and(|expected| expected.withholds())
-        };
-        if cards.iter().any(withholds) {
+        if self.config.trial.is_none() && self.resolvers.withhold(listed.suite(), name) {
             return None;
         }
         // A conflict among its needs is reported with its result.
@@ -84,6 +75,7 @@ impl<'a> RunContext<'a> {
             leaked_bytes: needs.max_leak.or(top.limits.leaked_bytes),
             allows_sticky_error: needs.allow_sticky_error || top.limits.allows_sticky_error,
             needs_guard: self.needs_guard(listed, &needs) || top.limits.needs_guard,
+            ..top.limits
         })
     }
 

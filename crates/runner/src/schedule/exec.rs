@@ -20,7 +20,11 @@ pub fn exec(
     command: &Invocation,
     gpus: Option<usize>,
 ) -> Result<ExitStatus> {
-    let environment = Environment::survey(manifest, options, command)?;
+    let mut environment = Environment::survey(manifest, options, command)?;
+    if let Some(manifest) = manifest {
+        let resolvers = manifest.on_machine(&environment.machine, &options.judging.labels)?;
+        environment.withhold(&resolvers)?;
+    }
     let mut console = Console::on_stderr();
     for warning in environment.skipped.iter().chain(&environment.warnings) {
         console.warn(warning);
@@ -43,6 +47,8 @@ pub fn exec(
     let foreground =
         Foreground::lease(&environment, pool, &request, options.leasing.lock_timeout.0)?;
     let mut prepared = foreground.prepare(command);
+    // No time limit would end the wait.
+    prepared.set(native::guard::MAY_LEAVE_WORK, "1");
     let _inner_locks = environment.share_lease(&mut prepared)?;
     foreground.run(&prepared)
 }

@@ -9,6 +9,8 @@ pub(super) fn in_frame<'a>(pid: &str, kind: &str, text: &'a str) -> Option<Fact<
     Some(match kind {
         guard::ATTACHED if text.is_empty() => Fact::Attached,
         guard::ATTACHED => Fact::Unusable(text),
+        guard::BLIND => Fact::Blind(text),
+        guard::TRIPPED => Fact::Tripped(text),
         guard::USAGE => Fact::Usage {
             pid: pid.parse().ok()?,
             counts: counts(text),

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
+use model::manifest::Resolvers;
 use model::names::{Named, SuiteId};
 use model::report::Shard;
 use model::report::read::Report;
@@ -59,6 +60,13 @@ fn has_unlisted_red(programs: &[ListedProgram], runs: &[Report]) -> bool {
     results.any(|(suite, test)| {
         test.verdict.is_red() && !test.unlisted && !listed.contains(&(&suite.name, test.name()))
     })
+}
+
+/// Keeps the withheld tests that `--try-withheld` names.
+pub(super) fn to_trial(programs: &mut [ListedProgram], resolvers: &Resolvers) {
+    keep(programs, |suite, test| {
+        resolvers.is_tried(suite, &test.name)
+    });
 }
 
 /// Keeps one shard's tests. With timings the shards take equal time; without,

@@ -45,6 +45,7 @@ impl PendingReport {
                 run_id: config.run_id.clone(),
                 command: config.command.clone(),
                 rerun: to_rerun.is_some(),
+                trial: config.trial.is_some(),
                 launcher: launcher.map(|words| words.0).unwrap_or_default(),
                 ..RunRecord::new(unprobed, &options.judging.labels, &folder)
             },

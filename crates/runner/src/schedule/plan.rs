@@ -11,7 +11,6 @@ use model::text;
 
 use super::context::RunContext;
 use super::job::{Isolation, Job, PlannedTest};
-use super::skips::Account;
 use super::subtests::Subtests;
 use super::timings::Timings;
 use crate::batch::Limits;
@@ -30,17 +29,13 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
+    /// `errors` are those of the skips.
     pub(super) fn new(
         context: &RunContext<'a>,
-        skips: Account,
+        mut errors: Vec<Finding>,
         timings: Option<&Timings>,
     ) -> Result<Self> {
-        let Account {
-            mut errors,
-            mut warnings,
-        } = skips;
-        let (pool, pool_warnings) = context.environment.pool_of(cards(context)?);
-        warnings.extend(pool_warnings);
+        let (pool, mut warnings) = context.environment.pool_of(cards(context)?);
         warnings.extend(context.environment.warnings.iter().cloned());
         let mut planner = Planner {
             context,
@@ -124,7 +119,10 @@ impl<'a> Planner<'a, '_> {
     fn job(&mut self, program: ProgramId, test: &'a Test) -> Result<Job<'a>, Finding> {
         let context = self.context;
         let (manifest, listed) = (context.config.manifest, &context.programs[program]);
-        let matches = manifest.matching_in(listed.suite(), &test.name);
+        // A test that is being tried is expected to pass.
+        let is_tried = context.resolvers.is_tried(listed.suite(), &test.name);
+        let mut matches = manifest.matching_in(listed.suite(), &test.name);
+        matches.retain(|_| !is_tried);
         let needs = manifest.needs_of(&test.name)?;
         let (mut withholding, mut may_fail) = (CardSet::default(), false);
         let mut may_end_its_process = needs.allow_sticky_error;
@@ -141,14 +139,16 @@ impl<'a> Planner<'a, '_> {
                 .into_iter()
                 .any(|death| expected.outcomes.has(death));
         }
-        let is_part_withheld = test
+        let mut request = self.request(program, &needs);
+        // A test may choose another card than the one that it is given.
+        let is_known_withheld = test
             .result
             .as_ref()
             .is_some_and(|known| known.outcome == Outcome::Withheld);
-        let mut request = self.request(program, &needs, withholding);
-        if is_part_withheld {
+        if is_known_withheld || !withholding.is_empty() {
             request.allowed = CardSet::default();
         }
+        request.exclusive |= is_tried;
         let judged_by = request.allowed.iter().chain(withholding.iter()).next();
         let planned = PlannedTest {
             program,
@@ -169,7 +169,7 @@ impl<'a> Planner<'a, '_> {
             fails_after: Vec::new(),
             attempts: self.why_not(test, &needs, &request).into_iter().collect(),
             request,
-            isolation: if needs.fresh_process {
+            isolation: if needs.fresh_process || needs.allow_running_kernel || is_tried {
                 Isolation::Alone
             } else {
                 Isolation::Shared
@@ -181,7 +181,7 @@ impl<'a> Planner<'a, '_> {
         })
     }
 
-    fn request(&self, program: ProgramId, needs: &Needs, withholding: CardSet) -> Request {
+    fn request(&self, program: ProgramId, needs: &Needs) -> Request {
         let (cards, schedule) = (
             self.context.resolvers.len(),
             &self.context.programs[program].schedule,
@@ -192,19 +192,15 @@ impl<'a> Planner<'a, '_> {
             memory: needs.memory.unwrap_or(0),
             card_sizes: needs.card_sizes.clone(),
             exclusive: needs.exclusive,
-            allowed: CardSet::first(cards).without(withholding),
+            allowed: CardSet::first(cards),
         };
         let invocation = &self.context.programs[program].program.invocation;
         request.gpus = request
             .gpus
             .max(self.context.environment.cards_for_own_choice(invocation));
-        // The process may land on any card, so it holds them all, and one that
-        // withholds it is enough.
+        // The process may land on any card, so it holds them all.
         if self.context.environment.launcher_places {
             request.gpus = request.gpus.max(cards as u32);
-            if !withholding.is_empty() {
-                request.allowed = CardSet::default();
-            }
         }
         request
     }
@@ -230,6 +226,7 @@ impl<'a> Planner<'a, '_> {
             allocations: needs.max_allocs,
             leaked_bytes: needs.max_leak,
             allows_sticky_error: needs.allow_sticky_error,
+            allows_running_kernel: needs.allow_running_kernel,
             needs_guard: self.context.needs_guard(listed, needs),
         }
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use model::debug;
 use model::outcome::{Attempt, Outcome};
 use model::termination::Termination;
-use native::guard;
+use native::{guard, tripwire};
 
 use super::cards::Grant;
 use super::context::RunContext;
@@ -79,9 +79,20 @@ pub(super) fn invocation_for(
         is_alone,
     };
     listed.adapter.select(&mut invocation, tests, placement);
+    // The plan has settled that these are other tests, or that they are to be tried.
+    let namesakes = tests
+        .iter()
+        .filter(|test| context.resolvers.withhold_a_namesake(**test));
+    let mut exceptions = invocation.var(tripwire::EXCEPT).unwrap_or_default();
+    if listed.feed() != Feed::Itself {
+        namesakes.for_each(|test| exceptions.push(format!("{test}\n")));
+    }
+    if !exceptions.is_empty() {
+        invocation.set(tripwire::EXCEPT, exceptions);
+    }
     invocation.set(
         guard::MARKERS,
-        listed.adapter.end_markers().join(guard::MARKER_SEPARATOR),
+        listed.adapter.end_markers().join(guard::SEPARATOR),
     );
     invocation
 }
@@ -97,7 +108,11 @@ impl<'a> TestProcess<'a> {
     ) -> io::Result<Self> {
         let (listed, environment) = (&context.programs[program], context.environment);
         let takes_input = listed.feed() == Feed::Input;
-        let kept = listed.kept.take().filter(|kept| kept.cards == cards);
+        let is_plain = invocation.var(guard::MAY_LEAVE_WORK).is_none();
+        let kept = listed
+            .kept
+            .take()
+            .filter(|kept| kept.cards == cards && is_plain);
         let (child, guard_frames) = match kept.and_then(KeptProcess::hand_over) {
             Some(kept) => kept,
             None => {
@@ -256,7 +271,7 @@ impl<'a> TestProcess<'a> {
         let mut plan_subtest = |batch: &mut Batch, name: &str, top: &str| {
             let top = batch.find(top)?;
             let planned = Rc::clone(&self.tests[top].0);
-            let limits = self.context.limits_of_subtest(&planned, name, self.cards)?;
+            let limits = self.context.limits_of_subtest(&planned, name)?;
             let name = name.to_owned().into();
             self.tops.insert(batch.plan(Planned { name, limits }), top);
             self.tests.push((planned, None));

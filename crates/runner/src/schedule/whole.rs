@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use model::error::{Exit, Result};
+use model::error::{Error, Exit, Result};
+use model::manifest::Resolvers;
 use model::names::Named;
 use model::report::{ErrorRecord, SuiteRecord};
 
@@ -41,12 +42,11 @@ fn run_to_end(
 ) -> Result<Exit> {
     let (manifest, options) = (config.manifest, config.options);
     let mut amended = config.clone();
-    let environment = Environment::survey(Some(manifest), options, &config.probe_like)
+    let mut environment = Environment::survey(Some(manifest), options, &config.probe_like)
         .map_err(|why| report.abandon(config, why))?;
-    let machine = &environment.machine;
-    report.probed(machine)?;
-    let resolvers = (manifest.on_machine(machine, &options.judging.labels))
-        .map_err(|why| report.abandon(config, why))?;
+    report.probed(&environment.machine)?;
+    let resolvers =
+        withhold(config, &mut environment).map_err(|why| report.abandon(config, why))?;
     let lister = Lister {
         environment: &environment,
         manifest,
@@ -69,7 +69,7 @@ fn run_to_end(
         .map_err(|why| report.abandon(config, why))?;
 
     let context = RunContext::new(config, &lister, &listing.programs);
-    let account = skips::account_for(&context, &lister, listing.left_out.as_deref());
+    let account = skips::unaccounted(&context, &lister, listing.left_out.as_deref());
     let mut plan = Plan::new(&context, account, selection.timings.as_ref())
         .map_err(|why| report.abandon(config, why))?;
     plan.warnings.extend(selection.warning);
@@ -116,6 +116,20 @@ fn run_to_end(
     }
 }
 
+/// Finds the skips that apply, and arms the tripwire with them.
+fn withhold<'m>(config: &RunConfig<'m>, environment: &mut Environment) -> Result<Resolvers<'m>> {
+    let labels = &config.options.judging.labels;
+    let mut resolvers = config.manifest.on_machine(&environment.machine, labels)?;
+    environment.withhold(&resolvers)?;
+    if config.trial.is_some() && environment.guard.is_none() {
+        return Err(Error::Input(
+            "--try-withheld needs the guard, and memory-limit is off".into(),
+        ));
+    }
+    resolvers.trial.clone_from(&config.trial);
+    Ok(resolvers)
+}
+
 /// What came of narrowing the listing.
 struct Selection {
     /// No shard would have a test to run, and that is red here.
@@ -133,6 +147,9 @@ fn select(
     let options = config.options;
     if let Some(reports) = &report.to_rerun {
         narrow::to_rerun(programs, reports);
+    }
+    if config.trial.is_some() {
+        narrow::to_trial(programs, lister.resolvers);
     }
     let mut selection = Selection {
         is_empty: config.must_select && !selects_a_test(programs, config),

@@ -47,6 +47,10 @@ impl Member<'_> {
         launch.map_or(&[], |launch| launch.reach.programs())
     }
 
+    pub(super) fn is_discovered(&self) -> bool {
+        self.programs().iter().any(TestProgram::names_one_case)
+    }
+
     /// The cases of those of its programs that were listed.
     pub(super) fn known_cases(&self) -> impl Iterator<Item = &Cases> {
         self.cases.iter().flatten()
@@ -62,6 +66,7 @@ impl Member<'_> {
 /// Makes the members of one project.
 pub(super) struct MemberBuilder<'a> {
     project: &'a Project,
+    lister: &'a Lister<'a>,
     cards: usize,
     launches: Launches<'a>,
     pub catalog: Catalog<'a>,
@@ -75,6 +80,7 @@ impl<'a> MemberBuilder<'a> {
     ) -> Self {
         Self {
             project,
+            lister,
             cards: lister.environment.machine.devices.len(),
             launches: Launches::new(recogniser),
             catalog: Catalog::new(lister, &project.suite),
@@ -99,7 +105,14 @@ impl<'a> MemberBuilder<'a> {
         }
     }
 
+    /// A listing runs `main`, so a withheld test has none. But the build has listed
+    /// the program of a discovered case already.
     pub(super) fn list(&mut self, member: &mut Member) {
+        if !member.is_discovered()
+            && withheld_in(member, &self.project.suite, self.lister).is_some()
+        {
+            return;
+        }
         let programs = member.programs().iter();
         member.cases = programs
             .map(|program| self.catalog.cases(program))
@@ -151,4 +164,14 @@ fn judges_the_whole(properties: &Properties, selector: &dyn Selector) -> bool {
         || !properties.fail_regular_expression.is_empty()
         || skip_expressions.any(|given| Some(given.as_str()) != selector.skip_expression())
         || (skip_status.is_some() && skip_status != selector.skip_status())
+}
+
+/// The suite in which a skip names the CTest test itself: its project's, or its program's.
+pub(super) fn withheld_in(member: &Member, project: &SuiteId, lister: &Lister) -> Option<SuiteId> {
+    let programs = member
+        .programs()
+        .iter()
+        .map(|program| member.suite_of(program));
+    let mut suites = std::iter::once(project.clone()).chain(programs);
+    suites.find(|suite| lister.withholds(suite, &member.name()))
 }

@@ -131,15 +131,6 @@ impl<'m> Naming<'m> {
     }
 }
 
-/// Whether no card would start the whole test.
-pub(super) fn is_withheld_whole(member: &Member, project: &SuiteId, lister: &Lister) -> bool {
-    let project = lister.named(project);
-    lister.resolvers.iter().all(|card| {
-        let expected = card.expectation(&project, &member.name());
-        expected.is_ok_and(|expected| expected.withholds())
-    })
-}
-
 fn holding(member: &Member, cases: &Cases) -> Holding {
     match (member.may_open, cases.is_named_case) {
         (true, true) => Holding::Named,

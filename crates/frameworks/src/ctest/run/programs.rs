@@ -14,8 +14,8 @@ use super::arguments::seconds;
 use super::catalog::{Cases, InvocationKey};
 use super::declared::{Declared, Properties};
 use super::launch::TestProgram;
-use super::member::{Member, MemberBuilder};
-use super::naming::{Naming, is_withheld_whole};
+use super::member::{Member, MemberBuilder, withheld_in};
+use super::naming::Naming;
 use super::order::{self, Constraints, Unit};
 use super::project::Project;
 use super::regex;
@@ -37,6 +37,7 @@ pub(super) fn of(
         withholding: Withholding {
             lister,
             naming: &naming,
+            members: &members,
             catalog: &mut maker.catalog,
             project: &project.suite,
         },
@@ -75,12 +76,9 @@ fn members<'p>(
 
     let has_skip = lister.manifest.has_skip();
     for member in &mut members {
-        // A listing runs `main`, which may be the very reason that a test is
-        // disabled or withheld.
-        let is_discovered = || member.programs().iter().any(TestProgram::names_one_case);
-        let is_off = member.declared.properties.disabled && !is_discovered();
-        let needs_filter = || has_skip && !is_withheld_whole(member, &project.suite, lister);
-        if !is_off && (member.may_open || needs_filter()) {
+        // A listing runs `main`, which may be the very reason that a test is disabled.
+        let is_off = member.declared.properties.disabled && !member.is_discovered();
+        if !is_off && (member.may_open || has_skip) {
             maker.list(member);
         }
     }
@@ -180,8 +178,8 @@ impl<'a> Builder<'a, '_> {
 
     fn add_whole(&mut self, member: &'a Member<'a>) -> Result<()> {
         let properties = &member.declared.properties;
-        let never_starts = properties.disabled
-            || is_withheld_whole(member, &self.project.suite, self.withholding.lister);
+        let withheld_in = withheld_in(member, &self.project.suite, self.withholding.lister);
+        let never_starts = properties.disabled || withheld_in.is_some();
         let (whole, withheld) = match &member.launch {
             Err(why) => (WholeTest::Missing(why.clone()), Vec::new()),
             Ok(launch) if never_starts => (
@@ -214,7 +212,8 @@ impl<'a> Builder<'a, '_> {
                 Self::as_declared(member)
             }
         };
-        let mut listed = self.program(self.project.suite.clone(), invocation, vec![test]);
+        let suite = withheld_in.unwrap_or_else(|| self.project.suite.clone());
+        let mut listed = self.program(suite, invocation, vec![test]);
         listed.adapter = Rc::new(Whole {
             properties: properties.clone(),
             selects_no_case: member.open_cases().is_none()

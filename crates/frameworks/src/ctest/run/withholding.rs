@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use model::error::{Error, Result};
+use model::manifest::Match;
 use model::names::{Named, SuiteId};
+use native::tripwire;
 use runner::framework::{ListedProgram, Lister, Test};
 use runner::process::Invocation;
 
@@ -29,6 +31,7 @@ pub(super) struct Withholding<'a, 'c> {
     pub naming: &'a Naming<'a>,
     pub catalog: &'a mut Catalog<'c>,
     pub project: &'a SuiteId,
+    pub members: &'a [Member<'a>],
 }
 
 impl<'a> Withholding<'a, '_> {
@@ -39,7 +42,7 @@ impl<'a> Withholding<'a, '_> {
         launch: &Launch,
     ) -> Result<(WholeTest, WithheldCases)> {
         let (mut invocation, mut records) = (launch.invocation.clone(), Vec::new());
-        let mut runs_a_case = false;
+        let (mut runs_a_case, mut exceptions) = (false, Vec::new());
         for (program, cases) in member.programs().iter().zip(&member.cases) {
             let cases = match cases {
                 Ok(cases) => cases,
@@ -55,6 +58,8 @@ impl<'a> Withholding<'a, '_> {
             tests.retain(|test| test.ignored.is_none());
             let (withheld, kept) = self.divide(&suite, tests);
             runs_a_case |= !kept.is_empty();
+            let namesakes = kept.iter().filter(|test| self.is_only_a_namesake(test));
+            exceptions.extend(namesakes.map(|test| test.name.name.clone()));
             if withheld.is_empty() {
                 continue;
             }
@@ -62,6 +67,9 @@ impl<'a> Withholding<'a, '_> {
                 invocation = self.narrowed(member, program, &kept, &withheld)?;
             }
             records.push((suite, withheld));
+        }
+        if !exceptions.is_empty() {
+            invocation.set(tripwire::EXCEPT, exceptions.join("\n") + "\n");
         }
         let whole = match records.first() {
             Some(_) if !runs_a_case => WholeTest::Empty,
@@ -99,6 +107,22 @@ impl<'a> Withholding<'a, '_> {
         };
         self.narrowed(member, &program, &kept, &withheld)?;
         Ok(())
+    }
+
+    /// Whether the skips that have this name are all for other programs of the project.
+    fn is_only_a_namesake(&self, test: &Test) -> bool {
+        let mut skips = self.lister.manifest.matching(&test.name);
+        skips.retain(|found| self.lister.resolvers.withhold_by(found.index));
+        let is_for = |found: &Match, member: &Member| {
+            member
+                .programs()
+                .iter()
+                .any(|program| found.entry.in_suite(&member.suite_of(program)))
+        };
+        !skips.is_empty()
+            && skips
+                .iter()
+                .all(|found| self.members.iter().any(|member| is_for(found, member)))
     }
 
     /// Those that are withheld, and the rest.

@@ -137,14 +137,16 @@ pub(super) fn list(
     let is_selected = |name: &String| {
         !left_out.contains(name) && choices.iter().any(|choice| choice.tests.contains(name))
     };
-    let top_level = all.names.iter().map(|name| Test {
-        selected: is_selected(name),
-        time_limit: flags.timeout,
-        ..Test::new(name).held_by([WHOLE_PACKAGE])
-    });
-    let subtests = withheld.subtests.iter().map(|(top, name)| Test {
-        selected: is_selected(top),
-        ..known(name, Attempt::new(Outcome::Withheld, "")).held_by([top])
+    let top_level = all.names.iter().map(|name| {
+        let mut test = Test {
+            selected: is_selected(name),
+            time_limit: flags.timeout,
+            ..Test::new(name).held_by([WHOLE_PACKAGE])
+        };
+        for (_, subtest) in withheld.subtests.iter().filter(|(top, _)| top == name) {
+            test.name.add_alias(subtest);
+        }
+        test
     });
     let broken = all
         .failure
@@ -154,11 +156,7 @@ pub(super) fn list(
         ignored: Some("it listed no test; its TestMain may return before `m.Run()`".into()),
         ..Test::new(WHOLE_PACKAGE)
     });
-    let tests = top_level
-        .chain(subtests)
-        .chain(broken)
-        .chain(idle)
-        .collect();
+    let tests = top_level.chain(broken).chain(idle).collect();
 
     // Subtests are not listed, so a filter on them leaves an unknown number out.
     let is_partly_listed = choices.iter().any(|choice| !choice.below.is_empty())

@@ -19,6 +19,7 @@ const MOST_INNER_STARS: usize = 3;
 #[derive(Default)]
 pub(super) struct Withheld {
     /// Patterns for subtests, with their top-level test: `("TestCopy", "TestCopy/large*")`.
+    /// Nothing shows that such a subtest has not been renamed, so all of that test is withheld.
     pub subtests: Vec<(String, String)>,
     /// For `-test.skip`.
     pub skips: Vec<Alternative>,
@@ -28,10 +29,9 @@ pub(super) struct Withheld {
 pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Result<Withheld> {
     let mut withheld = Withheld::default();
     let mut refused = Vec::new();
-    for pattern in lister
-        .skips_in(suite)
-        .into_iter()
-        .flat_map(|entry| entry.test.iter())
+    let skips = lister.skips_in(suite).into_iter();
+    for (entry, pattern) in
+        skips.flat_map(|entry| entry.test.iter().map(move |pattern| (entry, pattern)))
     {
         let text = pattern.as_str();
         let stem = text.trim_end_matches('*');
@@ -45,8 +45,15 @@ pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Re
             continue;
         };
         if inner_stars == 0 {
-            withheld.subtests.push((test.clone(), text.to_owned()));
-            withheld.skips.push(levels(text));
+            let is_tried = [test.as_str(), text]
+                .iter()
+                .any(|name| lister.resolvers.is_named_by_trial(*name));
+            if is_tried || !(entry.is_optional() || lister.resolvers.trial.is_some()) {
+                withheld.subtests.push((test.clone(), text.to_owned()));
+            }
+            if !is_tried {
+                withheld.skips.push(levels(text));
+            }
         } else if text.contains('/') || inner_stars > MOST_INNER_STARS {
             refused.push(spans_levels(pattern));
         } else {

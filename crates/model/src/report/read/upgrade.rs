@@ -1,8 +1,8 @@
 //! Brings the reports of release 0.1.0 to today's shape, as they are read.
 
-use crate::outcome::Outcome;
 use super::stored::Report;
-use crate::names::{Named, SuiteId};
+use crate::names::{Named, SuiteId, function_of};
+use crate::outcome::Outcome;
 use crate::report::record::TestRecord;
 use crate::verdict::Verdict;
 
@@ -13,7 +13,16 @@ const WHOLE_PACKAGE: &str = "TestMain";
 /// have is taken: for `t/a.py::b[1]`, those are `t/a.py::b`, `t/a.py` and so on.
 pub(super) fn result(record: &mut TestRecord, report: &Report) {
     // Every later report has a folder.
-    if (record.verdict, record.outcome) == (Verdict::Pass, Outcome::Pass) || report.run.folder.is_some() {
+    if report.run.folder.is_some() {
+        return;
+    }
+    let spellings = std::iter::once(&record.name).chain(&record.aliases);
+    let functions: Vec<String> = spellings
+        .filter_map(|name| function_of(name))
+        .map(String::from)
+        .collect();
+    record.aliases.extend(functions);
+    if (record.verdict, record.outcome) == (Verdict::Pass, Outcome::Pass) {
         return;
     }
     for name in std::iter::once(&record.name).chain(&record.aliases) {

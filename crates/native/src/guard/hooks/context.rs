@@ -2,7 +2,7 @@
 
 use super::define::{hooks, on_success};
 use crate::contexts::{self, Id};
-use crate::{captures, waiter};
+use crate::{captures, driver, waiter};
 
 /// `cuStreamEndCapture` leaves the capture open when it answers with these.
 const CAPTURE_UNMATCHED: i32 = 903;
@@ -53,7 +53,16 @@ hooks! {
         contexts::destroy(Id::Primary(device), call)
     }
 
-    fn cuCtxDestroy | cuCtxDestroy_v2(context: usize) {
+    fn cuGreenCtxCreate(green: *mut usize, resources: usize, device: i32, flags: u32) {
+        on_success(call(), || {
+            let mut context = 0;
+            if driver::context_of_green(|get| get(&mut context, *green)) == Some(0) {
+                contexts::acquired(Id::Created(*green), context);
+            }
+        })
+    }
+
+    fn cuGreenCtxDestroy | cuCtxDestroy | cuCtxDestroy_v2(context: usize) {
         contexts::release(Id::Created(context), call)
     }
 

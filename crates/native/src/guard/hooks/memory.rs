@@ -4,6 +4,7 @@ use super::define::{hooks, on_success};
 use crate::account::{self, Key, Request};
 use crate::config::{POOLED, RAW};
 use crate::ledger::Source;
+use crate::{driver, sys};
 
 /// The driver pads each row of a pitched allocation to at most this.
 const PITCH: u64 = 512;
@@ -31,6 +32,29 @@ impl Properties {
     fn source(&self) -> Source {
         source_of(self.allocation_type, self.location_type)
     }
+}
+
+/// The pool of the current device, or 0.
+fn current_pool() -> usize {
+    let (mut device, mut pool) = (0, 0);
+    if driver::get_device(|get| get(&mut device)) == Some(0) {
+        driver::pool_of_device(|get| get(&mut pool, device));
+    }
+    pool
+}
+
+/// What a pool has kept of the memory that was freed.
+fn reserve_of(pool: usize) -> u64 {
+    const RESERVED: i32 = 5;
+    const USED: i32 = 7;
+    let [reserved, used] = [RESERVED, USED].map(|attribute| {
+        let mut bytes = 0;
+        if pool != 0 {
+            driver::pool_attribute(|get| get(pool, attribute, &mut bytes));
+        }
+        bytes
+    });
+    reserved.saturating_sub(used)
 }
 
 hooks! {
@@ -62,12 +86,14 @@ hooks! {
 
     fn cuMemHostRegister_v2(address: u64, len: u64, flags: u32) {
         let request = Request { name, kind: RAW, source: Source::Host, len };
-        account::allocate(request, call, || (Key::Address(address), len))
+        let resident = || sys::resident_bytes(address, len);
+        account::allocate_over(request, resident, call, || (Key::Address(address), len))
     }
 
     fn cuMemAllocAsync | cuMemAllocAsync_ptsz(address: *mut u64, len: u64, stream: usize) {
         let request = Request { name, kind: POOLED, source: Source::Device, len };
-        account::allocate(request, call, || (Key::Address(*address), len))
+        let resident = || reserve_of(current_pool());
+        account::allocate_over(request, resident, call, || (Key::Address(*address), len))
     }
 
     fn cuMemAllocFromPoolAsync | cuMemAllocFromPoolAsync_ptsz(
@@ -77,7 +103,15 @@ hooks! {
         stream: usize
     ) {
         let request = Request { name, kind: POOLED, source: account::source_of_pool(pool), len };
-        account::allocate(request, call, || (Key::Address(*address), len))
+        account::allocate_over(request, || reserve_of(pool), call, || (Key::Address(*address), len))
+    }
+
+    fn cuMemGetInfo_v2(free: *mut u64, total: *mut u64) {
+        let (mut no_free, mut no_total) = (0, 0);
+        on_success(call(), || {
+            let free = free.as_mut().unwrap_or(&mut no_free);
+            account::limit_info(free, total.as_mut().unwrap_or(&mut no_total));
+        })
     }
 
     fn cuMemPoolCreate(pool: *mut usize, properties: *const Properties) {

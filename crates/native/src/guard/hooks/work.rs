@@ -20,7 +20,6 @@ hooks! {
     fn cuStreamSynchronize | cuStreamSynchronize_ptsz
         | cuStreamQuery | cuStreamQuery_ptsz
         | cuEventSynchronize | cuEventQuery
-        | cuMemGetInfo_v2
         | cuMemcpy | cuMemcpy_ptds
         | cuMemcpyAsync | cuMemcpyAsync_ptsz
         | cuMemcpyHtoD_v2 | cuMemcpyHtoD_v2_ptds

@@ -104,6 +104,14 @@ impl<'a> Runner<'a, '_> {
             self.requeue(job, Rerun::InAnyProcess);
             return Ok(());
         }
+        // Under MPS a fault reaches every client of the card.
+        let may_be_shared = self.context.environment.is_under_mps() && conclusion.did_harm;
+        let has_company = self.cards.pool.cards().iter().any(|card| card.slots > 1);
+        if may_be_shared && has_company && !conclusion.killed && !job.request.exclusive {
+            job.request.exclusive = true;
+            self.requeue(job, Rerun::Alone(conclusion.attempts));
+            return Ok(());
+        }
         let (process, before) = (&self.processes[place], conclusion.tests_before);
         if conclusion.did_harm {
             self.results.clear_suspicions_of(&job);
@@ -189,7 +197,7 @@ impl<'a> Runner<'a, '_> {
         let outcome = match termination {
             None | Some(Termination::SUCCESS | Termination::Stopped) => Outcome::Missing,
             Some(Termination::Status(_)) => Outcome::Fail,
-            Some(Termination::Signal(_)) => Outcome::Crash,
+            Some(Termination::Signal(_) | Termination::TookMemory { .. }) => Outcome::Crash,
             Some(Termination::TimedOut(_)) => Outcome::Timeout,
         };
         let how = termination

@@ -71,8 +71,9 @@ impl<'a> Runner<'a, '_> {
         let (first, cards) = (self.queue.first_of(place), grant.cards());
         let (program, listed) = (first.test.program, self.context.program_of(&first.test));
         let is_alone = first.needs_own_process();
+        let may_leave_work = first.test.limits.allows_running_kernel;
         let can_serve = |process: &TestProcess| {
-            let is_clean = process.is_unused() || !is_alone;
+            let is_clean = (process.is_unused() && !may_leave_work) || !is_alone;
             process.is_idle() && is_clean && (process.program, process.cards) == (program, cards)
         };
         // A spare is kept for when the process in use has died.
@@ -93,6 +94,9 @@ impl<'a> Runner<'a, '_> {
         if idle.is_none() {
             let names = names_to_run(&jobs);
             let mut invocation = invocation_for(self.context, listed, &names, cards, is_alone);
+            if may_leave_work {
+                invocation.set(native::guard::MAY_LEAVE_WORK, "1");
+            }
             // A job that has any has the process to itself.
             let ended = jobs[0].subtests.to_leave_out();
             listed.adapter.skip_subtests(&mut invocation, &ended);

@@ -126,9 +126,8 @@ impl Runner<'_, '_> {
             .iter()
             .filter_map(|process| process.jobs().next());
         let mut waiting = self.queue.groups.iter().map(|group| &group.request);
-        cards
-            .iter()
-            .all(|card| environment.allows_second_process(card))
+        !environment.is_under_mps()
+            && environment.allows_second_process_on(cards)
             && waiting.all(leaves_room)
             && running.map(|job| &job.request).all(leaves_room)
     }

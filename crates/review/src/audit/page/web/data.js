@@ -13,6 +13,7 @@
  * @property {boolean} blocks
  * @property {{failed: number, attempts: number}} [flaky]
  * @property {number} [red] how many of its results are red
+ * @property {string} [last_tried]
  * @property {string[]} [orphans]
  */
 

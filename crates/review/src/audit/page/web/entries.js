@@ -44,6 +44,9 @@ function evidenceOf(entry) {
   if (entry.flaky?.attempts) {
     return `flaky: failed ${entry.flaky.failed} of ${entry.flaky.attempts} attempts`;
   }
+  if (entry.last_tried) {
+    return `last tried on ${entry.last_tried.slice(0, 10)}`;
+  }
   if (entry.findings.includes("unverified")) {
     return "not yet seen on a real device";
   }

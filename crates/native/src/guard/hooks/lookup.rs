@@ -1,68 +1,8 @@
-//! Gets between a program and the driver, however the program finds the driver's functions.
-//!
-//! Linked calls reach our exports first because we are preloaded. `dlsym` and `cuGetProcAddress`
-//! would hand out the driver's own addresses, so their answers are swapped for our hooks.
+//! `cuGetProcAddress`, which hands out addresses that no table of symbols has.
 
 use std::ffi::{CStr, c_char};
 
-use crate::hooks::define::{hooks, on_success};
-use crate::hooks::{context, memory, work};
-use crate::real::{Hook, RTLD_DEFAULT, RTLD_NEXT, dlsym_address, real_dlsym};
-
-fn find_hook(is_it: impl Fn(&[u8]) -> bool) -> Option<&'static Hook> {
-    let tables = [HOOKS, context::HOOKS, memory::HOOKS, work::HOOKS];
-    let mut hooks = tables.into_iter().flatten();
-    hooks.find(|hook| is_it(hook.real.name.to_bytes()))
-}
-
-/// Our answer to `dlsym` if it is not 0, and otherwise where to jump.
-#[repr(C)]
-struct Route {
-    answer: usize,
-    dlsym: usize,
-}
-
-unsafe extern "C" fn route(handle: usize, name: *const c_char) -> Route {
-    // SAFETY: `dlsym`'s caller passes a C string.
-    let name = unsafe { CStr::from_ptr(name) };
-    let is_by_handle = !matches!(handle, RTLD_DEFAULT | RTLD_NEXT);
-    let hook = match is_by_handle && name.to_bytes().starts_with(b"cu") {
-        true => find_hook(|symbol| symbol == name.to_bytes()),
-        false => None,
-    };
-    Route {
-        answer: hook.map_or(0, |hook| hook.replace(real_dlsym(handle, name))),
-        dlsym: dlsym_address(),
-    }
-}
-
-/// The C library reads the return address to learn whose `RTLD_NEXT` is meant, so every lookup
-/// that is not ours must reach it by a jump, not a call.
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn dlsym(handle: usize, name: *const c_char) -> usize {
-    #[cfg(target_arch = "x86_64")]
-    std::arch::naked_asm!(
-        "push rdi", "push rsi", "push rax",
-        "call {route}",
-        "pop rsi", "pop rsi", "pop rdi",
-        "test rax, rax", "jnz 2f",
-        "jmp rdx",
-        "2:", "ret",
-        route = sym route,
-    );
-    #[cfg(target_arch = "aarch64")]
-    std::arch::naked_asm!(
-        "stp x29, x30, [sp, #-32]!", "stp x0, x1, [sp, #16]",
-        "bl {route}",
-        "mov x9, x0", "mov x16, x1",
-        "ldp x0, x1, [sp, #16]", "ldp x29, x30, [sp], #32",
-        "cbnz x9, 2f",
-        "br x16",
-        "2:", "mov x0, x9", "ret",
-        route = sym route,
-    );
-}
+use super::define::{hooks, on_success};
 
 hooks! {
     call, name;
@@ -89,7 +29,8 @@ fn replace(plain: &CStr, function: &mut usize, version: i32, flags: u64) {
     let plain = plain.to_bytes();
     let form = form_of(plain, version).as_bytes();
     let with_ending = |ending: &[u8]| {
-        find_hook(|symbol| {
+        super::all().find(|hook| {
+            let symbol = hook.name.as_bytes();
             let rest = symbol.strip_prefix(plain);
             rest.and_then(|rest| rest.strip_prefix(form)) == Some(ending)
         })
@@ -100,7 +41,7 @@ fn replace(plain: &CStr, function: &mut usize, version: i32, flags: u64) {
         _ => &[b"_ptsz", b"_ptds", b""],
     };
     if let Some(hook) = endings.iter().find_map(|ending| with_ending(ending)) {
-        *function = hook.replace(*function);
+        *function = hook.in_front_of(*function);
     }
 }
 
@@ -113,6 +54,7 @@ fn form_of(plain: &[u8], version: i32) -> &'static str {
         b"cuMemAlloc" | b"cuMemAllocPitch" | b"cuMemAllocHost" | b"cuMemFree" => 3020,
         b"cuMemcpyHtoD" | b"cuMemcpyDtoH" | b"cuMemcpyDtoD" => 3020,
         b"cuMemcpyHtoDAsync" | b"cuMemcpyDtoHAsync" | b"cuMemcpyDtoDAsync" => 3020,
+        b"cuArrayCreate" | b"cuArray3DCreate" => 3020,
         b"cuCtxDestroy" | b"cuStreamDestroy" => 4000,
         b"cuMemHostRegister" => 6050,
         b"cuStreamBeginCapture" => 10010,

@@ -183,8 +183,8 @@ fn kernels(project: &Project) -> Call {
 }
 
 #[test]
-fn a_test_may_leave_a_kernel_running() {
-    let project = Project::new("");
+fn a_test_may_leave_a_kernel_running_if_the_manifest_allows() {
+    let project = Project::new("[[needs]]\ntest = '*running'\nallow-running-kernel = true");
     kernels(&project).with("running next").exits(0);
     assert_eq!(
         project.each("outcome"),

@@ -253,11 +253,17 @@ fn a_static_program_runs_where_the_guard_is_not_needed() {
 #[test]
 fn no_test_starts_behind_a_launcher_that_drops_the_guard() {
     let project = Project::new("");
+    // The guard cannot follow a static program, as it cannot follow ssh.
+    project.write(
+        "drop.c",
+        "int main(int n, char **words) { unsetenv(\"LD_PRELOAD\"); execvp(words[1], words + 1); }",
+    );
+    project.shell("cc -static -include stdlib.h -include unistd.h drop.c -o drop");
     for device in ["gb10", "rtx-wsl"] {
         project
             .mock("pass")
             .on(device)
-            .env("GPU_EXPECT_LAUNCHER", "env -u LD_PRELOAD")
+            .env("GPU_EXPECT_LAUNCHER", "./drop")
             .exits(3)
             .says("the guard is not attached");
     }

@@ -115,15 +115,21 @@ fn the_driver_is_asked_again_once_a_capture_has_ended() {
 }
 
 #[test]
-fn an_endless_kernel_fails_no_test() {
+fn an_endless_kernel_is_a_timeout_of_its_own_test() {
     let project = project();
-    project.act_in_libtest("endless open open open").exits(0);
+    project
+        .act_in_libtest("open endless open open")
+        .env("GPU_EXPECT_TIMEOUT", "5s")
+        .exits(1)
+        .says("it left a kernel running");
+    assert_eq!(project.column("outcome"), "pass timeout pass pass");
     assert_eq!(project.processes(), 1);
 }
 
 #[test]
 fn an_endless_kernel_hides_no_fault_in_another_context() {
     let project = project();
+    project.manifest("[[needs]]\ntest = 't0000'\nallow-running-kernel = true");
     let actions = "create+endless+leave fault check check";
     project.act_in_libtest(actions).exits(1);
     assert_eq!(project.column("outcome"), SECOND_FAILS);
@@ -142,7 +148,8 @@ fn a_wrapper_script_hides_no_fault() {
     for body in ["exec ./libtest \"$@\"", "./libtest \"$@\"; exit $?"] {
         project.script("wrapper", body);
         let run = project.command("run --kind libtest -- ./wrapper");
-        run.env("ACTIONS", "check fault child+fault check").exits(1);
+        run.env("ACTIONS", "check fault child+fault+swallow check")
+            .exits(1);
         assert_eq!(project.column("outcome"), SECOND_FAILS, "{body}");
     }
 }

@@ -91,7 +91,7 @@ fn a_dry_run_shows_the_plan_and_starts_nothing() {
         .command("run --dry-run -- ./plain good::")
         .on("gb10,h100")
         .exits(0)
-        .says("run good::alloc_more (1 GPU, of cards 1; expects pass)")
+        .says("withhold good::alloc_more")
         .says("skip good::slow (too slow)");
     project
         .command("run --dry-run -- ./plain")

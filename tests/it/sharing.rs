@@ -197,26 +197,21 @@ fn needs_are_met_or_the_test_is_skipped_with_the_reason() {
 }
 
 #[test]
-fn a_test_is_judged_by_its_card_and_never_sees_one_that_skips_it() {
+fn a_test_is_judged_by_its_card_and_withheld_if_any_card_skips_it() {
     let project = Project::new(
         &(entry("big::*", "unified = 'skip'") + &entry("device-H100*", "unified = 'fail'")),
     );
     project
         .mock("big::device-H100*8 device-H100*8")
-        .on("gb10,h100")
+        .on("h100,gb10")
         .exits(0);
     for result in project.records("result") {
+        let is_big = text(&result["name"]).starts_with("big");
         assert_eq!(
-            result["verdict"],
-            if result["cards"][0] == 0 {
-                "expected-divergence"
-            } else {
-                "pass"
-            }
+            result["verdict"] == "expected-divergence",
+            result["cards"][0] == 1
         );
-        assert!(
-            !text(&result["name"]).starts_with("big") || result["cards"] == serde_json::json!([1])
-        );
+        assert_eq!(result["outcome"] == "withheld", is_big);
     }
 }
 

@@ -57,13 +57,13 @@ fn a_link_to_the_program_is_no_other_suite() {
 }
 
 #[test]
-fn a_skip_for_the_program_next_door_stops_nothing() {
+fn a_program_next_door_is_no_evidence() {
     let project = Project::new(&skip_in("other", "good::alloc")).with_libtest();
     project.script("other", "true");
     run(&project, "-- ./plain good::alloc")
-        .exits(0)
-        .says("but not here in `plain`");
-    assert_eq!(project.started(), ["good::alloc", "good::alloc_more"]);
+        .exits(2)
+        .says("under another name");
+    assert!(project.started().is_empty());
 }
 
 #[test]
@@ -75,12 +75,9 @@ fn an_entry_of_its_own_shows_that_a_namesake_is_another_test() {
 }
 
 #[test]
-fn a_skip_for_a_suite_with_no_trace_stops_the_run() {
+fn a_skip_for_another_suite_that_matches_nothing_here_stops_nothing() {
     let project = Project::new(&skip_in("gone", "old_name")).with_libtest();
-    run(&project, "-- ./plain good::")
-        .exits(2)
-        .says("none is known by that name");
-    assert!(project.started().is_empty());
+    run(&project, "-- ./plain good::").exits(0);
 }
 
 #[test]

@@ -63,8 +63,8 @@ pub fn is_dirty(folder: &Path) -> bool {
 pub fn working_folder(folder: &Path) -> String {
     let real = |path: &Path| path.canonicalize().unwrap_or_default();
     let (here, folder) = (real(Path::new(".")), real(folder));
-    let root = folder.ancestors().find(|above| above.join(".git").exists());
-    let inside = here.strip_prefix(root.unwrap_or(&folder));
+    let root = ask(&folder, &["rev-parse", "--show-toplevel"]);
+    let inside = here.strip_prefix(root.map_or(folder, Into::into));
     match inside.unwrap_or(&here).to_string_lossy() {
         empty if empty.is_empty() => ".".into(),
         path => path.into(),

@@ -26,7 +26,7 @@ fn a_discovered_case_is_withheld_by_either_name() {
 #[ignore = "needs CMake and GoogleTest"]
 fn a_skip_of_the_ctest_name_covers_every_case() {
     let project = project(&skip("all"), &(one_test(POOL, "") + "\nscript(other true)"));
-    run(&project, "").exits(0).says("3 expected-divergence");
+    run(&project, "").exits(0).says("1 expected-divergence");
     assert_eq!(project.started(), [""; 0]);
 }
 
@@ -90,7 +90,7 @@ fn a_wrapper_that_may_drop_the_filter_stops_the_run() {
         let tests = format!("discover(Pool.*)\n{}", one_test(&command, ""));
         let project = project(&skip("Pool.Huge"), &tests);
         project.script("wrapper", "exec \"$1\"");
-        run(&project, "").exits(2).says("add \"all\" to the skip");
+        run(&project, "").exits(2).says("write \"all\" in the skip instead");
         assert_eq!(project.started(), [""; 0]);
 
         project.manifest(&(skip("Pool.Huge") + &skip("all")));
@@ -127,9 +127,7 @@ fn a_program_that_cannot_be_listed_does_not_run_beside_a_skip() {
 #[test]
 #[ignore = "needs CMake and GoogleTest"]
 fn one_label_runs_alone_with_skips_elsewhere() {
-    let manifest = skip("Pool.Huge")
-        + &skip("all")
-        + &entry("Pool.Frees", "unified = 'skip'\nsuite = 'cases'");
+    let manifest = skip("Pool.Huge") + &entry("Pool.Frees", "unified = 'skip'\nsuite = 'cases'");
     let project = project(&manifest, &(one_test(POOL, "") + "\nscript(other true)"));
     run(&project, "-L script").exits(0);
     assert_eq!(project.each("outcome"), "other=pass");
@@ -172,6 +170,6 @@ fn a_program_that_a_shell_finds_on_its_path_is_seen() {
     let on_path = "ENVIRONMENT_MODIFICATION PATH=path_list_append:${CMAKE_SOURCE_DIR}";
     let tests = one_test("sh -c \"cases --gtest_filter=Pool.*\"", on_path);
     let project = project(&skip("Pool.Huge"), &format!("discover(Pool.*)\n{tests}"));
-    run(&project, "").exits(2).says("add \"all\" to the skip");
+    run(&project, "").exits(2).says("write \"all\" in the skip instead");
     assert_eq!(project.started(), [""; 0]);
 }

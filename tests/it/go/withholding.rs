@@ -4,7 +4,21 @@ use super::{go_test, module, with_go};
 use crate::support::*;
 
 fn skip(pattern: &str) -> String {
-    entry(pattern, "unified = 'skip'")
+    // Only then does the rest of a subtest's top-level test run.
+    let is_optional = pattern.contains('/');
+    entry(
+        pattern,
+        &format!("unified = 'skip'\noptional = {is_optional}"),
+    )
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_skip_of_a_subtest_withholds_its_top_level_test() {
+    let project = module(&entry("TestGoodTable/renamed", "unified = 'skip'"));
+    go_test(&project, "./plain -run 'Table|GoodPass'").exits(0);
+    assert_eq!(project.result("TestGoodTable")["outcome"], "withheld");
+    assert!(!project.started().concat().contains("Table"));
 }
 
 /// What has started below `TestGoodTable`.
@@ -35,10 +49,8 @@ fn a_withheld_subtest_never_starts_nor_does_its_namesake() {
     );
     go_test(&project, "./plain -run Table").exits(0);
     assert_eq!(started_in_table(&project), "small group group/tiny");
-    assert_eq!(
-        project.result("TestGoodTable/big_one")["outcome"],
-        "withheld"
-    );
+    // It was never seen, so nothing is said of it.
+    assert!(!project.each("outcome").contains("withheld"));
 }
 
 #[test]
@@ -88,7 +100,7 @@ fn a_pattern_for_top_level_tests_also_keeps_subtests_from_starting() {
 #[test]
 #[ignore = "needs Go"]
 fn a_skip_under_a_renamed_test_stops_the_run() {
-    let project = module(&skip("TestOldName/huge"));
+    let project = module(&entry("TestOldName/huge", "unified = 'skip'"));
     go_test(&project, "./plain -run Table")
         .exits(2)
         .says("matches no test");

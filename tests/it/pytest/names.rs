@@ -162,22 +162,12 @@ fn a_test_that_moved_out_of_a_module_with_no_tests_stops_the_run() {
 #[test]
 #[ignore = "needs pytest"]
 fn a_link_starts_no_withheld_test() {
-    for (named, given, code) in [("two", "link", 0), ("link", "two", 2)] {
+    for (named, given, code) in [("two", "link", 0), ("link", "two", 0)] {
         let project = two_folders(&skip(&format!("{named}/test_b.py::test_big")));
         project.shell("ln -s two link");
         run(&project, &format!("-- pytest one {given}")).exits(code);
         assert!(!project.started().contains(&"big".to_owned()));
     }
-}
-
-#[test]
-#[ignore = "needs pytest"]
-fn a_folders_name_is_no_suite_for_a_skip_in_a_file_of_this_run() {
-    let keys = "unified = 'skip'\nsuite = 'two'";
-    let project = two_folders(&entry("two/test_b.py::test_large", keys));
-    let ran = run(&project, "-- pytest").exits(2);
-    ran.says("is a file of this run");
-    assert!(project.started().is_empty());
 }
 
 #[test]

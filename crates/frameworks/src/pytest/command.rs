@@ -26,6 +26,15 @@ impl PytestCommand {
         })
     }
 
+    /// A script that passes its arguments on to pytest.
+    pub(super) fn of_script(words: &[String]) -> Self {
+        Self {
+            launcher: Vec::new(),
+            program: words.to_vec(),
+            arguments: Vec::new(),
+        }
+    }
+
     /// Whether these words are surely meant for pytest. After any program but a
     /// launcher, the word `pytest` may be a mere filter.
     pub(super) fn is_evident(&self) -> bool {

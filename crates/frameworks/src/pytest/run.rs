@@ -28,10 +28,13 @@ impl Tool for Pytest {
         PytestCommand::parse(words).is_some_and(|command| command.is_evident())
     }
 
+    fn works_through_a_script(&self) -> bool {
+        true
+    }
+
     fn expand(&self, command: &UserCommand, _: Recogniser) -> Result<Expansion> {
-        let pytest = PytestCommand::parse(command.words).ok_or_else(|| {
-            Error::Input("the command holds neither `pytest` nor `-m pytest`".into())
-        })?;
+        let pytest = PytestCommand::parse(command.words)
+            .unwrap_or_else(|| PytestCommand::of_script(command.words));
         let invocation = invocation_of(&pytest, command)?;
         let (rerun, preferences) = (command.rerun.clone(), Preferences::new(command.style));
         Ok(Expansion {

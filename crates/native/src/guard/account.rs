@@ -60,6 +60,8 @@ struct Account {
     /// The pools that hold pinned or managed memory.
     host_pools: HashSet<usize>,
     live: u64,
+    /// What has been freed into pools, and not been taken from them again.
+    in_pools: u64,
     budget: Budget,
 }
 
@@ -165,6 +167,9 @@ pub fn allocate_over(
     if len != request.len {
         account.budget.correct(source, request.len, len);
     }
+    if request.kind == config::POOLED {
+        account.in_pools = account.in_pools.saturating_sub(len);
+    }
     account.insert(key, hold);
     account.live = account.live.saturating_add(len);
     usage::update(|row| row.count_allocation(account.live));
@@ -179,7 +184,13 @@ pub fn free(name: &'static str, kind: u32, key: Key, call: impl FnOnce() -> i32)
     }
     let status = call();
     match hold {
-        Some(hold) if status == 0 => ACCOUNT.lock().release(hold),
+        Some(hold) if status == 0 => {
+            let mut account = ACCOUNT.lock();
+            if kind == config::POOLED {
+                account.in_pools = account.in_pools.saturating_add(hold.len());
+            }
+            account.release(hold);
+        }
         Some(hold) => ACCOUNT.lock().insert(key, hold),
         None => {}
     }
@@ -192,6 +203,11 @@ pub fn limit_info(free: &mut u64, total: &mut u64) {
         *total = used.saturating_add(room).min(*total);
         *free = room.min(*free);
     }
+}
+
+/// The most that pools can have kept of what this process has freed.
+pub fn freed_into_pools() -> u64 {
+    ACCOUNT.lock().in_pools
 }
 
 pub fn note_pool(pool: usize, source: Source) {

@@ -26,15 +26,23 @@ struct Context {
 
 static CONTEXTS: PerProcess<Vec<Context>> = PerProcess::new();
 
-impl Context {
-    fn assign_waiter(&mut self) {
-        let device = match self.id {
-            Id::Primary(device) => Some(device),
-            Id::Created(_) => None,
-        };
-        let handle = self.handle;
-        self.waiter
-            .get_or_insert_with(|| Waiter::assign(handle, device));
+/// Gives the context a waiter, if it is still there and has none.
+fn assign_waiter(id: Id) {
+    let device = match id {
+        Id::Primary(device) => Some(device),
+        Id::Created(_) => None,
+    };
+    let lacking = change(id, |context| {
+        context.waiter.is_none().then_some(context.handle)
+    });
+    let Some(handle) = lacking.flatten() else {
+        return;
+    };
+    let waiter = Waiter::assign(handle, device);
+    // Another thread may have been quicker.
+    let kept = change(id, |context| *context.waiter.get_or_insert(waiter));
+    if !kept.is_some_and(|kept| std::ptr::eq(kept, waiter)) {
+        waiter.set_free();
     }
 }
 
@@ -58,7 +66,8 @@ pub fn acquired(id: Id, handle: usize) {
     let context = &mut contexts[index];
     context.handle = handle;
     context.users += 1;
-    context.assign_waiter();
+    drop(contexts);
+    assign_waiter(id);
 }
 
 /// Makes a call that gives up one use of a context, and destroys it if that was the last.
@@ -85,11 +94,10 @@ pub fn destroy(id: Id, call: impl FnOnce() -> i32) -> i32 {
         }
         account::forget_what_the_driver_freed();
     }
-    let mut contexts = CONTEXTS.lock();
-    contexts.retain(|context| context.id != id || context.users > 0);
-    if let Some(context) = contexts.iter_mut().find(|context| context.id == id) {
-        context.assign_waiter();
-    }
+    CONTEXTS
+        .lock()
+        .retain(|context| context.id != id || context.users > 0);
+    assign_waiter(id);
     status
 }
 

@@ -4,12 +4,12 @@
 //! each context has a thread that makes the call when asked. Asking takes no
 //! lock and no heap, since a framework may end a test in a signal handler.
 
-use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
 use std::time::{Duration, Instant};
 
-use crate::state::Shared;
-use crate::{captures, faults, sys};
-use crate::{driver, ending};
+use crate::state::{PerProcess, Shared};
+use crate::{captures, driver, ending, faults, sys};
 
 /// The longest that a test's end waits for the card.
 const LIMIT: Duration = Duration::from_secs(2);
@@ -21,6 +21,9 @@ const NOT_PRIMARY: i32 = -1;
 
 /// The newest of a list that only grows. A waiter is used again once its context is gone.
 static NEWEST: Shared<Waiter> = Shared::new();
+
+/// Held while one is added to that list.
+static TURNS: PerProcess<()> = PerProcess::new();
 
 /// Questions are numbered, and an answer settles every question up to its own.
 pub struct Waiter {
@@ -88,32 +91,38 @@ pub fn await_answers() {
 }
 
 impl Waiter {
-    /// Gives a context a waiter. Callers take turns.
+    /// Gives a context a waiter. Starting a thread takes the loader's lock, so the
+    /// caller must hold none of ours.
     pub fn assign(context: usize, device: Option<i32>) -> &'static Self {
-        let is_free = |waiter: &&Self| {
+        let take = |waiter: &&Self| {
             let is_idle = waiter.answered.load(SeqCst) == waiter.asked.load(SeqCst);
-            waiter.context.load(SeqCst) == NO_CONTEXT && is_idle
+            is_idle
+                && waiter
+                    .context
+                    .compare_exchange(NO_CONTEXT, context, SeqCst, SeqCst)
+                    .is_ok()
         };
-        let waiter = all().find(is_free).unwrap_or_else(Self::start);
+        let waiter = all().find(take).unwrap_or_else(|| Self::start(context));
         waiter.device.store(device.unwrap_or(NOT_PRIMARY), SeqCst);
-        waiter.context.store(context, SeqCst);
         waiter
     }
 
-    fn start() -> &'static Self {
+    fn start(context: usize) -> &'static Self {
+        let turn = TURNS.lock();
         let waiter: &'static Self = Box::leak(Box::new(Self {
-            context: AtomicUsize::new(NO_CONTEXT),
+            context: AtomicUsize::new(context),
             device: AtomicI32::new(NOT_PRIMARY),
             asked: AtomicU32::new(0),
             answered: AtomicU32::new(0),
             given_up: AtomicU32::new(0),
             older: NEWEST.get(),
         }));
+        NEWEST.set(waiter);
+        drop(turn);
         // The program's signals must go to its own threads. Without a thread,
         // no question is answered, and the context counts as busy.
         let thread = std::thread::Builder::new().name("gpu-expect".into());
         let _ = sys::without_signals(|| thread.spawn(|| waiter.serve()));
-        NEWEST.set(waiter);
         waiter
     }
 
@@ -122,6 +131,10 @@ impl Waiter {
         if !wait_for(std::iter::once(self), IfOverdue::WaitAgain) {
             ending::outwait_work();
         }
+        self.set_free();
+    }
+
+    pub fn set_free(&self) {
         self.context.store(NO_CONTEXT, SeqCst);
     }
 
@@ -215,4 +228,5 @@ fn spin_until(is_done: impl Fn() -> bool) {
 
 pub fn on_fork() {
     NEWEST.clear();
+    TURNS.start_afresh();
 }

@@ -40,7 +40,8 @@ pub trait Tool: Sync {
     /// Whether these words are its command.
     fn recognises(&self, words: &[String]) -> bool;
 
-    /// Whether a script in its place starts no test, should it drop our arguments.
+    /// Whether a script may stand in its place: a withheld test stays withheld, even
+    /// if the script drops our arguments.
     fn works_through_a_script(&self) -> bool {
         false
     }

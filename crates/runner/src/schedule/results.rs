@@ -137,7 +137,7 @@ impl<'a, 'r> Results<'a, 'r> {
             && verdict::judge(&expected, &job.attempts).0 == Verdict::UnexpectedFailure
     }
 
-    fn record_waiting_failures(&mut self) -> Result<()> {
+    pub(super) fn record_waiting_failures(&mut self) -> Result<()> {
         match std::mem::replace(&mut self.confidence, Confidence::Proven) {
             Confidence::Unproven { failed, .. } => {
                 failed.into_iter().try_for_each(|job| self.record(job))

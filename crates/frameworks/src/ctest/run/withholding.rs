@@ -180,6 +180,6 @@ fn cannot_withhold(member: &Member, why: &str) -> Error {
     let name = &member.declared.name;
     Error::Input(format!(
         "a withheld case could start in the CTest test `{name}`: {why}\n\
-         To withhold all of that test, add \"{name}\" to the skip."
+         To withhold all of that test, write \"{name}\" in the skip instead."
     ))
 }

@@ -47,14 +47,16 @@ fn current_pool() -> usize {
 fn reserve_of(pool: usize) -> u64 {
     const RESERVED: i32 = 5;
     const USED: i32 = 7;
-    let [reserved, used] = [RESERVED, USED].map(|attribute| {
+    let ask = |attribute| {
         let mut bytes = 0;
-        if pool != 0 {
-            driver::pool_attribute(|get| get(pool, attribute, &mut bytes));
-        }
-        bytes
-    });
-    reserved.saturating_sub(used)
+        let is_told =
+            pool != 0 && driver::pool_attribute(|get| get(pool, attribute, &mut bytes)) == Some(0);
+        is_told.then_some(bytes)
+    };
+    match ask(RESERVED).zip(ask(USED)) {
+        Some((reserved, used)) => reserved.saturating_sub(used),
+        None => account::freed_into_pools(),
+    }
 }
 
 hooks! {

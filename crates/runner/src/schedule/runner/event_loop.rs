@@ -51,7 +51,11 @@ pub(in crate::schedule) fn run<'a>(
         should_schedule: true,
     };
     interrupt::catch();
-    while runner.step()? {}
+    let ran = runner.run_to_end();
+    if ran.is_err() {
+        runner.results.record_waiting_failures()?;
+    }
+    ran?;
     runner.results.close()?;
     match runner.queue.len() {
         0 => Ok(()),
@@ -63,6 +67,10 @@ pub(in crate::schedule) fn run<'a>(
 }
 
 impl<'a> Runner<'a, '_> {
+    fn run_to_end(&mut self) -> Result<()> {
+        while self.step()? {}
+        Ok(())
+    }
     /// False when nothing more can happen.
     fn step(&mut self) -> Result<bool> {
         self.heed_interrupt()?;

@@ -1,18 +1,21 @@
 //! `run`: runs a suite as it is, and judges each test.
 
 use std::io::IsTerminal;
+use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 
 use clap::builder::PossibleValue;
 use frameworks::kinds::{self, Kind};
+use frameworks::prefix::Prefix;
 use frameworks::running::recorder;
-use model::error::{Exit, Result};
+use model::error::{Error, Exit, Result};
 use model::manifest::{Manifest, Parse, Pattern};
 use model::text::one_line;
 use runner::console::Style;
 use runner::environment::probe;
 use runner::framework::{Preferences, UserCommand};
 use runner::options::{Options, Words};
+use runner::process::Invocation;
 use runner::recording;
 use runner::schedule::{self, Debugger, RunConfig};
 
@@ -21,7 +24,14 @@ use super::output::say;
 
 /// Flags that a command to rerun one test leaves out: they would hide that
 /// test, or overwrite this run's files. Each takes a value.
-const NOT_FOR_RERUNS: [&str; 5] = ["--rerun", "--timings", "--shard", "--report", "--junit"];
+const NOT_FOR_RERUNS: [&str; 6] = [
+    "--only",
+    "--rerun",
+    "--timings",
+    "--shard",
+    "--report",
+    "--junit",
+];
 
 /// This program is also its own probe, and Cargo's runner.
 pub(super) fn as_helper() -> Option<ExitCode> {
@@ -47,6 +57,9 @@ pub(super) struct Run {
     /// What the command selects is the whole suite, so min-passed applies
     #[arg(long)]
     full: bool,
+    /// Run only the test of this exact name, among those that the command selects
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
     /// Run only the withheld tests that match, each alone and under the guard, to see if they are fixed
     #[arg(long, value_name = "PATTERN", value_parser = Pattern::parse)]
     try_withheld: Option<Pattern>,
@@ -69,7 +82,21 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) fn execute(self) -> Result<Exit> {
+    pub(super) fn execute(mut self) -> Result<Exit> {
+        let mut rerun = self.rerun();
+        match kinds::prefix(&self.command) {
+            Prefix::None => {}
+            Prefix::Around(words) => return Err(self.start_again_behind(words)),
+            Prefix::Each(words) => {
+                let launcher = self
+                    .options
+                    .reaching
+                    .launcher
+                    .get_or_insert(Words(Vec::new()));
+                rerun.extend_from_slice(&self.command[..words]);
+                launcher.0.extend(self.command.drain(..words));
+            }
+        }
         let judging = &self.options.judging;
         if !self.dry_run && self.debugger.is_none() {
             let words = self.command.iter().map(String::as_str);
@@ -80,7 +107,7 @@ impl Run {
         let command = UserCommand {
             words: &self.command,
             launcher: self.options.reaching.launcher_words(),
-            rerun: self.rerun(),
+            rerun,
             manifest: &manifest,
             style: if is_watched {
                 Style::Progress
@@ -102,6 +129,7 @@ impl Run {
             run_id: None,
             must_select: true,
             trial: self.try_withheld.clone(),
+            only: self.only.clone(),
             rerun_prefix: String::new(),
             debugger: self
                 .debugger
@@ -124,6 +152,21 @@ impl Run {
             config.preferences.most_failures = Some(1);
         }
         schedule::run(&config, report, expansion.list)
+    }
+
+    /// Turns `run -- env A=1 ctest` into `env A=1 gpu-expect run -- ctest`. It returns only if that fails.
+    fn start_again_behind(&self, words: usize) -> Error {
+        let (launcher, command) = self.command.split_at(words);
+        let mut own: Vec<_> = std::env::args_os().collect();
+        own.truncate(own.len() - self.command.len());
+        if let Ok(this) = std::env::current_exe() {
+            own[0] = this.into();
+        }
+        let again = Invocation::of(&launcher[0])
+            .with_args(&launcher[1..])
+            .with_args(own);
+        let why = again.with_args(command).command().exec();
+        Error::in_file(launcher[0].as_ref(), why)
     }
 
     /// This command up to the suite's, for rerunning one test.

@@ -135,6 +135,7 @@ fn run(
         run_id,
         must_select: false,
         trial: None,
+        only: Vec::new(),
         debugger,
         rerun_prefix: variables::for_rerun(),
     };

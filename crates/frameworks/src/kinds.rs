@@ -3,6 +3,7 @@
 use model::error::{Error, Result};
 use runner::framework::{Expansion, ProgramKind, Recogniser, Tool, UserCommand};
 
+use crate::prefix::{self, Prefix};
 use crate::running::expand_programs;
 use crate::{cargo, catch2, ctest, doctest, executable, go, gtest, libtest, pytest};
 
@@ -70,6 +71,14 @@ pub static ALL: &[Kind] = &[
         entry: Entry::Programs(&executable::Executable),
     },
 ];
+
+/// The launcher in front of the command, unless the framework itself knows it.
+pub fn prefix(words: &[String]) -> Prefix {
+    let recognises = |kind: &Kind, words: &[String]| matches!(kind.entry, Entry::Tool(tool) if tool.recognises(words));
+    prefix::find(words, |words| {
+        ALL.iter().any(|kind| recognises(kind, words))
+    })
+}
 
 /// Turns the user's command into programs. `named` is `--kind`.
 pub fn expand(command: &UserCommand, named: Option<&Kind>) -> Result<Expansion> {

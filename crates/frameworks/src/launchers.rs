@@ -8,18 +8,24 @@ pub(crate) enum Launcher {
     Ranks,
     /// It passes the arguments on, and may add a verdict of its own.
     Tool,
+    /// It passes the arguments on, and sets a limit or the like for all that follows.
+    Setting,
     /// It sets up an environment, and has its own way of naming the program.
     Environment,
 }
 
-const KNOWN: [(Launcher, &str); 3] = [
+const KNOWN: [(Launcher, &str); 4] = [
+    (
+        Launcher::Setting,
+        "flock nice numactl stdbuf taskset time timeout xvfb-run",
+    ),
     (
         Launcher::Ranks,
-        "aprun jsrun lrun mpiexec mpirun orterun oshrun prterun srun",
+        "aprun jsrun lrun mpiexec mpirun orterun oshrun prterun srun torchrun",
     ),
     (
         Launcher::Tool,
-        "compute-sanitizer cuda-memcheck ncu nice nsys numactl stdbuf taskset timeout valgrind xvfb-run",
+        "compute-sanitizer cuda-memcheck ncu nsys valgrind",
     ),
     (
         Launcher::Environment,

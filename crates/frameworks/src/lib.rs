@@ -23,6 +23,8 @@ mod junit;
 pub mod kinds;
 mod launchers;
 mod libtest;
+#[cfg(target_os = "linux")]
+pub mod prefix;
 pub mod projects;
 #[cfg(target_os = "linux")]
 mod pytest;

@@ -221,3 +221,17 @@ pub trait Word: Copy + 'static {
         found.ok_or_else(|| unknown(Self::WHAT, text, all().map(Self::word)))
     }
 }
+
+/// Spells out the control characters, which XML 1.0 has no way to write.
+pub fn legal_in_xml(text: &str) -> String {
+    let mut legal = String::new();
+    for c in without_colour(text).chars() {
+        match c {
+            '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}' => {
+                legal.extend(c.escape_default())
+            }
+            c => legal.push(c),
+        }
+    }
+    legal
+}

@@ -79,6 +79,7 @@ pub struct Console {
     current_line: CurrentLine,
     dots: usize,
     in_actions: bool,
+    copy: Option<std::fs::File>,
 }
 
 /// Tells why a command could not give its answer, on standard error.
@@ -105,6 +106,12 @@ impl Console {
         }
     }
 
+    /// From now on, all that it prints goes to this file too.
+    pub fn copy_to(&mut self, path: &std::path::Path) -> std::io::Result<()> {
+        self.copy = Some(std::fs::File::create(path)?);
+        Ok(())
+    }
+
     fn on(stream: Stream, look: Look) -> Self {
         let by_terminal = match stream {
             Stream::Output => anstream::AutoStream::choice(&std::io::stdout()),
@@ -119,6 +126,7 @@ impl Console {
             pending: String::new(),
             current_line: CurrentLine::Empty,
             dots: 0,
+            copy: None,
             in_actions: github::is_active(),
         }
     }
@@ -152,6 +160,10 @@ impl Console {
             self.pending += CLEAR_LINE;
         }
         self.pending += text;
+        if let Some(copy) = &mut self.copy {
+            // A full disk fails the report, which says so.
+            let _ = std::io::Write::write_all(copy, model::text::without_colour(text).as_bytes());
+        }
         self.current_line = if text.ends_with('\n') {
             CurrentLine::Empty
         } else {

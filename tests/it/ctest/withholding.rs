@@ -90,7 +90,9 @@ fn a_wrapper_that_may_drop_the_filter_stops_the_run() {
         let tests = format!("discover(Pool.*)\n{}", one_test(&command, ""));
         let project = project(&skip("Pool.Huge"), &tests);
         project.script("wrapper", "exec \"$1\"");
-        run(&project, "").exits(2).says("write \"all\" in the skip instead");
+        run(&project, "")
+            .exits(2)
+            .says("write \"all\" in the skip instead");
         assert_eq!(project.started(), [""; 0]);
 
         project.manifest(&(skip("Pool.Huge") + &skip("all")));
@@ -170,6 +172,8 @@ fn a_program_that_a_shell_finds_on_its_path_is_seen() {
     let on_path = "ENVIRONMENT_MODIFICATION PATH=path_list_append:${CMAKE_SOURCE_DIR}";
     let tests = one_test("sh -c \"cases --gtest_filter=Pool.*\"", on_path);
     let project = project(&skip("Pool.Huge"), &format!("discover(Pool.*)\n{tests}"));
-    run(&project, "").exits(2).says("write \"all\" in the skip instead");
+    run(&project, "")
+        .exits(2)
+        .says("write \"all\" in the skip instead");
     assert_eq!(project.started(), [""; 0]);
 }

@@ -8,11 +8,12 @@ use model::error::{Error, Result};
 use model::names::{SuiteId, program_name};
 use model::text::{quoted, toml_string};
 use runner::framework::Workspace;
-use runner::framework::flags::Role::{Kept, Narrows, Refused, Selects};
+use runner::framework::flags::Role::{Kept, Narrows, Refused, Replaced, Selects};
 use runner::framework::flags::Takes::{Nothing, Value};
 use runner::framework::flags::{Arguments, Split, Syntax, as_text, at_equals, flag};
 use runner::process::Invocation;
 
+use super::hidden_runner;
 use crate::running::recorder::{self, Recorded};
 
 /// Cargo applies them all. `Selects` marks a choice of targets, and `Narrows` one of packages.
@@ -33,12 +34,12 @@ static SYNTAX: Syntax = Syntax {
         flag("--manifest-path", Value, Kept),
         flag("--config", Value, Kept),
         flag(
-            "--doc",
-            Nothing,
-            Refused(
-                "doc tests cannot be listed or withheld; give their output to `gpu-expect check`",
-            ),
+            "-F --features -j --jobs --profile --target-dir --color -Z -C",
+            Value,
+            Kept,
         ),
+        flag("--message-format --lockfile-path", Value, Kept),
+        flag("--doc", Nothing, Replaced),
         flag(
             "--no-run",
             Nothing,
@@ -88,17 +89,44 @@ impl CargoTest {
         self.arguments.has_role(Selects)
     }
 
-    pub(super) fn refuse_what_cannot_be_honoured(&self) -> Result<()> {
-        // Cargo's own name and a toolchain come before it.
+    /// The subcommand, and then any filter. Cargo's own name and a toolchain come before them.
+    fn plain_words(&self) -> impl Iterator<Item = &str> {
         let plain = self
             .arguments
             .all
             .iter()
             .filter(|argument| argument.name.is_empty());
-        let mut plain = plain
-            .filter_map(|argument| argument.value.as_deref())
-            .skip(1);
-        match plain.find(|word| !word.starts_with('+')) {
+        let plain = plain.filter_map(|argument| argument.value.as_deref());
+        plain.skip(1).filter(|word| !word.starts_with('+'))
+    }
+
+    pub(super) fn runs_only_doc_tests(&self) -> bool {
+        self.arguments.has("--doc")
+    }
+
+    /// The command for the doc tests that this one runs. A target or a filter leaves them out.
+    pub(super) fn for_doc_tests(&self) -> Option<Invocation> {
+        if !self.runs_only_doc_tests() && (self.names_targets() || self.plain_words().count() > 1) {
+            return None;
+        }
+        let mut cargo = self.invocation();
+        cargo.args.retain(|word| {
+            !["--doc", "--no-fail-fast", "-q", "--quiet"]
+                .iter()
+                .any(|flag| word == flag)
+        });
+        let shown = |word: &&String| {
+            !["--nocapture", "--no-capture", "-q", "--quiet"].contains(&word.as_str())
+        };
+        Some(
+            cargo
+                .with_args(["--doc", "--no-fail-fast", "--"])
+                .with_args(self.for_tests.iter().skip(1).filter(shown)),
+        )
+    }
+
+    pub(super) fn refuse_what_cannot_be_honoured(&self) -> Result<()> {
+        match self.plain_words().next() {
             Some("test" | "t") => {}
             Some("nextest") => {
                 let why = "run `cargo test` instead: `run` gives each test what nextest would. \
@@ -111,13 +139,16 @@ impl CargoTest {
                 return Err(Error::Input(why.into()));
             }
         }
-        if self.arguments.values("--config").any(|value| {
-            value
-                .split_once('=')
-                .is_some_and(|(key, _)| key.trim_end().ends_with("runner"))
-        }) {
-            return Err(Error::Input(
-                "a runner in --config would be replaced; give it as --launcher".into(),
+        let mut settings = self.arguments.values("--config");
+        let given = settings
+            .any(hidden_runner::sets_a_runner)
+            .then(|| "--config".into());
+        if let Some(place) =
+            given.or_else(|| hidden_runner::find(self.arguments.values("--config")))
+        {
+            return Err(Error::in_file(
+                &place,
+                "a runner there would be replaced; give it as --launcher",
             ));
         }
         self.arguments.clone().honoured().map(drop)

@@ -6,11 +6,9 @@ use model::error::Result;
 use runner::framework::{Expansion, Program, Recogniser, Tool, UserCommand};
 
 use super::command::CargoTest;
+use super::doc_tests;
 use super::workspace::RestOfWorkspace;
 use crate::executable::Executable;
-
-const NO_DOC_TESTS: &str =
-    "doc tests are left out; give the output of `cargo test --doc` to `gpu-expect check`";
 
 pub struct Cargo;
 
@@ -24,13 +22,20 @@ impl Tool for Cargo {
     fn expand(&self, command: &UserCommand, recogniser: Recogniser) -> Result<Expansion> {
         let cargo = CargoTest::new(command.words);
         cargo.refuse_what_cannot_be_honoured()?;
-        cargo.build()?;
-        let mut notes = Vec::new();
-        if !cargo.names_targets() {
-            notes.push(NO_DOC_TESTS.into());
+        let mut invocations = Vec::new();
+        if !cargo.runs_only_doc_tests() {
+            cargo.build()?;
+            invocations = cargo.invocations(&command.launcher)?;
+        }
+        let (mut notes, mut doc_tests) = (Vec::new(), cargo.for_doc_tests());
+        if doc_tests
+            .take_if(|_| !command.launcher.is_empty())
+            .is_some()
+        {
+            notes.push("doc tests are left out, since rustdoc takes no launcher".into());
         }
         let mut programs = Vec::new();
-        for invocation in cargo.invocations(&command.launcher)? {
+        for invocation in invocations {
             let suite = CargoTest::suite_of(&invocation);
             let name = &suite.name;
             let kind = recogniser.kind_of(&invocation.program)?.unwrap_or_else(|| {
@@ -48,6 +53,24 @@ impl Tool for Cargo {
         }
         let mut expansion = Expansion::of_programs(command, programs)?;
         expansion.notes = notes;
+        if let Some(doc_tests) = doc_tests {
+            let words = doc_tests
+                .words()
+                .map(|word| word.to_string_lossy().into_owned());
+            let (list, rerun) = (
+                expansion.list,
+                command.rerun.iter().cloned().chain(words).collect(),
+            );
+            let is_filtered = !expansion.preferences.filters.is_empty();
+            expansion.list = Box::new(move |lister| {
+                let mut listing = list(lister)?;
+                if let Some(mut listed) = doc_tests::list(doc_tests, rerun, lister)? {
+                    listed.is_partly_listed = is_filtered;
+                    listing.programs.push(listed);
+                }
+                Ok(listing)
+            });
+        }
         Ok(expansion.leaving_out(RestOfWorkspace {
             cargo,
             launcher: command.launcher.clone(),

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use model::capture::Capture;
+use model::outcome::Outcome;
+use model::termination::Termination;
 use model::text;
 use runner::batch::{Channel, Decoder, Event, OnFault, Protocol, Sink, TestEnd};
 use runner::framework::{Adapter, Feed, Placement};
@@ -107,7 +109,12 @@ impl Adapter for Workers {
     }
 
     fn decoder(&self, _: &[&str]) -> Box<dyn Decoder + '_> {
-        Box::new(Frames(self))
+        Box::new(Frames {
+            workers: self,
+            running: None,
+            has_timed_out: false,
+            captures: Vec::new(),
+        })
     }
 
     fn list_only(&self, invocation: &mut Invocation) {
@@ -126,21 +133,61 @@ impl Adapter for Workers {
     }
 }
 
-struct Frames<'a>(&'a Workers);
+struct Frames<'a> {
+    workers: &'a Workers,
+    running: Option<String>,
+    /// pytest-timeout has said that it ends the process.
+    has_timed_out: bool,
+    captures: Vec<PathBuf>,
+}
 
 impl Decoder for Frames<'_> {
     fn frame(&mut self, kind: &str, text: &str, sink: &mut dyn Sink) {
+        match kind {
+            protocol::NOTE => parse(text).into_iter().for_each(|note| sink.note(note)),
+            protocol::CAPTURES => self.captures.extend(parse::<PathBuf>(text)),
+            protocol::START => (self.running, self.has_timed_out) = (parse(text), false),
+            protocol::END => self.running = None,
+            protocol::REPLACED => self.end_if_timed_out(sink),
+            _ => {}
+        }
         if let Some(event) = self.event(kind, text) {
             sink.event(event);
         }
     }
+
+    fn text(&mut self, text: &str, sink: &mut dyn Sink) {
+        self.has_timed_out |= text.contains("+++ Timeout +++");
+        sink.output(text);
+    }
+
+    fn finish(&mut self, _: Termination, sink: &mut dyn Sink) {
+        for path in std::mem::take(&mut self.captures) {
+            let captured = std::fs::read(&path).unwrap_or_default();
+            self.text(&String::from_utf8_lossy(&captured), sink);
+            // The folder goes at the end of the run anyway.
+            let _ = std::fs::remove_file(path);
+        }
+        self.end_if_timed_out(sink);
+    }
 }
 
 impl Frames<'_> {
+    /// With the method `thread`, pytest-timeout prints the stacks and exits.
+    fn end_if_timed_out(&mut self, sink: &mut dyn Sink) {
+        if let Some(name) = self.running.take().filter(|_| self.has_timed_out) {
+            sink.event(Event::End(TestEnd::new(
+                name,
+                Outcome::Timeout,
+                "pytest-timeout ended it",
+            )));
+            sink.event(Event::ExitExplained);
+        }
+    }
     fn event(&self, kind: &str, text: &str) -> Option<Event<'static>> {
         Some(match kind {
             protocol::IMPORTED => Event::Progress,
-            protocol::LISTING => match self.0.difference(&parse(text)?) {
+            protocol::LISTING => match self.workers.difference(&parse(text)?) {
                 Some(difference) => collected_other_tests(&difference),
                 None => Event::Progress,
             },

@@ -11,8 +11,8 @@ use runner::process::{Finished, Invocation};
 use super::plugin::Plugin;
 use super::protocol::{self, Collected, Settings};
 
-/// Each costs a new start of pytest. With more, the cause is no one module.
-const MOST_FATAL_MODULES: usize = 8;
+/// Each costs a whole time limit.
+const MOST_HANGING_MODULES: usize = 8;
 /// pytest's exit status for a bad command line or configuration.
 const USAGE_ERROR: Termination = Termination::Status(4);
 
@@ -55,7 +55,12 @@ pub(super) fn collect(
             }
             Err(finished) => finished,
         };
-        match importing.filter(|_| deaths.len() < MOST_FATAL_MODULES) {
+        let hangs = deaths
+            .iter()
+            .filter(|death: &&Attempt| death.outcome == Outcome::Timeout)
+            .count();
+        let is_new = |module: &String| !plugin.settings.fatal_modules.contains(module);
+        match importing.filter(|module| is_new(module) && hangs < MOST_HANGING_MODULES) {
             Some(module) => plugin.settings.fatal_modules.push(module),
             None => return Err(did_not_collect(environment, &prepared, &finished)),
         }

@@ -4,11 +4,13 @@
 //! pytest must fail, and not run every test.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use model::error::{Error, Result};
 use native::install;
 use runner::environment::Environment;
 use runner::process::Invocation;
+use tempfile::TempDir;
 
 use super::protocol::{self, Settings};
 
@@ -32,6 +34,7 @@ const MODULES: &[(&str, &str)] = modules![
     "requests.py",
     "results.py",
     "runner.py",
+    "summary.py",
     "worker.py"
 ];
 
@@ -40,11 +43,20 @@ const MODULES: &[(&str, &str)] = modules![
 pub(super) struct Plugin {
     folder: PathBuf,
     pub settings: Settings,
+    pub hash_seed: Option<u32>,
+    _captures: Rc<TempDir>,
 }
 
 impl Plugin {
     pub(super) fn install(environment: &Environment, invocation: &Invocation) -> Result<Self> {
+        let captures = TempDir::new()
+            .map_err(|why| Error::Environment(format!("no temporary folder can be made: {why}")))?;
+        // The order of a set decides the ids of parameters that come from one.
+        let is_random = invocation
+            .var("PYTHONHASHSEED")
+            .is_none_or(|seed| seed.is_empty() || seed == "random");
         Ok(Self {
+            hash_seed: is_random.then(|| model::text::stable_hash(&environment.token) as u32),
             folder: install::texts(
                 "pytest-plugin",
                 MODULES,
@@ -56,8 +68,11 @@ impl Plugin {
                 is_launched: !invocation.launcher.is_empty(),
                 // MPI ranks live and die together.
                 may_fork: environment.ranks == Some(1),
+                has_our_seed: is_random,
+                captures: captures.path().to_owned(),
                 ..Settings::default()
             },
+            _captures: Rc::new(captures),
         })
     }
 
@@ -69,6 +84,9 @@ impl Plugin {
         change(&mut settings);
         let settings = serde_json::to_string(&settings).expect("its paths came as text");
         invocation.set(protocol::VARIABLE, settings);
+        if let Some(seed) = self.hash_seed {
+            invocation.set("PYTHONHASHSEED", seed.to_string());
+        }
         invocation.surround("PYTHONPATH", &self.folder, "");
     }
 }

@@ -24,6 +24,10 @@ pub(super) const START: &str = "start";
 pub(super) const END: &str = "end";
 /// Frame: the message of a failure that belongs to no test.
 pub(super) const ERROR: &str = "error";
+/// Frame: a remark on the running test, or else on the run.
+pub(super) const NOTE: &str = "note";
+/// Frame: a file in which the worker captures output.
+pub(super) const CAPTURES: &str = "captures";
 /// Frame: it has run all that it was given.
 pub(super) const FINISHED: &str = "finished";
 /// Frame: the worker can run no more tests, and is about to exit.
@@ -43,6 +47,9 @@ pub(super) struct Settings {
     pub python_path: Option<String>,
     /// Node ids of the modules whose import has killed a process.
     pub fatal_modules: Vec<String>,
+    pub has_our_seed: bool,
+    /// A folder for what a worker captures, if it is not forked.
+    pub captures: PathBuf,
     /// Collect only these files.
     pub files: Option<Vec<PathBuf>>,
     /// Collect without the user's selection, and run nothing.
@@ -72,6 +79,9 @@ pub(super) struct Collected {
     pub paths: Vec<String>,
     /// What makes it less than the whole suite.
     pub filters: Vec<String>,
+    pub header: Vec<String>,
+    /// `--pyargs`.
+    pub names_packages: bool,
     pub preferences: Wishes,
     /// It has kept to [`Settings::files`].
     pub is_partial: bool,
@@ -94,6 +104,10 @@ pub(super) struct Item {
     /// Its place in [`Collected::files`].
     pub file: usize,
     pub selected: bool,
+    /// Tests with the same number run in one worker.
+    pub group: Option<u32>,
+    /// pytest-timeout's limit, in seconds.
+    pub time_limit: Option<f64>,
 }
 
 /// A module or a class that failed or skipped itself while it was collected.
@@ -110,6 +124,7 @@ pub(super) struct Uncollected {
 #[derive(Debug, Deserialize)]
 pub(super) struct Wishes {
     pub workers: Option<u32>,
+    pub junit: Option<PathBuf>,
     pub most_failures: Option<usize>,
     pub echo: bool,
     pub dry_run: bool,

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::time::Duration;
 
 use model::capture::Capture;
 use model::error::{Error, Result};
@@ -20,6 +21,7 @@ use super::left_out::RestOfProject;
 use super::names::{Names, Paths, SUITE};
 use super::plugin::{self, Plugin};
 use super::protocol::{Collected, Uncollected};
+use crate::launchers::Launcher;
 
 pub struct Pytest;
 
@@ -75,8 +77,12 @@ fn list(
     rerun: &[String],
 ) -> Result<Listing> {
     let mut plugin = Plugin::install(lister.environment, &invocation)?;
+    // `torchrun -m pytest` takes the place of Python, and starts ranks of its own.
+    let has_own_ranks = Launcher::named(&pytest.program[0]) == Some(Launcher::Ranks);
+    plugin.settings.is_launched |= has_own_ranks;
+    plugin.settings.may_fork &= !has_own_ranks;
     let Collection {
-        collected,
+        mut collected,
         process,
         deaths,
     } = collect(lister.environment, &invocation, &mut plugin, |settings| {
@@ -101,15 +107,36 @@ fn list(
         selected: selected.map(|test| test.name.clone()).collect(),
     };
 
+    collected.header.extend(
+        plugin
+            .hash_seed
+            .map(|seed| format!("PYTHONHASHSEED={seed}")),
+    );
+    // A node id as an argument would not replace the packages or a script's own paths.
+    let keeps_arguments = collected.names_packages
+        || collected
+            .paths
+            .iter()
+            .any(|path| !pytest.arguments.contains(path));
+    let paths = if keeps_arguments {
+        &[][..]
+    } else {
+        &collected.paths
+    };
     let program = Program {
         suite: names.suite(),
         invocation,
-        rerun: [rerun, &pytest.without_paths(&collected.paths)].concat(),
+        rerun: [rerun, &pytest.without_paths(paths)].concat(),
     };
     // A filter that deselected nothing has kept tests from being collected.
     let is_partly_listed = !collected.filters.is_empty() && tests.iter().all(|test| test.selected);
     let mut listed = ListedProgram::new(program, Box::new(Workers::new(plugin, &collected)), tests);
     listed.is_partly_listed = is_partly_listed;
+    listed.schedule.has_own_ranks = has_own_ranks;
+    if keeps_arguments {
+        listed.is_selected_by_us = true;
+        listed.tool_selection = Some(Box::new(|_| Vec::new()));
+    }
     if listed.feed() == Feed::Input {
         listed.kept.set(Some(process));
     }
@@ -123,7 +150,19 @@ fn collected_tests(collected: &Collected, names: &Names) -> impl Iterator<Item =
     collected.tests.iter().map(move |item| Test {
         name: paths[item.file].test_name(&item.name),
         selected: item.selected,
+        group: item.group,
+        time_limit: item.time_limit.map(limit_behind),
         ..Test::new("")
+    })
+}
+
+/// Our limit for a test that has its own. That one ends it first, and says where it hung.
+fn limit_behind(seconds: f64) -> Duration {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    Duration::from_secs_f64(if seconds > 0.0 {
+        (seconds + 10.0).min(YEAR)
+    } else {
+        YEAR
     })
 }
 
@@ -156,6 +195,8 @@ fn amend(preferences: &mut Preferences, collected: Collected) {
     preferences.filters.extend(collected.filters);
     preferences.slots = preferences.slots.or(wishes.workers);
     preferences.most_failures = preferences.most_failures.or(wishes.most_failures);
+    preferences.junit = wishes.junit;
+    preferences.header = collected.header;
     preferences.echo |= wishes.echo;
     preferences.dry_run |= wishes.dry_run;
 }

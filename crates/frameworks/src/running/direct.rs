@@ -94,7 +94,7 @@ pub fn expand_programs(
         } else {
             named.or(program.kind)
         };
-        let kind = kind.ok_or_else(|| unknown_kind(&program.path))?;
+        let kind = kind.ok_or_else(|| unknown_kind(&program.path, command.words))?;
         programs.push((program.program(kind, arguments, command), kind));
     }
     keep_namesakes_apart(&mut programs);
@@ -158,8 +158,10 @@ fn keep_namesakes_apart(programs: &mut [(Program, KindRef)]) {
     }
 }
 
-fn unknown_kind(path: &Path) -> Error {
-    let why =
-        "it is not a test program of a framework that we recognise; name its kind with --kind";
-    Error::in_file(path, why)
+fn unknown_kind(path: &Path, words: &[String]) -> Error {
+    let advice = crate::prefix::advice(words);
+    Error::in_file(
+        path,
+        format!("it is not a test program of a framework that we recognise; {advice}"),
+    )
 }

@@ -1,7 +1,7 @@
 //! `[[needs]]`: what tests need in order to run, and the limits that they keep.
 
 use super::pattern::{Pattern, keep_narrowest};
-use super::setting::{Changed, Setting, raises_limit};
+use super::setting::{Changed, Choice, Setting, raises_limit};
 use super::table::table;
 use super::units::{Size, TimeLimit};
 use super::value::{At, Number, OneOrMore};
@@ -60,7 +60,7 @@ needs! {
     /// No other test may use its cards meanwhile.
     "exclusive" exclusive: bool => None,
     /// A process of its own.
-    "fresh-process" fresh_process: bool => None,
+    "fresh-process" fresh_process: Choice => None,
     /// Its time limit, in place of the run's.
     "timeout" timeout: TimeLimit => Some(raises_limit),
     /// It fails if it makes more driver allocations than this.

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::units::{Size, TimeLimit};
+use super::value::{FromToml, Toml};
 use super::value::{Number, OneOrMore};
+use crate::finding::Finding;
 use crate::text::size;
 
 /// A type in which a key of `[[needs]]` is written.
@@ -27,6 +29,32 @@ impl Setting for bool {
 
     fn words(value: &bool) -> Option<String> {
         Some(value.to_string())
+    }
+}
+
+/// A yes or no that is neither unless it is set.
+#[derive(Debug)]
+pub struct Choice(pub bool);
+
+impl FromToml for Choice {
+    fn read(toml: &Toml, errors: &mut Vec<Finding>) -> Option<Self> {
+        bool::read(toml, errors).map(Self)
+    }
+
+    fn schema() -> serde_json::Value {
+        bool::schema()
+    }
+}
+
+impl Setting for Choice {
+    type Value = Option<bool>;
+
+    fn value(&self) -> Option<bool> {
+        Some(self.0)
+    }
+
+    fn words(value: &Option<bool>) -> Option<String> {
+        value.map(|choice| choice.to_string())
     }
 }
 

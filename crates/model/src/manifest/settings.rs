@@ -26,6 +26,12 @@ table! {
             "memory-limit" memory_limit: MemoryLimit,
             /// Tests at once on each GPU, as a number or by the device's name. The default is 1.
             "slots" slots: Slots,
+            /// How many cards a run sees whose tests take turns. By default it sees all.
+            "gpus" gpus: Number<1, 64>,
+            /// Whether each test gets a process of its own. By default only CTest's discovered cases do.
+            "fresh-process" fresh_process: bool,
+            /// Scripts in CTest tests that pass their arguments on to the test program.
+            "wrappers" wrappers: OneOrMore<String>,
         }
     }
 }
@@ -138,5 +144,23 @@ impl FromToml for Slots {
 
     fn schema() -> Value {
         json!({"anyOf": [SlotCount::schema(), ByPattern::<SlotCount>::schema()]})
+    }
+}
+
+impl super::Manifest {
+    pub fn gpus(&self) -> Option<u32> {
+        Some(self.run.as_ref()?.gpus.as_ref()?.value.0)
+    }
+
+    pub fn fresh_process(&self) -> Option<bool> {
+        Some(self.run.as_ref()?.fresh_process.as_ref()?.value)
+    }
+
+    pub fn wrappers(&self) -> Vec<&str> {
+        let lists = self.run.iter().flat_map(|run| &run.wrappers);
+        lists
+            .flat_map(|list| list.values())
+            .map(String::as_str)
+            .collect()
     }
 }

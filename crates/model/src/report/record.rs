@@ -65,7 +65,7 @@ pub struct RunRecord {
     /// The same for runs of the same suites. It keeps others from overwriting the file.
     #[serde(skip_serializing_if = "is_default")]
     pub suites_hash: Option<String>,
-    /// It was made by `--rerun`.
+    /// It was made by `--rerun` or `--only`, so it has only some of its job's tests.
     #[serde(skip_serializing_if = "is_default")]
     pub rerun: bool,
     /// It was made by `--try-withheld`, so none of its results is a red in an audit.

@@ -14,7 +14,7 @@ pub const LISTS: &str = "GPU_EXPECT_GUARD_LISTS";
 pub const LISTING: &str = "GPU_EXPECT_GUARD_LISTING";
 /// If set, a process may end with work still running. Otherwise it waits for that.
 pub const MAY_LEAVE_WORK: &str = "GPU_EXPECT_GUARD_MAY_LEAVE_WORK";
-/// If set, GoogleTest's events are sent as frames.
+/// If set, the guard writes GoogleTest's usual lines for a program that does not.
 pub const FOLLOWS_GTEST: &str = "GPU_EXPECT_GUARD_FOLLOWS_GTEST";
 pub const VARIABLE: &str = "GPU_EXPECT_GUARD";
 /// Links to the runner's end of the output and to the tally, with a space between.
@@ -53,8 +53,6 @@ pub const IDLE: &str = "idle";
 pub const BLIND: &str = "blind";
 /// Frame: a process was ended as it began a test that it must not run.
 pub const TRIPPED: &str = "tripped";
-/// Frame: a line of GoogleTest's stream of events.
-pub const GTEST_EVENT: &str = "gtest";
 /// Frames: what lies between these two, such as a kernel's `printf`, is no part of
 /// the line that the program was writing.
 pub const ASIDE: [&str; 2] = ["aside", "aside-end"];

@@ -5,13 +5,13 @@
 //! and take the lines as they are written. No connection is made.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::Mutex;
-use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI32};
 
 use crate::ending::{self, Line};
 use crate::real::Real;
-use crate::{channel, config, output, role, sys, tripwire};
+use crate::state::PerProcess;
+use crate::{config, output, role, sys, tripwire};
 
 const VARIABLE: &[u8] = b"GTEST_STREAM_RESULT_TO";
 const ADDRESS: &CStr = c"127.255.255.254:1";
@@ -19,7 +19,32 @@ const ADDRESS: &CStr = c"127.255.255.254:1";
 const SOCKET_ADDRESS: [u8; 8] = [2, 0, 0, 1, 127, 255, 255, 254];
 
 static STREAM: AtomicI32 = AtomicI32::new(-1);
-static SUITE: Mutex<String> = Mutex::new(String::new());
+/// GoogleTest's own printer has begun a run on standard output.
+pub static HAS_PRINTER: AtomicBool = AtomicBool::new(false);
+static RUN: PerProcess<Run> = PerProcess::new();
+
+#[derive(Default)]
+struct Run {
+    suite: String,
+    test: String,
+    /// We write the usual lines, since the program's own do not reach the runner.
+    is_silent: bool,
+    /// What the test has said looks like a failure, and not like the reason for a skip.
+    has_failed: bool,
+}
+
+/// How GoogleTest's own failures begin. Its stream does not tell one from a skip.
+const FAILURES: [&str; 9] = [
+    "Failed",
+    "Value of:",
+    "Expected",
+    "The difference",
+    "C++ exception",
+    "Unknown C++",
+    "Death test",
+    "Actual function",
+    "\n",
+];
 
 /// It does not call the C library's: a memory allocator may ask before any lookup is safe.
 #[unsafe(no_mangle)]
@@ -59,23 +84,65 @@ pub fn take(fd: c_int, bytes: &[u8]) -> bool {
 }
 
 fn follow(line: &str) {
-    let suite = || {
-        SUITE
-            .lock()
-            .unwrap_or_else(std::sync::PoisonError::into_inner)
+    let (event, rest) = line.split_once('&').unwrap_or((line, ""));
+    let mut run = RUN.lock();
+    let text = match event {
+        "event=TestIterationStart" => {
+            let is_heard = HAS_PRINTER.load(Relaxed) && role::writes_to_runner();
+            run.is_silent = !is_heard
+                && role::may_be_program()
+                && sys::variable(config::FOLLOWS_GTEST.as_bytes()).is_some();
+            return;
+        }
+        "event=TestCaseStart" => {
+            run.suite = rest.trim_start_matches("name=").to_owned();
+            format!("[----------] tests from {}\n", run.suite)
+        }
+        "event=TestStart" => {
+            run.test = format!("{}.{}", run.suite, rest.trim_start_matches("name="));
+            run.has_failed = false;
+            stop_if_withheld(&run.test);
+            format!("[ RUN      ] {}\n", run.test)
+        }
+        "event=TestPartResult" => {
+            let (place, message) = rest.split_once("&message=").unwrap_or_default();
+            let [place, message] = [&place.replace("&line=", ":"), message].map(decoded);
+            let is_failure = FAILURES.iter().any(|start| message.starts_with(start))
+                || message.contains(" evaluates to ");
+            run.has_failed |= is_failure;
+            let heading = if is_failure { "Failure" } else { "Skipped" };
+            format!(
+                "{}: {heading}\n{message}\n",
+                place.trim_start_matches("file=")
+            )
+        }
+        "event=TestEnd" if rest.starts_with("passed=1") => format!("[       OK ] {}\n", run.test),
+        "event=TestEnd" if run.has_failed => format!("[  FAILED  ] {}\n", run.test),
+        "event=TestEnd" => format!("[  SKIPPED ] {}\n", run.test),
+        "event=TestIterationEnd" => "[==========] All tests ran.\n".into(),
+        _ => return,
     };
-    if let Some(name) = line.strip_prefix("event=TestCaseStart&name=") {
-        name.clone_into(&mut suite());
-    } else if let Some(name) = line.strip_prefix("event=TestStart&name=") {
-        stop_if_withheld(&format!("{}.{name}", suite()));
-    }
-    if std::env::var_os(config::FOLLOWS_GTEST).is_some() && role::confirm_program() {
-        if line.starts_with("event=TestEnd&") {
+    if run.is_silent {
+        drop(run);
+        output::flush();
+        if event == "event=TestEnd" {
+            role::become_program();
             ending::on_marker(Line::Whole);
         }
-        output::flush();
-        channel::send(config::GTEST_EVENT, line);
+        role::with_output(|output| sys::write(output, text.as_bytes()));
     }
+}
+
+/// GoogleTest encodes only these.
+fn decoded(text: &str) -> String {
+    let codes = [("%0A", "\n"), ("%3D", "="), ("%26", "&"), ("%25", "%")];
+    codes.iter().fold(text.to_owned(), |text, (code, plain)| {
+        text.replace(code, plain)
+    })
+}
+
+pub fn on_fork() {
+    RUN.start_afresh();
 }
 
 fn stop_if_withheld(test: &str) {

@@ -108,4 +108,5 @@ extern "C" fn on_fork() {
     faults::on_fork();
     ending::on_fork();
     watch::on_fork();
+    gtest::on_fork();
 }

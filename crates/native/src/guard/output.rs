@@ -161,6 +161,9 @@ unsafe fn see_text(stream: *const Stream, text: *const c_char) {
 
 fn see(bytes: &[u8]) {
     usage::flush();
+    if bytes.starts_with(b"[==========]") {
+        gtest::HAS_PRINTER.store(true, Relaxed);
+    }
     if role::may_be_program() && markers::feed(bytes) {
         MARKED.store(true, Relaxed);
         sys::keeping_errno(|| ending::on_marker(Line::Open));

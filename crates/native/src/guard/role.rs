@@ -116,11 +116,19 @@ pub fn take_over(fd: RawFd, is_wrapper: bool) -> Option<()> {
 
 /// Called for an end-of-test marker. Says whether the test program wrote it.
 pub fn confirm_program() -> bool {
-    let writes_to_runner = |claim: &Claim| sys::borrow_if_linked(STDOUT, &claim.output).is_some();
-    if !is_program() && may_be_program() && claim().is_some_and(writes_to_runner) {
-        IS_PROGRAM.store(true, Relaxed);
+    if !is_program() && may_be_program() && writes_to_runner() {
+        become_program();
     }
     is_program()
+}
+
+pub fn become_program() {
+    IS_PROGRAM.store(true, Relaxed);
+}
+
+/// Whether standard output is still that of the test program.
+pub fn writes_to_runner() -> bool {
+    claim().is_some_and(|claim| sys::borrow_if_linked(STDOUT, &claim.output).is_some())
 }
 
 /// Gives `work` the stream that frames go to. Safe in a signal handler.

@@ -15,6 +15,8 @@ pub enum Effect {
     Concluded(TestIndex, Box<Conclusion>),
     /// The test has no result from this process.
     Requeue(TestIndex, Rerun),
+    /// What the framework says of no one test, such as its warnings.
+    Note(String),
     /// The process is of no more use.
     Stop,
     /// The whole run stops, for this fault of the suite's.
@@ -63,6 +65,8 @@ pub struct Conclusion {
     /// `None` where the guard did not count.
     pub usage: Option<Usage>,
     pub refusals: Vec<String>,
+    /// What a person should know of it, though it be green.
+    pub notes: Vec<String>,
     /// The guard or the driver had no memory for one of its requests.
     pub ran_out_of_memory: bool,
     /// The earlier tests that hold the memory which this one lacked.

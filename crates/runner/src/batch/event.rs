@@ -111,6 +111,9 @@ pub trait Sink {
     /// Takes text that is no event. It goes to the test that is running.
     fn output(&mut self, text: &str);
 
+    /// Takes a remark that is shown whatever the verdict.
+    fn note(&mut self, _text: String) {}
+
     /// Takes an event. False means that it cannot be the framework's, so a
     /// test must have printed it.
     fn event(&mut self, event: Event) -> bool;

@@ -48,6 +48,7 @@ pub(super) struct Execution {
     skip_sign: Option<String>,
     pub meter: Meter,
     pub refusals: Vec<String>,
+    pub notes: Vec<String>,
     pub ran_out_of_memory: bool,
     /// The first forbidden call that it made.
     pub violation: Option<String>,
@@ -71,6 +72,7 @@ impl Execution {
             skip_sign: None,
             meter: Meter::default(),
             refusals: Vec::new(),
+            notes: Vec::new(),
             ran_out_of_memory: false,
             violation: None,
             fault: None,

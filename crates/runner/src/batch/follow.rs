@@ -12,6 +12,8 @@ use super::machine::{Batch, Phase, charge};
 use super::roster::{Planned, TestIndex};
 use super::rules::{Channel, Concurrency, Plan};
 
+const MOST_NOTES: usize = 10;
+
 impl Batch<'_> {
     /// Takes text that the process printed.
     pub fn output(&mut self, text: &str) {
@@ -31,6 +33,16 @@ impl Batch<'_> {
             }
             None if self.interval.setting_up.is_some() => self.interval.set_up_output.push(text),
             None => self.interval.output.push(text),
+        }
+    }
+
+    /// Takes a remark on the test that is running, or else on the run.
+    pub fn note(&mut self, text: String) {
+        let running = self.roster.running().next_back();
+        match running.and_then(|test| self.roster.execution_mut(test)) {
+            Some(execution) if execution.notes.len() >= MOST_NOTES => {}
+            Some(execution) => execution.notes.push(text),
+            None => self.effects.push(Effect::Note(text)),
         }
     }
 

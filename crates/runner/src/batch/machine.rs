@@ -294,6 +294,7 @@ impl<'a> Batch<'a> {
             time: execution.time(),
             usage,
             refusals: std::mem::take(&mut execution.refusals),
+            notes: std::mem::take(&mut execution.notes),
             caused_by,
             killed,
             held_by: std::mem::take(&mut execution.held_by),

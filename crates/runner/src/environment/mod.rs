@@ -31,5 +31,5 @@ mod tripwire;
 mod visible;
 
 pub use guard_check::{is_script, is_static, unguarded};
-pub use state::Environment;
+pub use state::{Environment, WORKER};
 pub use tripwire::withheld_list;

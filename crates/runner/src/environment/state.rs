@@ -1,6 +1,6 @@
 //! What is known of the machine, and how a child is prepared for it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -23,6 +23,9 @@ use crate::process::Invocation;
 const LEAST_START_LIMIT: Duration = Duration::from_secs(10);
 /// A driver that takes this long to answer is hung.
 const DRIVER_LIMIT: Duration = Duration::from_secs(30);
+
+/// Numbers the processes that run at once, from 0.
+pub const WORKER: &str = "GPU_EXPECT_WORKER";
 
 pub struct Environment {
     pub machine: Machine,
@@ -52,6 +55,8 @@ pub struct Environment {
     pub(super) inherited_lease: Option<InheritedLease>,
     /// The `CUDA_VISIBLE_DEVICES` under which the machine's cards were found.
     users_choice: Option<OsString>,
+    /// The probe saw further cards than `machine` has, so their numbers are not known.
+    hides_some_cards: bool,
 }
 
 impl Environment {
@@ -90,6 +95,7 @@ impl Environment {
             folders: Folders::new(reaching.lock_dir.clone(), project, has_launcher),
             driver_link: None,
             inherited_lease: None,
+            hides_some_cards: false,
             users_choice: like.var(visible::VARIABLE),
         }
     }
@@ -109,6 +115,7 @@ impl Environment {
     /// chooses among `cards`.
     pub fn prepare(&self, invocation: &Invocation, cards: CardSet) -> Invocation {
         let mut prepared = invocation.clone();
+        prepared.set(WORKER, "0");
         if let Some(folder) = &self.driver_link {
             prepared.surround("LD_LIBRARY_PATH", folder, "");
         }
@@ -120,7 +127,7 @@ impl Environment {
                 Some(choice) => visible::choose(&choice, &leased),
                 None => leased.clone(),
             };
-            prepared.set(visible::VARIABLE, shown.join(","));
+            self.show_only(&shown, &mut prepared);
             if !self.launcher_places {
                 lease::hand_down(&mut prepared, &leased);
             }
@@ -132,6 +139,37 @@ impl Environment {
             guard.apply(&mut prepared);
         }
         prepared
+    }
+
+    /// Leaves `CUDA_VISIBLE_DEVICES` alone unless a card must be hidden. Suites read it as
+    /// numbers, so it then holds those, or the user's own words.
+    fn show_only(&self, uuids: &[&str], invocation: &mut Invocation) {
+        let all = self.uuids_to_assign(self.all_cards()).unwrap_or_default();
+        let users = self
+            .users_choice
+            .as_ref()
+            .map(|choice| choice.to_string_lossy());
+        // The user's choice is among real cards.
+        let users = users.filter(|_| self.simulation.is_none());
+        let words: Vec<&str> = users
+            .iter()
+            .flat_map(|choice| choice.split(','))
+            .map(str::trim)
+            .collect();
+        let word_for = |uuid: &&str| match all.iter().position(|other| other == uuid) {
+            Some(index) if !self.hides_some_cards => words
+                .get(index)
+                .map_or(index.to_string(), |word| (*word).into()),
+            _ => (*uuid).to_owned(),
+        };
+        let is_as_found =
+            invocation.var(visible::VARIABLE).as_deref() == users.as_deref().map(OsStr::new);
+        if uuids != all || !is_as_found || self.hides_some_cards {
+            invocation.set(
+                visible::VARIABLE,
+                Vec::from_iter(uuids.iter().map(word_for)).join(","),
+            );
+        }
     }
 
     /// From now on, each child is told of the skips that apply.
@@ -243,6 +281,7 @@ impl Environment {
             uuid.is_some_and(|uuid| lease.uuids.contains(uuid))
         };
         if !self.launcher_places && self.machine.devices.iter().any(is_leased) {
+            self.hides_some_cards |= !self.machine.devices.iter().all(is_leased);
             self.machine.devices.retain(is_leased);
             self.inherited_lease = Some(lease);
         }

@@ -100,5 +100,7 @@ pub trait Adapter {
     fn list_only(&self, _invocation: &mut Invocation) {}
 
     /// What follows `Program::rerun` to select these tests, in one process.
-    fn rerun_arguments(&self, tests: &[&str]) -> Vec<String>;
+    fn rerun_arguments(&self, _tests: &[&str]) -> Vec<String> {
+        Vec::new()
+    }
 }

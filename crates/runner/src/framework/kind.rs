@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use model::error::{Error, Result};
@@ -67,6 +67,11 @@ pub trait ProgramKind: Sync {
         honourable
     }
 
+    /// Where the program would write its JUnit.
+    fn junit(&self, _invocation: &Invocation) -> Option<PathBuf> {
+        None
+    }
+
     /// Present if a tool such as CTest may open such a program into its cases.
     fn selector(&self) -> Option<&'static dyn Selector> {
         None
@@ -77,7 +82,9 @@ pub trait ProgramKind: Sync {
 
     /// As `list`, with each test once: every rank of a launcher lists them all.
     fn list_once(&self, program: Program, lister: &Lister) -> Result<ListedProgram> {
+        let junit = self.junit(&program.invocation);
         let mut listed = self.list(program, lister)?;
+        listed.junit = junit;
         let mut seen = HashSet::with_capacity(listed.tests.len());
         let names = listed.tests.iter().map(|test| &test.name.name);
         let are_first: Vec<bool> = names.map(|name| seen.insert(name)).collect();

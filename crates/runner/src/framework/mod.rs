@@ -25,7 +25,7 @@ pub use command::{Expansion, Tool, UserCommand};
 pub use kept::KeptProcess;
 pub use kind::{ProgramKind, Recogniser, is_executable};
 pub use listing::{LeftOut, Lister, Listing};
-pub use preferences::Preferences;
+pub use preferences::{Preferences, Repeat};
 pub use program::{ListedProgram, Program, ProgramId, Role, Schedule, Test};
 pub use selector::Selector;
 pub use workspace::{CargoTargets, Workspace};

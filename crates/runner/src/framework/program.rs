@@ -43,6 +43,10 @@ pub struct ListedProgram {
     /// Where `Program::rerun` is a tool's command that does not take the
     /// adapter's arguments: the tool's own, to select these tests.
     pub tool_selection: Option<Selection>,
+    /// No argument of its own selects one test, so the command that reruns one has `--only`.
+    pub is_selected_by_us: bool,
+    /// Where the program would write its JUnit.
+    pub junit: Option<PathBuf>,
 }
 
 type Selection = Box<dyn Fn(&[&str]) -> Vec<String>>;
@@ -57,6 +61,8 @@ impl ListedProgram {
             schedule: Schedule::default(),
             kept: Cell::new(None),
             tool_selection: None,
+            is_selected_by_us: false,
+            junit: None,
         }
     }
 
@@ -75,7 +81,12 @@ impl ListedProgram {
             Some(select) => select(tests),
             None => self.adapter.rerun_arguments(tests),
         };
-        [self.program.rerun.clone(), selection].concat()
+        let mut words = [self.program.rerun.clone(), selection].concat();
+        if self.is_selected_by_us {
+            // After `gpu-expect run`.
+            words.splice(2..2, tests.iter().map(|test| format!("--only={test}")));
+        }
+        words
     }
 
     pub fn selected(&self) -> impl Iterator<Item = &Test> {
@@ -95,6 +106,10 @@ pub struct Test {
     /// What is known of it without starting it, as for a module that cannot be
     /// imported.
     pub result: Option<Box<Attempt>>,
+    /// Tests with the same number run in one process.
+    pub group: Option<u32>,
+    /// It would slow down any other test of its process.
+    pub runs_alone: bool,
 }
 
 impl Test {
@@ -105,6 +120,8 @@ impl Test {
             selected: true,
             time_limit: None,
             result: None,
+            group: None,
+            runs_alone: false,
         }
     }
 

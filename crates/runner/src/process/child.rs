@@ -50,6 +50,7 @@ pub struct Child {
     /// Why we ended it, and when.
     stopped: Option<(Termination, Instant)>,
     has_launcher: bool,
+    keeps_descendants: bool,
 
     /// Standard output and error share it, which keeps their order.
     output: File,
@@ -90,9 +91,9 @@ impl Child {
         }
 
         let (lifeline, far_end) = UnixStream::pair()?;
-        let socket = far_end.as_raw_fd();
+        let (socket, keeps_descendants) = (far_end.as_raw_fd(), invocation.keeps_descendants);
         // SAFETY: this is `pre_exec`, and the socket outlives the call to `spawn`.
-        unsafe { command.pre_exec(move || supervisor::interpose(socket)) };
+        unsafe { command.pre_exec(move || supervisor::interpose(socket, keeps_descendants)) };
         let supervisor = command.spawn()?;
         let watchdog = |budget| Watchdog::new(supervisor.id(), budget);
         Ok(Self {
@@ -102,6 +103,7 @@ impl Child {
             state: ChildState::Running,
             stopped: None,
             has_launcher: !invocation.launcher.is_empty(),
+            keeps_descendants,
             output,
             output_open: true,
             gathers_until: None,
@@ -198,7 +200,7 @@ impl Child {
             // Something killed the supervisor, and the child dies with it.
             Err(_) => Termination::KILLED,
         };
-        if self.supervisor.wait().is_ok() {
+        if self.keeps_descendants || self.supervisor.wait().is_ok() {
             self.state = ChildState::Reaped;
         }
         termination
@@ -220,6 +222,9 @@ impl Drop for Child {
         self.stop(Termination::Stopped);
         while self.state != ChildState::Reaped && self.read(&mut |_| {}).is_none() {
             wait_for_any([&mut *self], Instant::now() + LONGEST_WAIT);
+        }
+        if self.keeps_descendants && self.state == ChildState::Reaped {
+            _ = self.supervisor.wait();
         }
     }
 }

@@ -33,6 +33,8 @@ pub struct Invocation {
     pub output_variable: Option<&'static str>,
     /// The watchdog ends its processes if they hold more of the host's memory.
     pub memory_budget: Option<u64>,
+    /// What it leaves running, such as a server, lives for as long as its `Child` is kept.
+    pub keeps_descendants: bool,
 }
 
 impl Invocation {

@@ -33,7 +33,7 @@ const SIGNALS: [c_int; 5] = [
 ///
 /// # Safety
 /// Call it only from `pre_exec`. `socket` is open.
-pub(super) unsafe fn interpose(socket: RawFd) -> io::Result<()> {
+pub(super) unsafe fn interpose(socket: RawFd, keeps_descendants: bool) -> io::Result<()> {
     // SAFETY: these are plain system calls on this process, with pointers to its own stack.
     unsafe {
         let mut signals = std::mem::zeroed();
@@ -50,7 +50,7 @@ pub(super) unsafe fn interpose(socket: RawFd) -> io::Result<()> {
         match libc::fork() {
             -1 => return Err(io::Error::last_os_error()),
             0 => prepare_child(&mask_before),
-            child => supervise(child, socket, &signals),
+            child => supervise(child, socket, &signals, keeps_descendants),
         }
     }
     Ok(())
@@ -79,7 +79,7 @@ pub(super) fn be_first_to_die() {
 ///
 /// # Safety
 /// Nothing in this process uses a descriptor afterwards.
-unsafe fn supervise(child: pid_t, socket: RawFd, signals: &sigset_t) -> ! {
+unsafe fn supervise(child: pid_t, socket: RawFd, signals: &sigset_t, keeps_descendants: bool) -> ! {
     // SAFETY: as in `interpose`.
     unsafe {
         // It must hold none of our pipes or leases.
@@ -91,8 +91,15 @@ unsafe fn supervise(child: pid_t, socket: RawFd, signals: &sigset_t) -> ! {
             }
         }
         let status = wait_for(child, libc::signalfd(-1, signals, 0));
-        end_the_rest(child);
+        if !keeps_descendants {
+            end_the_rest(child);
+        }
         libc::write(LIFELINE, (&raw const status).cast(), size_of::<c_int>());
+        if keeps_descendants {
+            // The runner writes nothing, so this waits until it closes its end.
+            libc::read(LIFELINE, [0_u8].as_mut_ptr().cast(), 1);
+            end_the_rest(child);
+        }
         libc::_exit(0)
     }
 }

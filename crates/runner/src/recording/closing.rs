@@ -165,9 +165,10 @@ impl<'m> Recorder<'m> {
                 self.began.elapsed(),
             );
         }
-        if let Some((path, junit)) = &self.junit {
+        for ((path, suites), junit) in self.junit_files.iter().zip(self.junit.iter().cycle()) {
+            let labels: Vec<String> = suites.iter().map(|suite| self.suite_label(suite)).collect();
             naming::create(path)
-                .and_then(|out| junit.write(&self.run, out))
+                .and_then(|out| junit.write(&self.run, &labels, out))
                 .map_err(|why| file::unwritable(path, &why))?;
         }
         self.file.write(&Record::End(&EndRecord {

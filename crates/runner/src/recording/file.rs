@@ -82,7 +82,8 @@ impl ReportFile {
         };
         let given = options.report.clone();
         let is_named = given.as_deref().is_some_and(|path| !is_folder(path));
-        let mut path = given.unwrap_or_else(|| naming::output_folder(project));
+        let mut path =
+            given.unwrap_or_else(|| naming::ignored_by_git(naming::output_folder(project)));
         match &run.run_id {
             Some(id) => path.extend([
                 format!("nextest-{}", naming::slug(id)),

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use model::manifest::Expectation;
 use model::report::{ErrorRecord, RunRecord, TestRecord};
-use model::text::without_colour;
+use model::text::legal_in_xml as legal;
 use model::verdict::Verdict;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
@@ -107,7 +107,13 @@ impl Junit {
         });
     }
 
-    pub(super) fn write(&self, run: &RunRecord, out: impl Write) -> io::Result<()> {
+    /// Writes these suites, or with none, all.
+    pub(super) fn write(
+        &self,
+        run: &RunRecord,
+        only: &[String],
+        out: impl Write,
+    ) -> io::Result<()> {
         let mut device = legal(&run.machine.title());
         if run.simulated {
             device += " (SIMULATED)";
@@ -117,7 +123,8 @@ impl Junit {
         xml.create_element("testsuites")
             .with_attribute(("name", device.as_str()))
             .write_inner_content(|xml| {
-                for (suite, cases) in &self.suites {
+                let is_wanted = |(suite, _): &(&String, _)| only.is_empty() || only.contains(suite);
+                for (suite, cases) in self.suites.iter().filter(is_wanted) {
                     write_suite(xml, &legal(suite), cases, run)?;
                 }
                 Ok(())
@@ -177,18 +184,4 @@ fn write_problem<W: Write>(xml: &mut Writer<W>, problem: &Problem) -> io::Result
         .with_attribute(("message", legal(&problem.message).as_str()))
         .write_text_content(BytesText::new(&legal(&problem.text)))?;
     Ok(())
-}
-
-/// Spells out the control characters, which XML 1.0 has no way to write.
-fn legal(text: &str) -> String {
-    let mut legal = String::new();
-    for c in without_colour(text).chars() {
-        match c {
-            '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}' => {
-                legal.extend(c.escape_default())
-            }
-            c => legal.push(c),
-        }
-    }
-    legal
 }

@@ -25,6 +25,13 @@ pub fn output_folder(project: &Path) -> PathBuf {
         .join("gpu-expect")
 }
 
+/// Makes our folder ignore itself, since a project without Cargo does not ignore `target`.
+pub(super) fn ignored_by_git(folder: PathBuf) -> PathBuf {
+    // If the folder cannot be written, the report says so.
+    let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(".gitignore"), "*\n"));
+    folder
+}
+
 /// A name that no other run has.
 pub(super) fn unique_name(run: &RunRecord) -> String {
     format!("{}-{}.jsonl", std::process::id(), slug(&run.time))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use model::error::Result;
@@ -30,7 +30,9 @@ pub struct Recorder<'m> {
     pub(super) run: RunRecord,
     pub(super) file: ReportFile,
     pub console: Console,
-    pub(super) junit: Option<(PathBuf, Junit)>,
+    pub(super) junit: Option<Junit>,
+    /// Each with its suites. With none, it is for all.
+    pub(super) junit_files: BTreeMap<PathBuf, Vec<SuiteId>>,
     pub(super) events: Option<Events>,
     pub(super) began: Instant,
     pub(super) suites: BTreeMap<SuiteId, SuiteTally>,
@@ -52,11 +54,8 @@ impl<'m> Recorder<'m> {
         console: Console,
     ) -> Self {
         // Under nextest every process would write the same file; nextest has JUnit of its own.
-        let junit = options
-            .junit
-            .clone()
-            .filter(|_| run.run_id.is_none())
-            .map(|path| (path, Junit::default()));
+        let path = options.junit.clone().filter(|_| run.run_id.is_none());
+        let junit = path.as_ref().map(|_| Junit::default());
         let (suites, tally, reds, errors) = Default::default();
         Self {
             manifest,
@@ -65,6 +64,7 @@ impl<'m> Recorder<'m> {
             events: Events::new(console.look),
             console,
             junit,
+            junit_files: path.into_iter().map(|path| (path, Vec::new())).collect(),
             began: Instant::now(),
             suites,
             tally,
@@ -73,6 +73,19 @@ impl<'m> Recorder<'m> {
             errors,
             may_only_skip: false,
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    /// Has a further JUnit file written at the end, of one suite or of all.
+    pub fn write_junit(&mut self, path: &Path, suite: Option<&SuiteId>) {
+        self.junit.get_or_insert_default();
+        self.junit_files
+            .entry(path.to_owned())
+            .or_default()
+            .extend(suite.cloned());
     }
 
     /// Announces the suites, before any of their results.
@@ -153,7 +166,7 @@ impl<'m> Recorder<'m> {
             events.test_ended(label, &test, expected, red.map(|red| &*red.text));
         }
         if let Some(suite) = self.junit.is_some().then(|| self.suite_label(suite))
-            && let Some((_, junit)) = &mut self.junit
+            && let Some(junit) = &mut self.junit
         {
             junit.test(suite, &test, expected);
         }
@@ -194,7 +207,7 @@ impl<'m> Recorder<'m> {
     }
 
     /// The suite's name, with its package if another suite has that name too.
-    fn suite_label(&self, suite: &SuiteId) -> String {
+    pub(super) fn suite_label(&self, suite: &SuiteId) -> String {
         // Suites of one name are neighbours in the map.
         let before = self.suites.range(..suite).next_back();
         let after = self
@@ -211,7 +224,7 @@ impl<'m> Recorder<'m> {
 
     pub fn error(&mut self, error: ErrorRecord) -> Result<()> {
         let suite = self.suite_label(&error.suite_id());
-        if let Some((_, junit)) = &mut self.junit {
+        if let Some(junit) = &mut self.junit {
             junit.error(suite, &error);
         }
         self.file.write(&Record::Error(&error))?;

@@ -36,6 +36,8 @@ pub struct RunConfig<'a> {
     /// Goes before the command that reruns a test, such as variables.
     pub rerun_prefix: String,
     pub debugger: Option<Debugger>,
+    /// `--only`.
+    pub only: Vec<String>,
     /// `--try-withheld`.
     pub trial: Option<Pattern>,
 }
@@ -51,6 +53,7 @@ impl RunConfig<'_> {
                 .as_ref()
                 .map(|_| "--rerun".into()),
         );
+        filters.extend(self.only.iter().map(|test| format!("--only={test}")));
         filters.extend(
             self.trial
                 .iter()

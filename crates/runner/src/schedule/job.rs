@@ -22,6 +22,8 @@ pub(super) struct PlannedTest<'a> {
     pub limits: Limits,
     /// How long it is likely to take, compared with the others. At least 1.
     pub weight: u64,
+    /// See [`crate::framework::Test::group`].
+    pub group: Option<u32>,
     /// It may make its process exit with a failure, and still be green. Such
     /// tests share processes only with each other, or they would hide a failed
     /// teardown or a sanitizer's exit status.

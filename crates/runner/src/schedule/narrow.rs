@@ -62,6 +62,11 @@ fn has_unlisted_red(programs: &[ListedProgram], runs: &[Report]) -> bool {
     })
 }
 
+/// Keeps the tests that `--only` names.
+pub(super) fn to_names(programs: &mut [ListedProgram], names: &[String]) {
+    keep(programs, |_, test| names.contains(&test.name.name));
+}
+
 /// Keeps the withheld tests that `--try-withheld` names.
 pub(super) fn to_trial(programs: &mut [ListedProgram], resolvers: &Resolvers) {
     keep(programs, |suite, test| {

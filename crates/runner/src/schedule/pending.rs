@@ -44,7 +44,7 @@ impl PendingReport {
                 shard: options.shard,
                 run_id: config.run_id.clone(),
                 command: config.command.clone(),
-                rerun: to_rerun.is_some(),
+                rerun: to_rerun.is_some() || !config.only.is_empty(),
                 trial: config.trial.is_some(),
                 launcher: launcher.map(|words| words.0).unwrap_or_default(),
                 ..RunRecord::new(unprobed, &options.judging.labels, &folder)
@@ -125,15 +125,18 @@ impl PendingReport {
             Some(file) => file,
             None => ReportFile::open(judging, manifest.folder(), &self.run)?,
         };
-        let console = Console::new(config.preferences.look);
+        let mut console = Console::new(config.preferences.look);
+        if let Some(path) = &config.preferences.log {
+            console
+                .copy_to(path)
+                .map_err(|why| Error::in_file(path, why))?;
+        }
         let file = file.named(&config.title(), &self.run)?;
-        Ok(Recorder::begin(
-            manifest,
-            judging,
-            file,
-            self.run.clone(),
-            console,
-        ))
+        let mut recorder = Recorder::begin(manifest, judging, file, self.run.clone(), console);
+        if let Some(path) = &config.preferences.junit {
+            recorder.write_junit(path, None);
+        }
+        Ok(recorder)
     }
 }
 

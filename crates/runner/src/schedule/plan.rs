@@ -150,7 +150,13 @@ impl<'a> Planner<'a, '_> {
         }
         request.exclusive |= is_tried;
         let judged_by = request.allowed.iter().chain(withholding.iter()).next();
+        let is_fresh = needs.fresh_process.or(manifest.fresh_process());
+        let is_alone = is_fresh.unwrap_or(listed.schedule.isolates_tests)
+            || needs.allow_running_kernel
+            || test.runs_alone
+            || is_tried;
         let planned = PlannedTest {
+            group: test.group,
             program,
             name: &test.name,
             may_end_its_process,
@@ -169,7 +175,7 @@ impl<'a> Planner<'a, '_> {
             fails_after: Vec::new(),
             attempts: self.why_not(test, &needs, &request).into_iter().collect(),
             request,
-            isolation: if needs.fresh_process || needs.allow_running_kernel || is_tried {
+            isolation: if is_alone {
                 Isolation::Alone
             } else {
                 Isolation::Shared

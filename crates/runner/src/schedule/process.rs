@@ -20,8 +20,8 @@ use crate::batch::{
     Sink, TestIndex,
 };
 use crate::console::Console;
-use crate::environment::is_script;
-use crate::framework::{Feed, KeptProcess, ListedProgram, Placement, ProgramId};
+use crate::environment::{WORKER, is_script};
+use crate::framework::{Feed, KeptProcess, ListedProgram, Placement, ProgramId, Role};
 use crate::pool::CardSet;
 use crate::process::{Child, Invocation, Piece};
 
@@ -34,6 +34,8 @@ pub(super) struct TestProcess<'a> {
     context: &'a RunContext<'a>,
     pub program: ProgramId,
     pub cards: CardSet,
+    /// Its [`WORKER`].
+    pub number: usize,
     pub invocation: Invocation,
     pub child: Child,
     decoder: Box<dyn Decoder + 'a>,
@@ -104,11 +106,14 @@ impl<'a> TestProcess<'a> {
         context: &'a RunContext<'a>,
         program: ProgramId,
         (invocation, tests): (&Invocation, &[&str]),
-        cards: CardSet,
+        (cards, number): (CardSet, usize),
     ) -> io::Result<Self> {
+        let invocation = &mut invocation.clone();
+        invocation.set(WORKER, number.to_string());
         let (listed, environment) = (&context.programs[program], context.environment);
         let takes_input = listed.feed() == Feed::Input;
-        let is_plain = invocation.var(guard::MAY_LEAVE_WORK).is_none();
+        let is_plain = number == 0 && invocation.var(guard::MAY_LEAVE_WORK).is_none();
+        invocation.keeps_descendants = listed.schedule.role == Role::Fixture;
         let kept = listed
             .kept
             .take()
@@ -148,6 +153,7 @@ impl<'a> TestProcess<'a> {
             context,
             program,
             cards,
+            number,
             invocation: invocation.clone(),
             child,
             decoder: listed.adapter.decoder(tests),
@@ -410,6 +416,10 @@ impl Sink for LiveSink<'_, '_> {
     fn output(&mut self, text: &str) {
         self.echo(text);
         self.batch.output(text);
+    }
+
+    fn note(&mut self, text: String) {
+        self.batch.note(text);
     }
 
     fn event(&mut self, event: Event) -> bool {

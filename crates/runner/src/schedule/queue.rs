@@ -52,10 +52,13 @@ impl<'a> Queue<'a> {
             groups[place].jobs.push_back(job);
         }
         for group in &mut groups {
-            group
-                .jobs
-                .make_contiguous()
-                .sort_by_key(|job| (job.needs_own_process(), Reverse(job.test.weight)));
+            group.jobs.make_contiguous().sort_by_key(|job| {
+                (
+                    job.needs_own_process(),
+                    job.test.group,
+                    Reverse(job.test.weight),
+                )
+            });
         }
         // Programs with long tests go first, so that none is left for the end. In
         // each, large requests go first, while the cards are idle anyway.
@@ -121,7 +124,16 @@ impl<'a> Queue<'a> {
     /// The next batch of a group: at least one job, and at most `most`.
     pub(super) fn take(&mut self, place: usize, feed: Feed, most: usize) -> Vec<Job<'a>> {
         let group = &mut self.groups[place];
-        let size = group.batch_size(feed, most);
+        let mut size = group.batch_size(feed, most);
+        let last = &group.jobs[size - 1];
+        let belongs = |job: &&Job| job.test.group.is_some() && job.test.group == last.test.group;
+        if feed == Feed::Input && !last.needs_own_process() {
+            size += group
+                .jobs
+                .range(size..)
+                .take_while(|job| belongs(job) && !job.needs_own_process())
+                .count();
+        }
         let batch: Vec<Job> = group.jobs.drain(..size).collect();
         group.waiting -= batch.iter().map(|job| job.test.weight).sum::<u64>();
         if group.jobs.is_empty() {

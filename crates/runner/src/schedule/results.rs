@@ -1,6 +1,8 @@
 //! Turns a job's attempts into a verdict, or into a sign that the environment
 //! is broken.
 
+use std::time::Duration;
+
 use model::error::{Error, Result};
 use model::names::TestId;
 use model::outcome::Outcome;
@@ -19,6 +21,7 @@ use crate::recording::Recorder;
 
 /// If this many executables ran and all failed, the fault is not theirs.
 const TOO_MANY_FAILURES: usize = 3;
+const WORTH_SAVING: Duration = Duration::from_secs(10);
 
 /// Whether the run has shown that this machine can run a test at all.
 enum Confidence<'a> {
@@ -46,6 +49,8 @@ pub(super) struct Results<'a, 'r> {
     suspicions: Vec<Suspicion<'a>>,
     has_read_a_fault: bool,
     skipped_on_few_cards: Vec<&'a str>,
+    /// The discovered cases that had a process each, and the time inside them.
+    isolated: (u32, Duration),
 }
 
 impl<'a, 'r> Results<'a, 'r> {
@@ -60,6 +65,7 @@ impl<'a, 'r> Results<'a, 'r> {
             suspicions: Vec::new(),
             has_read_a_fault: false,
             skipped_on_few_cards: Vec::new(),
+            isolated: Default::default(),
         }
     }
 
@@ -86,6 +92,18 @@ impl<'a, 'r> Results<'a, 'r> {
             self.recorder.console.warn(&format!(
                 "the guard is off, so the sticky CUDA error of `{test}` was told from its output; \
                  one that no test prints goes unseen"
+            ));
+        }
+    }
+
+    fn suggest_sharing(&mut self) {
+        let ((cases, inside), whole) = (self.isolated, self.context.clock.now());
+        let are_most = cases as usize * 2 > self.context.all_tests().count();
+        let is_unset = self.context.config.manifest.fresh_process().is_none();
+        if are_most && is_unset && whole > WORTH_SAVING && inside < whole / 4 {
+            self.recorder.console.line(&format!(
+                "note: most of this run went to starting {cases} processes. \
+                 With fresh-process = false in [run], discovered cases share one"
             ));
         }
     }
@@ -154,6 +172,13 @@ impl<'a, 'r> Results<'a, 'r> {
         let (config, listed) = (self.context.config, self.context.program_of(&job.test));
         let (name, expected) = (job.name(), self.context.expectation(&job));
         self.note_hidden_cards(&job);
+        if listed.schedule.isolates_tests
+            && listed.feed() != Feed::Itself
+            && job.needs_own_process()
+        {
+            self.isolated.0 += 1;
+            self.isolated.1 += Duration::from_micros(job.measures.duration_us.unwrap_or(0));
+        }
         let met_sticky_error = job.attempts[0].set_aside
             && job.attempts[0].outcome.is_failure()
             && !job.was_investigated;
@@ -248,6 +273,7 @@ impl<'a, 'r> Results<'a, 'r> {
                 text::count(self.skipped_on_few_cards.len(), "test")
             ));
         }
+        self.suggest_sharing();
         for suspicion in std::mem::take(&mut self.suspicions) {
             let suite = self.context.programs[suspicion.program].suite();
             self.recorder

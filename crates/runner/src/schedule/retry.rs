@@ -10,8 +10,9 @@ use model::verdict::{self, Verdict};
 use super::bisect::{Bisect, Cause, Next};
 use super::context::RunContext;
 use super::job::{Investigation, Isolation, Job, PlannedTest};
+use super::subtests::Subtest;
 use crate::batch::Conclusion;
-use crate::framework::Role;
+use crate::framework::{Repeat, Role};
 use crate::pool::CardSet;
 
 /// What becomes of a job after a process has concluded it.
@@ -32,6 +33,11 @@ pub(super) fn after<'a>(
     (mut conclusion, cards): (Conclusion, CardSet),
     predecessors: impl FnOnce() -> Vec<Rc<PlannedTest<'a>>>,
 ) -> Then {
+    if job.subtests.is_checking_parent() {
+        let mut own = job.subtests.end_check(conclusion.attempts);
+        job.attempts.append(&mut own);
+        return Then::Finish;
+    }
     let round = job.subtests.end_round(job.name(), &mut conclusion.attempts);
     if let Some(investigation) = job.investigation.take() {
         return after_experiment(context, job, investigation, conclusion);
@@ -66,6 +72,13 @@ pub(super) fn after<'a>(
     } else {
         repeat_if_asked(context, job)
     };
+    let then = if then == Then::Finish && may_hide_a_failure(context, job) {
+        job.subtests.check_parent();
+        job.isolation = Isolation::Alone;
+        Then::RunNext
+    } else {
+        then
+    };
     // One card judges all of its attempts.
     if then != Then::Finish && !job.measures.cards.is_empty() {
         job.request.allowed = cards;
@@ -82,6 +95,25 @@ fn subtest_deserves_retry(context: &RunContext, job: &Job, round: &[usize]) -> b
         let expected = resolver.expectation(suite, &subtest.name);
         expected.is_ok_and(|expected| verdict::deserves_retry(&expected, &subtest.attempts))
     })
+}
+
+/// Go does not say whether a parent failed by itself too. That matters where its
+/// subtests' failures are all expected, and shows when it runs without them.
+fn may_hide_a_failure(context: &RunContext, job: &Job) -> bool {
+    let suite = context.program_of(&job.test).suite();
+    let resolver = &context.resolvers[job.measures.card()];
+    let is_green = |subtest: &Subtest| {
+        let expected = resolver.expectation(suite, &subtest.name);
+        let only_fails = subtest
+            .attempts
+            .iter()
+            .all(|attempt| !attempt.outcome.is_failure() || attempt.outcome == Outcome::Fail);
+        only_fails
+            && expected
+                .is_ok_and(|expected| !verdict::judge(&expected, &subtest.attempts).0.is_red())
+    };
+    job.attempts.last().is_some_and(|attempt| attempt.inherited)
+        && job.subtests.all.iter().all(is_green)
 }
 
 fn has_failure(attempts: &[Attempt]) -> bool {
@@ -105,6 +137,7 @@ pub(super) fn copy_measures(context: &RunContext, conclusion: Conclusion, measur
     measures.peak_bytes = conclusion.usage.map(|usage| usage.peak_bytes);
     measures.leaked_bytes = conclusion.usage.map(|usage| usage.leaked_bytes);
     measures.refusals = conclusion.refusals;
+    measures.notes.extend(conclusion.notes);
     if !conclusion.caused_by.is_empty() && measures.caused_by.is_empty() {
         let holders = text::some_of(&conclusion.caused_by, 5);
         measures.notes.push(format!(
@@ -116,7 +149,8 @@ pub(super) fn copy_measures(context: &RunContext, conclusion: Conclusion, measur
 
 /// `--repeat`.
 fn repeat_if_asked(context: &RunContext, job: &mut Job) -> Then {
-    let Some(wanted) = context.config.options.repeating.repeat else {
+    let by_option = context.config.options.repeating.repeat.map(Repeat::times);
+    let Some(repeat) = by_option.or(context.config.preferences.repeat) else {
         return Then::Finish;
     };
     let judged: Vec<&Attempt> = job
@@ -134,8 +168,18 @@ fn repeat_if_asked(context: &RunContext, job: &mut Job) -> Then {
         .filter(|ranks| ranks.iter().any(|own| own.outcome.is_failure()))
         .count();
     job.measures.failure_rate = Some(failed as f64 / tries.len() as f64);
-    if tries.len() < wanted as usize {
-        return Then::RunLater;
+    let last = tries.last().into_iter().copied().flatten();
+    let is_settled = last
+        .map(|attempt| attempt.outcome)
+        .max_by_key(|outcome| outcome.is_failure())
+        .is_some_and(repeat.until);
+    if tries.len() < repeat.times as usize && !is_settled {
+        // A tool repeats a test at once, before those that depend on it.
+        return if by_option.is_some() {
+            Then::RunLater
+        } else {
+            Then::RunNext
+        };
     }
     if failed > 0 {
         let attempts = count(tries.len(), "attempt");

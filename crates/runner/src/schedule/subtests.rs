@@ -34,11 +34,45 @@ pub(super) struct Subtests {
     /// The tests that have had a failed subtest in this round.
     failed_parents: HashSet<String>,
     resumptions: usize,
+    /// While the parent runs without them: the subtests that failed by themselves.
+    left_out: Option<Vec<String>>,
 }
 
 impl Subtests {
+    /// The next run is without the subtests that failed, and none of its subtests counts.
+    pub(super) fn check_parent(&mut self) {
+        let has_failed = |test: &&Subtest| {
+            test.attempts
+                .iter()
+                .any(|attempt| attempt.outcome.is_failure() && !attempt.inherited)
+        };
+        let failed = self.all.iter().filter(has_failed);
+        self.left_out = Some(failed.map(|test| test.name.name.clone()).collect());
+    }
+
+    pub(super) fn is_checking_parent(&self) -> bool {
+        self.left_out.is_some()
+    }
+
+    /// Gives the failures that the parent had by itself.
+    pub(super) fn end_check(&mut self, mut attempts: Vec<Attempt>) -> Vec<Attempt> {
+        self.left_out = None;
+        attempts.retain(|attempt| attempt.outcome.is_failure());
+        for attempt in &mut attempts {
+            (attempt.inherited, attempt.further) = (false, true);
+            let text = format!(
+                "it also fails without its failed subtests\n{}",
+                attempt.message
+            );
+            attempt.message = text.trim_end().to_owned();
+        }
+        attempts
+    }
     /// Takes a subtest's result. It is kept only if it `counts`.
     pub(super) fn add(&mut self, name: &str, mut conclusion: Conclusion, counts: bool) {
+        if self.is_checking_parent() {
+            return;
+        }
         let subtest = TestName {
             held_by: std::mem::take(&mut conclusion.held_by),
             ..TestName::new(name)
@@ -94,6 +128,9 @@ impl Subtests {
 
     /// What must be left out to go on with the round.
     pub(super) fn to_leave_out(&self) -> Vec<&str> {
+        if let Some(failed) = &self.left_out {
+            return failed.iter().map(String::as_str).collect();
+        }
         let ended: HashSet<&String> = self.ended.iter().map(|test| &test.name).collect();
         let outermost = self
             .ended

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use model::error::{Error, Exit, Result};
 use model::manifest::Resolvers;
 use model::names::Named;
-use model::report::{ErrorRecord, SuiteRecord};
+use model::report::{ErrorRecord, SuiteRecord, read};
 
 use super::config::{Debugger, RunConfig};
 use super::context::RunContext;
@@ -68,6 +68,11 @@ fn run_to_end(
     let selection = select(&mut listing.programs, &lister, config, &report)
         .map_err(|why| report.abandon(config, why))?;
 
+    take_turns(
+        &mut listing.programs,
+        config,
+        environment.machine.devices.len(),
+    );
     let context = RunContext::new(config, &lister, &listing.programs);
     let account = skips::unaccounted(&context, &lister, listing.left_out.as_deref());
     let mut plan = Plan::new(&context, account, selection.timings.as_ref())
@@ -95,6 +100,17 @@ fn run_to_end(
         .map(|timings| timings.hash);
     let mut recorder = report.begin(config, &environment, &suites, cut_by)?;
     recorder.may_only_skip = !config.must_select;
+    for listed in context.programs {
+        listed
+            .junit
+            .iter()
+            .for_each(|path| recorder.write_junit(path, Some(listed.suite())));
+    }
+    config
+        .preferences
+        .header
+        .iter()
+        .for_each(|line| recorder.console.line(&model::text::one_line(line)));
     recorder.announce("running", &suites)?;
     if selection.is_empty {
         let message = "no test was selected, \
@@ -110,7 +126,14 @@ fn run_to_end(
             let tests = context.all_tests().chain(subtests);
             let names = tests.clone().map(|(_, test)| test.name.as_str());
             let matches = tests.flat_map(|(suite, test)| manifest.matching_in(suite, test));
-            recorder.finish(names, matches)
+            let path = recorder.path().to_owned();
+            let exit = recorder.finish(names, matches)?;
+            if let Some((folder, write)) = &config.preferences.own_results {
+                for report in read::load_with_output(&[path])? {
+                    write(&report, folder).map_err(|why| Error::in_file(folder, why))?;
+                }
+            }
+            Ok(exit)
         }
         Err(error) => Err(recorder.abandon(error)),
     }
@@ -130,6 +153,28 @@ fn withhold<'m>(config: &RunConfig<'m>, environment: &mut Environment) -> Result
     Ok(resolvers)
 }
 
+/// Tests overlap only if the tool or the manifest asks for that. Otherwise each sees
+/// every card, as under its own tool. The harness uses all cards at once.
+fn take_turns(programs: &mut [ListedProgram], config: &RunConfig, cards: usize) {
+    let preferences = &config.preferences;
+    let is_asked = preferences.threads > Some(1) || preferences.slots > Some(1);
+    if is_asked || config.manifest.slots().is_some() {
+        return;
+    }
+    let seen = config
+        .manifest
+        .gpus()
+        .unwrap_or(u32::MAX)
+        .min(cards.max(1) as u32);
+    for listed in programs
+        .iter_mut()
+        .filter(|listed| listed.adapter.may_assume_one_process())
+    {
+        listed.schedule.serial = true;
+        listed.schedule.gpus = listed.schedule.gpus.max(Some(seen));
+    }
+}
+
 /// What came of narrowing the listing.
 struct Selection {
     /// No shard would have a test to run, and that is red here.
@@ -147,6 +192,9 @@ fn select(
     let options = config.options;
     if let Some(reports) = &report.to_rerun {
         narrow::to_rerun(programs, reports);
+    }
+    if !config.only.is_empty() {
+        narrow::to_names(programs, &config.only);
     }
     if config.trial.is_some() {
         narrow::to_trial(programs, lister.resolvers);

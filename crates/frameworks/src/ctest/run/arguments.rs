@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use model::error::{Error, Result};
+use model::outcome::Outcome;
+use runner::framework::Repeat;
 use runner::framework::flags::Role::{FailsFast, Lists, Refused, Replaced, Selects};
 use runner::framework::flags::Takes::{Nothing, Value, ValueUnless};
 use runner::framework::flags::{Split, Syntax, at_equals, flag};
 
-const NOT_A_TEST_RUN: &str =
-    "it only runs the tests of a finished build; `gpu-expect check` reads CTest's results";
+const NOT_A_TEST_RUN: &str = "it only runs the tests of a finished build. Run `ctest -T Test` \
+    under it, and the other steps apart; or use `gpu-expect exclusions`, `exec` and `check`";
 
 /// CTest itself applies the flags that select.
 static SYNTAX: Syntax = Syntax {
@@ -66,21 +68,12 @@ static SYNTAX: Syntax = Syntax {
             Value,
             Replaced,
         ),
-        flag(
-            "--output-junit",
-            Nothing,
-            Refused("give `run` the option --junit FILE"),
-        ),
-        flag(
-            "-O --output-log",
-            Nothing,
-            Refused("redirect the output of `run`, or read its report"),
-        ),
-        flag(
-            "--repeat --repeat-until-fail",
-            Nothing,
-            Refused("give `run` the option --repeat N, or set `attempts` in the manifest"),
-        ),
+        flag("--output-junit", Value, Replaced),
+        flag("-O --output-log", Value, Replaced),
+        flag("--repeat", Value, Replaced),
+        flag("--repeat-until-fail", Value, Replaced),
+        flag("-T --test-action", Value, Replaced).only(&["Test", "test"], NOT_A_TEST_RUN),
+        flag("-M --test-model --group --track", Value, Replaced),
         flag(
             "-F --rerun-failed",
             Nothing,
@@ -91,11 +84,7 @@ static SYNTAX: Syntax = Syntax {
             Nothing,
             Refused("tests wait for free slots, not for the load to fall"),
         ),
-        flag(
-            "-D --dashboard -T --test-action -M --test-model",
-            Nothing,
-            Refused(NOT_A_TEST_RUN),
-        ),
+        flag("-D --dashboard", Nothing, Refused(NOT_A_TEST_RUN)),
         flag(
             "-S --script -SP --build-and-test",
             Nothing,
@@ -118,6 +107,11 @@ pub(super) struct Arguments {
     /// For tests that have no `TIMEOUT`.
     pub timeout: Option<Duration>,
     pub resource_spec: Option<PathBuf>,
+    pub repeat: Option<Repeat>,
+    pub junit: Option<PathBuf>,
+    pub log: Option<PathBuf>,
+    /// `-T Test`.
+    pub is_for_dashboard: bool,
     pub stops_on_failure: bool,
     pub shuffles: bool,
     pub is_verbose: bool,
@@ -160,6 +154,9 @@ impl Arguments {
             preset: given.value("--preset").map(Into::into),
             configuration: given.value("--build-config").map(Into::into),
             resource_spec: given.value("--resource-spec-file").map(Into::into),
+            junit: given.value("--output-junit").map(Into::into),
+            log: given.value("--output-log").map(Into::into),
+            is_for_dashboard: given.has("--test-action"),
             stops_on_failure: given.has_role(FailsFast),
             shuffles: given.has("--schedule-random"),
             is_verbose: given.has("--verbose"),
@@ -178,6 +175,10 @@ impl Arguments {
                 "--timeout" => {
                     arguments.timeout =
                         seconds(value.parse().map_err(|_| not_a_number(flag, value))?)
+                }
+                "--repeat" => arguments.repeat = Some(repeat(value)?),
+                "--repeat-until-fail" => {
+                    arguments.repeat = Some(repeat(&format!("until-fail:{value}"))?)
                 }
                 "--union" => arguments
                     .selection
@@ -208,6 +209,23 @@ impl Arguments {
             .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
         given.flatten().collect()
     }
+}
+
+/// Reads `until-pass:3` and its like.
+pub(super) fn repeat(text: &str) -> Result<Repeat> {
+    let (mode, times) = text.split_once(':').unwrap_or_default();
+    let until: fn(Outcome) -> bool = match mode {
+        "until-pass" => |outcome| !outcome.is_failure(),
+        "until-fail" => Outcome::is_failure,
+        "after-timeout" => |outcome| outcome != Outcome::Timeout,
+        _ => {
+            return Err(Error::Input(format!(
+                "ctest's --repeat has no mode `{text}`"
+            )));
+        }
+    };
+    let times = times.parse().map_err(|_| not_a_number("--repeat", times))?;
+    Ok(Repeat { times, until })
 }
 
 /// Also takes `-j8`.

@@ -48,6 +48,7 @@ pub(super) struct Properties {
     pub resource_lock: Vec<String>,
     pub processors: Option<usize>,
     pub resource_groups: Vec<ResourceGroup>,
+    pub generated_resource_spec_file: Option<PathBuf>,
     pub cost: f64,
 }
 

@@ -43,7 +43,10 @@ fn refuse_in(folder: &Path, ctest: &str) -> Result<()> {
 
 /// Has CTest read the file, and print the name of each hook that it sets.
 fn print_hooks(file: &Path, ctest: &str) -> std::io::Result<String> {
-    let mut script = String::from("include(\"$ENV{CUSTOM_FILE}\")\n");
+    let mut script = String::from(
+        "get_filename_component(CMAKE_CURRENT_SOURCE_DIR \"$ENV{CUSTOM_FILE}\" DIRECTORY)\n\
+         include(\"$ENV{CUSTOM_FILE}\")\n",
+    );
     for hook in HOOKS {
         script += &format!("if(NOT \"${{{hook}}}\" STREQUAL \"\")\nmessage({hook})\nendif()\n");
     }
@@ -51,6 +54,8 @@ fn print_hooks(file: &Path, ctest: &str) -> std::io::Result<String> {
     let path = folder.path().join("hooks.cmake");
     std::fs::write(&path, script)?;
     let mut reading = Invocation::of(ctest).with_args(["-S".as_ref(), path.as_os_str()]);
-    reading.set("CUSTOM_FILE", file);
+    // A relative `include` in it starts from its folder.
+    reading.set("CUSTOM_FILE", std::path::absolute(file)?);
+    reading.folder = file.parent().map(Into::into);
     Ok(reading.output()?.stderr)
 }

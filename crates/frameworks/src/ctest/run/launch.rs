@@ -61,13 +61,16 @@ pub(super) struct Launch {
 /// Reads commands, and each of their files only once.
 pub(super) struct Launches<'r> {
     recogniser: &'r Recogniser,
+    /// The scripts that the manifest says pass their arguments on.
+    wrappers: Vec<&'r str>,
     kinds: HashMap<PathBuf, Option<&'static dyn ProgramKind>>,
 }
 
 impl<'r> Launches<'r> {
-    pub(super) fn new(recogniser: &'r Recogniser) -> Self {
+    pub(super) fn new(recogniser: &'r Recogniser, wrappers: Vec<&'r str>) -> Self {
         Self {
             recogniser,
+            wrappers,
             kinds: HashMap::new(),
         }
     }
@@ -88,10 +91,18 @@ impl<'r> Launches<'r> {
         }
         let launcher = Launcher::named(&words[0]);
         let has_own_ranks = launcher == Some(Launcher::Ranks);
-        let is_known = has_own_ranks || launcher == Some(Launcher::Tool);
+        let is_wrapper = words
+            .iter()
+            .any(|word| self.wrappers.contains(&program_name(word)));
+        let is_known = is_wrapper || launcher.is_some_and(|kind| kind != Launcher::Environment);
         // A colon separates the programs of one MPI job.
         let starts_one = is_known && !words.iter().any(|word| word == ":");
-        let at = (1..words.len()).find(|at| executable(&words[*at], &base).is_some());
+        let is_program = |word: &String| {
+            executable(word, &base).is_some()
+                && !self.wrappers.contains(&program_name(word))
+                && Launcher::named(word).is_none()
+        };
+        let at = (1..words.len()).find(|at| is_program(&words[*at]));
         let Some(launched) = at.filter(|_| starts_one) else {
             return Launch {
                 invocation: whole,
@@ -100,7 +111,10 @@ impl<'r> Launches<'r> {
             };
         };
         let invocation = split_at(&words, launched, &base);
-        let only_launches = |word: &String| Launcher::named(word) != Some(Launcher::Tool);
+        let only_launches = |word: &String| {
+            Launcher::named(word)
+                .is_none_or(|kind| matches!(kind, Launcher::Ranks | Launcher::Environment))
+        };
         let reach = match self.test_program(invocation.clone()) {
             Some(program) if words[..launched].iter().all(only_launches) => Reach::Open(program),
             Some(program) => Reach::Narrow(program),

@@ -82,7 +82,7 @@ impl<'a> MemberBuilder<'a> {
             project,
             lister,
             cards: lister.environment.machine.devices.len(),
-            launches: Launches::new(recogniser),
+            launches: Launches::new(recogniser, lister.manifest.wrappers()),
             catalog: Catalog::new(lister, &project.suite),
         }
     }

@@ -18,6 +18,7 @@
 
 mod arguments;
 mod catalog;
+mod dashboard;
 mod declared;
 mod hooks;
 mod launch;

@@ -11,7 +11,7 @@ use model::error::{Error, Result};
 use model::input::{MAX_FILE_BYTES, read_file};
 use serde_json::{Map, Value};
 
-use super::arguments::{Arguments, Jobs, refusal, seconds};
+use super::arguments::{Arguments, Jobs, refusal, repeat, seconds};
 
 const FILES: [&str; 2] = ["CMakeUserPresets.json", "CMakePresets.json"];
 /// Variables may refer to each other no deeper than this.
@@ -80,9 +80,19 @@ impl Files {
 
     /// Takes the presets of one file, and gives the files that it includes.
     fn add(&mut self, path: &Path) -> Result<Vec<PathBuf>> {
-        let json = serde_json::from_str::<Fields>(&read_file(path, MAX_FILE_BYTES)?);
-        let json = json.map_err(|why| Error::in_file(path, why))?;
-        let folder = path.parent().unwrap_or(path);
+        let (text, folder) = (
+            read_file(path, MAX_FILE_BYTES)?,
+            path.parent().unwrap_or(path),
+        );
+        let parse = |text: &str| {
+            serde_json::from_str::<Fields>(text).map_err(|why| Error::in_file(path, why))
+        };
+        let mut json = parse(&text)?;
+        // Before version 12, it is the folder of the preset that inherits the field.
+        if json.get("version").and_then(Value::as_u64) >= Some(12) {
+            let quoted = Value::from(folder.to_string_lossy()).to_string();
+            json = parse(&text.replace("${fileDir}", &quoted[1..quoted.len() - 1]))?;
+        }
         for (list, presets) in &json {
             let presets = presets.as_array().into_iter().flatten();
             for fields in presets.filter_map(Value::as_object) {
@@ -180,7 +190,12 @@ impl Resolved<'_> {
                 ("stopOnFailure", _) => arguments.stops_on_failure = true,
                 ("scheduleRandom", _) => arguments.shuffles = true,
                 ("showOnly", _) => arguments.only_shows = true,
-                ("repeat", _) => return Err(self.refuse("execution.repeat", "--repeat")),
+                ("repeat", _) => {
+                    let mode = value["mode"].as_str().unwrap_or_default();
+                    arguments
+                        .repeat
+                        .get_or_insert(repeat(&format!("{mode}:{}", value["count"]))?);
+                }
                 ("noTestsAction", _) => {
                     return Err(self.refuse("execution.noTestsAction", "--no-tests=ignore"));
                 }
@@ -192,12 +207,14 @@ impl Resolved<'_> {
 
     fn apply_output(&self, arguments: &mut Arguments) -> Result<()> {
         for (key, value) in self.object("output") {
+            let path = || {
+                self.expand(value.as_str().unwrap_or_default(), 0)
+                    .map(PathBuf::from)
+            };
             match key.as_str() {
                 "verbosity" => arguments.is_verbose |= value != "default",
-                "outputJUnitFile" => {
-                    return Err(self.refuse("output.outputJUnitFile", "--output-junit"));
-                }
-                "outputLogFile" => return Err(self.refuse("output.outputLogFile", "-O")),
+                "outputJUnitFile" => _ = arguments.junit.get_or_insert(path()?),
+                "outputLogFile" => _ = arguments.log.get_or_insert(path()?),
                 _ => {}
             }
         }

@@ -166,6 +166,9 @@ impl<'a> Builder<'a, '_> {
         }
         let mut listed = self.program(suite, cases.invocation.clone(), tests);
         listed.adapter = cases.adapter.clone();
+        listed.is_selected_by_us = !cases.is_named_case;
+        let program = &member.programs()[0];
+        listed.junit = program.kind.junit(&program.invocation);
         let has_slots = self.withholding.lister.manifest.slots().is_some();
         let schedule = &mut self.push(member, listed).schedule;
         schedule.isolates_tests = cases.is_named_case;

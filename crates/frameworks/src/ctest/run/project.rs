@@ -62,7 +62,7 @@ impl Project {
 
         let mut project = Self {
             suite: SuiteId::new(tree.project_name()),
-            spec: read_spec(&arguments, &tree)?,
+            spec: read_spec(&arguments, &tree)?.or_else(|| generated_spec(&selected)),
             filters: filters(&arguments, &tree, preset.as_ref()),
             rerun: [&command.rerun, &command.words[..1], &location].concat(),
             others: Vec::new(),
@@ -159,6 +159,13 @@ fn read_spec(arguments: &Arguments, tree: &BuildTree) -> Result<Option<Spec>> {
     });
     let path = given.or_else(|| tree.resource_spec());
     path.map(Spec::read).transpose()
+}
+
+fn generated_spec(tests: &[Declared]) -> Option<Spec> {
+    let path = tests
+        .iter()
+        .find_map(|test| test.properties.generated_resource_spec_file.clone())?;
+    Some(Spec::read(path.clone()).unwrap_or_else(|_| Spec::to_be_generated(path, tests)))
 }
 
 fn filters(arguments: &Arguments, tree: &BuildTree, preset: Option<&Preset>) -> Vec<String> {

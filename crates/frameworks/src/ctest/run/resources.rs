@@ -12,7 +12,7 @@ use model::input::{MAX_FILE_BYTES, read_file};
 use runner::process::Invocation;
 use serde::Deserialize;
 
-use super::declared::{Requirement, ResourceGroup};
+use super::declared::{Declared, Requirement, ResourceGroup};
 
 /// A resource specification file.
 pub(super) struct Spec {
@@ -48,6 +48,27 @@ impl Spec {
         Ok(Self { path, by_kind })
     }
 
+    /// Stands for a file that a test has yet to write. rapids-cmake's has percentages.
+    pub(super) fn to_be_generated(path: PathBuf, tests: &[Declared]) -> Self {
+        let groups = tests
+            .iter()
+            .flat_map(|test| &test.properties.resource_groups);
+        let most = groups
+            .flat_map(|group| &group.requirements)
+            .map(|one| one.slots)
+            .max();
+        let card = Resource {
+            id: "0".into(),
+            slots: most
+                .filter(|most| *most > 1)
+                .map_or(1, |most| most.max(100)),
+        };
+        Self {
+            path,
+            by_kind: [("gpus".into(), vec![card])].into(),
+        }
+    }
+
     pub(super) fn has_cards(&self) -> bool {
         self.slots_of_a_card().is_some()
     }
@@ -74,7 +95,7 @@ pub(super) struct Allocation {
 
 /// Meets a test's requirements one by one.
 struct Allocator<'s> {
-    spec: Option<&'s Spec>,
+    spec: &'s Spec,
     /// How many the machine has.
     cards: usize,
     /// The resources of other kinds, with the slots that are still free.
@@ -90,15 +111,21 @@ pub(super) fn allocate(
     cards: usize,
     invocation: &mut Invocation,
 ) -> Result<Allocation, String> {
-    if groups.is_empty() {
-        return Ok(Allocation::default());
-    }
+    let Some(spec) = spec.filter(|_| !groups.is_empty()) else {
+        // CTest then ignores the groups. Where cards are shared out, the test gets those it can.
+        let requirements = groups.iter().flat_map(|group| &group.requirements);
+        let wanted = requirements.filter(|one| is_card(&one.kind)).count();
+        return Ok(Allocation {
+            cards: vec![1; wanted.min(cards)],
+            ..Allocation::default()
+        });
+    };
     let mut allocator = Allocator {
         spec,
         cards,
-        free: spec.map(|spec| spec.by_kind.clone()).unwrap_or_default(),
+        free: spec.by_kind.clone(),
         allocation: Allocation {
-            card_slots: spec.and_then(Spec::slots_of_a_card),
+            card_slots: spec.slots_of_a_card(),
             ..Allocation::default()
         },
     };
@@ -106,10 +133,12 @@ pub(super) fn allocate(
     for group in groups {
         let mut by_kind: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for requirement in &group.requirements {
-            if let Some(id) = allocator.meet(requirement)? {
-                let item = format!("id:{id},slots:{}", requirement.slots);
-                by_kind.entry(&requirement.kind).or_default().push(item);
-            }
+            let item = format!(
+                "id:{},slots:{}",
+                allocator.meet(requirement)?,
+                requirement.slots
+            );
+            by_kind.entry(&requirement.kind).or_default().push(item);
         }
         given.push(by_kind);
     }
@@ -133,26 +162,23 @@ fn set_variables(groups: &[BTreeMap<&str, Vec<String>>], invocation: &mut Invoca
 }
 
 impl Allocator<'_> {
-    /// The id of the resource, unless nobody hands out its kind.
-    fn meet(&mut self, requirement: &Requirement) -> Result<Option<String>, String> {
+    /// The id of the resource.
+    fn meet(&mut self, requirement: &Requirement) -> Result<String, String> {
         let Requirement { kind, slots } = requirement;
         if is_card(kind) && self.cards > 0 {
-            return Ok(Some(self.card(*slots).to_string()));
+            return Ok(self.card(*slots).to_string());
         }
-        let Some(spec) = self.spec else {
-            return Ok(None);
-        };
         let resources = self.free.get_mut(kind).into_iter().flatten();
         let roomiest = resources.rev().max_by_key(|resource| resource.slots);
         let Some(resource) = roomiest.filter(|resource| resource.slots >= *slots) else {
-            let path = spec.path.display();
+            let path = self.spec.path.display();
             return Err(format!(
                 "{path} has too few `{kind}` for its RESOURCE_GROUPS"
             ));
         };
         resource.slots -= slots;
         self.allocation.locks.push(format!("resource {kind}"));
-        Ok(Some(resource.id.clone()))
+        Ok(resource.id.clone())
     }
 
     /// Each requirement gets a card of its own while there is one. After that

@@ -8,7 +8,7 @@ use runner::framework::{Expansion, Listing, Preferences, Recogniser, Tool, UserC
 use super::arguments::Jobs;
 use super::left_out::RestOfProject;
 use super::project::Project;
-use super::{programs, regex};
+use super::{dashboard, programs, regex};
 
 pub struct Ctest;
 
@@ -41,14 +41,20 @@ impl Tool for Ctest {
 fn preferences(project: &Project, command: &UserCommand) -> Preferences {
     let arguments = &project.arguments;
     let jobs = arguments.jobs.map(|Jobs(jobs)| jobs);
-    // Tests that CTest runs one at a time may count on that, however many cards
-    // there are.
-    let one_at_a_time = command.manifest.slots().is_none().then_some(1);
     Preferences {
         filters: project.filters.clone(),
-        threads: jobs.or(one_at_a_time),
+        threads: jobs,
         slots: jobs.map(|jobs| u32::try_from(jobs).unwrap_or(u32::MAX)),
         most_failures: arguments.stops_on_failure.then_some(1),
+        repeat: arguments.repeat,
+        junit: arguments
+            .junit
+            .as_ref()
+            .map(|path| project.tree.folder.join(path)),
+        log: arguments.log.clone(),
+        own_results: arguments
+            .is_for_dashboard
+            .then(|| (project.tree.folder.clone(), dashboard::write as _)),
         echo: arguments.is_verbose,
         dry_run: arguments.only_shows,
         ..Preferences::new(command.style)

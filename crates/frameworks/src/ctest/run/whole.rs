@@ -58,10 +58,6 @@ impl Adapter for Whole {
             matched: None,
         })
     }
-
-    fn rerun_arguments(&self, _: &[&str]) -> Vec<String> {
-        Vec::new()
-    }
 }
 
 struct Judge<'w> {

@@ -79,6 +79,17 @@ pub(super) fn exactly(names: &[&str]) -> Vec<Alternative> {
     by_parent.into_iter().map(alternative).collect()
 }
 
+/// One expression for a test and for some of its subtests, so that Go compiles it
+/// once. `None` if they lie deeper, or are named as top-level tests are.
+pub(super) fn for_both_levels(top: &str, subtests: &[&str]) -> Option<String> {
+    let mut names = vec![top];
+    for subtest in subtests {
+        let own = subtest.strip_prefix(top)?.strip_prefix('/');
+        names.push(own.filter(|own| !own.contains('/') && !super::package::is_test(own))?);
+    }
+    Some(one_of(names))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use model::error::{Error, Result};
 use runner::console::Style;
-use runner::framework::Preferences;
 use runner::framework::flags::Role::{FailsFast, Kept, Refused, Replaced, Selects};
 use runner::framework::flags::Takes::{Nothing, Value};
 use runner::framework::flags::{Syntax, flag};
+use runner::framework::{Preferences, Repeat};
 use runner::process::Invocation;
 
 use super::command;
@@ -27,7 +27,7 @@ static SYNTAX: Syntax = Syntax {
         flag("timeout", Value, Replaced),
         flag("parallel", Value, Replaced),
         flag("v", Nothing, Replaced),
-        flag("count", Value, Replaced).only(&["1"], "give `run` the option --repeat"),
+        flag("count", Value, Replaced),
         flag("list", Nothing, Refused("give `run` the option --dry-run")),
         flag("cpu", Nothing, Refused("set GOMAXPROCS")),
         flag(
@@ -52,6 +52,7 @@ pub(super) struct Flags {
     pub skip: String,
     pub timeout: Option<Duration>,
     parallel: Option<u32>,
+    count: Option<u32>,
     fails_fast: bool,
 }
 
@@ -68,6 +69,7 @@ impl Flags {
             skip: given.value("skip").unwrap_or_default().into(),
             timeout: given.value("timeout").map_or(Ok(None), time_limit)?,
             parallel: given.value("parallel").and_then(|count| count.parse().ok()),
+            count: given.value("count").and_then(|count| count.parse().ok()),
             fails_fast: given.has("failfast") && given.value("failfast") != Some("false"),
         })
     }
@@ -80,6 +82,7 @@ impl Flags {
                 .map(|(flag, value)| format!("{flag}={value}"))
                 .collect(),
             slots: self.parallel,
+            repeat: self.count.filter(|count| *count > 1).map(Repeat::times),
             most_failures: self.fails_fast.then_some(1),
             ..Preferences::new(style)
         };

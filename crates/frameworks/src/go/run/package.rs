@@ -16,12 +16,17 @@ use tempfile::TempDir;
 
 use super::filter::{self, Alternative};
 use super::flags::Flags;
-use super::skips;
+use super::skips::{self, Skip};
 use crate::go::decoder::GoDecoder;
 use crate::go::output::PROTOCOL;
 
 /// The failed test of a package that cannot list its tests.
 const WHOLE_PACKAGE: &str = "TestMain";
+/// A test may derive its context from `t.Deadline()`.
+const FAR_DEADLINE: &str = "-test.timeout=8760h";
+const RUN: &str = "-test.run=";
+/// Beyond this many bytes, compiling an expression costs more than a short test.
+const QUICK_EXPRESSION: usize = 4000;
 const SKIP: &str = "-test.skip=";
 
 /// What the packages of one command have in common.
@@ -44,7 +49,9 @@ struct Package {
     shared: Rc<Shared>,
     choices: Vec<Choice>,
     /// The subtests that the user or the manifest leaves out.
-    skips: Vec<Alternative>,
+    skips: Vec<Skip>,
+    /// How many top-level tests it has.
+    size: usize,
     is_static: bool,
 }
 
@@ -130,7 +137,7 @@ pub(super) fn list(
         match &levels[..] {
             _ if flags.skip.is_empty() => {}
             [top] => left_out.extend(matching(top)?),
-            _ => skips.push(levels),
+            _ => skips.push(Skip { top: None, levels }),
         }
     }
 
@@ -141,6 +148,7 @@ pub(super) fn list(
         let mut test = Test {
             selected: is_selected(name),
             time_limit: flags.timeout,
+            runs_alone: skips.iter().any(|skip| skip.top.as_ref() == Some(name)),
             ..Test::new(name).held_by([WHOLE_PACKAGE])
         };
         for (_, subtest) in withheld.subtests.iter().filter(|(top, _)| top == name) {
@@ -167,6 +175,7 @@ pub(super) fn list(
         shared: Rc::clone(shared),
         choices,
         skips,
+        size: all.names.len(),
         is_static: is_static(&program.invocation),
     };
     Ok(ListedProgram {
@@ -185,7 +194,7 @@ fn known(name: &str, result: Attempt) -> Test {
 
 impl Package {
     /// Makes the invocation run these top-level tests, one at a time, and with
-    /// no time limit of Go's.
+    /// no time limit of Go's to speak of.
     fn choose(&self, invocation: &mut Invocation, tests: &[&str], verbosity: &str) {
         let mut alternatives = Vec::new();
         for choice in &self.choices {
@@ -195,12 +204,34 @@ impl Package {
                 .filter(|test| choice.tests.contains(*test))
                 .collect();
             if !chosen.is_empty() {
-                alternatives.push([vec![filter::one_of(chosen)], choice.below.clone()].concat());
+                let top = if chosen.len() == self.size && self.size > 1 {
+                    ".".into()
+                } else {
+                    filter::one_of(chosen)
+                };
+                alternatives.push([vec![top], choice.below.clone()].concat());
             }
         }
-        let run = format!("-test.run={}", filter::join(&alternatives));
-        let skip = format!("{SKIP}{}", filter::join_skips(self.skips.clone()));
-        add_flags(invocation, &[&skip, &run, verbosity, "-test.parallel=1"]);
+        let run = format!("{RUN}{}", filter::join(&alternatives));
+        let skip = format!("{SKIP}{}", filter::join_skips(self.skips_for(tests)));
+        add_flags(
+            invocation,
+            &[&skip, &run, verbosity, "-test.parallel=1", FAR_DEADLINE],
+        );
+    }
+
+    /// Go keeps one compiled expression, so with a skip it compiles both again for each test.
+    fn skips_for(&self, tests: &[&str]) -> Vec<Alternative> {
+        let concerns_them = |skip: &&Skip| {
+            skip.top
+                .as_ref()
+                .is_none_or(|top| tests.contains(&top.as_str()))
+        };
+        self.skips
+            .iter()
+            .filter(concerns_them)
+            .map(|skip| skip.levels.clone())
+            .collect()
     }
 }
 
@@ -210,7 +241,13 @@ impl Adapter for Package {
     }
 
     fn feed(&self, _: bool) -> Feed {
-        Feed::Arguments(Feed::ONE_ARGUMENT_BYTES / self.choices.len())
+        let always_skips = self.skips.iter().any(|skip| skip.top.is_none());
+        let room = if always_skips {
+            QUICK_EXPRESSION
+        } else {
+            Feed::ONE_ARGUMENT_BYTES
+        };
+        Feed::Arguments(room / self.choices.len())
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
@@ -222,10 +259,27 @@ impl Adapter for Package {
     }
 
     fn skip_subtests(&self, invocation: &mut Invocation, subtests: &[&str]) {
-        let skips = filter::join_skips([self.skips.clone(), filter::exactly(subtests)].concat());
-        let is_skip = |word: &&mut OsString| word.to_string_lossy().starts_with(SKIP);
-        if let Some(word) = invocation.args.iter_mut().find(is_skip) {
-            *word = format!("{SKIP}{skips}").into();
+        let Some((top, _)) = subtests.first().and_then(|name| name.split_once('/')) else {
+            return;
+        };
+        let mut replace = |flag: &str, value: &str| {
+            let mut words = invocation.args.iter_mut();
+            if let Some(word) = words.find(|word| word.to_string_lossy().starts_with(flag)) {
+                *word = format!("{flag}{value}").into();
+            }
+        };
+        let others = self.skips_for(&[top]);
+        let is_plain =
+            others.is_empty() && self.choices.iter().all(|choice| choice.below.is_empty());
+        let skips = filter::join_skips([others, filter::exactly(subtests)].concat());
+        match filter::for_both_levels(top, subtests)
+            .filter(|_| is_plain && skips.len() > QUICK_EXPRESSION)
+        {
+            Some(expression) => {
+                replace(RUN, &expression);
+                replace(SKIP, &format!("{expression}/{expression}"));
+            }
+            None => replace(SKIP, &skips),
         }
     }
 

@@ -16,13 +16,20 @@ const MOST_LEVELS: usize = 4;
 /// Each star before the end multiplies the patterns that `spread` gives.
 const MOST_INNER_STARS: usize = 3;
 
+#[derive(Clone)]
+pub(super) struct Skip {
+    /// The one top-level test that it concerns, if that is known.
+    pub top: Option<String>,
+    pub levels: Alternative,
+}
+
 #[derive(Default)]
 pub(super) struct Withheld {
     /// Patterns for subtests, with their top-level test: `("TestCopy", "TestCopy/large*")`.
     /// Nothing shows that such a subtest has not been renamed, so all of that test is withheld.
     pub subtests: Vec<(String, String)>,
     /// For `-test.skip`.
-    pub skips: Vec<Alternative>,
+    pub skips: Vec<Skip>,
 }
 
 /// What is withheld below these top-level tests of a package.
@@ -52,7 +59,10 @@ pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Re
                 withheld.subtests.push((test.clone(), text.to_owned()));
             }
             if !is_tried {
-                withheld.skips.push(levels(text));
+                withheld.skips.push(Skip {
+                    top: Some(test.clone()),
+                    levels: levels(text),
+                });
             }
         } else if text.contains('/') || inner_stars > MOST_INNER_STARS {
             refused.push(spans_levels(pattern));
@@ -62,9 +72,10 @@ pub(super) fn withheld(lister: &Lister, suite: &SuiteId, tests: &[String]) -> Re
                 .into_iter()
                 .filter(|one| one.contains('/'));
             let end = &text[stem.len()..];
-            withheld
-                .skips
-                .extend(spread.map(|one| levels(&(one + end))));
+            withheld.skips.extend(spread.map(|one| Skip {
+                top: None,
+                levels: levels(&(one + end)),
+            }));
         }
     }
     withheld.subtests.sort();

@@ -1,6 +1,7 @@
 //! GoogleTest's flags. Each is a variable too, and the flag wins.
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 
 use model::error::Result;
 use runner::framework::flags::Role::{FailsFast, Kept, Lists, Refused, Replaced, Selects};
@@ -26,14 +27,10 @@ pub(super) static SYNTAX: Syntax = Syntax {
         flag(
             "output",
             Nothing,
-            Refused("each process would overwrite the file; use --junit before `--`"),
+            Refused("each process would overwrite the file; ask for `xml`"),
         ),
         flag("flagfile", Nothing, Refused("give the flags themselves")),
-        flag(
-            "repeat",
-            Nothing,
-            Refused("use --repeat before `--`, or `attempts`"),
-        ),
+        flag("repeat", Nothing, Refused("give a number from 1 up")),
     ],
     unknown: flag("unknown", Nothing, Kept),
     positional: Kept,
@@ -91,6 +88,33 @@ pub(super) fn get(invocation: &Invocation, name: &str) -> Option<String> {
     Some(value.to_string_lossy().into_owned())
 }
 
+/// Where GoogleTest would write its XML: `xml`, `xml:FILE` or `xml:FOLDER/`.
+pub(super) fn junit(invocation: &Invocation) -> Option<PathBuf> {
+    let by_bazel = || {
+        Some(format!(
+            "xml:{}",
+            invocation.var("XML_OUTPUT_FILE")?.display()
+        ))
+    };
+    let output = get(invocation, "output").or_else(by_bazel)?;
+    let path = match output.split_once(':').unwrap_or((&output, "")) {
+        ("xml", "") => "test_detail.xml".into(),
+        ("xml", folder) if folder.ends_with('/') => {
+            format!("{folder}{}.xml", invocation.program.file_name()?.display())
+        }
+        ("xml", file) => file.into(),
+        _ => return None,
+    };
+    Some(invocation.folder.clone().unwrap_or_default().join(path))
+}
+
+pub(super) fn repeat(invocation: &Invocation) -> Option<u32> {
+    get(invocation, "repeat")?
+        .parse()
+        .ok()
+        .filter(|times| *times > 0)
+}
+
 pub(super) fn is_on(invocation: &Invocation, name: &str) -> bool {
     get(invocation, name).is_some_and(|value| !value.starts_with(['0', 'f', 'F']))
 }
@@ -117,7 +141,14 @@ pub(super) fn without_refused(given: &Invocation) -> Invocation {
 /// The user's invocation, less the flags that we set ourselves, and their variables.
 pub(super) fn without_ours(given: &Invocation) -> Result<Invocation> {
     let mut invocation = given.clone();
-    invocation.args = SYNTAX.parse(&given.args).honoured()?.for_each_process();
+    let mut arguments = SYNTAX.parse(&given.args);
+    // We carry these out. Under CTest they are the test's own affair, and it runs whole.
+    arguments.all.retain(|argument| match argument.name {
+        "output" => junit(given).is_none(),
+        "repeat" => repeat(given).is_none(),
+        _ => true,
+    });
+    invocation.args = arguments.honoured()?.for_each_process();
     for name in SYNTAX.names(|role| role != Kept) {
         invocation.unset(&variable(name));
     }

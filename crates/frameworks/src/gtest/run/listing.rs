@@ -40,6 +40,11 @@ pub(super) fn tests(given: &Program, plain: &Invocation, lister: &Lister) -> Res
         Some(filter) => Some(names(plain, &filter, lister)?.into_iter().collect()),
         None => None,
     };
+    // A filter in the environment selects nothing, so any name here is by a filter that `main` sets.
+    let by_main: HashSet<String> = match selected {
+        Some(_) => HashSet::new(),
+        None => listed_under(plain, None, lister)?.into_iter().collect(),
+    };
     let with_disabled = flags::is_on(&given.invocation, "also_run_disabled_tests");
     let test = |name: String| {
         let is_disabled = name
@@ -47,7 +52,11 @@ pub(super) fn tests(given: &Program, plain: &Invocation, lister: &Lister) -> Res
             .any(|part| part.starts_with("DISABLED_"));
         Test {
             selected: selected.as_ref().is_none_or(|names| names.contains(&name)),
-            ignored: (is_disabled && !with_disabled).then(|| "disabled".into()),
+            ignored: if !by_main.is_empty() && !by_main.contains(&name) {
+                Some("its `main` leaves it out".into())
+            } else {
+                (is_disabled && !with_disabled).then(|| "disabled".into())
+            },
             ..Test::new(name)
         }
     };
@@ -90,11 +99,17 @@ pub(super) fn keeps_to_exclusions(plain: &Program, tests: &[Test], lister: &List
 }
 
 fn names(plain: &Invocation, filter: &str, lister: &Lister) -> Result<Vec<String>> {
+    listed_under(plain, Some(filter), lister)
+}
+
+fn listed_under(plain: &Invocation, filter: Option<&str>, lister: &Lister) -> Result<Vec<String>> {
     let file = tempfile::Builder::new().suffix(".json").tempfile();
     let file =
         file.map_err(|why| Error::Environment(format!("no temporary file can be made: {why}")))?;
     let mut invocation = plain.clone();
-    flags::set(&mut invocation, "filter", filter);
+    if let Some(filter) = filter {
+        flags::set(&mut invocation, "filter", filter);
+    }
     flags::set(
         &mut invocation,
         "output",

@@ -5,13 +5,15 @@ mod listing;
 mod selector;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use model::error::Result;
 use runner::batch::{Decoder, Protocol};
 use runner::console::Style;
 use runner::framework::flags::Arguments;
 use runner::framework::{
-    Adapter, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind, Selector,
+    Adapter, Feed, ListedProgram, Lister, Placement, Preferences, Program, ProgramKind, Repeat,
+    Selector,
 };
 use runner::process::Invocation;
 
@@ -33,6 +35,7 @@ impl ProgramKind for Gtest {
         Ok(Preferences {
             filters: filter.into_iter().collect(),
             most_failures: flags::is_on(invocation, "fail_fast").then_some(1),
+            repeat: flags::repeat(invocation).map(Repeat::times),
             dry_run: flags::is_on(invocation, "list_tests"),
             ..Preferences::new(style)
         })
@@ -44,6 +47,10 @@ impl ProgramKind for Gtest {
 
     fn honourable(&self, invocation: &Invocation) -> Invocation {
         flags::without_refused(invocation)
+    }
+
+    fn junit(&self, invocation: &Invocation) -> Option<PathBuf> {
+        flags::junit(invocation)
     }
 
     fn selector(&self) -> Option<&'static dyn Selector> {
@@ -81,6 +88,7 @@ impl Adapter for GtestAdapter {
     }
 
     fn select(&self, invocation: &mut Invocation, tests: &[&str], _: Placement) {
+        invocation.set(native::guard::FOLLOWS_GTEST, "1");
         flags::set(invocation, "color", "no");
         flags::set(invocation, "also_run_disabled_tests", "1");
         let exclusions = self.exclusions.as_ref();

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use runner::framework::Selector;
+use runner::framework::{Feed, Selector};
 use runner::process::Invocation;
 
 use super::flags::{self, SPECIAL};
@@ -22,8 +22,13 @@ impl Selector for GtestSelector {
     }
 
     /// The user's filter stays, and excludes more.
-    fn narrow(&self, invocation: &mut Invocation, _kept: &[&str], withheld: &[&str]) {
-        let given = flags::get(invocation, "filter").unwrap_or("*".into());
+    fn narrow(&self, invocation: &mut Invocation, kept: &[&str], withheld: &[&str]) {
+        // Any filter replaces one that `main` sets, so it names the cases if it can.
+        let named = Some(flags::filter_for(kept))
+            .filter(|named| named.len() < Feed::ONE_ARGUMENT_BYTES / 2);
+        let given = flags::get(invocation, "filter")
+            .or(named)
+            .unwrap_or("*".into());
         let joint = if given.contains('-') { ':' } else { '-' };
         let withheld = flags::filter_for(withheld);
         flags::set(invocation, "filter", &format!("{given}{joint}{withheld}"));

@@ -10,6 +10,7 @@ and then runs the tests that the runner asks for, and no others.
 - `forking` replaces a worker without a second import.
 - `worker` runs tests, and `results` gives each one outcome.
 - `failures` words the message of each failure.
+- `summary` keeps what pytest would have shown at its end, or lost in a crash.
 - `debugging` runs one test at the terminal instead.
 
 It needs Python 3.8 and pytest 7. PYTEST_DONT_REWRITE
@@ -34,6 +35,7 @@ RUNNER = Runner(SETTINGS) if SETTINGS.debugged is None else None
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    options.name_worker(early_config, SETTINGS)
     if not SETTINGS.is_first:
         options.keep_coverage(early_config)
     yield

@@ -12,11 +12,13 @@ from typing import Any, Generator, Iterator
 
 import pytest
 
-from . import failures
+from . import failures, options
 from .options import Preferences
 from .results import skip_reason
 from .runner import Runner, as_text
 
+# The plugins that say what we say ourselves, or nothing of use.
+OWN = ("terminalreporter", "cacheprovider")
 # The settings that say which tests pytest finds.
 DISCOVERY_SETTINGS = (
     "testpaths",
@@ -121,9 +123,18 @@ class Collection:
             self.by_name.setdefault(as_text(item.nodeid), [item])
 
         files: dict[Path, int] = {}
+        groups: dict[str | None, int | None] = {None: None}
+        distribution = self.preferences.distribution if self.preferences.workers else "no"
+        is_timed = config.pluginmanager.has_plugin("timeout")
         tests = [
-            (name, files.setdefault(items[0].path, len(files)), name in selected_names)
-            for name, items in self.by_name.items()
+            (
+                name,
+                files.setdefault(item.path, len(files)),
+                name in selected_names,
+                groups.setdefault(options.group_of(item, distribution), len(groups)),
+                options.time_limit(item) if is_timed else None,
+            )
+            for name, (item, *_) in self.by_name.items()
         ]
         is_first = self.runner.settings.is_first
         listing = {
@@ -133,6 +144,8 @@ class Collection:
             "uncollected": self.uncollected,
             "paths": [as_text(path) for path in config.option.file_or_dir],
             "filters": filters(config, len(self.by_name) > len(selected_names)) if is_first else [],
+            "header": header(config) if is_first else [],
+            "names_packages": config.option.pyargs,
             "preferences": dataclasses.asdict(self.preferences),
             "is_partial": self.files is not None,
             "has_input": self.runner.has_input,
@@ -159,6 +172,16 @@ def uncollected(collector: pytest.Collector, report: pytest.CollectReport) -> di
     }
 
 
+def header(config: pytest.Config) -> list[str]:
+    """What the project and its plugins say before the tests, such as a seed."""
+    others = [plugin for name, plugin in config.pluginmanager.list_name_plugin() if name in OWN]
+    hook = config.pluginmanager.subset_hook_caller("pytest_report_header", others)
+    lines = []
+    for answer in hook(config=config, start_path=config.invocation_params.dir, startdir=None):
+        lines += [answer] if isinstance(answer, str) else answer
+    return [as_text(str(line)) for line in lines]
+
+
 def whole_suite(config: pytest.Config) -> list[Path]:
     """Where pytest looks when it is started in its root folder with no arguments."""
     root = glob.escape(str(config.rootpath))
@@ -180,8 +203,8 @@ def filters(config: pytest.Config, has_deselected: bool) -> list[str]:
         if is_given and (override.startswith(DISCOVERY_SETTINGS) or "--ignore" in override):
             found.append(f"-o {override}")
     if has_deselected:
-        options = {"-k": config.option.keyword, "-m": config.option.markexpr}
-        named = [(flag, value) for flag, value in options.items() if value]
+        expressions = {"-k": config.option.keyword, "-m": config.option.markexpr}
+        named = [(flag, value) for flag, value in expressions.items() if value]
         named += [("--deselect", prefix) for prefix in config.option.deselect or []]
         for flag, value in named:
             if any(str(word).endswith(value) for word in words):

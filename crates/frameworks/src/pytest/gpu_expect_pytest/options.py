@@ -5,9 +5,11 @@ They are read once pytest has parsed them, so `addopts` counts too.
 
 from __future__ import annotations
 
+import contextlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Iterator
 
 import pytest
 
@@ -39,14 +41,11 @@ REFUSED = {
     "stepwise": ("--stepwise", BY_REPORT),
     "stepwise_skip": ("--stepwise-skip", BY_REPORT),
     "stepwise_reset": ("--stepwise-reset", BY_REPORT),
-    "xmlpath": ("--junitxml", ONE_FILE),
     "htmlpath": ("--html", ONE_FILE),
     "report_log": ("--report-log", ONE_FILE),
     "json_report": ("--json-report", ONE_FILE),
     "tx": ("--tx", "the runner starts the workers; use -n, or `gpu-expect run --launcher`"),
 }
-# The modes of xdist that promise nothing about which worker runs a test.
-FREE_DISTRIBUTIONS = ("no", "load", "worksteal")
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,9 @@ class Preferences:
     """What the options ask of the whole run."""
 
     workers: int | None
+    # xdist's --dist.
+    distribution: str
+    junit: str | None
     most_failures: int | None
     echo: bool
     dry_run: bool
@@ -76,14 +78,18 @@ def refuse_what_cannot_be_honoured(config: pytest.Config) -> None:
 def take_over(config: pytest.Config, settings: Settings) -> Preferences:
     """Switches off in pytest what the runner does in its place."""
     option = config.option
+    junit = config.getoption("xmlpath", None)
     preferences = Preferences(
+        distribution=config.getoption("dist", "no"),
         workers=take_over_xdist(config),
+        junit=junit and os.path.abspath(os.path.expanduser(os.path.expandvars(junit))),
         most_failures=option.maxfail or None,
         echo=config.getoption("capture", "no") in ("no", "tee-sys"),
         dry_run=option.collectonly,
     )
     # An expected failure does not count towards -x.
     option.maxfail = 0
+    option.xmlpath = None
     # pytest empties this folder, under the feet of any other worker.
     if config.getoption("basetemp", None) and not settings.is_first:
         Path(option.basetemp).mkdir(parents=True, exist_ok=True)
@@ -99,8 +105,9 @@ def take_over_xdist(config: pytest.Config) -> int | None:
     if workers in ("auto", "logical"):
         workers = config.hook.pytest_xdist_auto_num_workers(config=config)
     workers = min(workers, option.maxprocesses or workers)
-    if workers > 1 and option.dist not in FREE_DISTRIBUTIONS:
-        raise refuse(f"--dist {option.dist}", "any worker may get any test; use --dist load or -n0")
+    if option.dist == "each":
+        raise refuse("--dist each", "each test runs once; use `gpu-expect run --repeat N`")
+    os.environ["PYTEST_XDIST_WORKER_COUNT"] = str(workers)
     option.numprocesses, option.dist, option.distload = 0, "no", False
     return int(workers) or None
 
@@ -108,3 +115,49 @@ def take_over_xdist(config: pytest.Config) -> int | None:
 def keep_coverage(early_config: pytest.Config) -> None:
     """Keeps pytest-cov from erasing what earlier workers have measured."""
     early_config.known_args_namespace.cov_append = True
+
+def name_worker(early_config: pytest.Config, settings: Settings) -> None:
+    """Under -n, sets xdist's variables before any conftest reads them."""
+    workers = vars(early_config.known_args_namespace).get("numprocesses")
+    if workers:
+        os.environ["PYTEST_XDIST_WORKER"] = f"gw{os.environ.get('GPU_EXPECT_WORKER', 0)}"
+        os.environ["PYTEST_XDIST_WORKER_COUNT"] = str(workers)
+        os.environ["PYTEST_XDIST_TESTRUNUID"] = settings.token[::-1] * 2
+
+
+@contextlib.contextmanager
+def as_worker(config: pytest.Config, preferences: Preferences) -> Iterator[None]:
+    """Gives xdist's fixtures their answers. Other plugins must not see these at the
+    session's start or end, or they would wait for a controller."""
+    if preferences.workers:
+        vars(config)["workeroutput"] = {}
+        vars(config)["workerinput"] = {
+            "workerid": os.environ.get("PYTEST_XDIST_WORKER", "gw0"),
+            "workercount": preferences.workers,
+            "testrunuid": os.environ.get("PYTEST_XDIST_TESTRUNUID", ""),
+        }
+    try:
+        yield
+    finally:
+        vars(config).pop("workerinput", None)
+
+
+def group_of(item: pytest.Item, distribution: str) -> str | None:
+    """Tests with the same answer run in one worker."""
+    if distribution == "loadfile":
+        return item.nodeid.split("::")[0]
+    if distribution == "loadscope":
+        return item.nodeid.partition("[")[0].rpartition("::")[0]
+    if distribution == "loadgroup":
+        marks = item.iter_markers("xdist_group")
+        names = {str(one.args[0] if one.args else one.kwargs.get("name")) for one in marks}
+        return "_".join(sorted(names)) or None
+    return None
+
+
+def time_limit(item: pytest.Item) -> float | None:
+    """The limit that pytest-timeout gives the test, in seconds. 0 is none at all."""
+    mark = item.get_closest_marker("timeout")
+    given = mark and (mark.args[0] if mark.args else mark.kwargs.get("timeout"))
+    limit = vars(item.config).get("_env_timeout") if given is None else given
+    return None if limit is None else float(limit)

@@ -45,6 +45,7 @@ class Result:
         self.failures: list[str] = []
         self.skip: str | None = None
         self.has_passed = False
+        self.note = ""
         self.was_rerun = False
         self.has_lasting_failure = False
         self.sections: set[tuple[str, str]] = set()
@@ -63,6 +64,8 @@ class Result:
             self.skip = skip_reason(report)
         elif report.passed and report.when == "call":
             self.has_passed = True
+            if hasattr(report, "wasxfail"):
+                self.note = f"it passed, though it is marked xfail {report.wasxfail}".rstrip()
 
     def fail(self, texts: list[str]) -> None:
         self.has_lasting_failure = True

@@ -32,6 +32,10 @@ class Settings:
     python_path: str | None
     # Node ids of the modules whose import has killed a process.
     fatal_modules: list[str]
+    # We have chosen PYTHONHASHSEED, so that each process collects alike.
+    has_our_seed: bool
+    # Where a worker that is not forked keeps what it captures.
+    captures: str
     # Collect only these files.
     files: list[str] | None
     # Collect without the user's selection, and run nothing.
@@ -48,6 +52,8 @@ class Settings:
         os.environ.pop("PYTHONPATH", None)
         if settings.python_path is not None:
             os.environ["PYTHONPATH"] = settings.python_path
+        if settings.has_our_seed:
+            os.environ.pop("PYTHONHASHSEED", None)
         folder = Path(__file__).parent.parent
         sys.path[:] = [entry for entry in sys.path if Path(entry) != folder]
         if sys.argv[1:3] == ["-p", __package__]:

@@ -13,7 +13,7 @@ from typing import Any, Generator, Iterator
 
 import pytest
 
-from . import failures, forking
+from . import failures, forking, options, summary
 from .collection import Collection
 from .requests import Requests
 from .results import Result
@@ -69,10 +69,14 @@ class Worker:
         is_forked = self.runner.settings.may_fork and forking.is_safe()
         if is_forked:
             forking.fork_workers(self.runner, self.requests, session.config)
+        else:
+            summary.keep_captured_output(self.runner, session.config)
         self.runner.become_test_program()
         # Shows where a test hangs, when the runner ends it.
         faulthandler.register(signal.SIGTERM, self.runner.output, chain=True)
-        self.run_requests()
+        with options.as_worker(session.config, self.collection.preferences):
+            self.run_requests()
+        summary.send(self.runner, session.config)
 
         if self.is_spent:
             # They belong to a context that is lost, so their errors say nothing new.
@@ -131,6 +135,8 @@ class Worker:
         outcome, (message, *further) = self.result.outcome_and_messages()
         if outcome == "fail":
             self.known_failures += self.session.testsfailed - failures_before
+        if self.result.note:
+            self.runner.send("note", as_text(self.result.note))
         end = {"name": name, "outcome": outcome, "message": message, "seconds": seconds}
         self.runner.send("end", {**end, "further_failures": further})
 

@@ -58,6 +58,7 @@ impl<'a> Runner<'a, '_> {
                         self.requeue(job, rerun);
                     }
                 }
+                Effect::Note(text) => self.results.recorder.console.line(text.trim_end()),
                 Effect::Stop => process.child.stop(Termination::Stopped),
                 Effect::Fatal(why) => return Err(Error::Input(why)),
                 Effect::Unguarded(why) => return Err(unguarded(&suite.name, &why)),

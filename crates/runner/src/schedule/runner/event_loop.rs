@@ -45,6 +45,7 @@ pub(in crate::schedule) fn run<'a>(
         queue: Queue::new(plan.to_start, &plan.pool, |program| order.at_once(program)),
         order,
         processes: Vec::new(),
+        fixtures: Vec::new(),
         cards: Cards::new(plan.pool, context.environment.folder_for_leases()?)?,
         false_starts: vec![0; context.programs.len()],
         unsynced: None,
@@ -153,6 +154,9 @@ impl<'a> Runner<'a, '_> {
                 && (!gone.batch.can_continue() || termination != Some(Termination::SUCCESS))
             {
                 self.want_spare(gone.program);
+            }
+            if gone.invocation.keeps_descendants {
+                self.fixtures.push(gone.child);
             }
             self.should_schedule = true;
         }

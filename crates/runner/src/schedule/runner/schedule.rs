@@ -58,8 +58,8 @@ impl<'a> Runner<'a, '_> {
         let is_stuck = held_by_other_runs.is_empty() && self.programs_at_work().is_empty();
         self.tend_spares();
         for process in &mut self.processes {
-            let is_done = is_stuck || !self.queue.has_program(process.program);
-            if is_done && process.is_idle() && !process.is_unused() {
+            let is_done = || is_stuck || !self.queue.has_program(process.program);
+            if process.is_idle() && !process.is_unused() && is_done() {
                 process.retire();
             }
         }
@@ -71,9 +71,18 @@ impl<'a> Runner<'a, '_> {
         let (first, cards) = (self.queue.first_of(place), grant.cards());
         let (program, listed) = (first.test.program, self.context.program_of(&first.test));
         let is_alone = first.needs_own_process();
+        let taken = self
+            .processes
+            .iter()
+            .filter(|process| !process.is_unused() && (process.is_at_work() || process.is_idle()));
+        let taken: Vec<usize> = taken.map(|process| process.number).collect();
         let may_leave_work = first.test.limits.allows_running_kernel;
         let can_serve = |process: &TestProcess| {
-            let is_clean = (process.is_unused() && !may_leave_work) || !is_alone;
+            let is_clean = if process.is_unused() {
+                !may_leave_work && !taken.contains(&process.number)
+            } else {
+                !is_alone
+            };
             process.is_idle() && is_clean && (process.program, process.cards) == (program, cards)
         };
         // A spare is kept for when the process in use has died.
@@ -100,7 +109,15 @@ impl<'a> Runner<'a, '_> {
             // A job that has any has the process to itself.
             let ended = jobs[0].subtests.to_leave_out();
             listed.adapter.skip_subtests(&mut invocation, &ended);
-            match TestProcess::start(self.context, program, (&invocation, &names), cards) {
+            let number = (0..)
+                .find(|number| !taken.contains(number))
+                .unwrap_or_default();
+            match TestProcess::start(
+                self.context,
+                program,
+                (&invocation, &names),
+                (cards, number),
+            ) {
                 Ok(process) => self.processes.push(process),
                 Err(why) => {
                     self.cards.give_back(grant);
@@ -109,7 +126,7 @@ impl<'a> Runner<'a, '_> {
             }
         }
         let place = idle.unwrap_or(self.processes.len() - 1);
-        let is_last = !self.queue.has_program(program);
+        let is_last = listed.feed() == Feed::Input && !self.queue.has_program(program);
         self.processes[place].assign(jobs, grant, is_last);
         self.apply_effects(place, None)
     }

@@ -65,7 +65,11 @@ impl Runner<'_, '_> {
 
     /// Gives each process at work the spare that it should have, and ends any other.
     pub(super) fn tend_spares(&mut self) {
-        if !self.spares.contains(&SpareNeed::Wanted) {
+        if !self
+            .processes
+            .iter()
+            .any(|process| process.is_unused() || self.spares[process.program] == SpareNeed::Wanted)
+        {
             return;
         }
         let deserving = self
@@ -92,7 +96,13 @@ impl Runner<'_, '_> {
         for (program, cards) in places {
             let listed = &self.context.programs[program];
             let invocation = invocation_for(self.context, listed, &[], cards, false);
-            match TestProcess::start(self.context, program, (&invocation, &[]), cards) {
+            // It takes the place of the process that it waits beside.
+            let mut beside = self
+                .processes
+                .iter()
+                .filter(|process| (process.program, process.cards) == (program, cards));
+            let number = beside.next().map_or(0, |process| process.number);
+            match TestProcess::start(self.context, program, (&invocation, &[]), (cards, number)) {
                 Ok(spare) => self.processes.push(spare),
                 Err(_) => self.spares[program] = SpareNeed::RuledOut,
             }

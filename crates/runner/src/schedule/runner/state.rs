@@ -30,6 +30,8 @@ pub(super) struct Runner<'a, 'r> {
     pub queue: Queue<'a>,
     pub order: Order<'a>,
     pub processes: Vec<TestProcess<'a>>,
+    /// Those that have ended, and whose servers live until the run does.
+    pub fixtures: Vec<crate::process::Child>,
     pub cards: Cards,
     /// For each program.
     pub spares: Vec<SpareNeed>,

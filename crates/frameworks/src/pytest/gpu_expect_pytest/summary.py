@@ -1,0 +1,43 @@
+"""What pytest would have shown at its end, or would lose in a crash."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+from typing import Any
+
+import pytest
+
+from .runner import Runner, as_text
+
+
+def send(runner: Runner, config: pytest.Config) -> None:
+    """Sends this worker's warnings, and its slowest tests under --durations."""
+    reporter: Any = config.pluginmanager.getplugin("terminalreporter")
+    durations: Any = config.pluginmanager.getplugin("runner")
+    if reporter is None:
+        return
+    writer, text = reporter._tw, io.StringIO()
+    real, writer._file = writer._file, text
+    try:
+        reporter.summary_warnings()
+        durations.pytest_terminal_summary(reporter)
+    finally:
+        writer._file = real
+    if text.getvalue().strip():
+        runner.send("note", as_text(text.getvalue().strip()))
+
+
+def keep_captured_output(runner: Runner, config: pytest.Config) -> None:
+    """Puts files that outlive this process in the place of pytest's nameless ones."""
+    capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
+    for name in ("out", "err"):
+        path = os.path.join(runner.settings.captures, f"{os.getpid()}.{name}")
+        # It may capture in memory, or run on another machine.
+        with contextlib.suppress(AttributeError, OSError):
+            theirs = getattr(capture, name).tmpfile.fileno()
+            ours = os.open(path, os.O_RDWR | os.O_CREAT | os.O_TRUNC)
+            os.dup2(ours, theirs, inheritable=False)
+            os.close(ours)
+            runner.send("captures", path)

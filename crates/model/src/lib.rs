@@ -4,6 +4,7 @@
 //! This is an internal crate of gpu-expect, with no stable interface.
 
 pub mod capture;
+pub mod checker;
 pub mod device;
 pub mod error;
 pub mod finding;

@@ -6,6 +6,8 @@
 //! This is an internal crate of gpu-expect, with no stable interface.
 
 pub mod batch;
+#[cfg(target_os = "linux")]
+mod checker;
 pub mod console;
 #[cfg(target_os = "linux")]
 pub mod environment;

@@ -1,11 +1,12 @@
-//! `import`: turns an existing exclusion list into a `skip` entry.
+//! `import`: turns an existing exclusion list into entries.
 
 use std::path::PathBuf;
 
 use model::error::{Error, Exit, Result};
 use model::input::{MAX_FILE_BYTES, read_file};
 use model::manifest::{Manifest, OutcomeKey, Parse, Pattern};
-use model::text::{clip, count, one_line};
+use model::outcome::Outcome;
+use model::text::{Word, clip, count, one_line};
 use review::import::{self, Scope};
 use runner::options::ManifestOption;
 
@@ -15,10 +16,14 @@ use crate::cli::output::say;
 #[derive(clap::Args)]
 #[command(mut_arg("reason", |reason| reason.required(true)))]
 pub(crate) struct Import {
-    /// The memory models on which to withhold the tests, or all
+    /// The memory models on which the tests diverge, or all
     #[arg(long, required = true, value_name = "MODEL", value_delimiter = ',')]
     #[arg(value_parser = OutcomeKey::parse)]
     on: Vec<OutcomeKey>,
+    /// What to expect of the tests. With fail they run, so that a fix shows
+    #[arg(long = "as", value_name = "OUTCOME", default_value = "skip", value_parser = ["skip", "fail"], ignore_case = true)]
+    outcome: String,
+
     /// The suite that the list is for [default: every suite]
     #[arg(long, value_name = "NAME", value_parser = Pattern::parse)]
     suite: Option<Pattern>,
@@ -40,6 +45,7 @@ impl Import {
         let list = read_file(&self.list, MAX_FILE_BYTES)?;
         let tracking = self.tracking.given().expect("--reason is required");
         let scope = Scope {
+            outcome: Outcome::from_word(&self.outcome).map_err(Error::Input)?,
             keys: self.on.iter().copied().collect(),
             suite: self.suite.clone(),
         };
@@ -67,9 +73,12 @@ impl Import {
             text += &one_line(&format!("cannot import `{what}` ({place}): {}", left.why));
             text.push('\n');
         }
+        if import.added + import.known == 0 {
+            text += &format!("{}\n", import::FORMS);
+        }
         let path = manifest.source.path.display();
         let added = count(import.added, "pattern");
         let (known, left) = (import.known, import.left.len());
-        format!("{text}{path}: {verb} {added}; {known} withheld already; {left} left to you\n")
+        format!("{text}{path}: {verb} {added}; {known} there already; {left} left to you\n")
     }
 }

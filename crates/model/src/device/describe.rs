@@ -52,7 +52,13 @@ impl Machine {
         let host: Vec<String> = host.into_iter().flatten().collect();
         let mut text = format!("host: {}\n", host.join(", "));
         if let Some(cuda) = self.cuda {
-            text += &format!("driver: CUDA {cuda}\n");
+            let version: String = self
+                .host
+                .driver
+                .iter()
+                .map(|version| format!("{version}, "))
+                .collect();
+            text += &format!("driver: {version}CUDA {cuda}\n");
         }
         let origin = if self.is_simulated() { SIMULATED } else { "" };
         for (index, device) in self.devices.iter().enumerate() {
@@ -102,6 +108,7 @@ fn facts_of(device: &Device) -> String {
         facts.push(("uuid", uuid.clone()));
     }
     facts.push(("memory_bytes", device.memory_bytes.to_string()));
+    facts.push(("mig", if device.is_mig() { "yes" } else { "no" }.into()));
     if device.exclusive_process {
         facts.push(("exclusive_process", "yes".into()));
     }

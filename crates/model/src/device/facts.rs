@@ -116,6 +116,11 @@ pub struct Device {
 }
 
 impl Device {
+    /// Whether it is one instance of a card that MIG has split. The driver puts that in its name.
+    pub fn is_mig(&self) -> bool {
+        self.name.contains(" MIG ")
+    }
+
     /// `None` if the facts do not say.
     pub fn attribute(&self, attribute: Attribute) -> Option<bool> {
         self.attributes.get(attribute.word()).copied()

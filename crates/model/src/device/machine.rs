@@ -39,6 +39,9 @@ pub struct Host {
     /// The size of a page of host memory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page_bytes: Option<u64>,
+    /// The version of its NVIDIA driver, such as `580.95.05`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub driver: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

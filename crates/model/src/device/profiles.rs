@@ -271,6 +271,14 @@ impl Profile {
             arch: Some(self.arch.into()),
             memory_bytes: Some(self.host_bytes.unwrap_or(self.memory_bytes.value())),
             page_bytes: Some(self.page_bytes),
+            // The first release of the branch that has this CUDA version.
+            driver: Some(
+                match self.cuda.major {
+                    13.. => "580.65.06",
+                    _ => "560.28.03",
+                }
+                .into(),
+            ),
         };
         Machine {
             origin: Origin::Profile,
@@ -293,7 +301,12 @@ impl Profile {
         if let Assumed(_) = self.memory_bytes {
             assumed.push("memory_bytes");
         }
-        assumed.extend(["cuda", "host.memory_bytes", "host.page_bytes"]);
+        assumed.extend([
+            "cuda",
+            "host.driver",
+            "host.memory_bytes",
+            "host.page_bytes",
+        ]);
 
         let has = |attribute| Some(self.attributes.get(attribute).value());
         Device {

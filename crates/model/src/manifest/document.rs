@@ -78,7 +78,19 @@ impl Document {
         let declared = self.declared_labels();
         for entry in self.expect.iter().flat_map(|list| &list.value) {
             entry.check(errors);
-            if let Some(label) = entry.conditions().and_then(|when| when.label())
+        }
+        let of_entries = self
+            .expect
+            .iter()
+            .flat_map(|list| &list.value)
+            .map(|entry| &entry.when);
+        let of_needs = self
+            .needs
+            .iter()
+            .flat_map(|list| &list.value)
+            .map(|need| &need.when);
+        for when in of_entries.chain(of_needs).flatten() {
+            if let Some(label) = when.label()
                 && let Err(why) = check_label(&declared, label.value)
             {
                 let help = "every label is declared at the top, as in labels = [\"sanitizer\"]";

@@ -26,6 +26,8 @@ table! {
             /// A pattern for the suite: the Cargo target, the executable's file name,
             /// or the Go package.
             "suite" suite: Pattern,
+            /// Each `*` in `test` is a part of the name, and no wildcard.
+            "exact" exact: bool,
             /// The outcome on discrete memory.
             "discrete" discrete: Outcomes,
             /// The outcome on unified memory.
@@ -187,6 +189,21 @@ impl Entry {
             Some(until) => until.to_string(),
             None if self.is_permanent() => "permanent".into(),
             None => "untracked".into(),
+        }
+    }
+
+    /// Applies `exact`. A pattern has lost its repeated stars, so it is read again from `source`.
+    pub(super) fn take_stars_literally(&mut self, source: &str) {
+        for pattern in self
+            .test
+            .value
+            .0
+            .iter_mut()
+            .filter(|_| self.exact.as_deref() == Some(&true))
+        {
+            let written = toml::de::DeValue::parse(&source[pattern.span.clone()]).ok();
+            let name = written.as_ref().and_then(|value| value.get_ref().as_str());
+            pattern.value = Pattern::literal(name.unwrap_or(pattern.as_str()));
         }
     }
 

@@ -68,6 +68,8 @@ impl<'m> Expectation<'m> {
     /// Whether a failure with this text meets `message`.
     pub fn accepts(&self, failure: &str) -> bool {
         let mut messages = self.messages().peekable();
+        // A `message` that ends with a line break also matches at the end of the text.
+        let failure = format!("{failure}\n");
         messages.peek().is_none() || messages.any(|message| failure.contains(message))
     }
 }

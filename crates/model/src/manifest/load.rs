@@ -14,6 +14,7 @@ use super::pattern_set::PatternSet;
 use super::settings::{NoDevice, Run, Slots};
 use super::units::{MemoryLimit, TimeLimit};
 use super::value::At;
+use crate::checker::Checker;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Findings, Source};
 use crate::input::{MAX_FILE_BYTES, read_file};
@@ -68,7 +69,10 @@ impl Manifest {
         let document = Document::parse(&source)
             .map_err(|errors| Error::Manifest(Findings::new(&source, errors)))?;
         let labels = document.declared_labels();
-        let entries = without_spans(document.expect);
+        let mut entries = without_spans(document.expect);
+        entries
+            .iter_mut()
+            .for_each(|entry| entry.take_stars_literally(&source.text));
         let needs = without_spans(document.needs);
         Ok(Self {
             entry_index: EntryIndex::new(&entries),
@@ -141,8 +145,14 @@ impl Manifest {
     }
 
     pub fn timeout(&self) -> Duration {
-        let limit = self.setting(|run| &run.timeout);
-        limit.map_or(TimeLimit::DEFAULT, |limit| limit.0)
+        self.timeout_under(Checker::None)
+    }
+
+    /// A checker slows tests down, so a limit that nobody set is ten times as long.
+    pub fn timeout_under(&self, checker: Checker) -> Duration {
+        let default = TimeLimit::DEFAULT * if checker == Checker::None { 1 } else { 10 };
+        self.setting(|run| &run.timeout)
+            .map_or(default, |limit| limit.0)
     }
 
     pub fn memory_limit(&self) -> MemoryLimit {

@@ -6,7 +6,7 @@ use super::entry::Entry;
 use super::expectation::{EntryId, Match};
 use super::index::PatternId;
 use super::load::{Manifest, need_patterns};
-use super::needs::{MatchingNeeds, Needs};
+use super::needs::{MatchingNeeds, Need, Needs, Scope};
 use super::pattern::Pattern;
 use super::pattern_set::SuiteSet;
 use super::value::At;
@@ -97,15 +97,32 @@ impl Manifest {
         self.matches_at(unmatched.into_iter().collect())
     }
 
-    /// What the test needs. It is an error if two `[[needs]]` tie and differ.
-    pub fn needs_of(&self, test: &(impl Named + ?Sized)) -> Result<Needs, Finding> {
+    /// What the test needs, by the `[[needs]]` that have this scope, or none.
+    pub fn needs_in(&self, scope: &Scope, test: &(impl Named + ?Sized)) -> Result<Needs, Finding> {
+        self.needs_among(test, |_, need| {
+            !need.is_conditional() || need.scope() == *scope
+        })
+    }
+
+    /// It is an error if two of those that apply tie and differ.
+    pub(super) fn needs_among(
+        &self,
+        test: &(impl Named + ?Sized),
+        applies: impl Fn(usize, &Need) -> bool,
+    ) -> Result<Needs, Finding> {
+        let applies = |id: &&PatternId| applies(id.table, &self.needs[id.table]);
         let table_of = |id: &PatternId| {
             let need = &self.needs[id.table];
             (&need.test.0[id.pattern].value, need)
         };
         let matching = MatchingNeeds {
             test: test.name(),
-            tables: self.need_index.matching(test).map(table_of).collect(),
+            tables: self
+                .need_index
+                .matching(test)
+                .filter(applies)
+                .map(table_of)
+                .collect(),
         };
         Needs::gather(&matching)
     }

@@ -40,6 +40,11 @@ fn version_numbers(text: &str) -> Option<Vec<u64>> {
     if !suffix.is_empty() && !is_pre_release(version, suffix) {
         return None;
     }
+    // Python writes `1.2.dev0`.
+    let version = version
+        .strip_suffix('.')
+        .filter(|_| !suffix.is_empty())
+        .unwrap_or(version);
     let parts = version.split('.').map(|part| part.parse().ok());
     let mut numbers: Vec<u64> = parts.collect::<Option<_>>()?;
     while numbers.last() == Some(&0) {
@@ -53,7 +58,15 @@ fn is_pre_release(version: &str, suffix: &str) -> bool {
     let stages = ["rc", "alpha", "beta"];
     // `2026-03` and `2026-Q1` are periods, not version 2026.
     let is_semver = suffix.starts_with(['-', '+']) && version.contains('.');
-    is_semver || stages.iter().any(|stage| word.starts_with(stage))
+    let is_pythons = ["a", "b", "dev", "post"].contains(
+        &word
+            .split(|c: char| !c.is_alphabetic())
+            .next()
+            .unwrap_or_default(),
+    );
+    is_semver
+        || (is_pythons && version.contains('.'))
+        || stages.iter().any(|stage| word.starts_with(stage))
 }
 
 impl std::fmt::Display for Milestone {
@@ -159,6 +172,9 @@ mod tests {
             ("0.9", "0.10"),
             ("0.68.0", "0.68.0-rc.1"),
             ("1.2.0rc1", "1.2"),
+            ("26.08.00a", "26.8"),
+            ("1.2", "1.2b1"),
+            ("1.2.dev0", "1.2"),
             ("2001-01-01", "0.1"),
         ] {
             assert!(is_due(until, cut), "{until} at {cut}");

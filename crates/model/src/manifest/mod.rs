@@ -17,6 +17,7 @@
 //!
 //! `draft` goes the other way: it writes the text of a new entry.
 
+pub mod cause;
 mod document;
 mod draft;
 mod entry;
@@ -39,12 +40,12 @@ mod units;
 mod value;
 mod when;
 
-pub use draft::{Draft, one_or_list, signature};
+pub use draft::{Draft, one_or_list};
 pub use entry::{Entry, OutcomeKey, Reason};
 pub use expectation::{EntryId, Expectation, Match};
 pub use load::{FILE_NAME, Manifest};
 pub use milestone::{Deadline, Milestone, today};
-pub use needs::Needs;
+pub use needs::{Needs, Scope};
 pub use outcomes::Outcomes;
 pub use pattern::Pattern;
 pub use pattern_set::{PatternSet, SuiteSet};

@@ -5,6 +5,7 @@ use super::setting::{Changed, Choice, Setting, raises_limit};
 use super::table::table;
 use super::units::{Size, TimeLimit};
 use super::value::{At, Number, OneOrMore};
+use super::when::{Meaning, When};
 use crate::finding::Finding;
 
 /// Declares each key once, for the table, for [`Needs`] and for `diff`.
@@ -21,7 +22,13 @@ macro_rules! needs {
                     /// or a list of them.
                     "test" test: OneOrMore<Pattern>,
                 }
-                optional { $($(#[doc = $doc])+ $key $field: $type,)+ }
+                optional {
+                    /// A pattern for the suite.
+                    "suite" suite: Pattern,
+                    /// Conditions, which must all hold.
+                    "when" when: When,
+                    $($(#[doc = $doc])+ $key $field: $type,)+
+                }
             }
         }
 
@@ -73,6 +80,24 @@ needs! {
     "allow-running-kernel" allow_running_kernel: bool => Some(|_, allowed| *allowed),
 }
 
+/// The `suite` of a `[[needs]]`, and what its `when` asks for.
+pub type Scope = (Option<Pattern>, Meaning);
+
+impl Need {
+    pub fn scope(&self) -> Scope {
+        let meaning = self.when.as_ref().map(|when| when.meaning());
+        (self.suite.as_deref().cloned(), meaning.unwrap_or_default())
+    }
+
+    pub(super) fn is_conditional(&self) -> bool {
+        self.suite.is_some()
+            || self
+                .when
+                .as_ref()
+                .is_some_and(|when| !when.clauses.is_empty())
+    }
+}
+
 /// A test is skipped on each machine that cannot meet its needs, so to ask for
 /// more is to test less.
 fn asks_more<T: Ord>(old: &T, new: &T) -> bool {
@@ -99,18 +124,23 @@ impl MatchingNeeds<'_> {
         key: &str,
         field: fn(&Need) -> &Option<At<T>>,
     ) -> Result<T::Value, Finding> {
-        let mut given: Vec<(&Pattern, &At<T>)> = self
-            .tables
-            .iter()
-            .filter_map(|(pattern, need)| Some((*pattern, field(need).as_ref()?)))
-            .collect();
-        keep_narrowest(&mut given, |(pattern, _)| pattern);
+        let mut tables = self.tables.clone();
+        tables.retain(|(_, need)| field(need).is_some());
+        keep_narrowest(&mut tables, |(pattern, _)| pattern);
+        // On equal patterns, one with `when` or `suite` wins.
+        let conditional = tables.iter().filter(|(_, need)| need.is_conditional());
+        let conditional: Vec<&Pattern> = conditional.map(|(pattern, _)| *pattern).collect();
+        tables.retain(|(pattern, need)| need.is_conditional() || !conditional.contains(pattern));
 
-        let Some((_, first)) = given.first() else {
+        let given: Vec<&At<T>> = tables
+            .iter()
+            .filter_map(|(_, need)| field(need).as_ref())
+            .collect();
+        let Some(first) = given.first() else {
             return Ok(T::Value::default());
         };
         let value = first.value.value();
-        let Some((_, other)) = given.iter().find(|(_, other)| other.value.value() != value) else {
+        let Some(other) = given.iter().find(|other| other.value.value() != value) else {
             return Ok(value);
         };
         let message = format!("two [[needs]] disagree on `{key}` for `{}`", self.test);

@@ -9,7 +9,11 @@ use crate::text::plain_spaces;
 /// A pattern with no repeated stars. Two of them match the same names exactly
 /// when they are equal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Pattern(String);
+pub struct Pattern {
+    text: String,
+    /// Its stars are a part of the name.
+    is_literal: bool,
+}
 
 impl Parse for Pattern {
     const EXAMPLE: &'static str = "\"alloc::*\"";
@@ -22,36 +26,58 @@ impl Parse for Pattern {
         if text.is_empty() {
             return Err("a pattern cannot be empty".into());
         }
-        Ok(Self(text))
+        Ok(Self::wild(text))
     }
 }
 
 impl Pattern {
+    fn wild(text: String) -> Self {
+        Self {
+            text,
+            is_literal: false,
+        }
+    }
+
+    /// The pattern that matches this name alone.
+    pub(super) fn literal(name: &str) -> Self {
+        Self {
+            text: name.trim().to_owned(),
+            is_literal: name.contains('*'),
+        }
+    }
+
     /// The pattern `*`.
     pub(super) fn everything() -> Self {
-        Self("*".into())
+        Self::wild("*".into())
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// Whether it has no wildcard.
     pub fn is_exact(&self) -> bool {
-        !self.0.contains('*')
+        self.is_literal || !self.text.contains('*')
     }
 
     /// The texts between its wildcards.
     pub fn pieces(&self) -> Vec<String> {
-        self.0.split('*').map(String::from).collect()
+        self.text
+            .split(|c| c == '*' && !self.is_literal)
+            .map(String::from)
+            .collect()
     }
 
     pub fn is_everything(&self) -> bool {
-        self.0 == "*"
+        self.text == "*" && !self.is_literal
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        matches(&self.0, name)
+        if self.is_literal {
+            self.text == name
+        } else {
+            matches(&self.text, name)
+        }
     }
 
     /// Whether it matches any spelling of the suite, with `-` and `_` alike.
@@ -67,26 +93,26 @@ impl Pattern {
     ///
     /// A Go package has no short name, so the `/` in its path means nothing.
     pub(super) fn qualifies(&self, suite: &(impl Named + ?Sized)) -> bool {
-        self.0.contains('/') && suite.spellings().any(|name| !name.contains('/'))
+        self.text.contains('/') && suite.spellings().any(|name| !name.contains('/'))
     }
 
     /// The pattern to match against names from [`fold_suite`].
     pub(super) fn folded(&self) -> Self {
-        Self(fold_suite(&self.0))
+        Self::wild(fold_suite(&self.text))
     }
 
     /// Whether it matches a device's name, in any letter case and with any kind
     /// of space.
     pub fn matches_device(&self, name: &str) -> bool {
         let plain = |text| plain_spaces(text).to_lowercase();
-        matches(&plain(&self.0), &plain(name))
+        matches(&plain(&self.text), &plain(name))
     }
 
     /// Whether it matches only after the start of a device's name, as `GB10`
     /// does in `NVIDIA GB10`.
     pub(super) fn is_inside_device(&self, name: &str) -> bool {
-        let at_start = Self(format!("{self}*"));
-        let at_later_word = Self(format!("* {self}*"));
+        let at_start = Self::wild(format!("{self}*"));
+        let at_later_word = Self::wild(format!("* {self}*"));
         at_later_word.matches_device(name) && !at_start.matches_device(name)
     }
 
@@ -99,13 +125,13 @@ impl Pattern {
         if other.is_exact() {
             return false;
         }
-        self.is_exact() || (self != other && other.matches(&self.0))
+        self.is_exact() || (self != other && other.matches(&self.text))
     }
 }
 
 impl std::fmt::Display for Pattern {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&self.0)
+        f.pad(&self.text)
     }
 }
 

@@ -115,6 +115,29 @@ impl Measure for Version {
     }
 }
 
+/// Such as `580.95.05`.
+#[derive(Debug)]
+pub struct DriverVersion;
+
+impl Measure for DriverVersion {
+    const EXAMPLE: &'static str = "\">= 580.65\"";
+
+    fn values(text: &str) -> Result<RangeInclusive<u64>, String> {
+        let parts: Option<Vec<u16>> = text.split('.').map(|part| part.parse().ok()).collect();
+        let Some(parts) = parts.filter(|parts| parts.len() <= 3) else {
+            return Err(format!(
+                "`{text}` is not a driver's version such as 580 or 580.95.05"
+            ));
+        };
+        let number = |missing: u16| {
+            (0..3).fold(0, |number, at| {
+                number << 16 | u64::from(*parts.get(at).unwrap_or(&missing))
+            })
+        };
+        Ok(number(0)..=number(u16::MAX))
+    }
+}
+
 /// Comparisons of a `T` that are joined by commas.
 #[derive(Debug)]
 pub struct Range<T> {

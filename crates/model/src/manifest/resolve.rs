@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use super::entry::Entry;
 use super::expectation::{EntryId, Expectation, Match};
 use super::load::Manifest;
+use super::needs::{Need, Needs};
 use super::outcomes::Outcomes;
 use super::pattern::{Pattern, keep_narrowest};
 use super::when::{Meaning, Target};
+use crate::checker::Checker;
 use crate::device::{Machine, MemoryModel};
 use crate::error::Result;
 use crate::finding::Finding;
@@ -20,6 +22,8 @@ pub struct Resolver<'m> {
     /// `None` in a run with no device.
     pub model: Option<MemoryModel>,
     holding: Holding,
+    /// For each `[[needs]]`, whether its `when` holds.
+    needs_holding: Vec<bool>,
 }
 
 /// A manifest as it applies to each card of a machine. There is at least one.
@@ -41,6 +45,21 @@ impl<'m> Resolvers<'m> {
     /// Whether the entry with this index says `skip` on any of the cards.
     pub fn withhold_by(&self, entry: EntryId) -> bool {
         self.iter().any(|card| card.withholds_by(entry))
+    }
+
+    /// What the test needs, by the `[[needs]]` that hold on any of the cards.
+    pub fn needs_of(
+        &self,
+        suite: &(impl Named + ?Sized),
+        test: &(impl Named + ?Sized),
+    ) -> Result<Needs, Finding> {
+        self[0].manifest.needs_among(test, |index, need| {
+            let in_suite = need
+                .suite
+                .as_ref()
+                .is_none_or(|own| own.matches_suite(suite));
+            in_suite && self.iter().any(|card| card.needs_holding[index])
+        })
     }
 
     /// Each such entry, with its index.
@@ -153,6 +172,15 @@ impl Manifest {
                 }
             }
         }
+        let holds = |need: &Need| match need.when.as_ref().map(|when| when.unmet(target)) {
+            None | Some(Ok(None)) => true,
+            Some(Ok(Some(_))) => false,
+            Some(Err(unknown)) => {
+                errors.push(unknown);
+                false
+            }
+        };
+        let needs_holding = self.needs.iter().map(holds).collect();
         if !errors.is_empty() {
             return Err(self.error(errors));
         }
@@ -160,6 +188,7 @@ impl Manifest {
             manifest: self,
             model,
             holding: Holding::Known(holding),
+            needs_holding,
         })
     }
 
@@ -170,16 +199,28 @@ impl Manifest {
             manifest: self,
             model: Some(model),
             holding: Holding::Supposed(meaning.clone()),
+            needs_holding: Vec::new(),
         }
     }
 
     /// One resolver for each of the machine's cards, or one for its having none.
     pub fn on_machine(&self, machine: &Machine, labels: &[String]) -> Result<Resolvers<'_>> {
+        self.under(Checker::None, machine, labels)
+    }
+
+    /// The same, for tests that run under a checker.
+    pub fn under(
+        &self,
+        checker: Checker,
+        machine: &Machine,
+        labels: &[String],
+    ) -> Result<Resolvers<'_>> {
         let on_card = |card| {
             self.on(&Target {
                 machine,
                 device: machine.devices.get(card),
                 labels,
+                checker,
             })
         };
         let cards = (0..machine.devices.len().max(1)).map(on_card);

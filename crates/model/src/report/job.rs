@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::RunRecord;
+use crate::checker::Checker;
 use crate::device::Version;
 use crate::names::program_name;
 
@@ -30,7 +31,7 @@ pub struct Job {
     setting: Option<(String, Vec<String>)>,
     pub labels: BTreeSet<String>,
     pub cuda: Option<Version>,
-    pub checker: Option<String>,
+    pub checker: Checker,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -56,7 +57,7 @@ impl Job {
             setting: folder.map(|folder| (folder, run.launcher.clone())),
             labels: run.labels.iter().map(|one| one.to_lowercase()).collect(),
             cuda: run.machine.cuda,
-            checker: run.checker.clone(),
+            checker: run.checker,
         }
     }
 

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::checker::Checker;
 use crate::device::Machine;
 use crate::git;
 use crate::manifest::{Expectation, Manifest};
@@ -79,7 +80,7 @@ pub struct RunRecord {
     pub launcher: Vec<String>,
     /// What looked for faults in the tests, such as `racecheck`.
     #[serde(skip_serializing_if = "is_default")]
-    pub checker: Option<String>,
+    pub checker: Checker,
     /// Tracked files had edits that were not committed.
     #[serde(skip_serializing_if = "is_default")]
     pub dirty: bool,
@@ -188,6 +189,9 @@ pub struct TestRecord {
 /// What was measured of a test, besides its outcomes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Measures {
+    /// The checker that the test's own command has, as a CTest test's may.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checker: Checker,
     /// The cards that it ran on, as indexes of the run's `devices`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cards: Vec<usize>,

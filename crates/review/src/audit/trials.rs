@@ -27,7 +27,7 @@ impl<'r> Trials<'r> {
         let mut trials = Self::default();
         for report in reports.iter().filter(|report| report.is_real()) {
             let run = &report.run;
-            let resolvers = manifest.on_machine(&run.machine, &run.labels)?;
+            let resolvers = manifest.under(run.checker, &run.machine, &run.labels)?;
             for (suite, test) in report.tests() {
                 let passed = test.outcomes().all(|outcome| outcome == Outcome::Pass);
                 let matches = manifest.matching_in(suite, test).into_iter();

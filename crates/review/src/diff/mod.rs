@@ -16,10 +16,11 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
+use indexmap::IndexMap;
 use model::error::Result;
 use model::manifest::Manifest;
 use model::report::read::Report;
-use model::text::count;
+use model::text::{count, some_of};
 use serde::Serialize;
 
 pub use base::manifest_at;
@@ -60,7 +61,14 @@ impl Diff {
         for of_kind in self.changes.chunk_by(|a, b| a.kind == b.kind) {
             let head = ["what", "where", "before", "after"];
             page.heading(of_kind[0].kind.title());
-            page.table(head, of_kind.iter().map(row));
+            // The patterns of one entry change alike.
+            let mut alike: IndexMap<_, Vec<&Change>> = IndexMap::new();
+            for change in of_kind {
+                let key = (&change.suite, &change.device_summary, change.difference());
+                let setting = change.subject.starts_with('[').then_some(&change.subject);
+                alike.entry((key, setting)).or_default().push(change);
+            }
+            page.table(head, alike.values().map(|changes| row(changes)));
         }
         page.sentence(&self.summary());
     }
@@ -77,12 +85,13 @@ impl Diff {
     }
 }
 
-fn row(change: &Change) -> [String; 4] {
-    let mut what = change.subject.clone();
+fn row(changes: &[&Change]) -> [String; 4] {
+    let change = changes[0];
+    let mut what = some_of(changes.iter().map(|change| &change.subject), 3);
     if !change.suite.is_empty() {
         what += &format!(" in {}", change.suite);
     }
-    if let Some(tests) = change.tests {
+    if let Some(tests) = changes.iter().map(|change| change.tests).sum() {
         what += &format!(" ({})", count(tests, "test"));
     }
     [

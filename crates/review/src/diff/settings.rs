@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use model::manifest::{Manifest, MemoryLimit, NoDevice, Pattern, raises_limit};
+use model::manifest::{Manifest, MemoryLimit, NoDevice, Pattern, Scope, raises_limit};
 
 use super::change::{Change, Difference, Kind};
+use super::devices::as_written;
 use crate::targets::spellings;
 
 pub(super) fn changes(sides: [&Manifest; 2]) -> Vec<Change> {
@@ -14,16 +15,34 @@ pub(super) fn changes(sides: [&Manifest; 2]) -> Vec<Change> {
         changes.extend(difference.map(|found| Change::new(&format!("[run] {key}"), found)));
     }
     changes.extend(of_min_passed(sides));
-    let needs = sides.iter().flat_map(|side| &side.needs);
-    let patterns: BTreeSet<&Pattern> = needs.flat_map(|need| need.test.values()).collect();
-    for pattern in patterns {
-        changes.extend(of_needs(sides, pattern));
+    let needs = sides
+        .iter()
+        .flat_map(|side| side.needs.iter().map(move |need| (side, need)));
+    let mut scoped = BTreeMap::new();
+    for (manifest, need) in needs {
+        for pattern in need.test.values() {
+            let mut subject = pattern.to_string();
+            subject.extend(
+                need.suite
+                    .iter()
+                    .map(|suite| format!(" in {}", suite.value)),
+            );
+            subject.extend(
+                need.when
+                    .iter()
+                    .map(|when| format!(" when {}", as_written(manifest, when))),
+            );
+            scoped.insert((pattern, need.scope()), subject);
+        }
+    }
+    for ((pattern, scope), subject) in scoped {
+        changes.extend(of_needs(sides, pattern, &scope, &subject));
     }
     changes
 }
 
 /// Each key of `[run]` but `min-passed`, with how it differs.
-fn of_run(sides: [&Manifest; 2]) -> [(&'static str, Option<Difference>); 5] {
+fn of_run(sides: [&Manifest; 2]) -> [(&'static str, Option<Difference>); 8] {
     let no_device = gate(
         sides.map(Manifest::no_device),
         tests_less,
@@ -40,6 +59,15 @@ fn of_run(sides: [&Manifest; 2]) -> [(&'static str, Option<Difference>); 5] {
         ("memory-limit", memory_limit),
         ("skip-output", skip_output),
         ("slots", neutral(sides.map(slots))),
+        ("gpus", neutral(sides.map(|side| or_none(&side.gpus())))),
+        (
+            "fresh-process",
+            neutral(sides.map(|side| or_none(&side.fresh_process()))),
+        ),
+        (
+            "wrappers",
+            neutral(sides.map(|side| format!("{:?}", BTreeSet::from_iter(side.wrappers())))),
+        ),
     ]
 }
 
@@ -60,9 +88,22 @@ fn of_min_passed(sides: [&Manifest; 2]) -> Vec<Change> {
     changes
 }
 
-fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
+fn of_needs(sides: [&Manifest; 2], pattern: &Pattern, scope: &Scope, subject: &str) -> Vec<Change> {
     let test = spellings::test(pattern.as_str());
-    let [mut old, mut new] = sides.map(|side| side.needs_of(&test).unwrap_or_default());
+    let [mut old, mut new] = match sides.map(|side| side.needs_in(scope, &test)) {
+        [Ok(old), Ok(new)] => [old, new],
+        [old, new] => {
+            let words = [old, new].map(|needs| {
+                if needs.is_ok() {
+                    "valid"
+                } else {
+                    "in conflict"
+                }
+            });
+            let subject = format!("[[needs]] of {subject}");
+            return Vec::from_iter(neutral(words).map(|found| Change::new(&subject, found)));
+        }
+    };
     // A test with no limit of its own has the run's.
     if old.timeout != new.timeout {
         old.timeout.get_or_insert(sides[0].timeout());
@@ -75,7 +116,7 @@ fn of_needs(sides: [&Manifest; 2], pattern: &Pattern) -> Vec<Change> {
             Some(false) => Kind::Tightened,
             None => Kind::Other,
         };
-        let subject = format!("[[needs]] {} of {pattern}", changed.key);
+        let subject = format!("[[needs]] {} of {subject}", changed.key);
         let difference = Difference::new(kind, changed.old, changed.new);
         changes.push(Change::new(&subject, difference));
     }
@@ -129,7 +170,7 @@ fn slots(manifest: &Manifest) -> String {
     let words = by_name.map(|(name, slots)| format!("{slots} on {}", name.value));
     let words = BTreeSet::from_iter(words);
     if words.is_empty() {
-        return "1 on *".into();
+        return "none".into();
     }
     Vec::from_iter(words).join(", ")
 }
@@ -138,8 +179,8 @@ fn time(limit: &Duration) -> String {
     humantime::format_duration(*limit).to_string()
 }
 
-fn or_none(value: &Option<usize>) -> String {
-    value.map_or("none".into(), |number| number.to_string())
+fn or_none<T: ToString>(value: &Option<T>) -> String {
+    value.as_ref().map_or("none".into(), T::to_string)
 }
 
 /// `["a", "b"]`.

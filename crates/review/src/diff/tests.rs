@@ -6,7 +6,7 @@ use super::base::Base;
 use super::diff;
 
 /// Each key takes at least two of these.
-const VALUES: [&str; 16] = [
+const VALUES: [&str; 20] = [
     "true",
     "false",
     "2",
@@ -23,6 +23,10 @@ const VALUES: [&str; 16] = [
     "'aarch64'",
     "{ a = 2 }",
     "{ a = 3 }",
+    "'memcheck'",
+    "'valgrind'",
+    "{ gpus = '= 2' }",
+    "{ gpus = '= 3' }",
 ];
 
 /// Where each table is in the schema, and the text that opens it in a manifest.
@@ -47,6 +51,11 @@ fn a_change_to_any_key_of_run_needs_or_when_gives_a_row() {
     for (pointer, table) in TABLES {
         let keys = schema.pointer(pointer).unwrap()["properties"].as_object();
         for key in keys.unwrap().keys().filter(|key| *key != "test") {
+            // These two only say where the others hold.
+            let table = match (key.as_str(), table.starts_with("[[needs]]")) {
+                ("suite" | "when", true) => &format!("{table}\ngpus = 2"),
+                _ => table,
+            };
             let mut valid = VALUES
                 .iter()
                 .filter_map(|value| manifest(table, key, value));

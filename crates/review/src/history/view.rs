@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use model::text::{count, size};
+use model::text::{count, size, some_of};
 
 use super::changes::{Change, History};
 use super::trend::Trend;
 use crate::page::Page;
 use crate::runs::{short_commit, to_the_minute};
+
+/// More tests than this that have not changed would bury those that have.
+const MOST_UNCHANGED: usize = 10;
 
 impl Trend {
     fn heading(self) -> &'static str {
@@ -79,6 +82,10 @@ impl History {
                 Trend::Regressed | Trend::Fixed => page.table(head("failed"), rows),
                 Trend::Slower => page.table(head("time"), rows),
                 Trend::Hungrier => page.table(head("peak memory"), rows),
+                Trend::Failing if changes.len() > MOST_UNCHANGED => {
+                    let names = some_of(changes.iter().map(|change| &change.name), 3);
+                    page.sentence(&format!("{names}. The JSON has them all."));
+                }
                 Trend::Flaky | Trend::Failing => {
                     let rows = changes.iter().map(Change::short_row);
                     page.table(["suite", "test", "device", "failed"], rows);

@@ -1,16 +1,19 @@
-//! The three ways to write an exclusion, each as a pattern of ours.
+//! The ways to write an exclusion, each as a pattern of ours.
 //!
 //! A pattern must withhold exactly the tests that the old form left out. Where
 //! none can, the answer is the reason why.
 
 use model::manifest::{Parse, Pattern};
+use model::outcome::Outcome;
+
+use super::list::Excluded;
 
 /// Why something cannot be carried over.
 pub(super) type Refusal = &'static str;
 
 const QUESTION_MARK: Refusal = "`?` stands for one character, and patterns have only `*`";
 const LITERAL_STAR: Refusal = "its `*` is a part of the name, and a pattern would match more";
-const VARIABLE: Refusal = "it holds a shell variable, whose value is not known";
+const VARIABLE: Refusal = "it holds a variable, whose value is not known";
 
 /// A whole name from a list of names, in which `*` is a wildcard.
 pub(super) fn name(text: &str) -> Result<Pattern, Refusal> {
@@ -25,13 +28,80 @@ pub(super) fn name(text: &str) -> Result<Pattern, Refusal> {
     pattern(text)
 }
 
+/// `NAME SKIP (reason)` or `NAME,Fail`. `None` if the line has neither form.
+pub(super) fn with_outcome(line: &str) -> Option<Result<Excluded, Refusal>> {
+    let waived = line
+        .split_once(" SKIP")
+        .filter(|(_, rest)| rest.is_empty() || rest.starts_with([' ', '(']));
+    let (text, outcome, reason) = match waived {
+        Some((text, reason)) => (text.trim(), Ok(Outcome::Skip), reason.trim()),
+        None => {
+            let (text, word) = line.split(" #").next()?.trim_end().rsplit_once(',')?;
+            let outcome = match &*word.trim().to_ascii_lowercase() {
+                "fail" => Ok(Outcome::Fail),
+                "crash" => Ok(Outcome::Crash),
+                "timeout" => Ok(Outcome::Timeout),
+                "skip" => Ok(Outcome::Skip),
+                "flake" | "missing" | "pass" | "unexpectedpass" | "warn" => {
+                    Err("only Fail, Crash, Timeout and Skip have an entry to match")
+                }
+                _ => return None,
+            };
+            (text, outcome, "")
+        }
+    };
+    if text.starts_with("full:") {
+        return Some(Err(
+            "it holds on one kind of machine; write an entry with `when`",
+        ));
+    }
+    let reason = reason
+        .strip_prefix('(')
+        .and_then(|inner| inner.strip_suffix(')'))
+        .unwrap_or(reason);
+    Some(outcome.and_then(|outcome| {
+        Ok(Excluded {
+            pattern: name(text)?,
+            outcome: Some(outcome),
+            reason: (!reason.is_empty()).then(|| reason.to_owned()),
+        })
+    }))
+}
+
+/// Whether a line is one of JSON, YAML, TOML, XML or a program, and so no name.
+pub(super) fn is_syntax(line: &str) -> bool {
+    const OPENINGS: [&str; 9] = [
+        "- ", "---", "<", "{", "[[", "import ", "from ", "def ", "export ",
+    ];
+    let code = line.split(" #").next().unwrap_or(line).trim_end();
+    let is_assignment = code.split_once('=').is_some_and(|(name, _)| {
+        name.trim_end_matches([' ', '+'])
+            .chars()
+            .all(|c| c.is_alphanumeric() || c == '_')
+    });
+    let is_call = code
+        .split_once('(')
+        .is_some_and(|(name, _)| ["set", "list"].contains(&name));
+    !code.contains(" SKIP")
+        && (is_assignment
+            || is_call
+            || code == "]"
+            || OPENINGS.iter().any(|opening| code.starts_with(opening))
+            || code.ends_with([',', ':', ';', '{', '(', '[', '\\']) && !is_filter_part(code))
+}
+
+/// A filter may go on in the next line.
+fn is_filter_part(code: &str) -> bool {
+    code.ends_with(':') && code.contains('.') && !code.contains([' ', '"'])
+}
+
 /// The value of pytest's `--deselect`, which is a prefix of node ids.
 pub(super) fn prefix(text: &str) -> Result<Pattern, Refusal> {
     let (path, _) = split_parameters(text);
     if text.trim().is_empty() {
         return Err("it names no test");
     }
-    if path.contains('$') {
+    if path.contains(['$', '%', '{', '(', ',']) {
         return Err(VARIABLE);
     }
     if text.contains('*') {

@@ -5,6 +5,7 @@
 //! would then start. Each one is a comment, gives patterns, or is [`Left`].
 
 use model::manifest::Pattern;
+use model::outcome::Outcome;
 use model::text::plain_spaces;
 
 use super::forms::{self, Refusal};
@@ -14,6 +15,9 @@ const FILTERS: [&str; 2] = ["--gtest_filter=", "GTEST_FILTER="];
 /// pytest's other ways to leave tests out. Each takes a value.
 const OTHER_SELECTIONS: [&str; 4] = ["-k", "-m", "--ignore", "--ignore-glob"];
 
+pub const FORMS: Refusal = "import reads names one to a line, `NAME SKIP (reason)`, `NAME,Fail`, \
+    a GoogleTest filter, and pytest's --deselect arguments";
+
 /// Something in the list that no pattern can stand for.
 pub struct Left {
     pub line: usize,
@@ -21,9 +25,16 @@ pub struct Left {
     pub why: Refusal,
 }
 
+/// A pattern, with what its own line says of it.
+pub(super) struct Excluded {
+    pub pattern: Pattern,
+    pub outcome: Option<Outcome>,
+    pub reason: Option<String>,
+}
+
 #[derive(Default)]
 pub(super) struct Exclusions {
-    pub patterns: Vec<Pattern>,
+    pub tests: Vec<Excluded>,
     pub left: Vec<Left>,
 }
 
@@ -34,7 +45,8 @@ struct ListLine {
     text: String,
 }
 
-pub(super) fn read(saved: &str) -> Exclusions {
+/// The error is the first line of a file that is no list of ours, such as JSON or a program.
+pub(super) fn read(saved: &str) -> Result<Exclusions, Left> {
     let text = plain_spaces(saved);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let lines = text.lines().zip(1..).map(|(text, number)| ListLine {
@@ -50,10 +62,17 @@ pub(super) fn read(saved: &str) -> Exclusions {
         }
     } else {
         for line in lines.iter().filter(|line| !line.is_comment()) {
+            if forms::is_syntax(&line.text) {
+                return Err(Left {
+                    line: line.number,
+                    text: line.text.clone(),
+                    why: FORMS,
+                });
+            }
             exclusions.read_bare(line);
         }
     }
-    exclusions
+    Ok(exclusions)
 }
 
 impl ListLine {
@@ -113,7 +132,11 @@ fn goes_on(line: &str, open_quote: &mut Option<char>) -> bool {
 impl Exclusions {
     fn add(&mut self, line: &ListLine, text: &str, pattern: Result<Pattern, Refusal>) {
         match pattern {
-            Ok(pattern) => self.patterns.push(pattern),
+            Ok(pattern) => self.tests.push(Excluded {
+                pattern,
+                outcome: None,
+                reason: None,
+            }),
             Err(why) => self.refuse(line, text, why),
         }
     }
@@ -134,6 +157,12 @@ impl Exclusions {
 
     /// Reads a line of a file with no flags: a name, or a filter by itself.
     fn read_bare(&mut self, line: &ListLine) {
+        if let Some(judged) = forms::with_outcome(&line.text) {
+            return match judged {
+                Ok(test) => self.tests.push(test),
+                Err(why) => self.refuse(line, &line.text, why),
+            };
+        }
         let Some(text) = unquoted(&line.text) else {
             return self.refuse(line, &line.text, "its quotes do not enclose one name");
         };
@@ -255,8 +284,8 @@ mod tests {
 
     /// The patterns in a list, and the texts that none can stand for.
     fn imported(list: &str) -> [Vec<String>; 2] {
-        let Exclusions { patterns, left } = read(list);
-        let patterns = patterns.iter().map(Pattern::to_string).collect();
+        let Exclusions { tests, left } = read(list).ok().unwrap();
+        let patterns = tests.iter().map(|test| test.pattern.to_string()).collect();
         [patterns, left.into_iter().map(|left| left.text).collect()]
     }
 

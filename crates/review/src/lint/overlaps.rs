@@ -26,9 +26,16 @@ pub(super) fn between_patterns(manifest: &Manifest, resolvers: &[Resolver]) -> V
         }
     }
 
-    let of_needs = manifest.needs.iter().flat_map(|need| need.test.values());
-    for pattern in BTreeSet::from_iter(of_needs) {
-        findings.extend(manifest.needs_of(&spellings::test(pattern.as_str())).err());
+    let of_needs = manifest
+        .needs
+        .iter()
+        .flat_map(|need| need.test.values().map(|pattern| (pattern, need.scope())));
+    for (pattern, scope) in BTreeSet::from_iter(of_needs) {
+        findings.extend(
+            manifest
+                .needs_in(&scope, &spellings::test(pattern.as_str()))
+                .err(),
+        );
     }
     findings
 }
@@ -43,7 +50,7 @@ pub(super) fn in_tests(
     for (suite, name) in tests {
         let matches = manifest.matching_in(suite, name);
         let of_entries = conflict(&matches, suite, name, resolvers);
-        findings.extend(of_entries.or_else(|| manifest.needs_of(name).err()));
+        findings.extend(of_entries.or_else(|| manifest.needs_in(&Default::default(), name).err()));
     }
     findings
 }

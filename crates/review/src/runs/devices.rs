@@ -61,6 +61,7 @@ impl Variant {
                 machine: &run.machine,
                 device: Some(card),
                 labels: &[],
+                checker: run.checker,
             };
             for key in KEYS.iter().filter(|key| !key.varies) {
                 let value = (key.fact)(&target).and_then(|fact| fact.to_toml());

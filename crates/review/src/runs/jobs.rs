@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
+use model::checker::Checker;
 use model::names::SuiteId;
 use model::report::Job;
 
@@ -96,7 +97,7 @@ impl<'r> Jobs<'r> {
         };
         let mut name = device.name.clone();
         name.extend(job.labels.iter().map(|label| format!(" +{label}")));
-        name.extend(job.checker.iter().map(|tool| format!(" under {tool}")));
+        name.extend((job.checker != Checker::None).then(|| format!(" under {}", job.checker)));
         // A version that is no longer tested goes by the name of the newest.
         let newest = device.reports[0];
         let at_newest = device.reports.iter();

@@ -1,8 +1,9 @@
 //! Judges stored results afresh, against today's manifest.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use model::checker::Checker;
 use model::device::{Device, MemoryModel};
 use model::error::Result;
 use model::finding::Finding;
@@ -54,6 +55,7 @@ impl<'r> Stored<'r> {
             machine: &run.machine,
             device: self.card(),
             labels: &run.labels,
+            checker: run.checker.or(self.test.checker),
         }
     }
 
@@ -95,7 +97,8 @@ impl<'a> Judged<'a> {
 /// The manifest as it applies to each card of each report.
 pub struct Judge<'m> {
     manifest: &'m Manifest,
-    resolvers: Vec<Resolvers<'m>>,
+    /// For each report, under each checker that its tests have.
+    resolvers: Vec<BTreeMap<Checker, Resolvers<'m>>>,
     /// Whether the manifest mentions each name. It mentions few, and a name
     /// comes again for every device and night.
     mentioned: RefCell<HashMap<&'m str, bool>>,
@@ -103,10 +106,19 @@ pub struct Judge<'m> {
 
 impl<'m> Judge<'m> {
     pub fn new(manifest: &'m Manifest, reports: &[Report]) -> Result<Self> {
-        let resolvers = reports
-            .iter()
-            .map(|report| manifest.on_machine(&report.run.machine, &report.run.labels))
-            .collect::<Result<_>>()?;
+        let of_report = |report: &Report| {
+            let run = &report.run;
+            let mut checkers = BTreeSet::new();
+            checkers.extend(report.tests().map(|(_, test)| test.checker));
+            let under = |own| {
+                Ok((
+                    own,
+                    manifest.under(run.checker.or(own), &run.machine, &run.labels)?,
+                ))
+            };
+            checkers.into_iter().map(under).collect()
+        };
+        let resolvers = reports.iter().map(of_report).collect::<Result<_>>()?;
         Ok(Self {
             manifest,
             resolvers,
@@ -127,7 +139,7 @@ impl<'m> Judge<'m> {
     }
 
     pub fn judge(&self, stored: Stored<'m>) -> Judged<'m> {
-        let resolver = &self.resolvers[stored.id][stored.test.card()];
+        let resolver = &self.resolvers[stored.id][&stored.test.checker][stored.test.card()];
         let matches = self.matches(stored);
         let expected = resolver.decide(&matches, stored.suite, stored.test);
         let attempts = stored.test.attempts();

@@ -9,6 +9,7 @@ pub(super) mod spellings;
 
 use std::collections::{BTreeSet, HashSet};
 
+use model::checker::Checker;
 use model::device::{Machine, Origin, profiles};
 use model::error::Result;
 use model::finding::Finding;
@@ -66,6 +67,7 @@ impl Setup {
             machine: &self.machine,
             device: self.machine.devices.get(self.card),
             labels: &self.labels,
+            checker: Checker::None,
         }
     }
 

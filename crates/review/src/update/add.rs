@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use model::checker::Checker;
 use model::device::MemoryModel;
-use model::manifest::{Deadline, Draft, Fact, KEYS, signature};
+use model::manifest::{Deadline, Draft, Fact, KEYS, cause};
 use model::outcome::{Attempt, Outcome};
 use model::text::toml_string;
 use model::verdict::Verdict;
@@ -14,6 +15,7 @@ use super::cases::{ByName, Case};
 pub(super) type Drafts<'a> = BTreeMap<Draft, Vec<&'a str>>;
 
 /// Why new entries' tests diverge, and until when.
+#[derive(Clone)]
 pub struct Tracking {
     pub reason: String,
     pub issue: Option<String>,
@@ -38,7 +40,7 @@ impl Tracking {
 
 /// Whether some pattern matches this name and no other.
 pub(super) fn can_be_named(name: &str) -> bool {
-    !name.contains('*') && !name.is_empty() && name.trim() == name
+    !name.is_empty() && name.trim() == name
 }
 
 pub(super) fn drafts<'a>(cases: &ByName<'a>) -> Drafts<'a> {
@@ -52,7 +54,13 @@ pub(super) fn drafts<'a>(cases: &ByName<'a>) -> Drafts<'a> {
         for (model, ran) in by_model {
             for (suite, ran) in split_by_suite(ran) {
                 if let Some(draft) = draft(model, suite, ran) {
-                    drafts.entry(draft).or_default().push(name);
+                    drafts
+                        .entry(Draft {
+                            exact: name.contains('*'),
+                            ..draft
+                        })
+                        .or_default()
+                        .push(name);
                 }
             }
         }
@@ -105,12 +113,17 @@ fn draft(model: Option<MemoryModel>, suite: Option<&str>, ran: Vec<&Case>) -> Op
         return None;
     }
 
+    // Its history says that the failure may be gone at the next commit, and not why.
+    if failing.iter().any(|case| case.has_wavered) && !is_flaky(&failing, &others) {
+        return None;
+    }
     let covered = || failing.iter().chain(&others);
     if covered().any(|case| has_passed(case)) && !is_flaky(&failing, &others) {
         return None;
     }
     let outcomes = covered().flat_map(|case| attempts(case));
     Some(Draft {
+        exact: false,
         model,
         outcomes: outcomes.map(|attempt| attempt.outcome).collect(),
         suite: suite.map(String::from),
@@ -138,41 +151,11 @@ fn messages<'c, 'a: 'c>(cases: impl Iterator<Item = &'c Case<'a>>) -> Option<BTr
     let mut messages = BTreeSet::new();
     for case in cases {
         for failure in attempts(case).filter(|attempt| attempt.outcome.is_failure()) {
-            let text = match case.judged.stored.test.message_is_output {
-                true => from_the_complaint(&failure.message),
-                false => &failure.message,
-            };
-            messages.insert(signature(text)?.to_owned());
+            let is_output = case.judged.stored.test.message_is_output;
+            messages.insert(cause::of_attempt(failure, is_output)?);
         }
     }
     Some(messages)
-}
-
-/// A program's output from its first line that tells of a failure, or else its
-/// last line. It may begin with a banner that it prints whatever happens.
-fn from_the_complaint(output: &str) -> &str {
-    const SIGNS: [&str; 9] = [
-        "error",
-        "fail",
-        "assert",
-        "panic",
-        "exception",
-        "abort",
-        "fatal",
-        "expected",
-        "mismatch",
-    ];
-    let complains = |line: &str| {
-        let line = line.to_lowercase();
-        SIGNS.iter().any(|sign| line.contains(sign))
-    };
-    let mut rest = output.trim();
-    while let Some((line, after)) = rest.split_once('\n')
-        && !complains(line)
-    {
-        rest = after;
-    }
-    rest
 }
 
 /// The inside of a `when` that spares some of `others`. Those are taken out.
@@ -195,7 +178,9 @@ fn narrow_by_when(failing: &[&Case], others: &mut Vec<&Case>) -> Option<String> 
             // A fact that is unknown spares nothing.
             None => true,
         });
-        if others.len() < before {
+        // What fails under a checker may well pass without one.
+        let is_checked = |case: &&Case| case.judged.stored.target().checker != Checker::None;
+        if others.len() < before || (key.name == "checker" && failing.iter().all(is_checked)) {
             keys.push(format!("{} = {}", key.name, one_or_list(values)));
         }
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use indexmap::IndexSet;
 use model::error::Result;
 use model::manifest::Manifest;
-use model::names::Named;
+use model::names::{Named, SuiteId};
 use model::outcome::Outcome;
 
 use crate::runs::{
@@ -23,6 +23,8 @@ pub(super) struct Case<'a> {
     pub suite: &'a str,
     /// The same for the results of one job at one commit.
     pub series: (JobId, &'a Option<String>),
+    /// In its job, the test has gone from failing to passing and back.
+    pub has_wavered: bool,
 }
 
 /// The cases of each name.
@@ -33,6 +35,8 @@ pub(super) struct Cases<'r> {
     jobs: Jobs<'r>,
     /// Each with its suite and name, alike on every device.
     found: Vec<(Stored<'r>, String, &'r str)>,
+    /// See [`Case::has_wavered`].
+    wavering: HashSet<(JobId, &'r SuiteId, &'r str)>,
 }
 
 impl<'r> Cases<'r> {
@@ -40,6 +44,7 @@ impl<'r> Cases<'r> {
     pub(super) fn find(manifest: &'r Manifest, order: &'r Order) -> Result<Self> {
         let (jobs, judge) = (Jobs::new(order), Judge::new(manifest, &order.reports)?);
         let (mut results, mut red_names) = (Vec::new(), HashSet::new());
+        let mut wavering = HashSet::new();
         let mut take = |test: TestStanding<'r>| {
             for judged in results_that_count(&jobs, &test) {
                 if let Err(conflict) = &judged.expected {
@@ -47,6 +52,15 @@ impl<'r> Cases<'r> {
                 }
                 if judged.verdict.is_red() {
                     red_names.extend(judged.stored.test.spellings());
+                    let Stored {
+                        id,
+                        suite,
+                        test: stored,
+                        ..
+                    } = judged.stored;
+                    if has_wavered(&jobs, &test, jobs.job(id)) {
+                        wavering.insert((jobs.job(id), suite, &*stored.name));
+                    }
                 }
                 results.push(judged.stored);
             }
@@ -69,7 +83,11 @@ impl<'r> Cases<'r> {
             (stored, suite_labels.of(suite), name)
         };
         let found = results.into_iter().map(labelled).collect();
-        Ok(Self { jobs, found })
+        Ok(Self {
+            jobs,
+            found,
+            wavering,
+        })
     }
 
     pub(super) fn judged_by<'a>(&'a self, manifest: &'a Manifest) -> Result<ByName<'a>> {
@@ -77,12 +95,21 @@ impl<'r> Cases<'r> {
         let mut by_name = ByName::new();
         for (stored, suite, name) in &self.found {
             by_name.entry(name).or_default().push(Case {
+                has_wavered: self.wavering.contains(&(
+                    self.jobs.job(stored.id),
+                    stored.suite,
+                    &stored.test.name,
+                )),
                 judged: judge.judge(*stored),
                 suite,
                 series: (self.jobs.job(stored.id), &stored.report.run.commit),
             });
         }
         Ok(by_name)
+    }
+
+    pub(super) fn order(&self) -> &Order {
+        self.jobs.order
     }
 
     /// What is red under this manifest with no test to blame, in words.
@@ -109,6 +136,23 @@ impl<'r> Cases<'r> {
         }
         Ok(reds)
     }
+}
+
+fn has_wavered(jobs: &Jobs, test: &TestStanding, job: JobId) -> bool {
+    let in_job = test
+        .history
+        .iter()
+        .map(|one| one.stored)
+        .filter(|one| jobs.job(one.id) == job && !one.report.run.rerun);
+    let ran =
+        Vec::from_iter(in_job.filter(|one| one.test.outcomes().any(Outcome::is_pass_or_failure)));
+    let commits = ran.chunk_by(|a, b| a.report.run.commit == b.report.run.commit);
+    let mut failed = Vec::from_iter(commits.map(|at| {
+        at.iter()
+            .any(|one| one.test.outcomes().any(Outcome::is_failure))
+    }));
+    failed.dedup();
+    failed.len() > 2
 }
 
 fn results_that_count<'t, 'r>(jobs: &Jobs, test: &'t TestStanding<'r>) -> Vec<&'t Judged<'r>> {

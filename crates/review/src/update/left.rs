@@ -14,7 +14,13 @@ pub(super) fn red_tests(manifest: &Manifest, cases: &ByName, unproven: &Unproven
     let mut lines = Vec::new();
     for (name, cases) in cases {
         if let Some(red) = first_red(cases) {
-            let why = unproven.get(*name).cloned();
+            let wavers = "it has changed back and forth across commits; see `gpu-expect history`";
+            let has_wavered =
+                red.deciders().is_empty() && cases.iter().any(|case| case.has_wavered);
+            let why = unproven
+                .get(*name)
+                .cloned()
+                .or(has_wavered.then(|| wavers.into()));
             let why = why.unwrap_or_else(|| why_left(manifest, name, red));
             lines.push(format!("{name}: {why}"));
         }
@@ -36,7 +42,7 @@ fn why_left(manifest: &Manifest, name: &str, red: &Judged) -> String {
         return "it was withheld by a skip that is gone; run it again".into();
     }
     if !can_be_named(name) {
-        return "its name holds `*` or ends in a space, so no pattern matches it alone".into();
+        return "its name begins or ends with a space, so no pattern matches it alone".into();
     }
     let Some((expected, found)) = decider else {
         return "its runs disagree in a way that one entry cannot describe".into();

@@ -10,6 +10,8 @@
 mod add;
 mod cases;
 mod edit;
+mod gone;
+mod groups;
 mod left;
 mod plan;
 mod proof;

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use model::device::MemoryModel;
 use model::error::{Error, Result};
-use model::manifest::Manifest;
+use model::manifest::{Draft, Manifest};
 
-use super::add::{self, Drafts, Tracking};
+use super::add::{self, Tracking};
 use super::cases::{Cases, first_red};
+use super::groups::AllTests;
 use super::proof::Standard;
-use super::{edit, left, remove};
+use super::{edit, gone, left, remove};
 use crate::runs::Order;
 
 pub struct Update {
@@ -31,6 +32,11 @@ pub fn update(
 ) -> Result<Update> {
     let cases = Cases::find(manifest, order)?;
     let mut done = Vec::new();
+    let gone = gone::removals(manifest, &order.reports, &mut done)?;
+    let present = (!gone.is_empty())
+        .then(|| reread(manifest, &edit::remove(&manifest.source.text, &gone)))
+        .transpose()?;
+    let manifest = present.as_ref().unwrap_or(manifest);
     let pruned = remove_fixed(manifest, &cases, trust_any_device, &mut done)?;
     let pruned = pruned.as_ref().unwrap_or(manifest);
     let extended = add_entries(pruned, &cases, tracking, &mut done)?;
@@ -85,7 +91,12 @@ fn add_entries(
         if drafts.is_empty() {
             return Ok(None);
         }
-        let text = edit::append(&manifest.source.text, &entry_texts(&drafts, tracking)?);
+        let all = AllTests::new(&cases.order().reports);
+        let shortened = drafts
+            .iter()
+            .map(|(draft, names)| (draft, all.shorten(draft, names, &wanted)));
+        let shortened = Vec::from_iter(shortened);
+        let text = edit::append(&manifest.source.text, &entry_texts(&shortened, tracking)?);
         let extended = reread(manifest, &text)?;
 
         // An entry that does not do its job is worse than none.
@@ -95,14 +106,17 @@ fn add_entries(
             .filter(|name| first_red(&judged[name]).is_some())
             .collect();
         if still_red.is_empty() {
-            done.extend(describe(&drafts));
+            done.extend(describe(&shortened));
             return Ok(Some(extended));
         }
         wanted.retain(|name, _| !still_red.contains(name));
     }
 }
 
-fn entry_texts(drafts: &Drafts, tracking: Option<&Tracking>) -> Result<Vec<String>> {
+fn entry_texts(
+    drafts: &[(&Draft, Vec<String>)],
+    tracking: Option<&Tracking>,
+) -> Result<Vec<String>> {
     let mut texts = Vec::new();
     for (draft, names) in drafts {
         let Some(tracking) = tracking else {
@@ -117,7 +131,7 @@ fn entry_texts(drafts: &Drafts, tracking: Option<&Tracking>) -> Result<Vec<Strin
     Ok(texts)
 }
 
-fn describe(drafts: &Drafts) -> Vec<String> {
+fn describe(drafts: &[(&Draft, Vec<String>)]) -> Vec<String> {
     let mut lines = Vec::new();
     for (draft, names) in drafts {
         let place = match draft.model {

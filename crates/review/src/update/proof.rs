@@ -95,6 +95,7 @@ fn may_cover(entry: &Entry, machine: &Machine, card: &Device) -> bool {
         machine,
         device: Some(card),
         labels: &labels,
+        checker: when.checker(),
     };
     !matches!(when.unmet(&target), Ok(Some(_)))
 }

@@ -179,13 +179,18 @@ impl Batch<'_> {
             }
             Blame::Nobody if is_orderly || self.is_exit_explained => {}
             Blame::Nobody if self.progress == 0 && self.roster.active().is_empty() => {}
+            Blame::Nobody if self.roster.has_waiting() => {
+                self.error(format!(
+                    "the process failed between two tests: {termination}"
+                ));
+            }
             Blame::Nobody => {
-                let when = if self.roster.has_waiting() {
-                    "between two tests"
-                } else {
-                    "after its last test"
-                };
-                self.error(format!("the process failed {when}: {termination}"));
+                let message = format!("the process failed after its last test: {termination}");
+                let output = self.interval.output.take();
+                self.effects.push(match termination {
+                    Termination::Status(_) => Effect::FailedAtExit { message, output },
+                    _ => Effect::Error { message, output },
+                });
             }
         }
         None

@@ -32,6 +32,11 @@ pub enum Effect {
         message: String,
         output: String,
     },
+    /// Such a failure, where the tests had all ended and the process gave a status.
+    FailedAtExit {
+        message: String,
+        output: String,
+    },
     /// One of these tests did harm, and each is queued to run alone. If none
     /// then fails, `message` is a failure that no test explains.
     Suspects {

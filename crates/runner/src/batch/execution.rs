@@ -233,10 +233,15 @@ fn add_failure_text(attempt: &mut Attempt, name: &str, output: &str, rules: &Rul
         // A panic that aborts, or an assertion before a crash, tells one crash
         // from another.
         Outcome::Crash => {
-            if let Some(text) = failure_text() {
-                attempt.message = format!("{}\n{text}", attempt.message);
-            }
+            let text = failure_text().unwrap_or_else(|| last_lines(output));
+            attempt.message = format!("{}\n{text}", attempt.message).trim().to_owned();
         }
         _ => {}
     }
+}
+
+fn last_lines(output: &str) -> String {
+    const MOST: usize = 5;
+    let lines = Vec::from_iter(output.lines().filter(|line| !line.trim().is_empty()));
+    lines[lines.len().saturating_sub(MOST)..].join("\n")
 }

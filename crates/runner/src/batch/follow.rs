@@ -20,6 +20,19 @@ impl Batch<'_> {
         if text.is_empty() {
             return;
         }
+        // UBSan goes on after a finding, unless it is built not to.
+        for line in text
+            .lines()
+            .filter(|line| line.contains(": runtime error: "))
+        {
+            if line
+                .split(": ")
+                .next()
+                .is_some_and(|place| place.ends_with(|c: char| c.is_ascii_digit()))
+            {
+                self.note(line.to_owned());
+            }
+        }
         let current = self.roster.active().last().copied();
         match current.and_then(|test| self.roster.execution_mut(test)) {
             Some(execution) if execution.is_running() => {

@@ -135,6 +135,11 @@ impl<'a> Batch<'a> {
         self.roster.running().map(|test| self.roster.name(test))
     }
 
+    /// The first of them.
+    pub fn oldest_running(&self) -> Option<TestIndex> {
+        self.roster.running().next()
+    }
+
     /// Whether a test has begun and not ended.
     pub fn is_in_a_test(&self) -> bool {
         self.roster.running().next().is_some()

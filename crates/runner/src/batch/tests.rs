@@ -209,7 +209,7 @@ proptest! {
             match effect {
                 Effect::Concluded(_, conclusion) => outcomes.push(conclusion.attempts[0].outcome),
                 Effect::Requeue(test, _) => _ = requeued.insert(test),
-                Effect::Error { .. } => errors += 1,
+                Effect::Error { .. } | Effect::FailedAtExit { .. } => errors += 1,
                 _ => {}
             }
         }

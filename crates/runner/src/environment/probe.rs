@@ -112,6 +112,7 @@ pub fn host() -> Host {
         arch: Some(std::env::consts::ARCH.into()),
         memory_bytes: Some(memory.totalram * u64::from(memory.mem_unit)),
         page_bytes: Some(rustix::param::page_size() as u64),
+        driver: None,
     }
 }
 
@@ -126,6 +127,7 @@ fn ask(driver: &Driver, answer: &mut Answer) -> Result<(), String> {
         answer.absent = "the CUDA driver reports no device".into();
         return Ok(());
     }
+    answer.machine.host.driver = driver_version();
     answer.machine.cuda = Some(cuda_version().map_err(FailedCall::explain)?);
 
     for ordinal in 0..count.min(Machine::MAX_DEVICES as i32) {
@@ -150,6 +152,19 @@ fn device_count(driver: &Driver) -> Result<i32, String> {
         NO_DEVICE => Ok(0),
         code => Err(faults::explain("cuInit", code)),
     }
+}
+
+/// That of the kernel's module, or else the one in the library's name. WSL has neither.
+fn driver_version() -> Option<String> {
+    let of_module = std::fs::read_to_string("/sys/module/nvidia/version").ok();
+    let in_name = |path: &String| Some(path.split_once("libcuda.so.")?.1.to_owned());
+    let of_library = || {
+        loaded_libraries()
+            .iter()
+            .filter_map(in_name)
+            .find(|version| version.find('.') >= Some(3))
+    };
+    Some(of_module.or_else(of_library)?.trim().to_owned())
 }
 
 fn cuda_version() -> Result<Version, FailedCall> {

@@ -15,6 +15,7 @@ use super::lease::{self, InheritedLease, SharedLease};
 use super::simulation::Simulation;
 use super::tripwire::Tripwire;
 use super::{probe, visible};
+use crate::checker::take_checker;
 use crate::options::Reaching;
 use crate::pool::{Card, CardSet, Pool};
 use crate::process::Invocation;
@@ -116,6 +117,7 @@ impl Environment {
     pub fn prepare(&self, invocation: &Invocation, cards: CardSet) -> Invocation {
         let mut prepared = invocation.clone();
         prepared.set(WORKER, "0");
+        take_checker(&mut prepared);
         if let Some(folder) = &self.driver_link {
             prepared.surround("LD_LIBRARY_PATH", folder, "");
         }

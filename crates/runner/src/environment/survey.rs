@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use model::checker::Checker;
 use model::debug;
 use model::device::{Machine, Required};
 use model::error::{Error, Result};
@@ -21,7 +22,9 @@ impl Environment {
     ) -> Result<Self> {
         let test_limit = match options.timeout {
             Some(limit) => limit.0,
-            None => manifest.map_or(TimeLimit::DEFAULT, Manifest::timeout),
+            None => manifest.map_or(TimeLimit::DEFAULT, |manifest| {
+                manifest.timeout_under(Checker::of(&like.launcher))
+            }),
         };
         let project = manifest.map_or(Path::new("."), Manifest::folder);
         let mut environment = Self::new(&options.reaching, project, like, test_limit);

@@ -129,6 +129,10 @@ impl Child {
         }
     }
 
+    pub fn id(&self) -> u32 {
+        self.supervisor.id()
+    }
+
     pub fn takes_input(&self) -> bool {
         self.input.is_some()
     }

@@ -31,7 +31,8 @@ impl<'m> Recorder<'m> {
     }
 
     fn break_off(mut self, error: Error, refused: bool) -> Error {
-        self.explain_reds();
+        self.explain_reds(std::iter::empty());
+        self.explain_errors();
         self.console.line("");
         // The first error is the one to tell.
         let _ = self
@@ -57,10 +58,12 @@ impl<'m> Recorder<'m> {
             && self.run.run_id.is_none()
             && self.tally.done() >= self.tally.selected
         {
-            self.apply_gates(names, matches)?;
+            self.apply_gates(names.clone(), matches)?;
         }
         let exit = Exit::red_if(self.is_red());
-        self.explain_reds();
+        self.explain_reds(names);
+        self.explain_errors();
+        self.point_to_update();
         self.close(exit, false)?;
         if exit == Exit::Red {
             self.console.line(&format!(
@@ -128,19 +131,7 @@ impl<'m> Recorder<'m> {
         Ok(())
     }
 
-    fn explain_reds(&mut self) {
-        if !self.reds.is_empty() {
-            self.console.line("\nfailures:");
-        }
-        for red in &self.reds {
-            self.console.line(&format!("\n{}", red.text.trim_end()));
-        }
-        if self.tally.failed > self.reds.len() {
-            self.console.line(&format!(
-                "\n... and {} more, in the report",
-                self.tally.failed - self.reds.len()
-            ));
-        }
+    fn explain_errors(&mut self) {
         for error in self.errors.iter().take(MOST_EXPLAINED) {
             let suite = if error.suite.is_empty() {
                 String::new()
@@ -197,7 +188,7 @@ impl<'m> Recorder<'m> {
         let reds = self
             .reds
             .iter()
-            .map(|red| (&*red.label, red.line, &*red.headline, &*red.message));
+            .map(|red| (&*red.label, red.cause.line, &*red.headline, &*red.message));
         let all = reds.chain(
             self.errors
                 .iter()

@@ -3,6 +3,7 @@
 mod closing;
 mod events;
 mod explain;
+mod failures;
 mod file;
 mod gates;
 mod junit;

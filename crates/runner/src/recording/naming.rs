@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use model::checker::Checker;
 use model::report::{EndRecord, Job, Record, RunRecord};
 use model::text::{Word, stable_hash};
 
@@ -59,7 +60,7 @@ fn usual_stem(title: &str, run: &RunRecord) -> String {
     let mut parts = vec![title.to_owned(), run.machine.title()];
     parts.extend(run.simulated.then(|| "simulated".into()));
     parts.extend(run.labels.iter().cloned());
-    parts.extend(run.checker.clone());
+    parts.extend((run.checker != Checker::None).then(|| run.checker.to_string()));
     parts.extend(
         run.shard
             .map(|shard| format!("{}-of-{}", shard.index, shard.of)),

@@ -14,7 +14,7 @@ use model::text::{self, quoted};
 use model::verdict::Verdict;
 
 use super::events::Events;
-use super::explain::{Red, explain};
+use super::explain::{Cause, Place, Red};
 use super::file::ReportFile;
 use super::gates::SuiteTally;
 use super::junit::Junit;
@@ -38,6 +38,8 @@ pub struct Recorder<'m> {
     pub(super) suites: BTreeMap<SuiteId, SuiteTally>,
     pub(super) tally: Tally,
     pub(super) reds: Vec<Red>,
+    /// How many reds each cause has, explained or not.
+    pub(super) causes: BTreeMap<Cause, usize>,
     /// The tests that have a red subtest.
     pub(super) red_parents: HashSet<(SuiteId, String)>,
     pub(super) errors: Vec<ErrorRecord>,
@@ -69,6 +71,7 @@ impl<'m> Recorder<'m> {
             suites,
             tally,
             reds,
+            causes: BTreeMap::new(),
             red_parents: HashSet::new(),
             errors,
             may_only_skip: false,
@@ -144,26 +147,33 @@ impl<'m> Recorder<'m> {
         {
             self.console.warn(&format!("`{label}`: {note}"));
         }
-        if test.verdict.is_red() && self.reds.len() < MOST_EXPLAINED {
+        let mut explanation = None;
+        if test.verdict.is_red() {
             let model = self
                 .run
                 .machine
                 .devices
                 .get(test.measures.card())
                 .map(|device| device.memory_model);
-            self.reds.push(explain(
-                self.manifest,
-                label,
-                &test,
-                (expected, model),
-                rerun(),
-            ));
+            let checker = self.run.checker.or(test.measures.checker);
+            let place = Place {
+                suite: self.suite_label(suite),
+                model,
+                checker,
+            };
+            let red = Red::new(self.manifest, label, &test, (expected, place), rerun());
+            explanation = Some(red.text(&red.cause.remedy(&[&red.name], None), false));
+            let alike = self.causes.entry(red.cause.clone()).or_default();
+            *alike += 1;
+            // A cause that first shows late is still explained.
+            if self.reds.len() < MOST_EXPLAINED * if *alike == 1 { 2 } else { 1 } {
+                self.reds.push(red);
+            }
         } else if self.console.look.show_output && !test.output().is_empty() {
             self.console.line(quoted(test.output()).trim_end());
         }
         if let Some(events) = &mut self.events {
-            let red = self.reds.last().filter(|red| red.label == label);
-            events.test_ended(label, &test, expected, red.map(|red| &*red.text));
+            events.test_ended(label, &test, expected, explanation.as_deref());
         }
         if let Some(suite) = self.junit.is_some().then(|| self.suite_label(suite))
             && let Some(junit) = &mut self.junit

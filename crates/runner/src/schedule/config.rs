@@ -1,5 +1,6 @@
 //! What was asked for, by the harness or by `gpu-expect run`.
 
+use model::checker::Checker;
 use model::manifest::{Manifest, Pattern};
 use model::names::SuiteId;
 
@@ -43,6 +44,10 @@ pub struct RunConfig<'a> {
 }
 
 impl RunConfig<'_> {
+    pub(super) fn checker(&self) -> Checker {
+        Checker::of(&self.options.reaching.launcher_words())
+    }
+
     /// What narrowed the run. Empty for a full run.
     pub(super) fn filters(&self) -> Vec<String> {
         let mut filters = self.preferences.filters.clone();

@@ -1,22 +1,32 @@
 //! What holds for the whole run, once the machine is probed and the tests are listed.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant, SystemTime};
 
+use model::checker::Checker;
+use model::error::Result;
 use model::manifest::{Expectation, Needs, Resolvers};
 use model::names::{SuiteId, TestName};
 
 use super::config::RunConfig;
 use super::job::{Job, PlannedTest};
 use crate::batch::Limits;
+use crate::checker::{Checking, has_sanitizer};
 use crate::environment::Environment;
-use crate::framework::{ListedProgram, Lister, ProgramId};
+use crate::framework::{Feed, ListedProgram, Lister, ProgramId};
 
 pub(super) struct RunContext<'a> {
     pub config: &'a RunConfig<'a>,
     pub environment: &'a Environment,
     pub programs: &'a [ListedProgram],
     pub resolvers: &'a Resolvers<'a>,
+    /// The same, under each checker that a test has of its own.
+    under_checkers: BTreeMap<Checker, Resolvers<'a>>,
+    /// For each program.
+    pub checking: Vec<Checking>,
+    /// For each program: whether its processes may make findings. It costs a read of the program.
+    checked: Vec<OnceCell<bool>>,
     /// A passing test that prints one of these has really skipped.
     pub skip_output: Vec<&'a str>,
     pub clock: Clock,
@@ -29,8 +39,27 @@ impl<'a> RunContext<'a> {
         config: &'a RunConfig<'a>,
         lister: &Lister<'a>,
         programs: &'a [ListedProgram],
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        let of_program = |listed: &ListedProgram| {
+            Checking::of(&listed.program.invocation, listed.feed() == Feed::Itself)
+        };
+        let checking = programs
+            .iter()
+            .map(of_program)
+            .collect::<Result<Vec<_>>>()?;
+        let (machine, labels) = (&lister.environment.machine, &config.options.judging.labels);
+        let mut under_checkers = BTreeMap::new();
+        for Checking { checker, .. } in &checking {
+            if ![Checker::None, config.checker()].contains(checker)
+                && !under_checkers.contains_key(checker)
+            {
+                under_checkers.insert(*checker, config.manifest.under(*checker, machine, labels)?);
+            }
+        }
+        Ok(Self {
+            under_checkers,
+            checked: vec![OnceCell::new(); checking.len()],
+            checking,
             config,
             environment: lister.environment,
             programs,
@@ -38,7 +67,30 @@ impl<'a> RunContext<'a> {
             skip_output: config.manifest.skip_output(),
             clock: Clock::start(),
             subtests: RefCell::default(),
-        }
+        })
+    }
+
+    pub(super) fn resolvers_of(&self, program: ProgramId) -> &Resolvers<'a> {
+        self.under_checkers
+            .get(&self.checking[program].checker)
+            .unwrap_or(self.resolvers)
+    }
+
+    /// The program's checker, unless that is the whole run's.
+    pub(super) fn own_checker(&self, program: ProgramId) -> Checker {
+        Some(self.checking[program].checker)
+            .filter(|own| *own != self.config.checker())
+            .unwrap_or_default()
+    }
+
+    pub(super) fn is_checked(&self, program: ProgramId) -> bool {
+        let listed = &self.programs[program];
+        // A process of one test has no results that could wait.
+        *self.checked[program].get_or_init(|| {
+            self.checking[program].checker != Checker::None
+                || listed.feed() == Feed::Itself
+                || has_sanitizer(&listed.program.invocation)
+        })
     }
 
     /// Every listed test, selected or not.
@@ -66,7 +118,7 @@ impl<'a> RunContext<'a> {
             return None;
         }
         // A conflict among its needs is reported with its result.
-        let Ok(needs) = self.config.manifest.needs_of(name) else {
+        let Ok(needs) = self.resolvers.needs_of(listed.suite(), name) else {
             return Some(top.limits);
         };
         Some(Limits {
@@ -81,7 +133,10 @@ impl<'a> RunContext<'a> {
 
     /// What is expected of the job, on the card that it ran on.
     pub(super) fn expectation(&self, job: &Job<'a>) -> Expectation<'a> {
-        let (test, resolver) = (&job.test, &self.resolvers[job.measures.card()]);
+        let (test, resolver) = (
+            &job.test,
+            &self.resolvers_of(job.test.program)[job.measures.card()],
+        );
         let decided = resolver.decide(&test.matches, self.program_of(test).suite(), test.name);
         decided.expect("planning found no conflict")
     }

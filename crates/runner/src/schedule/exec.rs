@@ -2,6 +2,7 @@
 
 use std::process::ExitStatus;
 
+use model::checker::Checker;
 use model::error::{Error, Result};
 use model::manifest::Manifest;
 use model::text::count;
@@ -22,7 +23,8 @@ pub fn exec(
 ) -> Result<ExitStatus> {
     let mut environment = Environment::survey(manifest, options, command)?;
     if let Some(manifest) = manifest {
-        let resolvers = manifest.on_machine(&environment.machine, &options.judging.labels)?;
+        let checker = Checker::of(&Vec::from_iter(command.words()));
+        let resolvers = manifest.under(checker, &environment.machine, &options.judging.labels)?;
         environment.withhold(&resolvers)?;
     }
     let mut console = Console::on_stderr();
@@ -47,6 +49,7 @@ pub fn exec(
     let foreground =
         Foreground::lease(&environment, pool, &request, options.leasing.lock_timeout.0)?;
     let mut prepared = foreground.prepare(command);
+    prepared.launcher.clone_from(&command.launcher);
     // No time limit would end the wait.
     prepared.set(native::guard::MAY_LEAVE_WORK, "1");
     let _inner_locks = environment.share_lease(&mut prepared)?;

@@ -66,6 +66,8 @@ pub(super) struct Job<'a> {
     pub test: Rc<PlannedTest<'a>>,
     pub request: Request,
     pub isolation: Isolation<'a>,
+    /// It shares a process only with those of the same number. See `runner::findings`.
+    pub cohort: u32,
     pub attempts: Vec<Attempt>,
     pub measures: Measures,
     pub subtests: Subtests,

@@ -46,6 +46,7 @@ impl PendingReport {
                 command: config.command.clone(),
                 rerun: to_rerun.is_some() || !config.only.is_empty(),
                 trial: config.trial.is_some(),
+                checker: config.checker(),
                 launcher: launcher.map(|words| words.0).unwrap_or_default(),
                 ..RunRecord::new(unprobed, &options.judging.labels, &folder)
             },

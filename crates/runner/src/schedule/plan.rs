@@ -123,10 +123,11 @@ impl<'a> Planner<'a, '_> {
         let is_tried = context.resolvers.is_tried(listed.suite(), &test.name);
         let mut matches = manifest.matching_in(listed.suite(), &test.name);
         matches.retain(|_| !is_tried);
-        let needs = manifest.needs_of(&test.name)?;
+        let resolvers = context.resolvers_of(program);
+        let needs = resolvers.needs_of(listed.suite(), &test.name)?;
         let (mut withholding, mut may_fail) = (CardSet::default(), false);
         let mut may_end_its_process = needs.allow_sticky_error;
-        for (card, resolver) in context.resolvers.iter().enumerate() {
+        for (card, resolver) in resolvers.iter().enumerate() {
             if matches.is_empty() {
                 break;
             }
@@ -154,6 +155,8 @@ impl<'a> Planner<'a, '_> {
         let is_alone = is_fresh.unwrap_or(listed.schedule.isolates_tests)
             || needs.allow_running_kernel
             || test.runs_alone
+// Its failure could hide another test's finding.
+|| ((may_fail || may_end_its_process) && context.is_checked(program))
             || is_tried;
         let planned = PlannedTest {
             group: test.group,
@@ -161,7 +164,7 @@ impl<'a> Planner<'a, '_> {
             name: &test.name,
             may_end_its_process,
             matches,
-            limits: self.limits(listed, test, &needs),
+            limits: self.limits(program, test, &needs),
             weight: self
                 .timings
                 .map_or(1, |timings| timings.micros(listed.suite(), &test.name.name)),
@@ -169,6 +172,7 @@ impl<'a> Planner<'a, '_> {
         };
         Ok(Job {
             test: Rc::new(planned),
+            cohort: 0,
             investigation: None,
             was_investigated: false,
             subtests: Subtests::default(),
@@ -181,6 +185,7 @@ impl<'a> Planner<'a, '_> {
                 Isolation::Shared
             },
             measures: Measures {
+                checker: context.own_checker(program),
                 cards: judged_by.filter(|card| *card > 0).into_iter().collect(),
                 ..Measures::default()
             },
@@ -223,12 +228,13 @@ impl<'a> Planner<'a, '_> {
         u32::try_from(share.clamp(1, whole.into())).ok()
     }
 
-    fn limits(&self, listed: &ListedProgram, test: &Test, needs: &Needs) -> Limits {
-        let config = self.context.config;
+    fn limits(&self, program: ProgramId, test: &Test, needs: &Needs) -> Limits {
+        let (config, listed) = (self.context.config, &self.context.programs[program]);
+        let checker = self.context.checking[program].checker;
         let by_option = config.options.timeout.map(|limit| limit.0);
         let time = needs.timeout.or(by_option).or(test.time_limit);
         Limits {
-            time: time.unwrap_or_else(|| config.manifest.timeout()),
+            time: time.unwrap_or_else(|| config.manifest.timeout_under(checker)),
             allocations: needs.max_allocs,
             leaked_bytes: needs.max_leak,
             allows_sticky_error: needs.allow_sticky_error,

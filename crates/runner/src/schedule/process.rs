@@ -19,9 +19,10 @@ use crate::batch::{
     Batch, Conclusion, Decoder, Effect, Event, GuardState, OnFault, Plan, Planned, Rerun, Rules,
     Sink, TestIndex,
 };
+use crate::checker::Reader;
 use crate::console::Console;
 use crate::environment::{WORKER, is_script};
-use crate::framework::{Feed, KeptProcess, ListedProgram, Placement, ProgramId, Role};
+use crate::framework::{Feed, KeptProcess, Placement, ProgramId, Role};
 use crate::pool::CardSet;
 use crate::process::{Child, Invocation, Piece};
 
@@ -40,6 +41,9 @@ pub(super) struct TestProcess<'a> {
     pub child: Child,
     decoder: Box<dyn Decoder + 'a>,
     pub batch: Batch<'a>,
+    /// Set if the process is checked. Its results are then `held` until it ends.
+    pub reader: Option<Reader<'a>>,
+    pub held: Vec<Effect>,
     /// By their indexes in the batch. A job stays until it leaves the batch; a
     /// test of a prelude has none.
     tests: Vec<(Rc<PlannedTest<'a>>, Option<Job<'a>>)>,
@@ -68,13 +72,14 @@ pub(super) fn names_to_run<'a>(jobs: &[Job<'a>]) -> Vec<&'a str> {
 /// The command that runs `tests` of this program on these cards.
 pub(super) fn invocation_for(
     context: &RunContext,
-    listed: &ListedProgram,
+    program: ProgramId,
     tests: &[&str],
     cards: CardSet,
     is_alone: bool,
 ) -> Invocation {
-    let environment = context.environment;
+    let (listed, environment) = (&context.programs[program], context.environment);
     let mut invocation = environment.prepare(&listed.program.invocation, cards);
+    context.checking[program].apply(&listed.program.invocation, &mut invocation);
     let placement = Placement {
         environment,
         cards,
@@ -112,7 +117,9 @@ impl<'a> TestProcess<'a> {
         invocation.set(WORKER, number.to_string());
         let (listed, environment) = (&context.programs[program], context.environment);
         let takes_input = listed.feed() == Feed::Input;
-        let is_plain = number == 0 && invocation.var(guard::MAY_LEAVE_WORK).is_none();
+        let is_checked = context.is_checked(program);
+        let is_plain =
+            number == 0 && !is_checked && invocation.var(guard::MAY_LEAVE_WORK).is_none();
         invocation.keeps_descendants = listed.schedule.role == Role::Fixture;
         let kept = listed
             .kept
@@ -158,6 +165,8 @@ impl<'a> TestProcess<'a> {
             child,
             decoder: listed.adapter.decoder(tests),
             batch,
+            reader: is_checked.then(|| Reader::new(&context.checking[program])),
+            held: Vec::new(),
             tests: Vec::new(),
             tops: HashMap::new(),
             batch_start: 0,
@@ -165,7 +174,7 @@ impl<'a> TestProcess<'a> {
             grant: None,
             // An idle process keeps its context, so on a card that has only
             // one to give, it must end before its lease does.
-            takes_more: takes_input && environment.allows_second_process_on(cards),
+            takes_more: takes_input && !is_checked && environment.allows_second_process_on(cards),
             batch_size: 1,
         })
     }
@@ -228,6 +237,15 @@ impl<'a> TestProcess<'a> {
         self.tests[test].1.as_ref()
     }
 
+    pub(super) fn job_mut(&mut self, test: TestIndex) -> Option<&mut Job<'a>> {
+        self.tests[test].1.as_mut()
+    }
+
+    /// The test itself, unless it is a subtest.
+    pub(super) fn top_of(&self, test: TestIndex) -> TestIndex {
+        *self.tops.get(&test).unwrap_or(&test)
+    }
+
     pub(super) fn take_job(&mut self, test: TestIndex) -> Option<Job<'a>> {
         self.tests[test].1.take()
     }
@@ -285,9 +303,21 @@ impl<'a> TestProcess<'a> {
         };
         let mut sink = LiveSink::new(&mut self.batch, now, echo);
         sink.plan_subtest = Some(&mut plan_subtest);
-        let decoder = &mut self.decoder;
+        let is_whole = self.context.programs[self.program].feed() == Feed::Itself;
+        let (decoder, reader) = (&mut self.decoder, &mut self.reader);
         let termination = self.child.read(&mut |piece| match piece {
-            Piece::Text(text) => decoder.text(text, &mut sink),
+            Piece::Text(text) => match reader {
+                None => decoder.text(text, &mut sink),
+                Some(reader) => {
+                    for line in text.split_inclusive('\n') {
+                        // Within a failure's text, a finding would pass for that failure.
+                        match reader.text(line, sink.batch.oldest_running()) && !is_whole {
+                            true => sink.echo(line),
+                            false => decoder.text(line, &mut sink),
+                        }
+                    }
+                }
+            },
             Piece::Frame { pid, kind, text } => match facts::in_frame(pid, kind, text) {
                 Some(fact) => sink.batch.fact(fact),
                 None => decoder.frame(kind, text, &mut sink),
@@ -311,9 +341,8 @@ impl<'a> TestProcess<'a> {
         termination
     }
 
-    /// The batch's effects. Those of a subtest go to its top-level test's job.
-    pub(super) fn take_effects(&mut self) -> Vec<Effect> {
-        let effects = self.batch.take_effects();
+    /// Gives the effects of a subtest to its top-level test's job.
+    pub(super) fn without_subtests(&mut self, effects: Vec<Effect>) -> Vec<Effect> {
         if self.tops.is_empty() {
             return effects;
         }

@@ -12,6 +12,7 @@ pub(super) struct Group<'a> {
     pub program: ProgramId,
     pub request: Request,
     excuses_exit: bool,
+    cohort: u32,
     jobs: VecDeque<Job<'a>>,
     /// How many of its processes can run at once.
     processes: usize,
@@ -157,6 +158,7 @@ impl Group<'_> {
             program: job.test.program,
             request: job.request.clone(),
             excuses_exit: job.test.excuses_exit,
+            cohort: job.cohort,
             jobs: VecDeque::new(),
             processes: processes.max(1),
             total: 0,
@@ -166,6 +168,7 @@ impl Group<'_> {
 
     fn fits(&self, job: &Job) -> bool {
         self.program == job.test.program
+            && self.cohort == job.cohort
             && self.request == job.request
             && self.excuses_exit == job.test.excuses_exit
     }

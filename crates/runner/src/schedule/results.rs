@@ -210,8 +210,10 @@ impl<'a, 'r> Results<'a, 'r> {
         let (manifest, suite) = (config.manifest, listed.suite());
         let name = subtest.name;
         let resolver = &self.context.resolvers[job.measures.card()];
-        let expected = manifest
-            .needs_of(&name)
+        let expected = self
+            .context
+            .resolvers
+            .needs_of(suite, &name)
             .and_then(|_| resolver.expectation(suite, &name));
         let expected = expected.map_err(|conflict| manifest.error([conflict]))?;
         let mut measures = Measures {

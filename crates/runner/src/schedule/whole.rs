@@ -73,7 +73,8 @@ fn run_to_end(
         config,
         environment.machine.devices.len(),
     );
-    let context = RunContext::new(config, &lister, &listing.programs);
+    let context = RunContext::new(config, &lister, &listing.programs)
+        .map_err(|why| report.abandon(config, why))?;
     let account = skips::unaccounted(&context, &lister, listing.left_out.as_deref());
     let mut plan = Plan::new(&context, account, selection.timings.as_ref())
         .map_err(|why| report.abandon(config, why))?;
@@ -142,7 +143,9 @@ fn run_to_end(
 /// Finds the skips that apply, and arms the tripwire with them.
 fn withhold<'m>(config: &RunConfig<'m>, environment: &mut Environment) -> Result<Resolvers<'m>> {
     let labels = &config.options.judging.labels;
-    let mut resolvers = config.manifest.on_machine(&environment.machine, labels)?;
+    let mut resolvers = config
+        .manifest
+        .under(config.checker(), &environment.machine, labels)?;
     environment.withhold(&resolvers)?;
     if config.trial.is_some() && environment.guard.is_none() {
         return Err(Error::Input(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::device::Version;
 use crate::manifest::pattern::Pattern;
-use crate::manifest::range::{Bounds, Measure, Range};
+use crate::manifest::range::{Bounds, DriverVersion, Measure, Range};
 use crate::manifest::value::{FromToml, OneOrMore, Parse};
 use crate::text::toml_string;
 
@@ -27,6 +27,7 @@ pub enum Fact<'a> {
     Flag(bool),
     Count(usize),
     Version(Version),
+    Driver(&'a str),
     PageSize(u64),
     Memory(u64),
 }
@@ -42,6 +43,7 @@ impl Fact<'_> {
             Self::Flag(is_set) => is_set.to_string(),
             Self::Count(count) => format!("\"= {count}\""),
             Self::Version(version) => format!("\"= {version}\""),
+            Self::Driver(version) => toml_string(&format!("= {version}")),
             Self::PageSize(bytes) => format!("\"= {}KiB\"", bytes >> 10),
         })
     }
@@ -61,6 +63,9 @@ impl Condition {
             (Self::Within(bounds), Fact::Version(version)) => bounds.contains(version.number()),
             (Self::Within(bounds), Fact::PageSize(bytes) | Fact::Memory(bytes)) => {
                 bounds.contains(bytes)
+            }
+            (Self::Within(bounds), Fact::Driver(version)) => {
+                DriverVersion::values(version).is_ok_and(|values| bounds.contains(*values.start()))
             }
             (_, Fact::NoDevice) => false,
             _ => unreachable!("{self:?} cannot be held against {fact:?}"),

@@ -4,10 +4,11 @@
 use serde_json::Value;
 
 use super::condition::{Asks, Condition, Fact};
+use crate::checker::Checker;
 use crate::device::{Attribute, Device, Machine, MemoryModel, Os, Version};
 use crate::finding::Finding;
 use crate::manifest::pattern::Pattern;
-use crate::manifest::range::{PageSize, Range};
+use crate::manifest::range::{DriverVersion, PageSize, Range};
 use crate::manifest::units::Size;
 use crate::manifest::value::{OneOrMore, Toml};
 use crate::text::{Word, words};
@@ -18,11 +19,15 @@ pub static KEYS: &[Key] = &[
     Key::new::<OneOrMore<Os>>("os", |on| Some(Fact::Name(on.machine.host.os?.word())), "The operating system, or a list of them."),
     Key::new::<OneOrMore<Arch>>("arch", |on| on.machine.host.arch.as_deref().map(Fact::Name), "The host's architecture, or a list of them."),
     Key::new::<String>("label", |on| Some(Fact::Labels(on.labels)), "A word from the top-level `labels`, switched on for a run by --label.").varying(),
+    Key::new::<OneOrMore<Checker>>("checker", |on| Some(Fact::Name(on.checker.word())), "The checker that the test runs under, or a list of them.").varying(),
     Key::new::<Range<Version>>("cuda", |on| on.card(|_| on.machine.cuda.map(Fact::Version)), "The CUDA version that the driver reports, such as \">= 12.4, < 13\". \"= 12\" covers 12.x.").varying(),
+    Key::new::<Range<DriverVersion>>("driver", |on| on.card(|_| on.machine.host.driver.as_deref().map(Fact::Driver)), "The driver's version, such as \">= 580.65\". \"= 580\" covers 580.x.").varying(),
     Key::new::<Range<u32>>("gpus", |on| Some(Fact::Count(on.machine.devices.len())), "The number of GPUs that the run can see, such as \"= 2\"."),
     Key::new::<bool>("simulated", |on| Some(Fact::Flag(on.machine.is_simulated())), "The run is on the simulator."),
     Key::new::<Range<PageSize>>("page-size", |on| on.machine.host.page_bytes.map(Fact::PageSize), "The size of the host's pages, such as \"64KiB\" or \"> 4KiB\"."),
     Key::new::<Range<Size>>("memory", |on| on.card(|card| Some(Fact::Memory(card.memory_bytes))), "The device's memory, such as \">= 100GB\". GB is 10^9 bytes, GiB 2^30."),
+    Key::new::<Range<Size>>("host-memory", |on| on.machine.host.memory_bytes.map(Fact::Memory), "The host's memory, such as \"< 64GiB\".").varying(),
+    Key::new::<bool>("mig", |on| on.card(|card| Some(Fact::Flag(card.is_mig()))), "The device is a MIG instance."),
     Key::new::<Range<Version>>("compute", |on| on.card(|card| card.compute.map(Fact::Version)), "The compute capability, such as \"< 9.0\"."),
     Key::new::<bool>("managed-memory", |on| on.attribute(Attribute::ManagedMemory), "The device supports managed memory."),
     Key::new::<bool>("concurrent-managed-access", |on| on.attribute(Attribute::ConcurrentManagedAccess), "The host may touch managed memory while a kernel runs."),
@@ -86,6 +91,7 @@ pub struct Target<'a> {
     pub machine: &'a Machine,
     pub device: Option<&'a Device>,
     pub labels: &'a [String],
+    pub checker: Checker,
 }
 
 impl<'a> Target<'a> {

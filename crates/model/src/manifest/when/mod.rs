@@ -10,8 +10,10 @@ use self::condition::Condition;
 use super::pattern::Pattern;
 use super::table;
 use super::value::{At, FromToml, Toml, wrong_type};
+use crate::checker::Checker;
 use crate::device::{Device, MemoryModel};
 use crate::finding::{Finding, Span};
+use crate::text::Word;
 
 #[derive(Debug)]
 pub struct When {
@@ -109,6 +111,18 @@ impl When {
             value,
             span: span.clone(),
         })
+    }
+
+    /// The first checker that it lists, or none.
+    pub fn checker(&self) -> Checker {
+        let listed = self
+            .clause("checker")
+            .map(Clause::listed)
+            .unwrap_or_default();
+        listed
+            .first()
+            .and_then(|name| Checker::from_word(name.as_str()).ok())
+            .unwrap_or_default()
     }
 
     pub fn meaning(&self) -> Meaning {

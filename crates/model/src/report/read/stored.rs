@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 
+use crate::checker::Checker;
 use crate::device::Origin;
 use crate::error::Exit;
 use crate::names::{Named, SuiteId};
@@ -42,6 +43,8 @@ pub struct StoredTest {
     pub name: Box<str>,
     aliases: Box<[String]>,
     card: u32,
+    /// See [`Measures::checker`].
+    pub checker: Checker,
     /// No listing showed it, so its suite's `size` and `selected` do not count it.
     pub unlisted: bool,
     /// Its verdict by the manifest of that day.
@@ -132,6 +135,7 @@ impl StoredTest {
             name: std::mem::take(&mut record.name).into(),
             aliases: std::mem::take(&mut record.aliases).into(),
             card: record.measures.card() as u32,
+            checker: record.measures.checker,
             unlisted: record.unlisted,
             verdict: record.verdict,
             message_is_output,

@@ -31,7 +31,8 @@ impl<'a> Runner<'a, '_> {
     ) -> Result<()> {
         let (program, cards) = (self.processes[place].program, self.processes[place].cards);
         let suite = self.context.programs[program].suite();
-        for effect in self.processes[place].take_effects() {
+        let effects = self.checked_effects(place, termination)?;
+        for effect in self.processes[place].without_subtests(effects) {
             let process = &mut self.processes[place];
             match effect {
                 Effect::Started(test) => {
@@ -66,7 +67,7 @@ impl<'a> Runner<'a, '_> {
                 Effect::FaultInText(test) => {
                     self.results.note_fault_in_text(process.batch.name(test))
                 }
-                Effect::Error { message, output } => {
+                Effect::Error { message, output } | Effect::FailedAtExit { message, output } => {
                     self.results
                         .recorder
                         .error(ErrorRecord::of(suite, message, output))?;

@@ -46,6 +46,7 @@ pub(in crate::schedule) fn run<'a>(
         order,
         processes: Vec::new(),
         fixtures: Vec::new(),
+        findings: Default::default(),
         cards: Cards::new(plan.pool, context.environment.folder_for_leases()?)?,
         false_starts: vec![0; context.programs.len()],
         unsynced: None,
@@ -57,6 +58,7 @@ pub(in crate::schedule) fn run<'a>(
         runner.results.record_waiting_failures()?;
     }
     ran?;
+    runner.report_unplaced_findings()?;
     runner.results.close()?;
     match runner.queue.len() {
         0 => Ok(()),

@@ -11,6 +11,7 @@
 
 mod effects;
 mod event_loop;
+mod findings;
 mod schedule;
 mod spares;
 mod state;

@@ -89,8 +89,10 @@ impl<'a> Runner<'a, '_> {
         let serving = (0..self.processes.len()).filter(|place| can_serve(&self.processes[*place]));
         let idle = serving.min_by_key(|place| self.processes[*place].is_unused());
         let may_stop_early = self.context.config.preferences.most_failures.is_some();
+        let is_checked = self.context.is_checked(program);
         let gets_one_batch = !self.context.environment.allows_second_process_on(cards);
         let most = match (listed.feed(), idle) {
+            _ if is_checked => usize::MAX,
             // Then no test begins after the one that stops the run.
             (Feed::Input, _) if listed.adapter.keeps_fixtures() && may_stop_early => 1,
             (Feed::Input, _) if listed.adapter.keeps_fixtures() => usize::MAX,
@@ -102,7 +104,7 @@ impl<'a> Runner<'a, '_> {
         let jobs = self.queue.take(place, listed.feed(), most);
         if idle.is_none() {
             let names = names_to_run(&jobs);
-            let mut invocation = invocation_for(self.context, listed, &names, cards, is_alone);
+            let mut invocation = invocation_for(self.context, program, &names, cards, is_alone);
             if may_leave_work {
                 invocation.set(native::guard::MAY_LEAVE_WORK, "1");
             }

@@ -94,8 +94,11 @@ impl Runner<'_, '_> {
             }
         }
         for (program, cards) in places {
-            let listed = &self.context.programs[program];
-            let invocation = invocation_for(self.context, listed, &[], cards, false);
+            // A checked process runs one batch, as it starts.
+            if self.context.is_checked(program) {
+                continue;
+            }
+            let invocation = invocation_for(self.context, program, &[], cards, false);
             // It takes the place of the process that it waits beside.
             let mut beside = self
                 .processes

@@ -33,6 +33,7 @@ pub(super) struct Runner<'a, 'r> {
     /// Those that have ended, and whose servers live until the run does.
     pub fixtures: Vec<crate::process::Child>,
     pub cards: Cards,
+    pub findings: super::findings::Findings,
     /// For each program.
     pub spares: Vec<SpareNeed>,
     /// For each program, its processes in a row that gave no result.

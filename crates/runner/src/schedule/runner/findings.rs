@@ -1,0 +1,280 @@
+//! Charges each of a checker's findings to its test.
+//!
+//! A finding may come late, or only at exit, and valgrind reports each place
+//! once. So the order of the output is only a hint. A checked process's results
+//! wait for its end, and a finding counts against a test that it ran alone.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use model::error::Result;
+use model::outcome::{Attempt, Outcome};
+use model::report::ErrorRecord;
+use model::termination::Termination;
+
+use super::state::Runner;
+use crate::batch::{Conclusion, Effect, Rerun, TestIndex};
+use crate::checker::{Finding, Reader};
+use crate::framework::{Feed, ProgramId};
+use crate::process::run_watching;
+use crate::process::{Piece, Then};
+
+/// The findings of the run that no test is charged with.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// By identity: those that a process makes with no test in it.
+    of_no_test: BTreeMap<ProgramId, HashSet<String>>,
+    /// By identity: those that no test has made alone so far.
+    unplaced: BTreeMap<(ProgramId, String), String>,
+    cohorts: u32,
+    log_files: HashSet<PathBuf>,
+}
+
+impl Runner<'_, '_> {
+    /// The effects of a process that can be acted on now.
+    pub(super) fn checked_effects(
+        &mut self,
+        place: usize,
+        termination: Option<Termination>,
+    ) -> Result<Vec<Effect>> {
+        let process = &mut self.processes[place];
+        let effects = process.batch.take_effects();
+        if process.reader.is_none() {
+            return Ok(effects);
+        }
+        let (held, mut effects): (Vec<_>, Vec<_>) = effects.into_iter().partition(|effect| {
+            matches!(
+                effect,
+                Effect::Concluded(..) | Effect::Requeue(..) | Effect::FailedAtExit { .. }
+            )
+        });
+        process.held.extend(held);
+        if let Some(termination) = termination {
+            let has_begun = |effect: &&Effect| matches!(effect, Effect::Started(test) if process.top_of(*test) == *test);
+            let started = process.started.len() + effects.iter().filter(has_begun).count();
+            effects.extend(self.settle(place, termination, started)?);
+        }
+        Ok(effects)
+    }
+
+    /// `started` is the number of tests that began in the process.
+    fn settle(
+        &mut self,
+        place: usize,
+        termination: Termination,
+        started: usize,
+    ) -> Result<Vec<Effect>> {
+        let process = &mut self.processes[place];
+        let (program, mut held) = (process.program, std::mem::take(&mut process.held));
+        let checking = &self.context.checking[program];
+        let said = process
+            .reader
+            .take()
+            .expect("it is checked")
+            .finish(termination);
+        let writer = (&process.invocation, process.child.id());
+        checking.log(&said.log, writer, &mut self.findings.log_files)?;
+
+        // An experiment of `--blame` repeats tests whose findings are known.
+        if process.jobs().any(|job| !job.prelude().is_empty()) && started > 1 {
+            return Ok(held);
+        }
+
+        let is_planned = |test: TestIndex| process.job(test).is_some();
+        let concluded = held.iter().filter_map(|effect| match effect {
+            Effect::Concluded(test, conclusion) if is_planned(*test) => Some((*test, conclusion)),
+            _ => None,
+        });
+        // One that did harm must not run again, and its result stands.
+        let (harmful, ran): (Vec<_>, Vec<_>) = concluded.partition(|(_, its)| its.did_harm);
+        let [harmful, ran] =
+            [harmful, ran].map(|all| Vec::from_iter(all.iter().map(|(test, _)| *test)));
+
+        if said.never_used_cuda && !checking.excuses_no_cuda.replace(true) {
+            return Ok(self.run_again(place, held, &[ran]));
+        }
+        let mut findings = said.findings.clone();
+        // A checker whose words we cannot read may still fail the process.
+        for effect in &held {
+            if let Effect::FailedAtExit { output, .. } = effect
+                && findings.is_empty()
+                && said.lacks_summary
+            {
+                findings.push(Finding::new(format!(
+                    "its checker failed the process\n{output}"
+                )));
+            }
+        }
+        held.retain(|effect| findings.is_empty() || !matches!(effect, Effect::FailedAtExit { .. }));
+        for finding in &said.dismissed {
+            self.findings
+                .unplaced
+                .remove(&(program, finding.identity()));
+        }
+        for note in said.notes() {
+            match conclusion_of(&mut held, note.during) {
+                Some(conclusion) => conclusion.notes.push(note.text.clone()),
+                None => held.push(Effect::Note(note.text.clone())),
+            }
+        }
+        if findings.iter().any(|finding| finding.during.is_none()) {
+            self.find_those_of_no_test(place)?;
+        }
+        if let Some(known) = self.findings.of_no_test.get(&program) {
+            findings.retain(|finding| !known.contains(&finding.identity()));
+        }
+
+        let only = [&ran[..], &harmful].concat().pop().filter(|_| started <= 1);
+        let is_whole = self.context.programs[program].feed() == Feed::Itself;
+        let (mut hints, mut charged) = (Vec::new(), HashSet::new());
+        for finding in &findings {
+            let culprit = only.or(finding.during.filter(|test| harmful.contains(test)));
+            let key = (program, finding.identity());
+            if let Some(conclusion) = conclusion_of(&mut held, culprit) {
+                let is_only_a_status = is_whole && checking.may_set_status();
+                charge(
+                    conclusion,
+                    &finding.text,
+                    charged.insert(culprit).then_some(is_only_a_status),
+                );
+                self.findings.unplaced.remove(&key);
+            } else {
+                hints.push(finding.during);
+                self.findings.unplaced.insert(key, finding.text.clone());
+            }
+        }
+
+        // A process that died was never searched for leaks.
+        let is_unchecked = !harmful.is_empty() && !ran.is_empty();
+        if started <= 1 || (hints.is_empty() && !is_unchecked) {
+            return Ok(held);
+        }
+        let is_hinted = |test: &TestIndex| hints.contains(&Some(*test));
+        let mut cohorts: Vec<Vec<TestIndex>> = ran
+            .chunk_by(|a, b| !is_hinted(a) && !is_hinted(b))
+            .map(Vec::from)
+            .collect();
+        if cohorts.len() == 1 && !is_unchecked {
+            cohorts = ran.chunks(ran.len().div_ceil(2)).map(Vec::from).collect();
+        }
+        Ok(self.run_again(place, held, &cohorts))
+    }
+
+    /// Drops the results of these tests. Each cohort gets a process of its own.
+    fn run_again(
+        &mut self,
+        place: usize,
+        held: Vec<Effect>,
+        cohorts: &[Vec<TestIndex>],
+    ) -> Vec<Effect> {
+        let process = &mut self.processes[place];
+        let mut again = HashSet::new();
+        for cohort in cohorts {
+            self.findings.cohorts += 1;
+            for test in cohort {
+                if let Some(job) = process.job_mut(*test) {
+                    job.cohort = self.findings.cohorts;
+                    again.insert(*test);
+                }
+            }
+        }
+        let kept = held.into_iter().filter_map(|effect| match effect {
+            Effect::Concluded(test, _) if again.contains(&test) => {
+                Some(Effect::Requeue(test, Rerun::InAnyProcess))
+            }
+            Effect::Concluded(test, _) if again.contains(&process.top_of(test)) => None,
+            Effect::FailedAtExit { .. } => None,
+            effect => Some(effect),
+        });
+        kept.collect()
+    }
+
+    /// Lists the program's tests under its checker, once. What that finds is no test's.
+    fn find_those_of_no_test(&mut self, place: usize) -> Result<()> {
+        let (program, cards) = (self.processes[place].program, self.processes[place].cards);
+        let (listed, environment) = (&self.context.programs[program], self.context.environment);
+        if listed.feed() == Feed::Itself || self.findings.of_no_test.contains_key(&program) {
+            return Ok(());
+        }
+        let checking = &self.context.checking[program];
+        let mut listing = environment.prepare(&listed.program.invocation, cards);
+        checking.apply(&listed.program.invocation, &mut listing);
+        listed.adapter.list_only(&mut listing);
+
+        let mut reader = Reader::new(checking);
+        let mut see = |piece: &Piece| {
+            if let Piece::Text(text) = piece {
+                text.split_inclusive('\n')
+                    .for_each(|line| _ = reader.text(line, None));
+            }
+            Then::GoOn
+        };
+        let finished = run_watching(
+            &listing,
+            &environment.token,
+            environment.start_limit,
+            &mut see,
+        );
+        let said = reader.finish(finished.termination.unwrap_or(Termination::Stopped));
+
+        let known = self.findings.of_no_test.entry(program).or_default();
+        for finding in said
+            .findings
+            .into_iter()
+            .filter(|one| known.insert(one.identity()))
+        {
+            let message = "a finding is made even where no test runs";
+            self.results
+                .recorder
+                .error(ErrorRecord::of(listed.suite(), message, finding.text))?;
+        }
+        Ok(())
+    }
+
+    /// No more tests will run.
+    pub(super) fn report_unplaced_findings(&mut self) -> Result<()> {
+        for ((program, identity), text) in std::mem::take(&mut self.findings.unplaced) {
+            let known = self.findings.of_no_test.get(&program);
+            if !known.is_some_and(|known| known.contains(&identity)) {
+                let message = "a finding was made that no test makes alone";
+                let suite = self.context.programs[program].suite();
+                self.results
+                    .recorder
+                    .error(ErrorRecord::of(suite, message, text))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn conclusion_of(held: &mut [Effect], wanted: Option<TestIndex>) -> Option<&mut Conclusion> {
+    held.iter_mut().find_map(|effect| match effect {
+        Effect::Concluded(test, conclusion) if Some(*test) == wanted => Some(&mut **conclusion),
+        _ => None,
+    })
+}
+
+/// Each finding is a failure of its own, so an entry for one does not accept another.
+///
+/// `first` is set for a test's first finding, and says whether a failure of the test may be
+/// no more than the checker's exit status.
+fn charge(conclusion: &mut Conclusion, text: &str, first: Option<bool>) {
+    let attempts = &mut conclusion.attempts;
+    match (
+        attempts
+            .iter()
+            .position(|attempt| attempt.outcome.is_failure()),
+        first,
+    ) {
+        (None, _) => {
+            attempts.truncate(1);
+            (attempts[0].outcome, attempts[0].message) = (Outcome::Fail, text.to_owned());
+        }
+        (Some(at), Some(_)) if conclusion.did_harm => {
+            let how = attempts[at].message.lines().next().unwrap_or_default();
+            attempts[at].message = format!("{text}\n{how}");
+        }
+        (Some(at), Some(true)) => attempts[at].message = text.to_owned(),
+        (Some(_), _) => attempts.push(Attempt::further_failure(text.to_owned())),
+    }
+}

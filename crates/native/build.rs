@@ -1,4 +1,4 @@
-//! Compiles the simulator and the guard, which the crate embeds.
+//! Compiles the simulator, its runtime and the guard, which the crate embeds.
 //!
 //! They are shared libraries that use only `std`, so one `rustc` call builds each, also from a
 //! packaged crate and for another architecture. Cargo keeps one output of this script for
@@ -14,6 +14,7 @@ fn main() {
     }
     std::thread::scope(|scope| {
         scope.spawn(|| build("sim", "libcuda.so.1"));
+        scope.spawn(|| build("cudart", "libgpu_expect_cudart.so"));
         scope.spawn(|| build("guard", "libgpu_expect_guard.so"));
     });
 }

@@ -55,7 +55,6 @@ fn every_target_runs_with_cargos_runner_folder_and_environment() {
     );
     cargo(&project, "--features cuda")
         .exits(0)
-        .says("doc tests are left out")
         .says("own has a harness of its own")
         .says("test my_crate same ... expected-divergence");
     assert_eq!(

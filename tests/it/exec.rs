@@ -114,11 +114,12 @@ fn waiting_for_a_lease_is_said_on_standard_error() {
 #[test]
 fn all_cards_are_leased_unless_gpus_says_how_many() {
     let project = Project::new("");
-    for (option, cards) in [("", 3), ("--gpus 2", 2)] {
-        let line =
-            format!("exec --simulate h100,h100,h100 {option} -- printenv CUDA_VISIBLE_DEVICES");
+    for (option, cards) in [("", "all"), ("--gpus 2", "0,1")] {
+        let line = format!(
+            "exec --simulate h100,h100,h100 {option} -- sh -c 'echo ${{CUDA_VISIBLE_DEVICES-all}}'"
+        );
         let visible = project.command(&line).exits(0).out;
-        assert_eq!(visible.matches("GPU-").count(), cards, "{option}");
+        assert_eq!(visible.trim(), cards, "{option}");
     }
     let ran = project
         .command("exec --simulate h100 --gpus 2 -- true")

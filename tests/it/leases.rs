@@ -75,7 +75,7 @@ fn a_run_under_a_test_does_not_wait_for_that_tests_card() {
 
 #[test]
 fn a_run_under_a_test_keeps_to_that_tests_card() {
-    let project = with_nested_run("", "sleep-10*8");
+    let project = with_nested_run("[run]\ngpus = 1", "sleep-10*8");
     project.script("widens", "CUDA_VISIBLE_DEVICES=0,1 exec ./outer");
     project
         .command("run --simulate h100,h100 --kind exe -- ./widens")
@@ -118,12 +118,7 @@ fn cards_seen(users: &str, own: &str) -> String {
     project.write("CTestTestfile.cmake", tests);
     let run = project.command("run --simulate h100,h100,h100,h100 -- ctest");
     run.env("CUDA_VISIBLE_DEVICES", users).exits(0);
-    // A simulated card's UUID ends in its place.
-    let seen = project.read("seen");
-    seen.trim()
-        .split(',')
-        .filter_map(|uuid| uuid.chars().last())
-        .collect()
+    project.read("seen").trim().replace(',', "")
 }
 
 #[test]

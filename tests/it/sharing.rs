@@ -50,9 +50,7 @@ fn each_card_has_one_worker_and_one_test_at_a_time() {
     assert!(
         workers.len() == 4
             && cards.len() == 4
-            && cards
-                .iter()
-                .all(|card| card.starts_with("GPU-") && !card.contains(',')),
+            && cards.iter().all(|card| card.parse::<u8>().is_ok()),
         "{workers:?}"
     );
     let results = results_of(&project, "report.jsonl", "starts.log");

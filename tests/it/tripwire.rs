@@ -150,7 +150,7 @@ fn the_real_tools_leave_out_exactly_what_is_withheld() {
     let skips = ["a.b", "c++ (x|y) [1]", "big*", "$^\\"].map(|name| skip(name, ""));
     for (manifest, total) in [
         (String::new(), "Total Tests: 6"),
-        (skips.concat(), "c++ Total Tests: 2"),
+        (skips.concat(), "Total Tests: 2"),
     ] {
         project.manifest(&manifest);
         let ctest = project

@@ -242,10 +242,10 @@ fn googletests_own_sharding_flags_are_refused() {
 
 #[test]
 #[ignore = "needs GoogleTest"]
-fn the_report_file_that_bazel_names_is_not_written_by_each_process() {
+fn the_report_file_that_bazel_names_is_written_by_us() {
     let (project, call) = wilful("", "");
     call.env("XML_OUTPUT_FILE", "partial.xml").exits(0);
-    assert!(!project.path("partial.xml").exists());
+    assert!(project.read("partial.xml").contains("gpu-expect"));
 }
 
 #[test]

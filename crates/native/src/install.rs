@@ -30,6 +30,15 @@ pub static SIMULATOR: Library = Library {
     names: &["libcuda.so.1", "libcuda.so"],
 };
 
+pub const RUNTIME_FILE: &str = "libgpu_expect_cudart.so";
+
+pub static RUNTIME: Library = Library {
+    what: "runtime",
+    bytes: include_bytes!(concat!(env!("OUT_DIR"), "/libgpu_expect_cudart.so")),
+    hash: include_str!(concat!(env!("OUT_DIR"), "/libgpu_expect_cudart.so.hash")),
+    names: &[RUNTIME_FILE],
+};
+
 impl Library {
     /// Installs under the first of `places` that can serve, and returns the library's folder.
     ///

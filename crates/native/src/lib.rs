@@ -1,7 +1,7 @@
 //! The guard and the simulator, and what the runner shares with them.
 //!
-//! `guard/` and `sim/` are shared libraries that child processes load. They use
-//! only `std`, and `build.rs` compiles them apart and embeds them here.
+//! `guard/`, `sim/` and `cudart/` are shared libraries that child processes load.
+//! They use only `std`, and `build.rs` compiles them apart and embeds them here.
 //!
 //! This is an internal crate of gpu-expect, with no stable interface.
 

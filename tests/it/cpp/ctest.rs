@@ -85,7 +85,11 @@ fn a_withheld_case_never_starts_in_a_test_that_is_kept_whole(framework: Framewor
 }
 
 fn discovered_names_with_special_characters_share_a_process(framework: Framework) {
-    let project = build(framework, "", discovery(framework));
+    let project = build(
+        framework,
+        "[run]\nfresh-process = false\n",
+        discovery(framework),
+    );
     run(&project, r"-R '^name (a,b|a b|\[a\])$'").exits(0);
     let mut started = project.started();
     started.sort();

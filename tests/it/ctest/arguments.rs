@@ -58,14 +58,6 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     let project = Project::new("");
     for (arguments, message) in [
         (
-            "--repeat until-pass:3",
-            "`--repeat` cannot be honoured: give `run`",
-        ),
-        (
-            "--output-junit out.xml",
-            "`--output-junit` cannot be honoured: give `run`",
-        ),
-        (
             "--no-tests=ignore",
             "`--no-tests=ignore` cannot be honoured: a run that",
         ),

@@ -7,15 +7,17 @@ const MPIEXEC: &str = "mpiexec --allow-run-as-root --oversubscribe -n 2";
 
 #[test]
 #[ignore = "needs CMake and GoogleTest"]
-fn discovered_cases_share_one_process() {
-    let project = project("", "discover(Pool.*:Bytes/*)");
-    run(&project, "").exits(0).says("5 passed");
-    assert_eq!(project.processes(), 1);
+fn discovered_cases_share_a_process_only_if_the_manifest_lets_them() {
+    for (manifest, processes) in [("", 5), ("[run]\nfresh-process = false\n", 1)] {
+        let project = project(manifest, "discover(Pool.*:Bytes/*)");
+        run(&project, "").exits(0).says("5 passed");
+        assert_eq!(project.processes(), processes);
+    }
 }
 
 #[test]
 #[ignore = "needs CMake and GoogleTest"]
-fn a_program_is_listed_once_whatever_its_tests_environments() {
+fn a_programs_listing_serves_all_of_its_tests_environments() {
     let tests = r#"
         foreach(case Allocates Huge Frees)
           add_test(NAME ${case} COMMAND cases --gtest_filter=Pool.${case})
@@ -24,7 +26,8 @@ fn a_program_is_listed_once_whatever_its_tests_environments() {
     let project = project("", tests);
     let listings = project.path("listings");
     run(&project, "").env("LISTINGS", listings).exits(0);
-    assert_eq!(project.read("listings"), "listed\n");
+    // The second listing shows the filter that its `main` sets.
+    assert_eq!(project.read("listings"), "listed\nlisted\n");
     assert_eq!(project.processes(), 3);
 }
 
@@ -168,7 +171,7 @@ fn cases_behind_mpiexec_share_one_job_and_fail_on_any_rank() {
          endforeach()
          add_test(NAME ranks COMMAND {MPIEXEC} $<TARGET_FILE:cases> --gtest_filter=Ranks.S*)"
     );
-    let project = project("", &tests);
+    let project = project("[run]\nfresh-process = false\n", &tests);
     run(&project, "").exits(1);
     let expected = "Pool.Allocates=pass Pool.Frees=pass Ranks.Pass=pass Ranks.SecondFails=fail";
     assert_eq!(project.each("outcome"), expected);

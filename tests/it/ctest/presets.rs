@@ -77,12 +77,19 @@ fn a_preset_means_what_it_does_to_the_newest_ctest() {
 }
 
 #[test]
-#[ignore = "needs CMake"]
-fn a_field_that_cannot_be_honoured_is_refused_by_name() {
-    let repeat = json!({"execution": {"repeat": {"mode": "until-pass", "count": 3}}});
+#[ignore = "needs CMake and GoogleTest"]
+fn a_presets_repeat_is_carried_out() {
+    let repeat = json!({"execution": {"repeat": {"mode": "until-fail", "count": 3}}});
     let project = with_preset(Cmake::OnPath, repeat);
-    let ran = project.command("run -- ctest --preset gpu").exits(2);
-    ran.says("execution.repeat, in the preset `gpu`");
+    project
+        .command("run -- ctest --preset gpu")
+        .on("gb10")
+        .ran();
+    let tries = |result: &serde_json::Value| result["attempts"].as_array().map(Vec::len);
+    assert_eq!(
+        project.records("result").iter().filter_map(tries).max(),
+        Some(3)
+    );
 }
 
 #[test]

@@ -9,18 +9,32 @@ fn asking(name: &str, groups: &str) -> String {
     format!("script({name} \"{line}\" RESOURCE_GROUPS \"{groups}\")\n")
 }
 
-fn cards_of(project: &Project, name: &str) -> usize {
+/// Gives the project a file by which each card has 100 slots.
+fn with_spec(project: Project) -> Project {
+    let spec = r#"{"version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": "0", "slots": 100}]}]}"#;
+    project.write("build/spec.json", spec);
     project
-        .read(&format!("build/{name}"))
-        .matches("GPU-")
+}
+
+fn cards_of(project: &Project, name: &str) -> usize {
+    let seen = project.read(&format!("build/{name}"));
+    seen.split_once("CUDA_VISIBLE_DEVICES=")
+        .unwrap()
+        .1
+        .split(',')
         .count()
 }
 
 #[test]
 #[ignore = "needs CMake and GoogleTest"]
 fn each_group_gets_a_leased_card_in_ctests_variables() {
-    let project = project("", &(asking("two", "2,gpus:1") + &asking("one", "gpus:1")));
-    run(&project, "").on("h100,h100,h100").exits(0);
+    let project = with_spec(project(
+        "",
+        &(asking("two", "2,gpus:1") + &asking("one", "gpus:1")),
+    ));
+    run(&project, "-j2 --resource-spec-file spec.json")
+        .on("h100,h100,h100")
+        .exits(0);
     let variables = "CTEST_RESOURCE_GROUP_0=gpus\nCTEST_RESOURCE_GROUP_0_GPUS=id:0,slots:1\n\
                      CTEST_RESOURCE_GROUP_1=gpus\nCTEST_RESOURCE_GROUP_1_GPUS=id:1,slots:1\n\
                      CTEST_RESOURCE_GROUP_COUNT=2\n";
@@ -46,16 +60,16 @@ fn tests_that_do_not_fit_on_one_card_take_turns() {
         foreach(n 1 2)
           script(big_${n} "mkdir card && sleep 0.2 && rmdir card" RESOURCE_GROUPS gpus:60)
         endforeach()"#;
-    let project = project("[run]\nslots = 100\n", tests);
-    run(&project, "-j4").exits(0);
+    let project = with_spec(project("", tests));
+    run(&project, "-j4 --resource-spec-file spec.json").exits(0);
 }
 
 #[test]
 #[ignore = "needs CMake and GoogleTest"]
-fn too_few_cards_are_a_skip_that_says_so() {
+fn with_no_resource_file_every_test_runs_as_under_ctest() {
     let project = project("", &(asking("two", "2,gpus:1") + "script(other true)"));
-    run(&project, "").exits(0).says("needs 2 GPUs");
-    assert_eq!(project.each("outcome"), "other=pass two=skip");
+    run(&project, "").exits(0);
+    assert_eq!(project.each("outcome"), "other=pass two=pass");
 }
 
 #[test]

@@ -94,14 +94,7 @@ fn a_module_with_no_test_is_red() {
 #[ignore = "needs Go"]
 fn a_flag_that_cannot_be_honoured_is_refused_by_name() {
     let project = module("");
-    for flag in [
-        "-exec=env",
-        "-json",
-        "-cover",
-        "-c",
-        "-test.count=2",
-        "-test.bench=.",
-    ] {
+    for flag in ["-exec=env", "-json", "-cover", "-c", "-test.bench=."] {
         go_test(&project, &format!("./other {flag}"))
             .exits(2)
             .says(&format!("`{flag}` cannot be honoured"));
@@ -142,9 +135,9 @@ fn the_programs_are_removed_afterwards() {
 #[ignore = "needs Go"]
 fn a_flag_in_goflags_counts_too() {
     go_test(&module(""), "./other")
-        .env("GOFLAGS", "-trimpath -vet=off -buildvcs=false -count=2")
+        .env("GOFLAGS", "-trimpath -vet=off -buildvcs=false -bench=.")
         .exits(2)
-        .says("`-test.count=2` cannot be honoured");
+        .says("`-test.bench=.` cannot be honoured");
 }
 
 #[test]

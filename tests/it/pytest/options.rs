@@ -40,7 +40,7 @@ def test_meet(own, other, tmp_path):
     gpu.log(own)
     open(own, 'w').close()
     while not os.path.exists(other): time.sleep(0.01)
-    assert tmp_path.exists() and 'PYTEST_XDIST_WORKER' not in os.environ";
+    assert tmp_path.exists() and os.environ['PYTEST_XDIST_WORKER'] in ('gw0', 'gw1')";
     let project = with_module("", source);
     run(&project, "-- pytest -n 2 --basetemp scratch").exits(0);
     assert_eq!(project.processes(), 2);
@@ -64,8 +64,6 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     for (arguments, flag) in [
         ("--pdb", "--pdb"),
         ("--lf", "--last-failed"),
-        ("--junitxml out.xml", "--junitxml"),
-        ("-n 2 --dist loadfile", "--dist loadfile"),
         ("--cov . --cov-fail-under 90", "--cov-fail-under"),
         ("--no-such-flag", "--no-such-flag"),
     ] {

@@ -19,6 +19,8 @@ const MASKS: &[(&str, &str)] = &[
     (r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)", "[DATE]"),
     (r#""(started_us|duration_us)":\d+"#, r#""$1":[TIME]"#),
     (r#"hostname="[^"]*""#, r#"hostname="[HOST]""#),
+    (r"--until \d{4}-\d\d-\d\d", "--until [DATE]"),
+    (r"PYTHONHASHSEED=\d+", "PYTHONHASHSEED=[SEED]"),
     (r"GPU-[0-9a-f-]{36}", "[UUID]"),
     (r"\b[0-9a-f]{40}\b", "[COMMIT]"),
     // A thread's id, as a panic shows it.

@@ -1,6 +1,8 @@
 //! Turns the tags of one process into events.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
 use std::time::Duration;
 
 use model::outcome::Outcome;
@@ -60,6 +62,10 @@ struct Run<'a> {
     test: Option<OpenTest>,
     totals: Totals,
     is_finished: bool,
+    /// doctest's `TEST_SUITE`.
+    suite: Option<String>,
+    /// What the open case has printed, if it has namesakes.
+    printed: Rc<RefCell<String>>,
 }
 
 /// A test is all the cases of one name, on every rank.
@@ -79,6 +85,8 @@ struct OpenTest {
     /// An exception has left the case.
     has_thrown: bool,
     has_reason: bool,
+    /// The failure of each namesake that has ended, behind the words that tell it from the others.
+    failures: Vec<String>,
 }
 
 impl<'a> XmlDecoder<'a> {
@@ -92,6 +100,8 @@ impl<'a> XmlDecoder<'a> {
                 test: None,
                 totals: Totals::default(),
                 is_finished: false,
+                suite: None,
+                printed: Rc::default(),
             },
         }
     }
@@ -100,6 +110,8 @@ impl<'a> XmlDecoder<'a> {
 impl Decoder for XmlDecoder<'_> {
     fn text(&mut self, line: &str, sink: &mut dyn Sink) {
         let run = &mut self.run;
+        let printed = (!run.namesakes.is_empty()).then(|| Rc::clone(&run.printed));
+        let sink = &mut Copying { sink, printed };
         self.scanner.feed(line, &mut |piece| match piece {
             Piece::Tag(tag) => run.tag(tag, sink),
             Piece::Text(text) if run.details.is_open() => run.details.text(text, sink),
@@ -130,6 +142,7 @@ impl Run<'_> {
             "TestCase" if tag.begins() && tag.ends() => {}
             "TestCase" if tag.begins() => self.start(tag, sink),
             "TestCase" => self.end(sink),
+            "TestSuite" if tag.begins() => self.suite = tag.attribute("name"),
             "Catch" | "Catch2TestRun" | "doctest" if tag.ends() && !is_in_a_case => {
                 self.is_finished = sink.event(Event::Finished);
             }
@@ -152,6 +165,7 @@ impl Run<'_> {
             return sink.output(tag.text);
         }
         self.details = Details::default();
+        self.printed.take();
         match same {
             Some(test) => {
                 test.starts += 1;
@@ -201,6 +215,20 @@ impl Run<'_> {
         self.totals.failed_cases += usize::from(result.outcome == Outcome::Fail);
         self.totals.skipped_cases += usize::from(result.outcome == Outcome::Skip);
         test.ends += 1;
+        if test.cases_per_rank > 1 && result.outcome == Outcome::Fail {
+            let start = Tag {
+                name: "TestCase",
+                text: &test.start_tag,
+            };
+            let group = self.suite.clone().or(start.attribute("tags"));
+            let place = (test.ends - 1) % test.cases_per_rank + 1;
+            let label = group.unwrap_or_else(|| format!("case_{place}"));
+            let reasons = details::reasons(&self.printed.take());
+            test.failures.push(format!(
+                "in {label}: {}",
+                reasons.as_deref().unwrap_or(result.cause)
+            ));
+        }
 
         let result = test.so_far.take().map_or(result, |other| other.and(result));
         if !test.ends.is_multiple_of(test.cases_per_rank) {
@@ -209,12 +237,39 @@ impl Run<'_> {
         }
         // The batch finds the reasons in the output.
         let needs_cause = result.outcome == Outcome::Fail && !test.has_reason;
-        let message = if needs_cause { result.cause } else { "" };
+        let mut failures = std::mem::take(&mut test.failures).into_iter();
+        let message = failures
+            .next()
+            .unwrap_or(if needs_cause { result.cause } else { "" }.into());
         let seconds = result.seconds.map(Duration::try_from_secs_f64);
         sink.event(Event::End(TestEnd {
             duration: seconds.and_then(Result::ok),
+            further_failures: failures.collect(),
             ..TestEnd::new(&test.name, result.outcome, message)
         }));
+    }
+}
+
+/// Keeps a copy of the output that goes through it.
+struct Copying<'s> {
+    sink: &'s mut dyn Sink,
+    printed: Option<Rc<RefCell<String>>>,
+}
+
+impl Sink for Copying<'_> {
+    fn output(&mut self, text: &str) {
+        if let Some(printed) = self
+            .printed
+            .as_ref()
+            .filter(|_| details::reasons(text).is_some())
+        {
+            printed.borrow_mut().push_str(text);
+        }
+        self.sink.output(text);
+    }
+
+    fn event(&mut self, event: Event) -> bool {
+        self.sink.event(event)
     }
 }
 
@@ -231,6 +286,7 @@ impl OpenTest {
             caught_signals: 0,
             has_thrown: false,
             has_reason: false,
+            failures: Vec::new(),
         }
     }
 

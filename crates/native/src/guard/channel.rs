@@ -41,6 +41,15 @@ pub fn cannot_see(why: &str) {
     send(config::BLIND, why);
 }
 
+/// The simulator calls this with the name of a call that it lacks.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gpu_expect_guard_not_simulated(name: *const u8, len: usize) {
+    // SAFETY: the simulator passes a `str`.
+    send(config::NOT_SIMULATED, unsafe {
+        std::str::from_utf8_unchecked(std::slice::from_raw_parts(name, len))
+    });
+}
+
 fn send_as(pid: u32, kind: &str, text: &str) {
     let Some(config) = state::config() else {
         return;

@@ -51,13 +51,16 @@ pub const BUSY: &str = "busy";
 pub const IDLE: &str = "idle";
 /// Frame: why some calls may reach the driver unseen.
 pub const BLIND: &str = "blind";
+/// Frame: a call that the simulator lacks.
+pub const NOT_SIMULATED: &str = "not-simulated";
 /// Frame: a process was ended as it began a test that it must not run.
 pub const TRIPPED: &str = "tripped";
 /// Frames: what lies between these two, such as a kernel's `printf`, is no part of
 /// the line that the program was writing.
 pub const ASIDE: [&str; 2] = ["aside", "aside-end"];
 /// These may come in the middle of one of the program's lines.
-pub const FRAMES: [&str; 11] = [
+pub const FRAMES: [&str; 12] = [
+    NOT_SIMULATED,
     ATTACHED,
     BLIND,
     ASIDE[0],

@@ -4,6 +4,13 @@ pub const VARIABLE: &str = "GPU_EXPECT_SIMULATOR";
 /// A symbol that only the simulator exports. The probe knows it by this, however it was loaded.
 pub const MARKER: &std::ffi::CStr = c"gpu_expect_simulate_fault";
 
+/// The guard's function that takes the name of a call which is not simulated.
+pub const GUARDS_GAP: &std::ffi::CStr = c"gpu_expect_guard_not_simulated";
+/// With no guard, this is printed before that name.
+pub const GAP_LINE: &str = "gpu-expect simulator: not simulated: ";
+/// NVIDIA's own runtime and libraries ask for this undocumented table as they start.
+pub const PRIVATE_TABLE: &str = "cuGetExportTable";
+
 #[derive(Default)]
 pub struct Config {
     /// As `cuDriverGetVersion` gives it.

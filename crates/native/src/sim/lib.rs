@@ -1,6 +1,6 @@
 //! The simulator: a `libcuda.so` that models a device's memory and runs no kernels.
 //!
-//! Every stream is synchronous. What is not modelled answers `CUDA_ERROR_NOT_SUPPORTED`.
+//! Every stream is synchronous. A call that is not modelled is a `gap`.
 //!
 //! `api/` holds the entry points. Each works on the one `state::Sim`, whose
 //! `memory` lists the allocations that `model` has admitted.
@@ -56,6 +56,7 @@ mod api {
     pub mod wait;
 }
 mod attribute;
+mod gap;
 mod memory;
 mod model;
 mod state;

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::attribute::{HOST_MEMORY_POOLS, HOST_NUMA_MEMORY_POOLS, MEMORY_POOLS};
+use crate::attribute::{self, HOST_MEMORY_POOLS, HOST_NUMA_MEMORY_POOLS, MEMORY_POOLS};
 use crate::config::{self, Card, Config};
+use crate::gap::gap;
 use crate::memory::Memory;
-use crate::status::{
-    INVALID_CONTEXT, INVALID_DEVICE, NOT_INITIALIZED, NOT_READY, NOT_SUPPORTED, Status, require,
-};
+use crate::status::{INVALID_CONTEXT, INVALID_DEVICE, NOT_INITIALIZED, NOT_READY, Status, require};
 
 /// Contexts are numbered from here, one for each visible card.
 const FIRST_CONTEXT: usize = 0x1000;
@@ -145,7 +144,8 @@ impl Sim {
             .attributes
             .iter()
             .find(|(number, _)| *number == key);
-        known.map(|(_, value)| *value).ok_or(NOT_SUPPORTED)
+        let value = known.map(|(_, value)| *value).or(attribute::usual(key));
+        value.ok_or_else(|| gap(&format!("cuDeviceGetAttribute({key})")))
     }
 
     pub fn has(&self, ordinal: i32, key: i32) -> bool {

@@ -40,6 +40,16 @@ impl Batch<'_> {
             && is_orderly
             && (termination == Termination::SUCCESS || self.rules.has_one_rank());
         self.settle_active(termination, now);
+        if let Some(attempt) = self
+            .gaps
+            .of_set_up()
+            .filter(|_| self.progress == 0 && termination != Termination::Stopped)
+        {
+            for test in self.roster.waiting().collect::<Vec<_>>() {
+                self.roster.start(test, now);
+                self.conclude_as(test, attempt.clone(), now);
+            }
+        }
         if has_run_all && self.phase != Phase::Abandoned {
             self.conclude_waiting(NEVER_RAN, now);
         }

@@ -86,6 +86,8 @@ pub enum Fact<'a> {
     Unusable(&'a str),
     /// Some calls may reach the driver unseen, for this reason.
     Blind(&'a str),
+    /// The simulator lacks this call.
+    NotSimulated(&'a str),
     /// It has ended a process that began a withheld test.
     Tripped(&'a str),
     Usage {

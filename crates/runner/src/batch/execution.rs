@@ -54,6 +54,8 @@ pub(super) struct Execution {
     pub violation: Option<String>,
     /// The sticky error or card fault that the driver gave while it ran.
     pub fault: Option<i32>,
+    /// The first call that it made which the simulator lacks.
+    pub gap: Option<String>,
 }
 
 impl Execution {
@@ -76,6 +78,7 @@ impl Execution {
             ran_out_of_memory: false,
             violation: None,
             fault: None,
+            gap: None,
         }
     }
 

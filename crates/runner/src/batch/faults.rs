@@ -53,6 +53,10 @@ impl Batch<'_> {
                 message: "a forbidden driver call was made outside any test".into(),
                 output: call.to_owned(),
             }),
+            (Fact::NotSimulated(call), Some(test)) => {
+                test.gap.get_or_insert_with(|| call.to_owned());
+            }
+            (Fact::NotSimulated(call), None) => self.gaps.outside_tests(call),
             (Fact::Busy, _) => {
                 self.context.held.get_or_insert_default();
             }

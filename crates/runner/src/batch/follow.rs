@@ -6,7 +6,7 @@ use model::outcome::{Attempt, Outcome};
 use model::text::count;
 
 use super::effect::Effect;
-use super::event::{Event, TestEnd};
+use super::event::{Event, Fact, TestEnd};
 use super::execution::{Execution, Limits};
 use super::machine::{Batch, Phase, charge};
 use super::roster::{Planned, TestIndex};
@@ -19,6 +19,12 @@ impl Batch<'_> {
     pub fn output(&mut self, text: &str) {
         if text.is_empty() {
             return;
+        }
+        for (_, call) in text
+            .lines()
+            .filter_map(|line| line.split_once(native::sim::GAP_LINE))
+        {
+            self.fact(Fact::NotSimulated(call.trim()));
         }
         // UBSan goes on after a finding, unless it is built not to.
         for line in text

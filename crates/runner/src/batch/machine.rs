@@ -9,8 +9,9 @@ use native::faults;
 
 use super::effect::{Conclusion, Effect, Rerun};
 use super::execution::{Execution, Limits, first_failure};
+use super::gaps::{Bearing, Gaps};
 use super::roster::{Planned, Roster, TestIndex};
-use super::rules::{GuardState, OnFault, Plan, Rules};
+use super::rules::{Concurrency, GuardState, OnFault, Plan, Rules};
 use super::usage::Leaks;
 
 /// How far the process has come.
@@ -68,6 +69,7 @@ pub struct Batch<'a> {
     pub(super) phase: Phase,
     pub(super) context: CudaContext,
     pub(super) interval: Interval,
+    pub(super) gaps: Gaps,
     pub(super) effects: Vec<Effect>,
     pub(super) last_event: Duration,
     /// The number of tests that the framework said it would run.
@@ -92,6 +94,7 @@ impl<'a> Batch<'a> {
             phase: Phase::Running,
             context: CudaContext::default(),
             interval: Interval::default(),
+            gaps: Gaps::default(),
             effects: Vec::new(),
             last_event: Duration::ZERO,
             announced: 0,
@@ -231,7 +234,27 @@ impl<'a> Batch<'a> {
             return self.stop("a test ran without the guard");
         }
 
+        let bearing = self.gaps.bearing_on(&execution);
         let mut conclusion = self.conclusion_of(test, &mut execution, killed);
+        match bearing {
+            Bearing::NotSimulated(attempt, spoils_process) if execution.fault.is_none() => {
+                conclusion.attempts = vec![attempt];
+                if spoils_process && self.rules.plan == Plan::Closed && self.roster.len() > 1 {
+                    self.stop("NVIDIA's runtime has failed to start in it");
+                }
+            }
+            Bearing::RunAlone
+                if self.rules.plan == Plan::Closed
+                    && !killed
+                    && self.rules.protocol.concurrency == Concurrency::OneAtATime =>
+            {
+                self.progress += 1;
+                return self
+                    .effects
+                    .push(Effect::Requeue(test, Rerun::Alone(Vec::new())));
+            }
+            _ => {}
+        }
         let is_first = self.context.tests == 0;
         self.context.tests += 1;
         self.progress += 1;

@@ -15,6 +15,7 @@
 //! | `machine` | the state, and how a test is concluded |
 //! | `follow` | the framework's events |
 //! | `faults` | the guard's facts, and who is charged for a sticky error |
+//! | `gaps` | the calls that the simulator lacks |
 //! | `death` | the end of the process |
 
 mod death;
@@ -23,6 +24,7 @@ mod event;
 mod execution;
 mod faults;
 mod follow;
+mod gaps;
 mod machine;
 mod roster;
 mod rules;

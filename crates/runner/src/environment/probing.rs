@@ -58,6 +58,7 @@ impl Environment {
         self.machine = first.machine.clone();
         self.absent = first.absent.clone();
         self.warnings.extend_from_slice(&first.taken_out);
+        self.hides_some_cards |= !first.taken_out.is_empty();
         if self.machine.is_simulated()
             && let Some(host) = Simulation::inherited_host()
         {

@@ -20,15 +20,9 @@ const DEFAULT_CAP: u64 = 1 << 30;
 const DEFAULT_CUDA: Version = Version::new(13, 0);
 
 // Numbers of `CUdevice_attribute`.
-const MAX_THREADS_PER_BLOCK: i32 = 1;
-const MAX_SHARED_MEMORY_PER_BLOCK: i32 = 8;
-const WARP_SIZE: i32 = 10;
-const CAN_MAP_HOST_MEMORY: i32 = 19;
 const COMPUTE_MODE: i32 = 20;
-const UNIFIED_ADDRESSING: i32 = 41;
 const COMPUTE_CAPABILITY_MAJOR: i32 = 75;
 const COMPUTE_CAPABILITY_MINOR: i32 = 76;
-const HOST_REGISTER_SUPPORTED: i32 = 99;
 
 pub(super) struct Simulation {
     /// Where the simulator's library is.
@@ -37,6 +31,10 @@ pub(super) struct Simulation {
     config: String,
     /// The simulated [`Host`], as JSON.
     host: String,
+    /// The user's `CUDA_VISIBLE_DEVICES` names simulated cards.
+    pub obeys_choice: bool,
+    /// The simulated CUDA runtime.
+    runtime: PathBuf,
 }
 
 impl Simulation {
@@ -78,6 +76,11 @@ impl Simulation {
                 .install(&folders.for_libraries())
                 .map_err(Error::Environment)?,
             config: config.encode(),
+            obeys_choice: !shown.is_empty(),
+            runtime: install::RUNTIME
+                .install(&folders.for_libraries())
+                .map_err(Error::Environment)?
+                .join(install::RUNTIME_FILE),
             host: serde_json::to_string(&machine.host).expect("facts are plain data"),
         };
         Ok((simulation, machine))
@@ -86,6 +89,7 @@ impl Simulation {
     pub(super) fn apply(&self, invocation: &mut Invocation) {
         invocation.surround("LD_LIBRARY_PATH", &self.folder, "");
         invocation.bequeath("LD_LIBRARY_PATH", &self.folder);
+        invocation.bequeath("LD_PRELOAD", &self.runtime);
         invocation.set(sim::VARIABLE, &self.config);
         invocation.set(HOST_VARIABLE, &self.host);
     }
@@ -113,13 +117,6 @@ fn card(device: &Device) -> sim::Card {
         (COMPUTE_CAPABILITY_MAJOR, major as i32),
         (COMPUTE_CAPABILITY_MINOR, minor as i32),
         (COMPUTE_MODE, compute_mode),
-        // These are the same on every supported card.
-        (MAX_THREADS_PER_BLOCK, 1024),
-        (MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10),
-        (WARP_SIZE, 32),
-        (CAN_MAP_HOST_MEMORY, 1),
-        (UNIFIED_ADDRESSING, 1),
-        (HOST_REGISTER_SUPPORTED, 1),
     ]);
     sim::Card {
         uuid: device.uuid.clone().unwrap_or_default(),

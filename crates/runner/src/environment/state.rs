@@ -57,7 +57,7 @@ pub struct Environment {
     /// The `CUDA_VISIBLE_DEVICES` under which the machine's cards were found.
     users_choice: Option<OsString>,
     /// The probe saw further cards than `machine` has, so their numbers are not known.
-    hides_some_cards: bool,
+    pub(super) hides_some_cards: bool,
 }
 
 impl Environment {
@@ -151,8 +151,7 @@ impl Environment {
             .users_choice
             .as_ref()
             .map(|choice| choice.to_string_lossy());
-        // The user's choice is among real cards.
-        let users = users.filter(|_| self.simulation.is_none());
+        let users = users.filter(|_| self.simulation.as_ref().is_none_or(|its| its.obeys_choice));
         let words: Vec<&str> = users
             .iter()
             .flat_map(|choice| choice.split(','))

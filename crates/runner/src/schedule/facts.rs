@@ -19,6 +19,7 @@ pub(super) fn in_frame<'a>(pid: &str, kind: &str, text: &'a str) -> Option<Fact<
         guard::VIOLATION => Fact::Violation(text),
         guard::OUT_OF_MEMORY => Fact::OutOfMemory,
         guard::FAULT => Fact::Fault(text.parse().ok()?),
+        guard::NOT_SIMULATED => Fact::NotSimulated(text),
         guard::BUSY => Fact::Busy,
         guard::IDLE => Fact::Idle,
         _ => return None,

@@ -48,6 +48,8 @@ pub(super) struct Results<'a, 'r> {
     confidence: Confidence<'a>,
     suspicions: Vec<Suspicion<'a>>,
     has_read_a_fault: bool,
+    /// A test has tried to start NVIDIA's runtime on the simulator.
+    has_met_own_runtime: bool,
     skipped_on_few_cards: Vec<&'a str>,
     /// The discovered cases that had a process each, and the time inside them.
     isolated: (u32, Duration),
@@ -64,6 +66,7 @@ impl<'a, 'r> Results<'a, 'r> {
             },
             suspicions: Vec::new(),
             has_read_a_fault: false,
+            has_met_own_runtime: false,
             skipped_on_few_cards: Vec::new(),
             isolated: Default::default(),
         }
@@ -172,6 +175,9 @@ impl<'a, 'r> Results<'a, 'r> {
         let (config, listed) = (self.context.config, self.context.program_of(&job.test));
         let (name, expected) = (job.name(), self.context.expectation(&job));
         self.note_hidden_cards(&job);
+        self.has_met_own_runtime |= job.attempts[0]
+            .message
+            .ends_with(native::sim::PRIVATE_TABLE);
         if listed.schedule.isolates_tests
             && listed.feed() != Feed::Itself
             && job.needs_own_process()
@@ -274,6 +280,12 @@ impl<'a, 'r> Results<'a, 'r> {
          a test sees one card, unless `gpus` in [[needs]] asks for more",
                 text::count(self.skipped_on_few_cards.len(), "test")
             ));
+        }
+        if self.has_met_own_runtime {
+            self.recorder.console.warn(
+"NVIDIA's own CUDA runtime does not start on the simulator, and nor do libraries that hold one, \
+                 such as cuBLAS. The simulator has a runtime for programs that link libcudart dynamically: \
+                 use `nvcc -cudart shared`, or -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
         }
         self.suggest_sharing();
         for suspicion in std::mem::take(&mut self.suspicions) {

@@ -58,6 +58,11 @@ api! {
         Ok(())
     }
 
+    // Not CUDA's: the simulated runtime lacks this call.
+    fn gpu_expect_simulate_gap(call: *const c_char) {
+        Err(crate::gap::gap(&CStr::from_ptr(call).to_string_lossy()))
+    }
+
     // Not CUDA's: every later call on a context fails with `error`, as after a faulting kernel.
     fn gpu_expect_simulate_fault(error: i32) {
         sim.sticky = error;
@@ -90,6 +95,7 @@ fn describe(error: i32) -> Status<*const c_char> {
 fn find(name: &CStr, version: i32) -> Option<*const ()> {
     let name = name.to_str().ok().filter(|name| name.starts_with("cu"))?;
     let form = match name {
+        "cuLaunchHostFunc" => return Some(stream::cuLaunchHostFunc as *const ()),
         "cuCtxCreate" if version >= 12050 => "_v4",
         "cuCtxCreate" if version >= 11040 => "_v3",
         "cuGetProcAddress" if version < 12000 => "",
@@ -99,7 +105,7 @@ fn find(name: &CStr, version: i32) -> Option<*const ()> {
         _ => "_v2",
     };
     let found = exported(&format!("{name}{form}")).or_else(|| exported(name));
-    Some(found.unwrap_or(unmodelled::any_other as *const ()))
+    Some(found.unwrap_or_else(|| unmodelled::any_other(name)))
 }
 
 fn exported(symbol: &str) -> Option<*const ()> {

@@ -1,8 +1,9 @@
 //! What the driver knows of an address.
 
+use crate::gap::gap;
 use crate::memory::Kind;
 use crate::state::Sim;
-use crate::status::{INVALID_VALUE, NOT_SUPPORTED, Status, put, require};
+use crate::status::{INVALID_VALUE, Status, put, require};
 
 // `CUpointer_attribute`.
 const CONTEXT: i32 = 1;
@@ -70,7 +71,7 @@ unsafe fn answer(sim: &Sim, value: *mut u8, attribute: i32, address: usize) -> S
             DEVICE_ORDINAL => put(value.cast(), block.ordinal),
             RANGE_START => put(value.cast(), start),
             RANGE_SIZE => put(value.cast(), block.len),
-            _ => Err(NOT_SUPPORTED),
+            _ => Err(gap(&format!("cuPointerGetAttribute({attribute})"))),
         }
     }
 }

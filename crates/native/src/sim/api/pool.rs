@@ -2,6 +2,7 @@
 
 use super::alloc::Location;
 use crate::attribute::{CONCURRENT_MANAGED_ACCESS, MEMORY_POOLS};
+use crate::gap::gap;
 use crate::memory::{Kind, Pool};
 use crate::state::Sim;
 use crate::status::{INVALID_VALUE, NOT_SUPPORTED, OUT_OF_MEMORY, Status, put, require};
@@ -89,6 +90,10 @@ api! {
     }
 
     fn cuMemPoolSetAttribute(handle: usize, attribute: i32, value: *const u64) {
+        // Where streams are synchronous, the rules for reuse between them change nothing.
+        if matches!(attribute, 1..=3) {
+            return pool(sim, handle).map(drop);
+        }
         let value = *value.as_ref().ok_or(INVALID_VALUE)?;
         // The threshold may be set, and a high-water mark reset.
         require(attribute == 4 || (matches!(attribute, 6 | 8) && value == 0), INVALID_VALUE)?;
@@ -137,7 +142,7 @@ fn counter(pool: &mut Pool, attribute: i32) -> Status<&mut u64> {
         6 => Ok(&mut pool.reserved_high),
         7 => Ok(&mut pool.used),
         8 => Ok(&mut pool.used_high),
-        _ => Err(NOT_SUPPORTED),
+        _ => Err(gap(&format!("CUmemPool_attribute {attribute}"))),
     }
 }
 

@@ -49,6 +49,15 @@ api! {
         put(priority, 0)
     }
 
+    fn cuStreamGetId(handle: usize, id: *mut usize) {
+        put(id, handle.max(1))
+    }
+
+    // No work takes any time.
+    fn cuEventElapsedTime | cuEventElapsedTime_v2(milliseconds: *mut f32) {
+        put(milliseconds, 0.0)
+    }
+
     fn cuEventCreate(handle: *mut usize) {
         put(handle, NEXT_HANDLE.fetch_add(1, Ordering::Relaxed))
     }
@@ -78,4 +87,18 @@ fn stream(sim: &Sim, handle: usize) -> Status<Stream> {
     let ordinal = sim.current()?;
     let default = Stream { ordinal, flags: 0 };
     Ok(sim.streams.get(&handle).copied().unwrap_or(default))
+}
+
+/// The function may call anything, so the simulator is not locked meanwhile.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuLaunchHostFunc(
+    _stream: usize,
+    function: extern "C" fn(usize),
+    data: usize,
+) -> i32 {
+    let status = crate::state::when_idle(|_| Ok(()));
+    if status == 0 {
+        function(data);
+    }
+    status
 }

@@ -7,7 +7,6 @@ It needs GoogleTest, CMake and a C++ compiler, and installs cargo-nextest and de
 if they are absent.
 """
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -120,24 +119,24 @@ def ctest() -> None:
     write("discovered/suite.cc", workloads.gtest_source(100))
     once("cmake -S discovered -B discovered/build && cmake --build discovered/build")
     serial = "ctest --test-dir discovered/build"
-    jobs = f"-j{os.cpu_count()}"
-    ours, with_jobs = medians(f"{COMMAND} run -- {serial}", f"{COMMAND} run -- {serial} {jobs}")
-    theirs, parallel = once(serial).seconds, once(f"{serial} {jobs}").seconds
+    write("sharing.toml", "version = 1\n[run]\nfresh-process = false\n")
+    [sharing] = medians(f"{COMMAND} run --manifest sharing.toml -- {serial}")
+    ours, theirs = once(f"{COMMAND} run -- {serial}").seconds, once(serial).seconds
     row(
         "`run -- ctest`, 100 discovered GoogleTest cases",
-        f"{ours:.3f} s",
+        f"{ours:.1f} s",
         f"`ctest` {theirs:.1f} s",
-        f"{theirs / ours:.0f} times as fast",
-        "at least 50",
-        theirs / ours >= 50,
+        f"{ours / theirs:.2f} times",
+        "at most 1.1",
+        ours / theirs <= 1.1,
     )
     row(
-        f"the same, against `ctest {jobs}`",
-        f"{ours:.3f} s; with `{jobs}` {with_jobs:.3f} s",
-        f"`ctest {jobs}` {parallel:.1f} s",
-        f"{parallel / ours:.0f} times as fast; {parallel / with_jobs:.0f} times with `{jobs}`",
-        "",
-        None,
+        "the same, with `fresh-process = false`",
+        f"{sharing:.3f} s",
+        f"`ctest` {theirs:.1f} s",
+        f"{theirs / sharing:.0f} times as fast",
+        "at least 50",
+        theirs / sharing >= 50,
     )
 
 

@@ -12,7 +12,7 @@ FAULTY = range(10, TESTS, 20)
 
 # Stands in for a library such as PyTorch. Each process pays once for its context.
 LIBRARY = f"""
-import ctypes, functools, time
+import ctypes, functools, os, time
 time.sleep({IMPORT_SECONDS})
 
 @functools.lru_cache
@@ -23,6 +23,10 @@ def driver():
     assert cuda.cuCtxSetCurrent(context) == 0
     time.sleep({START_MS} / 1000)
     return cuda
+
+# As `torch.cuda.is_available()` does, at the top of a module.
+if os.environ.get("EARLY"):
+    ctypes.CDLL("libcuda.so.1").cuInit(0)
 """
 
 # With FAULTS set, ten tests leave a sticky error that they do not wait for.
@@ -45,6 +49,13 @@ import os, library
 def pytest_runtest_teardown():
     if library.driver().cuCtxSynchronize() != 0:
         os._exit(1)
+"""
+
+MANY = """
+import pytest
+
+@pytest.mark.parametrize("n", range(100_000))
+def test_nothing(n): pass
 """
 
 FILES = {
@@ -96,4 +107,29 @@ def pytest() -> None:
         f"{xdist / ours:.1f} times as fast",
         "at least 5",
         xdist / ours >= 5,
+    )
+
+    early = f"{prepare} EARLY=1 FAULTS=1"
+    ours = once(f"{early} {COMMAND} run --manifest faults.toml -- {suite}").seconds
+    row(
+        "the same, where collection starts CUDA",
+        f"{ours:.1f} s",
+        f"xdist with a restart hook {xdist:.1f} s",
+        f"{xdist / ours:.1f} times as fast",
+        "",
+        None,
+    )
+
+    write("items/pytest.ini", "[pytest]\n")
+    write("items/test_many.py", MANY)
+    plain = "../venv/bin/python -m pytest -q"
+    ours = once(f"cd items && {COMMAND} run -- {plain}").seconds
+    bare = once(f"cd items && {plain}").seconds
+    row(
+        "`run` on pytest, 100,000 items",
+        f"{ours:.1f} s",
+        f"bare {bare:.1f} s",
+        f"{ours / bare:.2f} times",
+        "at most 1.15",
+        ours / bare <= 1.15,
     )

@@ -1,5 +1,6 @@
 // The guard and the watch, against the CUDA runtime. STEP says what it does. It exits with 0 if
 // the runtime answered as that step expects, so any other verdict is the guard's.
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 
@@ -12,6 +13,8 @@ const size_t TOO_MUCH = 512 << 20;
 
 __global__ void write_to(int *address) { *address = 1; }
 
+__global__ void greet() { printf("from the kernel\n"); }
+
 int main() {
     const std::string step = getenv("STEP");
     void *block = nullptr;
@@ -22,6 +25,27 @@ int main() {
     if (step == "stray") {
         gpu_expect::Forbid region;
         return cudaMalloc(&block, 4096) != cudaSuccess;
+    }
+    if (step == "pool") {
+        size_t free, total;
+        cudaMemGetInfo(&free, &total);
+        return free > TOO_MUCH || cudaMalloc(&block, free / 10 * 9) != cudaSuccess;
+    }
+    if (step == "array") {
+        cudaArray_t array;
+        const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+        return cudaMallocArray(&array, &format, 1 << 14, TOO_MUCH >> 16) != cudaErrorMemoryAllocation;
+    }
+    if (step == "print") {
+        // It fails, so that the report keeps its output.
+        greet<<<1, 1>>>();
+        return 1;
+    }
+    if (step == "within" || step == "beyond") {
+        cudaMalloc(&block, sizeof(int));
+        write_to<<<1, 1>>>(static_cast<int *>(block) + (step == "beyond"));
+        cudaDeviceSynchronize();
+        return 0;
     }
     write_to<<<1, 1>>>(reinterpret_cast<int *>(8));
     if (step == "fault-and-reset") cudaDeviceReset();

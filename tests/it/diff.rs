@@ -133,7 +133,7 @@ fn diff_says_what_a_change_means() {
             String::new(),
             "[run]\nslots = 4".into(),
             "other",
-            "1 on * 4 on *",
+            "none 4 on *",
         ),
         (
             "broken".into(),

@@ -114,10 +114,9 @@ fn waiting_for_a_lease_is_said_on_standard_error() {
 #[test]
 fn all_cards_are_leased_unless_gpus_says_how_many() {
     let project = Project::new("");
-    for (option, cards) in [("", "all"), ("--gpus 2", "0,1")] {
-        let line = format!(
-            "exec --simulate h100,h100,h100 {option} -- sh -c 'echo ${{CUDA_VISIBLE_DEVICES-all}}'"
-        );
+    for (option, cards) in [("", "0,1,2"), ("--gpus 2", "0,1")] {
+        let line =
+            format!("exec --simulate h100,h100,h100 {option} -- printenv CUDA_VISIBLE_DEVICES");
         let visible = project.command(&line).exits(0).out;
         assert_eq!(visible.trim(), cards, "{option}");
     }

@@ -154,7 +154,7 @@ fn it_lists_what_it_cannot_safely_edit() {
             &[
                 ("wide::a", None),
                 ("never", None),
-                ("star[*]", Some("x")),
+                ("spaced ", Some("x")),
                 ("mixed", None),
             ],
         )
@@ -165,7 +165,7 @@ fn it_lists_what_it_cannot_safely_edit() {
     let ran = project
         .command(&format!("update {WHY} 1.jsonl 2.jsonl"))
         .exits(1);
-    ran.says("star[*]: its name holds `*`")
+    ran.says("spaced : its name begins or ends")
         .says("a skip is never removed")
         .says("covers it with the pattern")
         .says("mixed: it passes in some");

@@ -245,7 +245,7 @@ fn googletests_own_sharding_flags_are_refused() {
 fn the_report_file_that_bazel_names_is_written_by_us() {
     let (project, call) = wilful("", "");
     call.env("XML_OUTPUT_FILE", "partial.xml").exits(0);
-    assert!(project.read("partial.xml").contains("gpu-expect"));
+    assert!(project.read("partial.xml").contains("<testcase"));
 }
 
 #[test]

@@ -79,6 +79,11 @@ impl Import {
         let path = manifest.source.path.display();
         let added = count(import.added, "pattern");
         let (known, left) = (import.known, import.left.len());
-        format!("{text}{path}: {verb} {added}; {known} there already; {left} left to you\n")
+        let state = if self.outcome == "skip" {
+            "withheld"
+        } else {
+            "expected"
+        };
+        format!("{text}{path}: {verb} {added}; {known} {state} already; {left} left to you\n")
     }
 }

@@ -61,7 +61,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
             "--no-tests=ignore",
             "`--no-tests=ignore` cannot be honoured: a run that",
         ),
-        ("-T memcheck", "ctest's `-T`"),
+        ("-T memcheck", "ctest's `-T memcheck`"),
         ("--rerun-failed", "--rerun REPORT"),
         ("--frobnicate", "`--frobnicate` cannot be honoured"),
         ("-R", "`-R` cannot be honoured: it needs a value"),

@@ -12,11 +12,11 @@ const MOST_BYTES: usize = 160;
 /// `is_output` says that the text is all that a program printed.
 pub fn of_attempt(attempt: &Attempt, is_output: bool) -> Option<String> {
     let text = &attempt.message;
-    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    // How it died comes first, and then its last lines.
+    let first = text.lines().next().unwrap_or_default();
+    // A crash's text has how it died, and then its last lines, unless a finding's title leads.
     let has_died = attempt.outcome == Outcome::Crash && !first.ends_with("()");
     let text = if has_died {
-        from_the_complaint(rest).unwrap_or(first)
+        from_the_complaint(text).unwrap_or(first)
     } else if is_output {
         from_the_complaint(text).or(text.trim().lines().last())?
     } else {

@@ -13,7 +13,7 @@ pub(super) type Refusal = &'static str;
 
 const QUESTION_MARK: Refusal = "`?` stands for one character, and patterns have only `*`";
 const LITERAL_STAR: Refusal = "its `*` is a part of the name, and a pattern would match more";
-const VARIABLE: Refusal = "it holds a variable, whose value is not known";
+const VARIABLE: Refusal = "it holds a shell variable or a placeholder, whose value is not known";
 
 /// A whole name from a list of names, in which `*` is a wildcard.
 pub(super) fn name(text: &str) -> Result<Pattern, Refusal> {

@@ -7,7 +7,7 @@ use model::capture::Capture;
 use model::outcome::{Attempt, Outcome};
 use model::text;
 
-use super::rules::Rules;
+use super::rules::{Plan, Rules};
 use super::usage::{Meter, Usage};
 
 /// More refusals than this say nothing new.
@@ -236,8 +236,11 @@ fn add_failure_text(attempt: &mut Attempt, name: &str, output: &str, rules: &Rul
         // A panic that aborts, or an assertion before a crash, tells one crash
         // from another.
         Outcome::Crash => {
-            let text = failure_text().unwrap_or_else(|| last_lines(output));
-            attempt.message = format!("{}\n{text}", attempt.message).trim().to_owned();
+            // A log's last lines are its tool's.
+            let last = || (rules.plan == Plan::Closed).then(|| last_lines(output));
+            if let Some(text) = failure_text().or_else(last).filter(|text| !text.is_empty()) {
+                attempt.message = format!("{}\n{text}", attempt.message);
+            }
         }
         _ => {}
     }

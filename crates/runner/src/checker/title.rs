@@ -11,10 +11,10 @@ pub(super) fn title(finding: &str) -> String {
 
 /// The head's words up to its first number, or after its numbers if it begins with one.
 fn kind(head: &str) -> String {
-    const LEADS_TO_A_NUMBER: [&str; 9] = [
-        "of", "size", "in", "at", "on", "address", "loss", "record", "(error",
+    const LEADS_TO_A_NUMBER: [&str; 8] = [
+        "of", "size", "in", "on", "address", "loss", "record", "(error",
     ];
-    let words = Vec::from_iter(head.split_whitespace());
+    let words = Vec::from_iter(head.split_whitespace().take_while(|word| *word != "at"));
     let runs = words.split(|word| word.contains(|c: char| c.is_ascii_digit()));
     let run = match head.starts_with(char::is_alphabetic) {
         true => runs.into_iter().next(),

@@ -1,0 +1,236 @@
+//! What suites count on their own tools for.
+
+use super::{run, with_ctest, with_gtest, with_pytest};
+use crate::support::*;
+
+/// Runs the `rerun:` line that a red run has printed.
+fn rerun(project: &Project, ran: &Ran) -> Call {
+    let line = ran
+        .out
+        .lines()
+        .find_map(|line| line.strip_prefix("rerun: gpu-expect "));
+    project.command(line.unwrap()).on("h100")
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_fixtures_server_lives_until_the_run_ends() {
+    let project = with_ctest(
+        r#"
+        add_test(up sh -c "sleep 600 > /dev/null 2>&1 & echo $! > pid")
+        add_test(use sh -c "kill -0 $(cat pid)")
+        set_tests_properties(up PROPERTIES FIXTURES_SETUP server)
+        set_tests_properties(use PROPERTIES FIXTURES_REQUIRED server)"#,
+    );
+    run(&project, "ctest").exits(0);
+    wait_until("the server ended", || !is_alive(project.read("pid").trim()));
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_hook_in_an_included_file_is_not_passed_over() {
+    let project = with_ctest("add_test(t true)");
+    project.write(
+        "CTestCustom.cmake",
+        "include(${CMAKE_CURRENT_LIST_DIR}/more.cmake)",
+    );
+    project.write("more.cmake", "set(CTEST_CUSTOM_POST_TEST false)");
+    run(&project, "ctest")
+        .exits(2)
+        .says("CTEST_CUSTOM_POST_TEST");
+}
+
+#[test]
+#[ignore = "needs CTest and GoogleTest"]
+fn a_discovered_case_has_no_company_and_a_rerun_has_one_case() {
+    let source = "int ready;\nTEST(A, First) { ready = 1; }\nTEST(A, Second) { ASSERT_TRUE(ready); }\nTEST(B, Bad) { FAIL(); }";
+    let project = with_gtest(with_ctest(""), source);
+    let program = project.path("t");
+    let discovered = |case| format!("add_test({case} {program:?} --gtest_filter={case})\n");
+    project.write(
+        "CTestTestfile.cmake",
+        discovered("A.First") + &discovered("A.Second"),
+    );
+    run(&project, "ctest").exits(1);
+    assert_eq!(project.each("outcome"), "A.First=pass A.Second=fail");
+
+    project.write("CTestTestfile.cmake", format!("add_test(all {program:?})"));
+    rerun(&project, &run(&project, "ctest").exits(1)).exits(1);
+    assert_eq!(project.each("outcome"), "B.Bad=fail");
+}
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn the_filter_and_the_printer_that_main_sets_hold() {
+    let source = "TEST(A, Good) {}\nTEST(A, Bad) { FAIL(); }\nTEST(Other, Arch) { abort(); }\nTEST(A, Huge) {}
+        int main(int count, char **words) {
+            testing::GTEST_FLAG(filter) = \"-Other.*\";
+            testing::InitGoogleTest(&count, words);
+            auto &listeners = testing::UnitTest::GetInstance()->listeners();
+            delete listeners.Release(listeners.default_result_printer());
+            return RUN_ALL_TESTS();
+        }";
+    let project = with_gtest(Project::new(&entry("A.Huge", "all = 'skip'")), source);
+    run(&project, "./t").exits(1);
+    assert_eq!(
+        project.each("outcome"),
+        "A.Bad=fail A.Good=pass A.Huge=withheld Other.Arch=skip"
+    );
+}
+
+#[test]
+#[ignore = "needs doctest"]
+fn an_entry_for_one_doctest_case_does_not_accept_its_namesake() {
+    let project = Project::new("");
+    project.write("t.cc", "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n#include <cstdlib>
+        TEST_SUITE(\"cpu\") { TEST_CASE(\"add\") { if (getenv(\"BAD\")) FAIL(\"wrong sum\"); } }
+        TEST_SUITE(\"cuda\") { TEST_CASE(\"add\") { FAIL(\"wrong sum\"); } }");
+    project.shell("c++ t.cc -o t");
+    run(&project, "./t").exits(1).says("in cuda: ");
+    project
+        .command("update report.jsonl --allow-simulated --reason Known. --permanent")
+        .exits(0);
+    run(&project, "./t").exits(0);
+    run(&project, "./t")
+        .env("BAD", "1")
+        .exits(1)
+        .says("in cpu: ");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn cards_are_numbered_as_the_user_left_them() {
+    let project = with_pytest(
+        "def test_a(): assert os.environ['CUDA_VISIBLE_DEVICES'] == os.environ['WANTED']",
+    );
+    for choice in ["0", "1,0"] {
+        let call = run(&project, "pytest")
+            .on("h100,h100")
+            .env("WANTED", choice);
+        call.env("CUDA_VISIBLE_DEVICES", choice).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest and xdist"]
+fn loadscope_keeps_a_class_in_one_worker() {
+    let class = |name| {
+        format!(
+            "
+class Test{name}:
+    @pytest.mark.parametrize('n', range(20))
+    def test(self, n):
+        with open('{name}', 'a') as log: print(os.environ['PYTEST_XDIST_WORKER'], file=log)"
+        )
+    };
+    let project = with_pytest(&(class("A") + &class("B")));
+    run(&project, "pytest -n 2 --dist loadscope").exits(0);
+    for log in ["A", "B"].map(|name| project.read(name)) {
+        assert!(log.lines().all(|worker| log.starts_with(worker)), "{log}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest and pytest-timeout"]
+fn a_tests_own_time_limit_holds_and_its_end_is_a_timeout() {
+    let project = with_pytest(
+        "
+import time
+@pytest.mark.timeout(60)
+def test_slow(): time.sleep(2)
+@pytest.mark.timeout(0.2, method='thread')
+def test_hangs(): time.sleep(600)",
+    );
+    project.manifest("[run]\ntimeout = '1s'");
+    run(&project, "pytest").exits(1);
+    assert_eq!(
+        project.each("outcome"),
+        "test_a.py::test_hangs=timeout test_a.py::test_slow=pass"
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_header_a_stale_xfail_and_a_crashs_last_words_are_shown() {
+    let project = with_pytest(
+        "
+import ctypes
+ctypes.CDLL('libcuda.so.1').cuInit(0)
+@pytest.mark.xfail
+def test_stale(): pass
+def test_crash(): os.write(2, b'last words\\n'); os.abort()
+@pytest.mark.parametrize('shape', [(name,) for name in set('abcdefgh')])
+def test_set(shape): open('seen', 'a').write(shape[0])",
+    );
+    project.write(
+        "conftest.py",
+        "def pytest_report_header(): return 'Using seed=1234'",
+    );
+    run(&project, "pytest")
+        .exits(1)
+        .says("seed=1234")
+        .says("xfail")
+        .says("last words");
+    let mut seen = Vec::from_iter(project.read("seen").chars());
+    seen.sort_unstable();
+    assert_eq!(String::from_iter(seen), "abcdefgh");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn any_number_of_fatal_imports_cost_a_result_each() {
+    let project = with_pytest("def test_a(): pass");
+    for module in 0..12 {
+        project.write(&format!("test_fatal_{module}.py"), "import os; os.abort()");
+    }
+    run(&project, "pytest")
+        .exits(1)
+        .says("1 passed")
+        .says("12 failed");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn under_torchrun_every_rank_runs_every_test() {
+    let project = with_pytest("def test_a(): assert os.environ['RANK'] == '0'");
+    project.script("torchrun", r#"shift 2
+        if [ "$1" = --no-python ] || [ "$1" = --no_python ]; then shift; else set -- python3 "$@"; fi
+        RANK=0 "$@" & RANK=1 "$@"; status=$?; wait $! && exit $status"#);
+    run(&project, "./torchrun --nproc_per_node 2 -m pytest").exits(1);
+    assert_eq!(project.each("outcome"), "test_a.py::test_a=fail");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_go_test_has_a_deadline_and_a_parents_own_failure_shows() {
+    let project = Project::new(&entry("TestParent/known", "all = 'fail'"));
+    project.write("go.mod", "module a\ngo 1.21\n");
+    project.write("a_test.go", r#"package a
+import "testing"
+func TestDeadline(t *testing.T) { if _, ok := t.Deadline(); !ok { t.Fatal("none") } }
+func TestParent(t *testing.T) { t.Run("known", func(t *testing.T) { t.Fail() }); t.Error("its own") }
+"#);
+    run(&project, "go test -timeout 5m .")
+        .exits(1)
+        .says("its own")
+        .says("TestDeadline ... ok");
+}
+
+#[test]
+fn a_runner_in_a_file_of_cargos_config_option_starts_the_tests() {
+    let project = Project::new("");
+    project.write(
+        "Cargo.toml",
+        "[package]\nname = 'a'\nedition = '2021'\n[lib]\ndoctest = false\n[workspace]",
+    );
+    project.write(
+        "src/lib.rs",
+        "#[test] fn t() { assert!(std::env::var(\"VIA\").is_err()) }",
+    );
+    project.write(
+        "ci.toml",
+        "[target.'cfg(unix)']\nrunner = ['env', 'VIA=runner']",
+    );
+    let ran = run(&project, "cargo test --config ci.toml").ran();
+    assert_ne!(ran.code, Some(0), "{}", ran.all);
+}

@@ -51,7 +51,7 @@ fn those_of_ctest() {
 }
 
 #[test]
-#[ignore = "needs pytest, with xdist, cov, forked and timeout"]
+#[ignore = "needs pytest, with xdist, cov and timeout"]
 fn those_of_pytest() {
     let project = with_pytest("def test_good(): pass\ndef test_red(): assert False");
     project.shell("cp \"$FIXTURES/checkers/compute-sanitizer\" .");
@@ -63,7 +63,7 @@ fn those_of_pytest() {
         "-- ./compute-sanitizer --target-processes all pytest",
         "-- pytest --timeout 60",
         "-- python3 -m pytest --pyargs test_a",
-        "-- pytest -s -n 2 --forked",
+        "-- pytest -s -n 2",
         "-- pytest --deselect test_b.py --shard-id=0",
         "-- pytest --make-reports=gpu",
         "-- pytest --junitxml=out.xml -n 2 --dist=loadscope --cov",

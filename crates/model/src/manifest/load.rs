@@ -155,6 +155,22 @@ impl Manifest {
             .map_or(default, |limit| limit.0)
     }
 
+    pub fn gpus(&self) -> Option<u32> {
+        Some(self.run.as_ref()?.gpus.as_ref()?.value.0)
+    }
+
+    pub fn fresh_process(&self) -> Option<bool> {
+        Some(self.run.as_ref()?.fresh_process.as_ref()?.value)
+    }
+
+    pub fn wrappers(&self) -> Vec<&str> {
+        let lists = self.run.iter().flat_map(|run| &run.wrappers);
+        lists
+            .flat_map(|list| list.values())
+            .map(String::as_str)
+            .collect()
+    }
+
     pub fn memory_limit(&self) -> MemoryLimit {
         let limit = self.setting(|run| &run.memory_limit);
         limit.copied().unwrap_or(MemoryLimit::DEFAULT)

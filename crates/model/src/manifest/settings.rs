@@ -116,7 +116,15 @@ impl Slots {
     pub fn of(&self, device: &str) -> Result<u32, Finding> {
         let mut given: Vec<_> = self.iter().collect();
         given.retain(|(name, _)| name.matches_device(device));
-        keep_narrowest(&mut given, |(name, _)| &name.value);
+        // Names match in any letter case, so they are compared in one.
+        let folded = Vec::from_iter(
+            given
+                .iter()
+                .map(|(name, _)| Pattern::parse(&name.as_str().to_lowercase()).ok()),
+        );
+        let mut narrowest = Vec::from_iter(folded.iter().flatten().zip(given));
+        keep_narrowest(&mut narrowest, |(name, _)| name);
+        let given = Vec::from_iter(narrowest.into_iter().map(|(_, given)| given));
 
         let Some(&(first, slots)) = given.first() else {
             return Ok(1);
@@ -144,23 +152,5 @@ impl FromToml for Slots {
 
     fn schema() -> Value {
         json!({"anyOf": [SlotCount::schema(), ByPattern::<SlotCount>::schema()]})
-    }
-}
-
-impl super::Manifest {
-    pub fn gpus(&self) -> Option<u32> {
-        Some(self.run.as_ref()?.gpus.as_ref()?.value.0)
-    }
-
-    pub fn fresh_process(&self) -> Option<bool> {
-        Some(self.run.as_ref()?.fresh_process.as_ref()?.value)
-    }
-
-    pub fn wrappers(&self) -> Vec<&str> {
-        let lists = self.run.iter().flat_map(|run| &run.wrappers);
-        lists
-            .flat_map(|list| list.values())
-            .map(String::as_str)
-            .collect()
     }
 }

@@ -1,10 +1,11 @@
 //! Allocations, pools, copies and fills. Streams are synchronous, so one function serves a
 //! call and its asynchronous form.
 
-use crate::driver::is_13;
+use crate::driver::{self, is_13};
 use crate::status::{INVALID_VALUE, Status, put, require};
 
 const INVALID_DIRECTION: i32 = 21;
+const PAGEABLE_MEMORY_ACCESS: i32 = 88;
 
 /// The part of `cudaPointerAttributes` that both versions have.
 #[repr(C)]
@@ -109,7 +110,13 @@ api! {
 
         let [kind, device, device_pointer, host_pointer, is_managed] = values;
         put(to, match (kind, is_managed) {
-            (0, _) => PointerAttributes { kind: 0, device: -2, device_pointer: 0, host_pointer: address },
+            (0, _) => {
+                // A card that has pageable access reaches any memory of the host.
+                let mut reaches = 0_i32;
+                cu!(cuDeviceGetAttribute(&raw mut reaches, PAGEABLE_MEMORY_ACCESS, driver::device()?))?;
+                let device_pointer = if reaches == 0 { 0 } else { address };
+                PointerAttributes { kind: 0, device: -2, device_pointer, host_pointer: address }
+            }
             (kind, is_managed) => {
                 let kind = if is_managed == 0 { kind as i32 } else { 3 };
                 PointerAttributes { kind, device: device as i32, device_pointer, host_pointer }

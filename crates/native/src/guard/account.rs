@@ -8,8 +8,8 @@ use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::Arc;
 
 use crate::budget::Budget;
-use crate::driver;
 use crate::ledger::Source;
+use crate::own;
 use crate::state::PerProcess;
 use crate::{channel, config, os, usage, watch};
 
@@ -260,9 +260,8 @@ pub fn forget_what_the_driver_freed() {
     for address in addresses {
         // This form succeeds for an unknown address too. A checker would report a call that fails.
         let mut memory_type = 0;
-        let status = driver::pointer_attributes(|get| {
-            get(1, &MEMORY_TYPE, &(&raw mut memory_type), address)
-        });
+        let status =
+            own::pointer_attributes(|get| get(1, &MEMORY_TYPE, &(&raw mut memory_type), address));
         if status == Some(0) && memory_type == 0 {
             let mut account = ACCOUNT.lock();
             if let Some(hold) = account.remove(Key::Address(address)) {

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use crate::driver;
+use crate::own;
 use crate::state::PerProcess;
 use crate::sys;
 
@@ -74,7 +74,7 @@ fn forget(has_ended: impl Fn(&Capture) -> bool) {
 
 fn current_context() -> usize {
     let mut context = 0;
-    driver::get_context(|get| get(&mut context));
+    own::get_context(|get| get(&mut context));
     context
 }
 

@@ -6,7 +6,6 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use std::sync::OnceLock;
 
 use crate::config::{self, SEPARATOR};
-use crate::real::{Real, c_name};
 use crate::sys::{self, Strings};
 
 /// An environment of more variables goes as it is. Linux takes about as many.
@@ -94,7 +93,7 @@ macro_rules! completing {
     ($(fn $name:ident($($arg:ident: $type:ty),*);)+) => {
         $(
             mod $name {
-                use super::*;
+                use crate::real::{Real, c_name};
                 pub static REAL: Real = Real::new(c_name(concat!(stringify!($name), "\0")));
             }
 

@@ -85,7 +85,7 @@ pub fn release(id: Id, call: impl FnOnce() -> i32) -> i32 {
 /// Makes a call that destroys a context. A primary one keeps its users, who may bring it back.
 pub fn destroy(id: Id, call: impl FnOnce() -> i32) -> i32 {
     if let Some(waiter) = change(id, |context| context.waiter.take()).flatten() {
-        waiter.retire();
+        waiter.retire(ending::outwait_work);
     }
     let status = call();
     if status == 0 {

@@ -5,53 +5,13 @@
 //! hook: a linked call, anybody's `dlsym`, and a library's under `RTLD_DEEPBIND`.
 //! What the loader has bound already is bound again.
 
-use std::ffi::CStr;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use crate::elf::{self, Object};
 use crate::hooks::{self, define};
 use crate::real::Real;
 use crate::{channel, sys};
-
-/// A function of the driver that the guard calls itself.
-pub struct Own {
-    name: &'static CStr,
-    address: AtomicUsize,
-}
-
-macro_rules! own {
-    ($($name:ident($($type:ty),*) = $symbol:literal;)+) => {
-        $(
-            /// The call's status, or `None` if the driver lacks the function.
-            pub fn $name(call: impl FnOnce(extern "C" fn($($type),*) -> i32) -> i32) -> Option<i32> {
-                let address = $name::OWN.address.load(Acquire);
-                // SAFETY: this is its signature.
-                let function = || unsafe { std::mem::transmute::<usize, extern "C" fn($($type),*) -> i32>(address) };
-                (address != 0).then(|| define::unobserved(|| call(function())))
-            }
-
-            mod $name {
-                use super::*;
-                pub static OWN: Own = Own { name: $symbol, address: AtomicUsize::new(0) };
-            }
-        )+
-
-        static OWN: &[&Own] = &[$(&$name::OWN),+];
-    };
-}
-
-own! {
-    set_context(usize) = c"cuCtxSetCurrent";
-    get_context(*mut usize) = c"cuCtxGetCurrent";
-    get_device(*mut i32) = c"cuCtxGetDevice";
-    synchronize() = c"cuCtxSynchronize";
-    primary_state(i32, *mut u32, *mut i32) = c"cuDevicePrimaryCtxGetState";
-    context_of_green(*mut usize, usize) = c"cuCtxFromGreenCtx";
-    pointer_attributes(u32, *const i32, *const *mut u64, u64) = c"cuPointerGetAttributes";
-    pool_of_device(*mut usize, i32) = c"cuDeviceGetMemPool";
-    pool_attribute(usize, i32, *mut u64) = c"cuMemPoolGetAttribute";
-}
 
 /// The start-up code of every shared library calls this, if it exists: after the
 /// loader has bound the library and all that came with it, and before its
@@ -136,7 +96,7 @@ fn hook(driver: &Object, is_first: bool) -> bool {
     if is_first {
         // Any earlier one has been unloaded.
         hooks::all().for_each(define::Hook::forget);
-        for own in OWN {
+        for own in crate::own::OWN {
             let export = driver.exports().find(|export| export.name == own.name);
             own.address
                 .store(export.map_or(0, |export| export.address), Release);

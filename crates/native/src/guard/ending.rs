@@ -2,17 +2,21 @@
 
 use std::ffi::c_int;
 use std::os::fd::AsRawFd;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::real::Real;
 use crate::waiter::{self, IfOverdue};
-use crate::{channel, config, driver, faults, output, role, sys, usage};
+use crate::{channel, config, faults, role, stdout, sys, usage};
 
 /// The last wait left work running, and the runner has been told.
 static WAS_BUSY: AtomicBool = AtomicBool::new(false);
 /// The process has made its last wait.
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
+/// Says so if a driver has been loaded unseen. The hooks lead here, so it is handed in.
+pub static CHECK_DRIVER: OnceLock<fn()> = OnceLock::new();
 
 static EXIT: Real = Real::new(c"_exit");
 
@@ -24,7 +28,9 @@ pub fn find_real_functions() {
 /// Waits for the card, and sends the counts and what the driver said.
 /// Returns the fault's code, 0, or [`config::STILL_BUSY`].
 fn ask_driver(if_overdue: IfOverdue) -> c_int {
-    driver::check();
+    if let Some(check) = CHECK_DRIVER.get() {
+        check();
+    }
     let is_idle = waiter::wait_for_all(if_overdue);
     usage::flush_and_look_for_ended();
     if let Some(code) = faults::report() {
@@ -69,7 +75,7 @@ pub fn on_marker(line: Line) {
     // A kernel's `printf` comes out during the wait.
     let set_aside = |kind| {
         if line == Line::Open && waiter::has_context() {
-            output::flush();
+            stdout::flush();
             channel::send(kind, "");
         }
     };

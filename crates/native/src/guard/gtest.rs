@@ -5,13 +5,13 @@
 //! and take the lines as they are written. No connection is made.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI32};
 
 use crate::ending::{self, Line};
 use crate::real::Real;
 use crate::state::PerProcess;
-use crate::{config, output, role, sys, tripwire};
+use crate::{config, role, stdout, sys, tripwire};
 
 const VARIABLE: &[u8] = b"GTEST_STREAM_RESULT_TO";
 const ADDRESS: &CStr = c"127.255.255.254:1";
@@ -19,8 +19,6 @@ const ADDRESS: &CStr = c"127.255.255.254:1";
 const SOCKET_ADDRESS: [u8; 8] = [2, 0, 0, 1, 127, 255, 255, 254];
 
 static STREAM: AtomicI32 = AtomicI32::new(-1);
-/// GoogleTest's own printer has begun a run on standard output.
-pub static HAS_PRINTER: AtomicBool = AtomicBool::new(false);
 static RUN: PerProcess<Run> = PerProcess::new();
 
 #[derive(Default)]
@@ -88,7 +86,7 @@ fn follow(line: &str) {
     let mut run = RUN.lock();
     let text = match event {
         "event=TestIterationStart" => {
-            let is_heard = HAS_PRINTER.load(Relaxed) && role::writes_to_runner();
+            let is_heard = stdout::HAS_PRINTER.load(Relaxed) && role::writes_to_runner();
             run.is_silent = !is_heard
                 && role::may_be_program()
                 && sys::variable(config::FOLLOWS_GTEST.as_bytes()).is_some();
@@ -124,7 +122,7 @@ fn follow(line: &str) {
     };
     if run.is_silent {
         drop(run);
-        output::flush();
+        stdout::flush();
         if event == "event=TestEnd" {
             role::become_program();
             ending::on_marker(Line::Whole);

@@ -47,9 +47,11 @@ mod markers;
 #[path = "../os.rs"]
 mod os;
 mod output;
+mod own;
 mod real;
 mod role;
 mod state;
+mod stdout;
 mod sys;
 #[expect(dead_code, reason = "the runner uses the rest")]
 #[path = "../tally.rs"]
@@ -71,7 +73,9 @@ static ON_EXIT: extern "C" fn() = ending::end_process;
 
 extern "C" fn on_load() {
     output::find_real_functions();
+    stdout::find_real_functions();
     ending::find_real_functions();
+    ending::CHECK_DRIVER.get_or_init(|| driver::check);
     children::find_real_functions();
     let Some(config) = state::config() else {
         return;

@@ -162,7 +162,7 @@ unsafe fn see_text(stream: *const Stream, text: *const c_char) {
 fn see(bytes: &[u8]) {
     usage::flush();
     if bytes.starts_with(b"[==========]") {
-        gtest::HAS_PRINTER.store(true, Relaxed);
+        crate::stdout::HAS_PRINTER.store(true, Relaxed);
     }
     if role::may_be_program() && markers::feed(bytes) {
         MARKED.store(true, Relaxed);
@@ -174,14 +174,5 @@ fn see(bytes: &[u8]) {
 fn see_buffer(bytes: &[u8]) {
     if role::may_be_program() && !MARKED.swap(false, Relaxed) && markers::occur_in(bytes) {
         sys::keeping_errno(|| ending::on_marker(Line::Whole));
-    }
-}
-
-/// Writes out what the C library holds of standard output.
-pub fn flush() {
-    // SAFETY: this is the function's signature, and `stdout` is a stream.
-    unsafe {
-        let real = fflush::REAL.found::<extern "C" fn(*const Stream) -> c_int>();
-        real.map(|real| real(stdout));
     }
 }

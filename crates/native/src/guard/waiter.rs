@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use crate::state::{PerProcess, Shared};
-use crate::{captures, driver, ending, faults, sys};
+use crate::{captures, faults, own, sys};
 
 /// The longest that a test's end waits for the card.
 const LIMIT: Duration = Duration::from_secs(2);
@@ -127,9 +127,9 @@ impl Waiter {
     }
 
     /// Waits for the context one last time, and then leaves it alone.
-    pub fn retire(&'static self) {
+    pub fn retire(&'static self, if_busy: fn()) {
         if !wait_for(std::iter::once(self), IfOverdue::WaitAgain) {
-            ending::outwait_work();
+            if_busy();
         }
         self.set_free();
     }
@@ -174,10 +174,10 @@ impl Waiter {
         let context = self.context.load(SeqCst);
         if context != NO_CONTEXT
             && self.is_active()
-            && driver::set_context(|set| faults::note_own(set(context))) == Some(0)
+            && own::set_context(|set| faults::note_own(set(context))) == Some(0)
         {
-            driver::synchronize(|synchronize| faults::note_own(synchronize()));
-            driver::set_context(|set| set(NO_CONTEXT));
+            own::synchronize(|synchronize| faults::note_own(synchronize()));
+            own::set_context(|set| set(NO_CONTEXT));
         }
     }
 
@@ -186,7 +186,7 @@ impl Waiter {
         let device = self.device.load(SeqCst);
         let mut active = 1;
         if device != NOT_PRIMARY {
-            driver::primary_state(|get| faults::note(get(device, &mut 0, &mut active)));
+            own::primary_state(|get| faults::note(get(device, &mut 0, &mut active)));
         }
         active != 0
     }

@@ -6,14 +6,19 @@
 use model::manifest::{Parse, Pattern};
 use model::outcome::Outcome;
 
-use super::list::Excluded;
-
 /// Why something cannot be carried over.
 pub(super) type Refusal = &'static str;
 
 const QUESTION_MARK: Refusal = "`?` stands for one character, and patterns have only `*`";
 const LITERAL_STAR: Refusal = "its `*` is a part of the name, and a pattern would match more";
 const VARIABLE: Refusal = "it holds a shell variable or a placeholder, whose value is not known";
+
+/// A pattern, with what its own line says of it.
+pub(super) struct Excluded {
+    pub pattern: Pattern,
+    pub outcome: Option<Outcome>,
+    pub reason: Option<String>,
+}
 
 /// A whole name from a list of names, in which `*` is a wildcard.
 pub(super) fn name(text: &str) -> Result<Pattern, Refusal> {

@@ -5,10 +5,9 @@
 //! would then start. Each one is a comment, gives patterns, or is [`Left`].
 
 use model::manifest::Pattern;
-use model::outcome::Outcome;
 use model::text::plain_spaces;
 
-use super::forms::{self, Refusal};
+use super::forms::{self, Excluded, Refusal};
 
 const DESELECT: &str = "--deselect";
 const FILTERS: [&str; 2] = ["--gtest_filter=", "GTEST_FILTER="];
@@ -23,13 +22,6 @@ pub struct Left {
     pub line: usize,
     pub text: String,
     pub why: Refusal,
-}
-
-/// A pattern, with what its own line says of it.
-pub(super) struct Excluded {
-    pub pattern: Pattern,
-    pub outcome: Option<Outcome>,
-    pub reason: Option<String>,
 }
 
 #[derive(Default)]

@@ -10,12 +10,7 @@ use model::report::Job;
 
 use super::devices::{Device, devices};
 use super::order::{Later, Order, ReportId};
-use super::pieces::{self, Run};
-
-model::typed_index! {
-    /// One job on one device.
-    pub struct JobId;
-}
+use super::pieces::{self, JobId, Run};
 
 struct KnownJob {
     /// An index of [`Jobs::devices`]. `None` if its runs ended before their probe.

@@ -26,11 +26,12 @@ mod standing;
 mod suites;
 mod trouble;
 
-pub(crate) use jobs::{JobId, Jobs};
+pub(crate) use jobs::Jobs;
 pub(crate) use judge::{Judge, Judged, Stored};
 pub(crate) use labels::{SuiteLabels, TestLabels, short_commit, to_the_minute};
 pub use order::Order;
 pub(crate) use order::ReportId;
+pub(crate) use pieces::JobId;
 pub(crate) use standing::{Since, Standing, TestStanding, shortfalls};
 pub(crate) use suites::{Results, Suites};
 pub(crate) use trouble::{Trouble, TroubleKind, troubles};

@@ -8,8 +8,12 @@ use model::report::read::Report;
 use model::report::{Job, Work};
 use model::text::{count, some_of};
 
-use super::jobs::JobId;
 use super::order::{Order, ReportId};
+
+model::typed_index! {
+    /// One job on one device.
+    pub struct JobId;
+}
 
 /// One run of one job.
 #[derive(Default)]

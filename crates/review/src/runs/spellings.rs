@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::names::Named;
-use model::report::read::StoredTest;
+use model::names::{Named, SuiteId};
+use model::report::read::{StoredSuite, StoredTest};
 
-use super::suites::Part;
+use super::order::ReportId;
 
 pub(super) struct TestNumbers<'r> {
     by_spelling: HashMap<&'r str, usize>,
@@ -74,4 +74,13 @@ impl<'r> TestNumbers<'r> {
         }
         number
     }
+}
+
+/// What one report holds of one suite.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'r> {
+    pub report: ReportId,
+    /// With the spellings that this report gives it.
+    pub id: &'r SuiteId,
+    pub suite: &'r StoredSuite,
 }

@@ -9,24 +9,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use model::names::{Named, SuiteId};
-use model::report::read::StoredSuite;
 use smallvec::{SmallVec, smallvec};
 
 use super::judge::Stored;
 use super::order::{Order, ReportId};
-use super::spellings::TestNumbers;
+use super::spellings::{Part, TestNumbers};
 
 /// A test's results, the newest first. There is at least one, and often no more.
 pub type Results<'r> = SmallVec<[Stored<'r>; 1]>;
-
-/// What one report holds of one suite.
-#[derive(Clone, Copy)]
-pub(super) struct Part<'r> {
-    report: ReportId,
-    /// With the spellings that this report gives it.
-    id: &'r SuiteId,
-    pub suite: &'r StoredSuite,
-}
 
 /// All that some reports hold of one suite.
 pub struct SuiteRuns<'r> {

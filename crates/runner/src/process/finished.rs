@@ -68,8 +68,9 @@ pub fn run_watching(
 }
 
 /// What a piece of output means for the child that is followed. Of several, the greatest wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Then {
+    #[default]
     GoOn,
     /// It has made progress, and gets its time limit afresh.
     RenewLimit,

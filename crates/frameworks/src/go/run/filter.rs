@@ -85,9 +85,18 @@ pub(super) fn for_both_levels(top: &str, subtests: &[&str]) -> Option<String> {
     let mut names = vec![top];
     for subtest in subtests {
         let own = subtest.strip_prefix(top)?.strip_prefix('/');
-        names.push(own.filter(|own| !own.contains('/') && !super::package::is_test(own))?);
+        names.push(own.filter(|own| !own.contains('/') && !is_test(own))?);
     }
     Some(one_of(names))
+}
+
+/// Whether Go would run a function of this name as a test. `TestMain` may print
+/// other lines.
+pub(super) fn is_test(name: &str) -> bool {
+    let has_prefix = ["Test", "Example", "Fuzz"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
+    has_prefix && name != "TestMain" && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use runner::framework::{LeftOut, Lister};
 use runner::process::Invocation;
 use serde::Deserialize;
 
-use super::{package, skips};
+use super::skips;
 
 pub(super) struct RestOfModule {
     /// The user's `go`.
@@ -34,7 +34,7 @@ impl Source {
                 .filter_map(|line| Some(line.strip_prefix("func ")?.split_once('(')?.0));
             tests.extend(
                 names
-                    .filter(|name| package::is_test(name))
+                    .filter(|name| super::filter::is_test(name))
                     .map(String::from),
             );
         }

@@ -14,7 +14,7 @@ use runner::framework::{Adapter, Feed, ListedProgram, Lister, Placement, Program
 use runner::process::Invocation;
 use tempfile::TempDir;
 
-use super::filter::{self, Alternative};
+use super::filter::{self, Alternative, is_test};
 use super::flags::Flags;
 use super::skips::{self, Skip};
 use crate::go::decoder::GoDecoder;
@@ -60,15 +60,6 @@ struct ListAnswer {
     names: Vec<String>,
     /// What it printed, if it failed before it listed any.
     failure: Option<String>,
-}
-
-/// Whether Go would run a function of this name as a test. `TestMain` may print
-/// other lines.
-pub(super) fn is_test(name: &str) -> bool {
-    let has_prefix = ["Test", "Example", "Fuzz"]
-        .iter()
-        .any(|prefix| name.starts_with(prefix));
-    has_prefix && name != "TestMain" && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 /// Go stops reading flags at the first other argument, so ours come first.

@@ -176,7 +176,7 @@ def header(config: pytest.Config) -> list[str]:
     """What the project and its plugins say before the tests, such as a seed."""
     others = [plugin for name, plugin in config.pluginmanager.list_name_plugin() if name in OWN]
     hook = config.pluginmanager.subset_hook_caller("pytest_report_header", others)
-    lines = []
+    lines: list[object] = []
     for answer in hook(config=config, start_path=config.invocation_params.dir, startdir=None):
         lines += [answer] if isinstance(answer, str) else answer
     return [as_text(str(line)) for line in lines]

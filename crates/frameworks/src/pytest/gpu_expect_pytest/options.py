@@ -116,6 +116,7 @@ def keep_coverage(early_config: pytest.Config) -> None:
     """Keeps pytest-cov from erasing what earlier workers have measured."""
     early_config.known_args_namespace.cov_append = True
 
+
 def name_worker(early_config: pytest.Config, settings: Settings) -> None:
     """Under -n, sets xdist's variables before any conftest reads them."""
     workers = vars(early_config.known_args_namespace).get("numprocesses")

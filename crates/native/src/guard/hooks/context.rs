@@ -2,7 +2,7 @@
 
 use super::define::{hooks, on_success};
 use crate::contexts::{self, Id};
-use crate::{captures, driver, waiter};
+use crate::{captures, own, waiter};
 
 /// `cuStreamEndCapture` leaves the capture open when it answers with these.
 const CAPTURE_UNMATCHED: i32 = 903;
@@ -56,7 +56,7 @@ hooks! {
     fn cuGreenCtxCreate(green: *mut usize, resources: usize, device: i32, flags: u32) {
         on_success(call(), || {
             let mut context = 0;
-            if driver::context_of_green(|get| get(&mut context, *green)) == Some(0) {
+            if own::context_of_green(|get| get(&mut context, *green)) == Some(0) {
                 contexts::acquired(Id::Created(*green), context);
             }
         })

@@ -1,6 +1,5 @@
 //! What every hook has in common.
 
-use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
@@ -43,24 +42,6 @@ impl Hook {
     }
 }
 
-thread_local! {
-    static IS_IN_DRIVER: Cell<bool> = const { Cell::new(false) };
-}
-
-/// A loader passes each call on to the driver, and it must count only once.
-pub fn is_nested() -> bool {
-    IS_IN_DRIVER.get()
-}
-
-/// Makes a call into the driver, during which this thread passes through every hook.
-#[inline]
-pub fn unobserved(call: impl FnOnce() -> i32) -> i32 {
-    let before = IS_IN_DRIVER.replace(true);
-    let status = call();
-    IS_IN_DRIVER.set(before);
-    status
-}
-
 /// Defines hooks, and lists them in `HOOKS`.
 ///
 /// In a body, `call()` makes the real call with the same arguments and looks at
@@ -98,7 +79,7 @@ macro_rules! hooks {
             #[inline(never)]
             #[allow(unused_variables, clippy::too_many_arguments, reason = "hooks share one shape")]
             unsafe fn hook(real: usize, $($arg: $type),*) -> i32 {
-                use crate::hooks::define::{is_nested, unobserved};
+                use crate::own::{is_nested, unobserved};
                 let $name = stringify!($symbol);
                 // SAFETY: the real function has this signature and gets the caller's own
                 // arguments. Bodies read out-parameters only after it has filled them.

@@ -1,8 +1,9 @@
-//! `cuGetProcAddress`, which hands out addresses that no table of symbols has.
+//! `cuGetProcAddress`, which hands out addresses that no table of symbols has, and the hooks by name.
 
 use std::ffi::{CStr, c_char};
 
-use super::define::{hooks, on_success};
+use super::define::{Hook, hooks, on_success};
+use super::{arrays, context, memory, work};
 
 hooks! {
     call, name;
@@ -29,7 +30,7 @@ fn replace(plain: &CStr, function: &mut usize, version: i32, flags: u64) {
     let plain = plain.to_bytes();
     let form = form_of(plain, version).as_bytes();
     let with_ending = |ending: &[u8]| {
-        super::all().find(|hook| {
+        all().find(|hook| {
             let symbol = hook.name.as_bytes();
             let rest = symbol.strip_prefix(plain);
             rest.and_then(|rest| rest.strip_prefix(form)) == Some(ending)
@@ -68,4 +69,19 @@ fn form_of(plain: &[u8], version: i32) -> &'static str {
     } else {
         ""
     }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Hook> {
+    let tables = [
+        arrays::HOOKS,
+        context::HOOKS,
+        HOOKS,
+        memory::HOOKS,
+        work::HOOKS,
+    ];
+    tables.into_iter().flatten()
+}
+
+pub fn named(name: &[u8]) -> Option<&'static Hook> {
+    all().find(|hook| hook.name.as_bytes() == name)
 }

@@ -4,7 +4,7 @@ use super::define::{hooks, on_success};
 use crate::account::{self, Key, Request};
 use crate::config::{POOLED, RAW};
 use crate::ledger::Source;
-use crate::{driver, sys};
+use crate::{own, sys};
 
 /// The driver pads each row of a pitched allocation to at most this.
 const PITCH: u64 = 512;
@@ -37,8 +37,8 @@ impl Properties {
 /// The pool of the current device, or 0.
 fn current_pool() -> usize {
     let (mut device, mut pool) = (0, 0);
-    if driver::get_device(|get| get(&mut device)) == Some(0) {
-        driver::pool_of_device(|get| get(&mut pool, device));
+    if own::get_device(|get| get(&mut device)) == Some(0) {
+        own::pool_of_device(|get| get(&mut pool, device));
     }
     pool
 }
@@ -50,7 +50,7 @@ fn reserve_of(pool: usize) -> u64 {
     let ask = |attribute| {
         let mut bytes = 0;
         let is_told =
-            pool != 0 && driver::pool_attribute(|get| get(pool, attribute, &mut bytes)) == Some(0);
+            pool != 0 && own::pool_attribute(|get| get(pool, attribute, &mut bytes)) == Some(0);
         is_told.then_some(bytes)
     };
     match ask(RESERVED).zip(ask(USED)) {

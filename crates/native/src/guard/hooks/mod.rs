@@ -12,17 +12,4 @@ mod lookup;
 mod memory;
 mod work;
 
-pub fn all() -> impl Iterator<Item = &'static define::Hook> {
-    let tables = [
-        arrays::HOOKS,
-        context::HOOKS,
-        lookup::HOOKS,
-        memory::HOOKS,
-        work::HOOKS,
-    ];
-    tables.into_iter().flatten()
-}
-
-pub fn named(name: &[u8]) -> Option<&'static define::Hook> {
-    all().find(|hook| hook.name.as_bytes() == name)
-}
+pub use lookup::{all, named};

@@ -4,8 +4,7 @@
 //! once. So the order of the output is only a hint. A checked process's results
 //! wait for its end, and a finding counts against a test that it ran alone.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashSet;
 
 use model::error::Result;
 use model::outcome::{Attempt, Outcome};
@@ -15,20 +14,9 @@ use model::termination::Termination;
 use super::state::Runner;
 use crate::batch::{Conclusion, Effect, Rerun, TestIndex};
 use crate::checker::{Finding, Reader};
-use crate::framework::{Feed, ProgramId};
+use crate::framework::Feed;
 use crate::process::run_watching;
 use crate::process::{Piece, Then};
-
-/// The findings of the run that no test is charged with.
-#[derive(Default)]
-pub(super) struct Findings {
-    /// By identity: those that a process makes with no test in it.
-    of_no_test: BTreeMap<ProgramId, HashSet<String>>,
-    /// By identity: those that no test has made alone so far.
-    unplaced: BTreeMap<(ProgramId, String), String>,
-    cohorts: u32,
-    log_files: HashSet<PathBuf>,
-}
 
 impl Runner<'_, '_> {
     /// The effects of a process that can be acted on now.
@@ -207,7 +195,7 @@ impl Runner<'_, '_> {
                 text.split_inclusive('\n')
                     .for_each(|line| _ = reader.text(line, None));
             }
-            Then::GoOn
+            Then::default()
         };
         let finished = run_watching(
             &listing,

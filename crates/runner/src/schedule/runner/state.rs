@@ -1,5 +1,7 @@
 //! The state of the runner.
 
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use model::error::{Error, Result};
@@ -24,6 +26,17 @@ pub(super) enum SpareNeed {
     RuledOut,
 }
 
+/// The findings of the run that no test is charged with.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// By identity: those that a process makes with no test in it.
+    pub of_no_test: BTreeMap<ProgramId, HashSet<String>>,
+    /// By identity: those that no test has made alone so far.
+    pub unplaced: BTreeMap<(ProgramId, String), String>,
+    pub cohorts: u32,
+    pub log_files: HashSet<PathBuf>,
+}
+
 pub(super) struct Runner<'a, 'r> {
     pub context: &'a RunContext<'a>,
     pub results: Results<'a, 'r>,
@@ -33,7 +46,7 @@ pub(super) struct Runner<'a, 'r> {
     /// Those that have ended, and whose servers live until the run does.
     pub fixtures: Vec<crate::process::Child>,
     pub cards: Cards,
-    pub findings: super::findings::Findings,
+    pub findings: Findings,
     /// For each program.
     pub spares: Vec<SpareNeed>,
     /// For each program, its processes in a row that gave no result.

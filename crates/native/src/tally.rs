@@ -40,7 +40,7 @@ pub struct Usage {
 }
 
 impl Row {
-    #[expect(clippy::new_without_default, reason = "a static needs a constant")]
+    #[allow(clippy::new_without_default, reason = "a static needs a constant")]
     pub const fn new() -> Self {
         Self::from_words([0; 6])
     }

@@ -75,7 +75,7 @@ api! {
         copy(to, from, len, direction)
     }
 
-    fn cudaMemcpyPeer | cudaMemcpyPeerAsync(to: usize, _to: i32, from: usize, _from: i32, len: usize) {
+    fn cudaMemcpyPeer | cudaMemcpyPeerAsync(to: usize, _card: i32, from: usize, _source: i32, len: usize) {
         cu!(cuMemcpyDtoD_v2(to, from, len))
     }
 

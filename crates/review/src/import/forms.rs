@@ -26,6 +26,9 @@ pub(super) fn name(text: &str) -> Result<Pattern, Refusal> {
     if path.contains('?') {
         return Err(QUESTION_MARK);
     }
+    if text.ends_with("@regexp") {
+        return Err("it is a regular expression, and patterns have only `*`");
+    }
     // `test[*]` can only mean every parameter, but `test[a*b]` is a name.
     if parameters.contains('*') && !matches!(parameters, "[*]" | "[*") {
         return Err(LITERAL_STAR);

@@ -30,7 +30,7 @@ enum Confidence<'a> {
     Unproven {
         failed: Vec<Job<'a>>,
         /// How the first of them was started, and how it ended.
-        first: Option<(Invocation, Termination)>,
+        first: Option<(Box<Invocation>, Termination)>,
     },
     Proven,
 }
@@ -142,7 +142,8 @@ impl<'a, 'r> Results<'a, 'r> {
             return self.record(job);
         };
         if first.is_none() {
-            *first = process.map(|(invocation, termination)| (invocation.clone(), termination));
+            *first = process
+                .map(|(invocation, termination)| (Box::new(invocation.clone()), termination));
         }
         failed.push(job);
         Ok(())

@@ -110,5 +110,5 @@ fn the_simulator_caps_the_bytes_that_a_test_touches() {
         .mock("touch-64")
         .env("GPU_EXPECT_SIMULATE_CAP", "8MiB")
         .exits(101)
-        .says("GPU_EXPECT_SIMULATE_CAP");
+        .says("not simulated: writing more than 8.0 MiB");
 }

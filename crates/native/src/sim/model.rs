@@ -1,10 +1,12 @@
 //! The memory model: where each allocation's bytes would come from, and what
 //! happens past the end.
 
+use std::io::Write;
 use std::sync::Once;
 use std::time::Duration;
 
 use crate::attribute::INTEGRATED;
+use crate::gap::gap;
 use crate::memory::Kind;
 use crate::os::{self, size};
 use crate::state::Sim;
@@ -12,7 +14,6 @@ use crate::status::{INVALID_VALUE, OUT_OF_MEMORY, Status, require};
 
 /// No driver can find the addresses for a larger request, so it is refused on any memory model.
 const ADDRESS_SPACE: u64 = 1 << 47;
-const RAISE_CAP: &str = "GPU_EXPECT_SIMULATE_CAP raises it.";
 
 impl Sim {
     pub fn free_bytes(&self, ordinal: i32) -> Status<u64> {
@@ -78,11 +79,7 @@ impl Sim {
     pub fn will_write(&mut self, address: usize, len: usize) -> Status {
         let counted = self.memory.count_write(address, len, self.config.cap);
         if counted == Err(OUT_OF_MEMORY) {
-            say(&format!(
-                "refused a write of {}: a process may write {}. {RAISE_CAP}",
-                size(len as u64),
-                size(self.config.cap)
-            ));
+            past_the_cap(self.config.cap);
         }
         counted
     }
@@ -96,20 +93,20 @@ fn watch_host_writes(cap: u64) {
             while os::proc_bytes("/proc/self/status", "RssShmem:").unwrap_or(0) <= cap {
                 std::thread::sleep(Duration::from_millis(5));
             }
-            end(&format!(
-                "the process touched more than {} of managed and pinned memory. {RAISE_CAP}",
-                size(cap)
-            ));
+            past_the_cap(cap);
+            std::process::abort()
         });
     });
 }
 
-fn say(message: &str) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "gpu-expect simulator: {message}");
+fn past_the_cap(cap: u64) {
+    gap(&format!(
+        "writing more than {}; GPU_EXPECT_SIMULATE_CAP raises that",
+        size(cap)
+    ));
 }
 
 fn end(message: &str) -> ! {
-    say(message);
+    let _ = writeln!(std::io::stderr(), "gpu-expect simulator: {message}");
     std::process::abort()
 }

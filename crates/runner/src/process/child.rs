@@ -3,10 +3,9 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::Stdio;
+use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
 use model::termination::Termination;
@@ -15,9 +14,9 @@ use rustix::fs::OFlags;
 
 use super::invocation::Invocation;
 use super::stream::{Piece, Stream};
-use super::supervisor;
 use super::tally::Tally;
 use super::watchdog::Watchdog;
+use super::{spawner, supervisor};
 
 /// A process that is stuck in a driver cannot be killed. After this long the
 /// run goes on without it.
@@ -43,7 +42,8 @@ enum ChildState {
 }
 
 pub struct Child {
-    supervisor: std::process::Child,
+    /// Its id. The spawner reaps it.
+    supervisor: u32,
     /// Closing it ends the tree. The wait status comes over it once the tree is gone.
     lifeline: UnixStream,
     state: ChildState,
@@ -73,7 +73,6 @@ impl Child {
 
         let (output, writer) = io::pipe()?;
         rustix::fs::fcntl_setfl(&output, OFlags::NONBLOCK)?;
-        command.stdout(writer.try_clone()?).stderr(writer);
         let output = File::from(OwnedFd::from(output));
         let mut tally = None;
         if let Some(name) = invocation.output_variable {
@@ -82,20 +81,19 @@ impl Child {
         }
 
         let mut input = None;
-        command.stdin(Stdio::null());
+        let mut stdin = OwnedFd::from(File::open("/dev/null")?);
         if takes_input {
             let (ours, theirs) = UnixStream::pair()?;
             ours.set_nonblocking(true)?;
-            command.stdin(OwnedFd::from(theirs));
+            stdin = theirs.into();
             input = Some(ours);
         }
 
         let (lifeline, far_end) = UnixStream::pair()?;
-        let (socket, keeps_descendants) = (far_end.as_raw_fd(), invocation.keeps_descendants);
-        // SAFETY: this is `pre_exec`, and the socket outlives the call to `spawn`.
-        unsafe { command.pre_exec(move || supervisor::interpose(socket, keeps_descendants)) };
-        let supervisor = command.spawn()?;
-        let watchdog = |budget| Watchdog::new(supervisor.id(), budget);
+        let keeps_descendants = invocation.keeps_descendants;
+        let descriptors = [stdin.as_fd(), writer.as_fd(), far_end.as_fd()];
+        let supervisor = spawner::spawn(&command, descriptors, keeps_descendants)?;
+        let watchdog = |budget| Watchdog::new(supervisor, budget);
         Ok(Self {
             watchdog: invocation.memory_budget.map(watchdog),
             supervisor,
@@ -130,7 +128,7 @@ impl Child {
     }
 
     pub fn id(&self) -> u32 {
-        self.supervisor.id()
+        self.supervisor
     }
 
     pub fn takes_input(&self) -> bool {
@@ -204,9 +202,7 @@ impl Child {
             // Something killed the supervisor, and the child dies with it.
             Err(_) => Termination::KILLED,
         };
-        if self.keeps_descendants || self.supervisor.wait().is_ok() {
-            self.state = ChildState::Reaped;
-        }
+        self.state = ChildState::Reaped;
         termination
     }
 
@@ -228,7 +224,8 @@ impl Drop for Child {
             wait_for_any([&mut *self], Instant::now() + LONGEST_WAIT);
         }
         if self.keeps_descendants && self.state == ChildState::Reaped {
-            _ = self.supervisor.wait();
+            // The supervisor closes its end once it has ended them.
+            _ = self.lifeline.read(&mut [0]);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Starts, watches and ends a child and its whole tree. It knows nothing of tests.
 //!
-//! An [`Invocation`] is a command as data. [`Child`] starts one under a
+//! An [`Invocation`] is a command as data. [`Child`] has the `spawner` start one under a
 //! `supervisor` process, and `stream` splits its output into [`Piece`]s, after
 //! which come the counts that are left in its `tally`.
 
@@ -9,6 +9,7 @@ mod finished;
 mod foreground;
 pub mod interrupt;
 mod invocation;
+mod spawner;
 mod stream;
 mod supervisor;
 mod tally;

@@ -91,6 +91,7 @@ unsafe fn supervise(child: pid_t, socket: RawFd, signals: &sigset_t, keeps_desce
             }
         }
         let status = wait_for(child, libc::signalfd(-1, signals, 0));
+        let keeps_descendants = keeps_descendants && reap(libc::WNOHANG).0 != -1;
         if !keeps_descendants {
             end_the_rest(child);
         }
@@ -148,7 +149,7 @@ fn read_signal(signals: RawFd) -> c_int {
 }
 
 /// `waitpid` for any child: its id and status. The id is -1 if there are no children.
-fn reap(options: c_int) -> (pid_t, c_int) {
+pub(super) fn reap(options: c_int) -> (pid_t, c_int) {
     let mut status = 0;
     // SAFETY: the pointer is to our own stack.
     let ended = unsafe { libc::waitpid(-1, &mut status, options) };

@@ -93,8 +93,9 @@ def growth() -> None:
 
 def history() -> None:
     names = [f"crate_{n % 97}::module_{n % 1009}::case_{n}::f32" for n in range(5_000)]
-    write_nights(WORK / "nights", 100, 3, {name: n % 100 == 0 for n, name in enumerate(names)})
-    line = f"{COMMAND} history nights"
+    results = {name: n % 100 == 0 for n, name in enumerate(names)}
+    write_nights(WORK / "history" / "nights", 100, 3, results)
+    line = f"cd history && {COMMAND} history nights"
     [seconds] = medians(line, rounds=3)
     # A child's peak includes its parent's at the fork, so a small parent starts this one.
     once(f"{sys.executable} {ROOT}/benches/compare.py --peak '{line}' > peak")
@@ -127,8 +128,7 @@ def write_project(folder: Path, size: Size) -> None:
     stale_text = workloads.manifest(stale, "fail").replace("all =", "discrete =")
     for name in ("stale.toml", "expectations.toml"):
         (folder / name).write_text(stale_text)
-    commit = "git -c user.name=bench -c user.email=bench@example.com commit -q --allow-empty -m old"
-    once(f"cd {folder} && git init -q . && git add expectations.toml && {commit}")
+    once(f"cd {folder} && git init -q . && git add expectations.toml")
     (folder / "expectations.toml").write_text(workloads.manifest(patterns, "fail"))
     (folder / "card.json").write_text(json.dumps(MACHINE))
     lines = (f"{name.replace('.', ' ')} {int(fails)}\n" for name, fails in results.items())
@@ -138,14 +138,21 @@ def write_project(folder: Path, size: Size) -> None:
 
 
 def write_nights(folder: Path, nights: int, devices: int, results: dict[str, bool]) -> None:
-    """A folder for each night, with a report for each device, as `run` writes them."""
+    """A folder for each night, with a report for each device, as `run` writes them.
+
+    Each night is a commit of the repository around `folder`. Other reports would be left out."""
     rng = random.Random(1)
+    folder.mkdir(parents=True, exist_ok=True)
+    commit = "git -c user.name=bench -c user.email=bench@example.com commit -q --allow-empty -m old"
+    each = f"for _ in $(seq {nights}); do {commit} && git rev-parse HEAD; done"
+    once(f"cd {folder.parent} && git init -q . && {each} > commits")
+    commits = (folder.parent / "commits").read_text().split()
     for night in range(nights):
         time = datetime(2020, 1, 1) + timedelta(days=night)
         (folder / str(night)).mkdir(parents=True, exist_ok=True)
         for device in range(devices):
             card = {"name": f"Card {device}", "memory_model": "discrete", "memory_bytes": 8 << 30}
-            run = {"devices": [card], "commit": f"{night:040x}", "time": f"{time.isoformat()}Z"}
+            run = {"devices": [card], "commit": commits[night], "time": f"{time.isoformat()}Z"}
             suite = {"suite": "gpu", "size": len(results), "selected": len(results)}
             lines = [record("run", MACHINE | run), record("suite", suite)]
             lines += [result_lines(name, fails, rng) for name, fails in results.items()]

@@ -51,7 +51,7 @@ pub(super) enum Later {
 /// The reports that count, the newest first.
 ///
 /// Every two have an order, but some of that is a best guess. Only
-/// [`Order::later`] is sure enough to clear a red.
+/// `Order::later` is sure enough to clear a red.
 pub struct Order {
     pub reports: Vec<Report>,
     /// Those of `--try-withheld`, the newest first.

@@ -6,7 +6,7 @@
 //!
 //! A [`Tool`] such as Cargo expands the user's command into programs. A
 //! [`ProgramKind`] lists the tests of one. Its [`Adapter`] then builds the
-//! command line for some of them, and a [`Decoder`] turns what that process
+//! command line for some of them, and a `Decoder` turns what that process
 //! prints into events.
 
 mod adapter;

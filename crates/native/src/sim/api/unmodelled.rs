@@ -15,6 +15,7 @@ macro_rules! gaps {
 }
 
 gaps! {
+    cuMemRetainAllocationHandle
     cuModuleLoad cuModuleLoadData cuModuleLoadDataEx cuModuleLoadFatBinary cuModuleUnload
     cuModuleGetFunction cuModuleGetGlobal_v2 cuLibraryLoadData cuLibraryUnload
     cuLibraryGetKernel cuLinkCreate cuLinkCreate_v2 cuLinkAddData cuLinkAddData_v2

@@ -15,6 +15,7 @@ import audit_page
 import growth
 import pytest_suite
 import waste
+import watchdog
 import workloads
 from measure import COMMAND, ENV, MOCK, ROOT, WORK, install, medians, once, row, write
 from workloads import START_MS, TESTS
@@ -279,6 +280,7 @@ GROUPS: list[Callable[[], None]] = [
     asking,
     cards,
     audit_page.page,
+    watchdog.watchdog,
     waste.shards,
     waste.crashes,
     waste.large,

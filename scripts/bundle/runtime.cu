@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <string>
 
+#include <cuda.h>
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
 #include "gpu_expect.h"
 
@@ -14,6 +16,24 @@ const size_t TOO_MUCH = 512 << 20;
 __global__ void write_to(int *address) { *address = 1; }
 
 __global__ void greet() { printf("from the kernel\n"); }
+
+#define DRIVER(name) reinterpret_cast<decltype(&name)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))
+
+// Makes a green context over all of the card current. It needs CUDA 12.4.
+bool enter_green_context() {
+#if CUDA_VERSION >= 12040
+    CUdevResource multiprocessors = {};
+    CUdevResourceDesc description;
+    CUgreenCtx green;
+    CUcontext context;
+    return !DRIVER(cuDeviceGetDevResource)(0, &multiprocessors, CU_DEV_RESOURCE_TYPE_SM) &&
+           !DRIVER(cuDevResourceGenerateDesc)(&description, &multiprocessors, 1) &&
+           !DRIVER(cuGreenCtxCreate)(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM) &&
+           !DRIVER(cuCtxFromGreenCtx)(&context, green) && !DRIVER(cuCtxSetCurrent)(context);
+#else
+    return false;
+#endif
+}
 
 int main() {
     const std::string step = getenv("STEP");
@@ -47,6 +67,7 @@ int main() {
         cudaDeviceSynchronize();
         return 0;
     }
+    if (step == "green" && !enter_green_context()) return 1;
     write_to<<<1, 1>>>(reinterpret_cast<int *>(8));
     if (step == "fault-and-reset") cudaDeviceReset();
     return 0;

@@ -20,6 +20,26 @@ words! {
     }
 }
 
+/// Of compute-sanitizer's options, by its `--help`.
+const TAKE_NO_VALUE: &[&str] = &[
+    "--",
+    "-q",
+    "--check-cache-control",
+    "--check-optix",
+    "--check-optix-leaks",
+    "--detect-missing-module-unload",
+    "--force-blocking-launches",
+    "--generate-coredump",
+    "--ignore-getprocaddress-notfound",
+    "--kill",
+    "--print-session-details",
+    "--quiet",
+    "--save-session-details",
+    "--support-32bit",
+    "--track-unused-memory",
+    "--xml",
+];
+
 impl Checker {
     /// The first checker in a command, with the places of its name and its options.
     pub fn find(words: &[impl AsRef<OsStr>]) -> Option<(Self, Range<usize>)> {
@@ -38,7 +58,7 @@ impl Checker {
         let mut end = start + 1;
         while end < words.len() && text(end).starts_with('-') {
             let (name, mut value) = text(end).split_once('=').unwrap_or((text(end), ""));
-            let is_bare = ["--xml", "--quiet", "-q", "--"].contains(&name);
+            let is_bare = TAKE_NO_VALUE.contains(&name);
             if !is_valgrind && !is_bare && name == text(end) && end + 1 < words.len() {
                 end += 1;
                 value = text(end);
@@ -58,5 +78,17 @@ impl Checker {
     /// This one, or `other` if this is none.
     pub fn or(self, other: Self) -> Self {
         if self == Self::None { other } else { self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_option_with_no_value_takes_neither_the_next_nor_the_program() {
+        let line = "compute-sanitizer --kill --tool initcheck --track-unused-memory ./t";
+        let words = Vec::from_iter(line.split(' '));
+        assert_eq!(Checker::find(&words), Some((Checker::Initcheck, 0..5)));
     }
 }

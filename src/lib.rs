@@ -45,58 +45,6 @@
 
 #![warn(missing_docs)]
 
-mod device;
-
 #[cfg(target_os = "linux")]
-mod harness;
-
-/// The CUDA bindings that [`Gpu::context`] belongs to.
-#[cfg(target_os = "linux")]
-pub use cudarc;
-pub use device::Device;
-#[cfg(target_os = "linux")]
-pub use harness::{Call, Gpu, Harness, TestError, TestResult, Watch};
-pub use model::device::{Attribute, MemoryModel};
-
-/// Makes a function a test of a `harness = false` target, which [`main!`] runs.
-///
-/// The test is named by its module path, as in libtest. It takes a `&Gpu` or
-/// nothing, and returns `()` or a `Result<(), E>`. `#[ignore]`,
-/// `#[should_panic]` and `#[cfg]` work as they do with `#[test]`, but
-/// `should_panic` accepts no panic of the harness itself.
-///
-/// With `cases`, each element is a test of its own, named as it is written. A
-/// test with several parameters takes tuples.
-///
-/// ```no_run,standalone_crate
-/// use gpu_expect::{Attribute, Gpu, TestResult, gpu_test};
-///
-/// gpu_expect::main!();
-///
-/// // `fill[1,0]` and `fill[1<<20,255]`
-/// #[gpu_test(cases = [(1, 0), (1 << 20, 255)])]
-/// fn fill(gpu: &Gpu, len: usize, byte: u8) -> TestResult {
-///     if !gpu.device().has(Attribute::MemoryPools) {
-///         return gpu.skip("needs memory pools");
-///     }
-///     gpu.context().default_stream().clone_htod(&vec![byte; len])?;
-///     Ok(())
-/// }
-///
-/// #[gpu_test]
-/// #[should_panic(expected = "out of bounds")]
-/// fn there_is_one_card(gpu: &Gpu) {
-///     let _second = &gpu.devices()[1];
-/// }
-/// ```
-#[cfg(target_os = "linux")]
-pub use gpu_expect_macros::gpu_test;
-
-/// What the code from `#[gpu_test]` needs. It is no part of the interface.
-#[cfg(target_os = "linux")]
-#[doc(hidden)]
-pub mod __private {
-    pub use inventory::submit;
-
-    pub use crate::harness::declared::{Declared, result_of};
-}
+#[doc(inline)]
+pub use harness::*;

@@ -86,12 +86,10 @@ fn compile(folder: &str, soname: &str) {
         .arg(format!("src/{folder}/lib.rs"))
         .args(["--edition=2024", "--crate-type=cdylib", "--cap-lints=allow"])
         .arg(format!("--crate-name=gpu_expect_{folder}"))
-        .args([
-            "-Copt-level=2",
-            "-Ccodegen-units=1",
-            "-Cpanic=abort",
-            "-Cstrip=debuginfo",
-        ])
+        .arg(format!("-Copt-level={}", var("OPT_LEVEL")))
+        .args(["-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=debuginfo"])
+        // They are loaded into other programs, which a failed check would abort.
+        .arg("-Cdebug-assertions=no")
         // A watch takes backtraces through the guard's own frames.
         .arg("-Cforce-unwind-tables=yes")
         // The address of one of our functions must be ours, whatever else is preloaded.

@@ -157,14 +157,14 @@ impl Run {
     /// Turns `run -- env A=1 ctest` into `env A=1 gpu-expect run -- ctest`. It returns only if that fails.
     fn start_again_behind(&self, words: usize) -> Error {
         let (launcher, command) = self.command.split_at(words);
-        let mut own: Vec<_> = std::env::args_os().collect();
-        own.truncate(own.len() - self.command.len());
+        let mut ours: Vec<_> = std::env::args_os().collect();
+        ours.truncate(ours.len() - self.command.len());
         if let Ok(this) = std::env::current_exe() {
-            own[0] = this.into();
+            ours[0] = this.into();
         }
         let again = Invocation::of(&launcher[0])
             .with_args(&launcher[1..])
-            .with_args(own);
+            .with_args(ours);
         let why = again.with_args(command).command().exec();
         Error::in_file(launcher[0].as_ref(), why)
     }
@@ -174,12 +174,12 @@ impl Run {
         let all: Vec<String> = std::env::args_os()
             .map(|arg| arg.to_string_lossy().into_owned())
             .collect();
-        let mut own = all[1..all.len() - self.command.len()].iter();
+        let mut ours = all[1..all.len() - self.command.len()].iter();
         let mut kept = vec!["gpu-expect".to_owned()];
-        while let Some(arg) = own.next() {
+        while let Some(arg) = ours.next() {
             let flag = arg.split('=').next().unwrap_or_default();
             if NOT_FOR_RERUNS.contains(&arg.as_str()) {
-                own.next();
+                ours.next();
             } else if !NOT_FOR_RERUNS.contains(&flag)
                 && !["--", "--blame", "--full"].contains(&flag)
             {

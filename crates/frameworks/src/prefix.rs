@@ -26,13 +26,13 @@ pub(crate) fn find(words: &[String], is_tool: impl Fn(&[String]) -> bool) -> Pre
         let is_next_launcher = is_around && Launcher::named(&words[*at]).is_some();
         is_next_launcher || is_tool(&words[*at..]) || is_executable(Path::new(&words[*at]))
     };
-    let mut places = (1..words.len()).filter(begins_command);
+    let mut starts = (1..words.len()).filter(begins_command);
     // In `mpirun -n 2 /usr/bin/valgrind ./t`, both are for each process.
     let is_test = |at: &usize| Launcher::named(&words[*at]).is_none() || is_tool(&words[*at..]);
     if is_around {
-        places.next().map_or(Prefix::None, Prefix::Around)
+        starts.next().map_or(Prefix::None, Prefix::Around)
     } else {
-        places.find(is_test).map_or(Prefix::None, Prefix::Each)
+        starts.find(is_test).map_or(Prefix::None, Prefix::Each)
     }
 }
 

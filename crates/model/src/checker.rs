@@ -40,34 +40,63 @@ const TAKE_NO_VALUE: &[&str] = &[
     "--xml",
 ];
 
-impl Checker {
-    /// The first checker in a command, with the places of its name and its options.
-    pub fn find(words: &[impl AsRef<OsStr>]) -> Option<(Self, Range<usize>)> {
-        let text = |at: usize| words[at].as_ref().to_str().unwrap_or_default();
-        let is_checker = |at: &usize| {
-            ["compute-sanitizer", "cuda-memcheck", "valgrind"].contains(&program_name(text(*at)))
+/// One option of a checker, such as `--tool racecheck`.
+pub struct CheckerOption<'w> {
+    pub name: &'w str,
+    pub value: &'w str,
+    /// The indexes of its one or two words.
+    pub span: Range<usize>,
+}
+
+/// The options of the checker whose name is the first of `words`.
+pub fn options(words: &[impl AsRef<OsStr>]) -> Vec<CheckerOption<'_>> {
+    let mut options = Vec::new();
+    let mut start = 1;
+    while let Some(word) = words
+        .get(start)
+        .map(text)
+        .filter(|word| word.starts_with('-'))
+    {
+        // valgrind's values are always attached.
+        let takes_next = !is_valgrind(&words[0]) && !TAKE_NO_VALUE.contains(&word);
+        let (name, value, end) = match (word.split_once('='), words.get(start + 1)) {
+            (Some((name, value)), _) => (name, value, start + 1),
+            (None, Some(next)) if takes_next => (word, text(next), start + 2),
+            (None, _) => (word, "", start + 1),
         };
-        let start = (0..words.len()).find(is_checker)?;
-        let is_valgrind = program_name(text(start)) == "valgrind";
-        let mut checker = if is_valgrind {
+        options.push(CheckerOption {
+            name,
+            value,
+            span: start..end,
+        });
+        start = end;
+    }
+    options
+}
+
+fn text(word: &impl AsRef<OsStr>) -> &str {
+    word.as_ref().to_str().unwrap_or_default()
+}
+
+fn is_valgrind(word: &impl AsRef<OsStr>) -> bool {
+    program_name(text(word)) == "valgrind"
+}
+
+impl Checker {
+    /// The first checker in a command, and the span of its name and its options.
+    pub fn find(words: &[impl AsRef<OsStr>]) -> Option<(Self, Range<usize>)> {
+        let start = words.iter().position(|word| {
+            ["compute-sanitizer", "cuda-memcheck", "valgrind"].contains(&program_name(text(word)))
+        })?;
+        let options = options(&words[start..]);
+        let end = start + options.last().map_or(1, |last| last.span.end);
+        let checker = if is_valgrind(&words[start]) {
             Self::Valgrind
         } else {
-            Self::Memcheck
+            let tool = options.iter().rfind(|option| option.name == "--tool");
+            let named = tool.and_then(|tool| Self::from_word(tool.value).ok());
+            named.unwrap_or(Self::Memcheck)
         };
-
-        let mut end = start + 1;
-        while end < words.len() && text(end).starts_with('-') {
-            let (name, mut value) = text(end).split_once('=').unwrap_or((text(end), ""));
-            let is_bare = TAKE_NO_VALUE.contains(&name);
-            if !is_valgrind && !is_bare && name == text(end) && end + 1 < words.len() {
-                end += 1;
-                value = text(end);
-            }
-            if name == "--tool" && !is_valgrind {
-                checker = Self::from_word(value).unwrap_or(checker);
-            }
-            end += 1;
-        }
         Some((checker, start..end))
     }
 

@@ -4,20 +4,25 @@ use crate::finding::Findings;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum Error {
     /// Bad arguments or input files.
-    #[error("{0}")]
     Input(String),
     /// The tests could not be built.
-    #[error("{0}")]
     Build(String),
     /// Errors that point at lines of the manifest.
-    #[error("{}", .0.render(false))]
     Manifest(Findings),
     /// The machine is at fault, and no test is blamed.
-    #[error("{0}")]
     Environment(String),
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Input(why) | Self::Build(why) | Self::Environment(why) => f.write_str(why),
+            Self::Manifest(findings) => f.write_str(&findings.render(false)),
+        }
+    }
 }
 
 /// How a command ended.

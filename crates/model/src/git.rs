@@ -6,12 +6,11 @@ use std::time::{Duration, SystemTime};
 
 use crate::debug;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum GitError {
-    #[error("git cannot be run: {0}")]
-    Absent(#[from] std::io::Error),
+    /// git cannot be run.
+    Absent(std::io::Error),
     /// With what it said.
-    #[error("{0}")]
     Failed(String),
 }
 
@@ -22,7 +21,7 @@ pub fn run(folder: &Path, args: &[&str]) -> Result<Vec<u8>, GitError> {
     git.arg("-C").arg(folder).args(args).stdin(Stdio::null());
     // Even a question would take the lock on the index, and fail a commit that is made meanwhile.
     git.env("GIT_OPTIONAL_LOCKS", "0");
-    let output = git.output()?;
+    let output = git.output().map_err(GitError::Absent)?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         return Err(GitError::Failed(said.trim().to_owned()));

@@ -40,11 +40,11 @@ pub static RUNTIME: Library = Library {
 };
 
 impl Library {
-    /// Installs under the first of `places` that can serve, and returns the library's folder.
+    /// Installs under the first of `roots` that can serve, and returns the library's folder.
     ///
     /// The folder is named by content, so runs and versions share a place and leave nothing to
     /// clean up.
-    pub fn install(&self, places: &[PathBuf]) -> Result<PathBuf, String> {
+    pub fn install(&self, roots: &[PathBuf]) -> Result<PathBuf, String> {
         if self.bytes.is_empty() {
             return Err(format!(
                 "this build has no {}, which needs glibc on x86_64 or aarch64.\n\
@@ -54,11 +54,11 @@ impl Library {
         }
         let name = format!("{}-{}", self.what, self.hash);
         let mut refusals = String::new();
-        for place in places {
-            let folder = place.join("lib").join(&name);
+        for root in roots {
+            let folder = root.join("lib").join(&name);
             match self.install_in(&folder) {
                 Ok(()) => return Ok(folder),
-                Err(why) => refusals += &format!("\n  {}: {why}", place.display()),
+                Err(why) => refusals += &format!("\n  {}: {why}", root.display()),
             }
         }
         Err(format!(
@@ -114,12 +114,12 @@ impl Library {
 pub const WITHHOLDING_PLUGIN: &str = include_str!("../python/gpu_expect_withholding/__init__.py");
 
 /// Puts these files, each a name and a text, in a folder that is named by their content.
-pub fn texts(what: &str, files: &[(&str, &str)], places: &[PathBuf]) -> Result<PathBuf, String> {
+pub fn texts(what: &str, files: &[(&str, &str)], roots: &[PathBuf]) -> Result<PathBuf, String> {
     let mut hasher = DefaultHasher::new();
     files.hash(&mut hasher);
     let mut refusals = String::new();
-    for place in places {
-        let folder = place
+    for root in roots {
+        let folder = root
             .join("lib")
             .join(format!("{what}-{:016x}", hasher.finish()));
         match files
@@ -127,7 +127,7 @@ pub fn texts(what: &str, files: &[(&str, &str)], places: &[PathBuf]) -> Result<P
             .try_for_each(|(name, text)| write_whole(&folder.join(name), text))
         {
             Ok(()) => return Ok(folder),
-            Err(why) => refusals += &format!("\n  {}: {why}", place.display()),
+            Err(why) => refusals += &format!("\n  {}: {why}", root.display()),
         }
     }
     Err(format!(

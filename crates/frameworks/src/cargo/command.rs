@@ -143,11 +143,11 @@ impl CargoTest {
         let given = settings
             .any(hidden_runner::sets_a_runner)
             .then(|| "--config".into());
-        if let Some(place) =
+        if let Some(index) =
             given.or_else(|| hidden_runner::find(self.arguments.values("--config")))
         {
             return Err(Error::in_file(
-                &place,
+                &index,
                 "a runner there would be replaced; give it as --launcher",
             ));
         }

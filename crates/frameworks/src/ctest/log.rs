@@ -183,10 +183,10 @@ impl Started {
             let is_one_case = results.tests.len() == 1;
             for (name, attempts) in results.tests {
                 for attempt in attempts {
-                    let place = into.add(&suite.name, name.clone(), attempt);
-                    into.set_holders(place, || vec![self.name.clone()]);
+                    let id = into.add(&suite.name, name.clone(), attempt);
+                    into.set_holders(id, || vec![self.name.clone()]);
                     if is_one_case && name != self.name {
-                        into.add_alias(place, self.name.clone());
+                        into.add_alias(id, self.name.clone());
                     }
                 }
             }

@@ -66,27 +66,30 @@ impl Mark {
     }
 
     fn failure(&self, writer: Writer, case: &Case) -> Attempt {
-        let own = self.message_or_text();
+        let text = self.message_or_text();
         let (outcome, message) = match writer {
             Writer::Nextest => self.nextest_failure(case),
-            Writer::Gtest => (Outcome::Fail, self.text_after_place().unwrap_or(own).into()),
+            Writer::Gtest => (
+                Outcome::Fail,
+                self.text_after_place().unwrap_or(text).into(),
+            ),
             Writer::Ctest => match ctest::status::failure_of(&self.message) {
                 Outcome::Fail => (Outcome::Fail, String::new()),
                 outcome => (outcome, self.message.clone()),
             },
-            Writer::Go if own == "No test result found" => (Outcome::Missing, own.into()),
+            Writer::Go if text == "No test result found" => (Outcome::Missing, text.into()),
             Writer::Go => (Outcome::Fail, self.text.clone()),
-            Writer::Pytest if pytest::is_crash(own) => (Outcome::Crash, own.into()),
+            Writer::Pytest if pytest::is_crash(text) => (Outcome::Crash, text.into()),
             Writer::Catch => match self.fatal_signal() {
                 Some(signal) => (Outcome::Crash, signal.into()),
                 // doctest's `message` has only the values, and its text has the assertion.
                 None if self.text.contains("is NOT correct!") => {
                     (Outcome::Fail, self.text.trim().into())
                 }
-                None => (Outcome::Fail, own.into()),
+                None => (Outcome::Fail, text.into()),
             },
-            Writer::Pytest => (Outcome::Fail, pytest::message(own, &self.text)),
-            Writer::Numbered | Writer::Other => (Outcome::Fail, own.into()),
+            Writer::Pytest => (Outcome::Fail, pytest::message(text, &self.text)),
+            Writer::Numbered | Writer::Other => (Outcome::Fail, text.into()),
         };
         let output = [self.text.trim(), case.output.trim()].join("\n");
         attempt(outcome, message, output.trim().to_owned())

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use model::outcome::{Attempt, Outcome};
 
-use crate::reading::{Gathered, Place};
+use crate::reading::{AttemptId, Gathered};
 
 /// Whether a failure's message is that of xdist or pytest-forked, for a process
 /// that died. A test's own message begins with its exception instead.
@@ -55,15 +55,15 @@ pub(super) fn only_counts_subtests(message: &str) -> bool {
 #[derive(Default)]
 pub(super) struct Reruns {
     /// The latest case of each test, if it was bare.
-    bare: HashMap<usize, Place>,
-    repeated: Vec<Place>,
+    bare: HashMap<usize, AttemptId>,
+    repeated: Vec<AttemptId>,
 }
 
 impl Reruns {
-    pub(super) fn note(&mut self, place: Place, is_bare: bool) {
+    pub(super) fn note(&mut self, id: AttemptId, is_bare: bool) {
         let earlier = match is_bare {
-            true => self.bare.insert(place.test, place),
-            false => self.bare.remove(&place.test),
+            true => self.bare.insert(id.test, id),
+            false => self.bare.remove(&id.test),
         };
         self.repeated.extend(earlier);
     }
@@ -71,10 +71,10 @@ impl Reruns {
     /// Turns those tries into the failures that they were.
     pub(super) fn reveal(self, into: &mut Gathered) {
         // From the last to the first, so that each takes after the next.
-        for place in self.repeated.into_iter().rev() {
-            let attempts = into.attempts(place);
-            let next = &attempts[place.attempt + 1];
-            attempts[place.attempt] = match next.outcome.is_failure() {
+        for id in self.repeated.into_iter().rev() {
+            let attempts = into.attempts(id);
+            let next = &attempts[id.attempt + 1];
+            attempts[id.attempt] = match next.outcome.is_failure() {
                 true => Attempt::new(next.outcome, next.message.clone()),
                 false => Attempt::new(Outcome::Fail, "it failed, and pytest ran it again"),
             };

@@ -171,8 +171,8 @@ impl Walk {
                 attempt = Attempt::inherited();
             }
             let parents = go_parents(&name);
-            let place = into.add(&group.name, name, attempt);
-            into.set_holders(place, || parents);
+            let id = into.add(&group.name, name, attempt);
+            into.set_holders(id, || parents);
         }
     }
 }
@@ -197,20 +197,20 @@ impl Group {
             if writer == Writer::Catch && attempt.outcome == Outcome::Crash {
                 into.cut_short("", "the process died, so any later tests never ran", "");
             }
-            let place = into.add(suite, name, attempt);
-            into.set_holders(place, || match (writer, &alias) {
+            let id = into.add(suite, name, attempt);
+            into.set_holders(id, || match (writer, &alias) {
                 (Writer::Go, _) => go_parents(&case.name),
                 (Writer::Pytest, Some(node_id)) => pytest_spelling::holders(node_id),
                 _ => Vec::new(),
             });
             if let Some(alias) = alias {
                 if let Some(function) = function_of(&alias) {
-                    into.add_alias(place, function.to_owned());
+                    into.add_alias(id, function.to_owned());
                 }
-                into.add_alias(place, alias);
+                into.add_alias(id, alias);
             }
             if writer == Writer::Pytest {
-                self.reruns.note(place, case.marks.is_empty());
+                self.reruns.note(id, case.marks.is_empty());
             }
         }
     }

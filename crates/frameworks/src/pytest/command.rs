@@ -18,7 +18,7 @@ pub(super) struct PytestCommand {
 
 impl PytestCommand {
     pub(super) fn parse(words: &[String]) -> Option<Self> {
-        let (start, end) = (0..words.len()).find_map(|place| program_ending_at(words, place))?;
+        let (start, end) = (0..words.len()).find_map(|index| program_ending_at(words, index))?;
         Some(Self {
             launcher: words[..start].to_vec(),
             program: words[start..=end].to_vec(),
@@ -47,8 +47,8 @@ impl PytestCommand {
     pub(super) fn without_paths(&self, paths: &[String]) -> Vec<String> {
         let mut arguments = self.arguments.clone();
         for path in paths {
-            if let Some(place) = arguments.iter().rposition(|word| word == path) {
-                arguments.remove(place);
+            if let Some(index) = arguments.iter().rposition(|word| word == path) {
+                arguments.remove(index);
             }
         }
         [&self.launcher[..], &self.program, &arguments].concat()
@@ -56,15 +56,15 @@ impl PytestCommand {
 }
 
 /// The first and last place of the program's words, if pytest is named at `place`.
-fn program_ending_at(words: &[String], place: usize) -> Option<(usize, usize)> {
-    let (before, word) = (&words[..place], words[place].as_str());
+fn program_ending_at(words: &[String], index: usize) -> Option<(usize, usize)> {
+    let (before, word) = (&words[..index], words[index].as_str());
     let previous = before.last().map_or("", String::as_str);
     if word == "-mpytest" || (word == "pytest" && previous == "-m") {
         let is_python = |word: &String| program_name(word).starts_with("python");
-        return Some((before.iter().rposition(is_python).unwrap_or(0), place));
+        return Some((before.iter().rposition(is_python).unwrap_or(0), index));
     }
     let is_script = ["pytest", "pytest-3", "py.test", "py.test-3"].contains(&program_name(word));
-    (is_script && !NAMING_OPTIONS.contains(&previous)).then_some((place, place))
+    (is_script && !NAMING_OPTIONS.contains(&previous)).then_some((index, index))
 }
 
 #[cfg(test)]

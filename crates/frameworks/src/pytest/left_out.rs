@@ -27,14 +27,15 @@ impl LeftOut for RestOfProject {
     /// Other root folders that the manifest names. One above or below our own
     /// does not count: it may reach the very tests that we are about to run.
     fn suites(&self, lister: &Lister) -> Vec<SuiteId> {
-        let own = names::real(&self.names.root);
+        let our_root = names::real(&self.names.root);
         let is_elsewhere = |suite: &&str| {
             let path = suite
                 .strip_prefix(SUITE)
                 .and_then(|rest| rest.strip_prefix(':'));
             let folder = path.map(|path| self.names.manifest_folder.join(path));
             let folder = folder.and_then(|folder| folder.canonicalize().ok());
-            folder.is_some_and(|other| !other.starts_with(&own) && !own.starts_with(&other))
+            folder
+                .is_some_and(|other| !other.starts_with(&our_root) && !our_root.starts_with(&other))
         };
         let named = lister
             .resolvers

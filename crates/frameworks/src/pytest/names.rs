@@ -47,7 +47,8 @@ impl Names {
     fn is_copy(&self, file: &Path, original: &Original) -> bool {
         let path = self.manifest_folder.join(&original.path);
         let has_its_text = || {
-            std::fs::read(&path).is_ok_and(|text| std::fs::read(file).is_ok_and(|own| own == text))
+            std::fs::read(&path)
+                .is_ok_and(|text| std::fs::read(file).is_ok_and(|copy| copy == text))
         };
         file.ends_with(&original.path) || (file.file_name() == path.file_name() && has_its_text())
     }
@@ -141,7 +142,7 @@ pub(super) fn real(path: &Path) -> PathBuf {
 /// The way to `path` from `folder`. Both are absolute.
 pub(super) fn relative(path: &Path, folder: &Path) -> String {
     let pairs = path.components().zip(folder.components());
-    let shared = pairs.take_while(|(own, other)| own == other).count();
+    let shared = pairs.take_while(|(a, b)| a == b).count();
     let up = folder
         .components()
         .skip(shared)

@@ -60,7 +60,7 @@ impl Plugin {
             folder: install::texts(
                 "pytest-plugin",
                 MODULES,
-                &environment.places_for_libraries(),
+                &environment.folders_for_libraries(),
             )
             .map_err(Error::Environment)?,
             settings: Settings {

@@ -78,7 +78,7 @@ impl Equivalent<SuiteId> for SuiteKey<'_> {
 
 /// Where an attempt has been put.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct AttemptId {
     suite: usize,
     pub test: usize,
     pub attempt: usize,
@@ -108,14 +108,14 @@ impl Gathered<'_> {
         suite: impl Into<SuiteKey<'k>>,
         name: String,
         attempt: Attempt,
-    ) -> Place {
+    ) -> AttemptId {
         let attempt = self.trimmed(attempt);
         let suite = self.suite_index(suite.into());
         let entry = self.suites[suite].tests.entry(name);
         let test = entry.index();
         let attempts = entry.or_insert_with(|| Vec::with_capacity(1));
         attempts.push(attempt);
-        Place {
+        AttemptId {
             suite,
             test,
             attempt: attempts.len() - 1,
@@ -142,25 +142,25 @@ impl Gathered<'_> {
     }
 
     /// Gives the test at `place` another spelling.
-    pub fn add_alias(&mut self, place: Place, alias: String) {
-        let details = self.suites[place.suite].details.entry(place.test);
+    pub fn add_alias(&mut self, id: AttemptId, alias: String) {
+        let details = self.suites[id.suite].details.entry(id.test);
         details.or_default().aliases = vec![alias];
     }
 
     /// Says what holds the test at `place`. A pass goes without, to save memory.
-    pub fn set_holders(&mut self, place: Place, holders: impl FnOnce() -> Vec<String>) {
-        if self.attempts(place)[place.attempt].outcome != Outcome::Pass {
-            self.suites[place.suite]
+    pub fn set_holders(&mut self, id: AttemptId, holders: impl FnOnce() -> Vec<String>) {
+        if self.attempts(id)[id.attempt].outcome != Outcome::Pass {
+            self.suites[id.suite]
                 .details
-                .entry(place.test)
+                .entry(id.test)
                 .or_default()
                 .held_by = holders();
         }
     }
 
     /// All the attempts of the test at `place`.
-    pub fn attempts(&mut self, place: Place) -> &mut [Attempt] {
-        &mut self.suites[place.suite].tests[place.test]
+    pub fn attempts(&mut self, id: AttemptId) -> &mut [Attempt] {
+        &mut self.suites[id.suite].tests[id.test]
     }
 
     /// Adds an error that has no test to blame. An empty `suite` is the default.

@@ -18,7 +18,7 @@ mod xml;
 pub use format::Format;
 pub(crate) use format::LineReader;
 pub(crate) use gathered::attempt;
-pub use gathered::{Gathered, Place, SuiteKey, SuiteResults};
+pub use gathered::{AttemptId, Gathered, SuiteKey, SuiteResults};
 pub(crate) use log::Log;
 pub(crate) use process::LoggedProcess;
 pub use source::read;

@@ -43,8 +43,8 @@ impl LoggedProcess {
                     for attempt in conclusion.attempts {
                         let name = self.batch.name(test).to_owned();
                         self.has_failure |= attempt.outcome.is_failure();
-                        let place = into.add(&self.suite, name, attempt);
-                        into.set_holders(place, || conclusion.held_by.clone());
+                        let id = into.add(&self.suite, name, attempt);
+                        into.set_holders(id, || conclusion.held_by.clone());
                     }
                 }
                 Effect::Error { message, output } => into.error(&self.suite, message, output),

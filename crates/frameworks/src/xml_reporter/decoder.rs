@@ -221,8 +221,8 @@ impl Run<'_> {
                 text: &test.start_tag,
             };
             let group = self.suite.clone().or(start.attribute("tags"));
-            let place = (test.ends - 1) % test.cases_per_rank + 1;
-            let label = group.unwrap_or_else(|| format!("case_{place}"));
+            let index = (test.ends - 1) % test.cases_per_rank + 1;
+            let label = group.unwrap_or_else(|| format!("case_{index}"));
             let reasons = details::reasons(&self.printed.take());
             test.failures.push(format!(
                 "in {label}: {}",

@@ -57,7 +57,7 @@ impl<'m> Resolvers<'m> {
             let in_suite = need
                 .suite
                 .as_ref()
-                .is_none_or(|own| own.matches_suite(suite));
+                .is_none_or(|pattern| pattern.matches_suite(suite));
             in_suite && self.iter().any(|card| card.needs_holding[index])
         })
     }

@@ -74,11 +74,11 @@ fn for_good(text: &str) -> *const c_char {
     let known = texts
         .iter()
         .position(|known| known.as_bytes() == text.as_bytes());
-    let place = known.unwrap_or(texts.len());
+    let index = known.unwrap_or(texts.len());
     texts.extend(
         known
             .is_none()
             .then(|| CString::new(text).unwrap_or_default()),
     );
-    texts[place].as_ptr()
+    texts[index].as_ptr()
 }

@@ -108,9 +108,9 @@ fn hook(driver: &Object, is_first: bool) -> bool {
     }
     elf::each_object(|client| {
         let bindings = client.bindings().filter(|(_, word)| driver.holds(*word));
-        for (place, word) in bindings.filter(|_| !is_driver(client)) {
+        for (address, word) in bindings.filter(|_| !is_driver(client)) {
             if let Some(ours) = hooks::all().find_map(|hook| hook.standing_before(word)) {
-                is_done &= client.write(place, ours);
+                is_done &= client.write(address, ours);
             }
         }
         true

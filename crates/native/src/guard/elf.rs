@@ -58,7 +58,7 @@ struct Symbol {
 /// `Elf64_Rela`.
 #[repr(C)]
 struct Relocation {
-    place: usize,
+    address: usize,
     kind: u32,
     symbol: u32,
     addend: i64,
@@ -190,18 +190,22 @@ impl Object {
         };
         let tables = [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)];
         let relocations = tables.into_iter().filter_map(table).flatten();
-        let places = relocations.filter(|one| one.symbol != 0);
-        let places = places.map(|one| self.base.wrapping_add(one.place));
-        let words = places.filter(|place| place % size_of::<usize>() == 0);
+        let addresses = relocations.filter(|one| one.symbol != 0);
+        let addresses = addresses.map(|one| self.base.wrapping_add(one.address));
+        let words = addresses.filter(|address| address % size_of::<usize>() == 0);
         // SAFETY: the loader writes to each of these places, so they are mapped.
-        words.map(|place| (place, unsafe { (place as *const usize).read_volatile() }))
+        words.map(|address| {
+            (address, unsafe {
+                (address as *const usize).read_volatile()
+            })
+        })
     }
 
     /// Writes a word of the object, though its page be read-only.
-    pub fn write(&self, place: usize, word: usize) -> bool {
+    pub fn write(&self, address: usize, word: usize) -> bool {
         let page_len = crate::sys::page_bytes();
-        let page = place & !(page_len - 1);
-        let Some(segment) = self.segment_at(PT_LOAD, place) else {
+        let page = address & !(page_len - 1);
+        let Some(segment) = self.segment_at(PT_LOAD, address) else {
             return false;
         };
         let bits = [(4, PROT_READ), (2, PROT_WRITE), (1, PROT_EXEC)].into_iter();
@@ -218,7 +222,7 @@ impl Object {
             if mprotect(page, page_len, before | PROT_WRITE) != 0 {
                 return false;
             }
-            (place as *mut usize).write_volatile(word);
+            (address as *mut usize).write_volatile(word);
             mprotect(page, page_len, before) == 0
         }
     }

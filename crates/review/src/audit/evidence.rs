@@ -60,7 +60,7 @@ impl<'m> Evidence<'m> {
                 .stored
                 .test
                 .outcomes()
-                .all(|own| own == Outcome::Pass)
+                .all(|outcome| outcome == Outcome::Pass)
         };
         for decider in &expected.deciders {
             if expected.withholds() {
@@ -83,7 +83,10 @@ impl<'m> Evidence<'m> {
 
     /// Counts the attempts under a flaky entry. Results of every night count.
     pub(super) fn count_flakes(&mut self, judged: &Judged) {
-        let is_flaky = judged.expected.iter().any(|own| own.outcomes.is_flaky());
+        let is_flaky = judged
+            .expected
+            .iter()
+            .any(|expected| expected.outcomes.is_flaky());
         if !is_flaky || !judged.stored.report.is_real() {
             return;
         }

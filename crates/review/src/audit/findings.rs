@@ -11,14 +11,14 @@ use model::outcome::Outcome;
 use model::text::some_of;
 use model::verdict::Verdict;
 
-use super::doubts;
+use super::caveats;
 use super::evidence::Evidence;
 use super::model::{Audit, Problem, ProblemKind, Question, RedTest, RunAudit};
 use super::page::MatrixBuilder;
 use super::problems::{Problems, RedTests};
 use super::trials::Trials;
 use crate::runs::{
-    Jobs, Judge, Order, ReportId, Standing, Stored, SuiteLabels, TestStanding, shortfalls,
+    Jobs, Judge, Order, ReportId, Stored, SuiteLabels, SuiteStatus, TestStatus, shortfalls,
 };
 
 pub fn audit(manifest: &Manifest, order: &Order, question: &Question) -> Result<Audit> {
@@ -43,9 +43,9 @@ pub fn audit(manifest: &Manifest, order: &Order, question: &Question) -> Result<
         matrix: question.with_matrix.then(matrix),
     };
     for device in &jobs.devices {
-        Standing::of_device(&jobs, &device.reports, |suites| auditor.device(suites))?;
+        SuiteStatus::of_device(&jobs, &device.reports, |suites| auditor.device(suites))?;
     }
-    auditor.problems.troubles(&jobs);
+    auditor.problems.run_errors(&jobs);
     auditor.require_reports(question);
     for required in question.require {
         auditor.require(*required);
@@ -94,7 +94,7 @@ type Rows = BTreeMap<usize, (RunAudit, ReportId)>;
 
 impl<'a> Auditor<'a> {
     /// Judges a device's suites, then applies the gates that span them.
-    fn device(&mut self, suites: &[Standing<'_, 'a>]) -> Result<()> {
+    fn device(&mut self, suites: &[SuiteStatus<'_, 'a>]) -> Result<()> {
         let first = self.runs.len();
         suites.iter().try_for_each(|suite| self.suite(suite))?;
         let Some(device) = self.runs.get(first).map(|run| run.device.clone()) else {
@@ -118,7 +118,7 @@ impl<'a> Auditor<'a> {
         Ok(())
     }
 
-    fn suite(&mut self, suite: &Standing<'_, 'a>) -> Result<()> {
+    fn suite(&mut self, suite: &SuiteStatus<'_, 'a>) -> Result<()> {
         let order = self.jobs.order;
         let (label, mut rows) = (self.labels.of(suite.id()), Rows::new());
         let mut reds = RedTests::default();
@@ -181,7 +181,7 @@ impl<'a> Auditor<'a> {
         row
     }
 
-    fn test(&mut self, test: &TestStanding<'a>, suite: &SuiteId, rows: &mut Rows) -> Result<()> {
+    fn test(&mut self, test: &TestStatus<'a>, suite: &SuiteId, rows: &mut Rows) -> Result<()> {
         for judged in &test.history {
             self.evidence.count_flakes(judged);
         }
@@ -278,8 +278,8 @@ impl<'a> Auditor<'a> {
     fn finish(mut self, question: &Question) -> Audit {
         let order = self.jobs.order;
         let entries = self.evidence.entries(self.orphans(), question);
-        let mut warnings = doubts::of_evidence(order, &self.used);
-        let doubts = warnings.len();
+        let mut warnings = caveats::of_evidence(order, &self.used);
+        let caveats = warnings.len();
         warnings.extend(order.warnings());
         if !question.unread.is_empty() {
             let files = some_of(
@@ -321,7 +321,7 @@ impl<'a> Auditor<'a> {
             reds: self.reds,
             runs: self.runs,
             warnings,
-            doubts,
+            caveats,
             matrix: self.matrix.map(MatrixBuilder::finish),
         };
         audit.answer = audit.answer(question.strict);

@@ -73,9 +73,9 @@ pub struct Audit {
     pub(super) reds: Vec<RedTest>,
     pub(super) runs: Vec<RunAudit>,
     pub(super) warnings: Vec<String>,
-    /// The first so many warnings are doubts of the evidence itself.
+    /// The first so many warnings are about the evidence itself.
     #[serde(skip)]
-    pub(super) doubts: usize,
+    pub(super) caveats: usize,
     /// For the page.
     #[serde(skip)]
     pub(super) matrix: Option<Matrix>,

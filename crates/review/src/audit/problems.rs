@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use model::text::{count, some_of};
 
 use super::model::{Problem, ProblemKind};
-use crate::runs::{JobId, Jobs, ReportId, TestStanding, Trouble, TroubleKind, troubles};
+use crate::runs::{JobId, Jobs, ReportId, RunError, RunErrorKind, TestStatus, run_errors};
 
 /// Each is told once, in the order in which they were found.
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub(super) struct Problems(IndexSet<Problem>);
 pub(super) struct RedTests(IndexMap<JobId, (Vec<String>, BTreeSet<ReportId>)>);
 
 impl RedTests {
-    pub(super) fn add(&mut self, jobs: &Jobs, test: &TestStanding) {
+    pub(super) fn add(&mut self, jobs: &Jobs, test: &TestStatus) {
         for red in test.results().filter(|one| one.verdict.is_red()) {
             let (names, _) = self.0.entry(jobs.job(red.stored.id)).or_default();
             names.push(format!(
@@ -87,26 +87,26 @@ impl Problems {
     }
 
     /// The errors, and the runs that did not end, which nothing has cleared.
-    pub(super) fn troubles(&mut self, jobs: &Jobs) {
-        for Trouble { report: id, kind } in troubles(jobs) {
+    pub(super) fn run_errors(&mut self, jobs: &Jobs) {
+        for RunError { report: id, kind } in run_errors(jobs) {
             let report = &jobs.order.reports[id];
             let path = report.path.display();
             let error = match kind {
-                TroubleKind::Error(error) => Some(error),
-                TroubleKind::Unfinished(reason) => reason,
-                TroubleKind::Idle | TroubleKind::Gap(_) => None,
+                RunErrorKind::Error(error) => Some(error),
+                RunErrorKind::Unfinished(reason) => reason,
+                RunErrorKind::Idle | RunErrorKind::Gap(_) => None,
             };
             let said = error.and_then(|error| error.message.lines().next());
             let (kind, message) = match (kind, said) {
-                (TroubleKind::Gap(gap), _) => (ProblemKind::AbsentShard, gap),
-                (TroubleKind::Idle, _) => {
+                (RunErrorKind::Gap(gap), _) => (ProblemKind::AbsentShard, gap),
+                (RunErrorKind::Idle, _) => {
                     (ProblemKind::Red, format!("{path}: no test was executed"))
                 }
-                (TroubleKind::Error(_), _) => (
+                (RunErrorKind::Error(_), _) => (
                     ProblemKind::Red,
                     format!("{path}: {}", said.unwrap_or_default()),
                 ),
-                (TroubleKind::Unfinished(_), _) => {
+                (RunErrorKind::Unfinished(_), _) => {
                     let why = said.unwrap_or("its run was cut off");
                     (
                         ProblemKind::Incomplete,

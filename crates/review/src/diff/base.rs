@@ -60,6 +60,6 @@ fn ask_git(folder: &Path, revision: &str, args: &[&str]) -> Result<String> {
             "git cannot show `{revision}`: {said}\n\
              In CI the base must be fetched; with actions/checkout, set fetch-depth: 0."
         ))),
-        Err(absent) => Err(Error::Environment(absent.to_string())),
+        Err(GitError::Absent(why)) => Err(Error::Environment(format!("git cannot be run: {why}"))),
     }
 }

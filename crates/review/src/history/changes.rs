@@ -135,8 +135,8 @@ pub fn history(order: &Order, only: Option<&Pattern>) -> History {
 
 /// The test's name in the newest report that calls its suite so.
 fn name_in<'r>(suite: &SuiteId, results: &[Stored<'r>]) -> &'r str {
-    let own = results.iter().find(|stored| stored.suite == suite);
-    own.unwrap_or(&results[0]).test.name()
+    let result = results.iter().find(|stored| stored.suite == suite);
+    result.unwrap_or(&results[0]).test.name()
 }
 
 /// A test that always passed may have two: slower and hungrier.

@@ -110,10 +110,10 @@ impl<'m> Judge<'m> {
             let run = &report.run;
             let mut checkers = BTreeSet::new();
             checkers.extend(report.tests().map(|(_, test)| test.checker));
-            let under = |own| {
+            let under = |checker| {
                 Ok((
-                    own,
-                    manifest.under(run.checker.or(own), &run.machine, &run.labels)?,
+                    checker,
+                    manifest.under(run.checker.or(checker), &run.machine, &run.labels)?,
                 ))
             };
             checkers.into_iter().map(under).collect()

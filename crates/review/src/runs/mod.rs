@@ -2,7 +2,7 @@
 //! `update` and `history` all ask here, and `docs/clearing.md` has the rules.
 //!
 //! ```text
-//! reports -> order -> jobs -> suites -> standing
+//! reports -> order -> jobs -> suites -> status
 //! ```
 //!
 //! - `order` leaves out the reports of other branches, and says which of two is
@@ -10,8 +10,8 @@
 //! - `jobs` says which job on which of the `devices` wrote each report, and whose
 //!   place it may take. `pieces` joins the shards of one run.
 //! - `suites` gives each test of a device its results, by any of its `spellings`.
-//! - `standing` has each result judged by `judge`, and says which ones stand.
-//!   `trouble` does the same for errors, and for runs that did not end.
+//! - `status` has each result judged by `judge`, and says which ones stand.
+//!   `run_errors` does the same for errors, and for runs that did not end.
 //! - `labels` says what to call a suite or a test, alike on every device.
 
 mod ancestry;
@@ -21,10 +21,10 @@ mod judge;
 mod labels;
 mod order;
 mod pieces;
+mod run_errors;
 mod spellings;
-mod standing;
+mod status;
 mod suites;
-mod trouble;
 
 pub(crate) use jobs::Jobs;
 pub(crate) use judge::{Judge, Judged, Stored};
@@ -32,6 +32,6 @@ pub(crate) use labels::{SuiteLabels, TestLabels, short_commit, to_the_minute};
 pub use order::Order;
 pub(crate) use order::ReportId;
 pub(crate) use pieces::JobId;
-pub(crate) use standing::{Since, Standing, TestStanding, shortfalls};
+pub(crate) use run_errors::{RunError, RunErrorKind, run_errors};
+pub(crate) use status::{Since, SuiteStatus, TestStatus, shortfalls};
 pub(crate) use suites::{Results, Suites};
-pub(crate) use trouble::{Trouble, TroubleKind, troubles};

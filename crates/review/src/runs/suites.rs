@@ -70,9 +70,9 @@ impl<'r> Suites<'r> {
     /// Finds each suite's broad and narrow ones.
     fn link(&mut self) {
         let mut without_package: HashMap<String, usize> = HashMap::new();
-        for (place, suite) in self.0.iter().enumerate() {
+        for (index, suite) in self.0.iter().enumerate() {
             if suite.id.package.is_none() {
-                without_package.insert(suite.id.name.clone(), place);
+                without_package.insert(suite.id.name.clone(), index);
             }
         }
         for narrow in 0..self.0.len() {

@@ -104,7 +104,12 @@ fn has_passed(case: &Case) -> bool {
 /// so that it spares the other cases, or else flaky so that it covers them.
 fn draft(model: Option<MemoryModel>, suite: Option<&str>, ran: Vec<&Case>) -> Option<Draft> {
     let (failing, mut others): (Vec<_>, Vec<_>) = ran.into_iter().partition(needs_an_entry);
-    let is_withheld = |case: &&Case| case.judged.expected.iter().any(|own| own.withholds());
+    let is_withheld = |case: &&Case| {
+        case.judged
+            .expected
+            .iter()
+            .any(|expected| expected.withholds())
+    };
     if failing.is_empty() || failing.iter().any(is_withheld) {
         return None;
     }

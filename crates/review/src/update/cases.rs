@@ -12,8 +12,8 @@ use model::names::{Named, SuiteId};
 use model::outcome::Outcome;
 
 use crate::runs::{
-    JobId, Jobs, Judge, Judged, Order, Standing, Stored, SuiteLabels, TestLabels, TestStanding,
-    TroubleKind, shortfalls, troubles,
+    JobId, Jobs, Judge, Judged, Order, RunErrorKind, Stored, SuiteLabels, SuiteStatus, TestLabels,
+    TestStatus, run_errors, shortfalls,
 };
 
 /// A result, judged by one text of the manifest.
@@ -45,7 +45,7 @@ impl<'r> Cases<'r> {
         let (jobs, judge) = (Jobs::new(order), Judge::new(manifest, &order.reports)?);
         let (mut results, mut red_names) = (Vec::new(), HashSet::new());
         let mut wavering = HashSet::new();
-        let mut take = |test: TestStanding<'r>| {
+        let mut take = |test: TestStatus<'r>| {
             for judged in results_that_count(&jobs, &test) {
                 if let Err(conflict) = &judged.expected {
                     return Err(manifest.error([*conflict.clone()]));
@@ -67,7 +67,7 @@ impl<'r> Cases<'r> {
             Ok(())
         };
         for device in &jobs.devices {
-            Standing::of_device(&jobs, &device.reports, |suites| {
+            SuiteStatus::of_device(&jobs, &device.reports, |suites| {
                 suites.iter().try_for_each(|suite| {
                     let mut tests = suite.tests().iter();
                     tests.try_for_each(|results| take(suite.settle(&judge, results)))
@@ -115,13 +115,15 @@ impl<'r> Cases<'r> {
     /// What is red under this manifest with no test to blame, in words.
     pub(super) fn other_reds(&self, manifest: &Manifest) -> Result<IndexSet<String>> {
         let (jobs, mut reds) = (&self.jobs, IndexSet::new());
-        for trouble in troubles(jobs) {
-            let message = match trouble.kind {
-                TroubleKind::Error(error) | TroubleKind::Unfinished(Some(error)) => &error.message,
-                TroubleKind::Idle => "no test was executed",
-                TroubleKind::Unfinished(None) | TroubleKind::Gap(_) => continue,
+        for error in run_errors(jobs) {
+            let message = match error.kind {
+                RunErrorKind::Error(error) | RunErrorKind::Unfinished(Some(error)) => {
+                    &error.message
+                }
+                RunErrorKind::Idle => "no test was executed",
+                RunErrorKind::Unfinished(None) | RunErrorKind::Gap(_) => continue,
             };
-            let path = jobs.order.reports[trouble.report].path.display();
+            let path = jobs.order.reports[error.report].path.display();
             reds.insert(format!("{path}: no entry can accept this: {message}"));
         }
         let judge = Judge::new(manifest, &jobs.order.reports)?;
@@ -130,7 +132,7 @@ impl<'r> Cases<'r> {
             .iter()
             .filter(|_| manifest.min_passed().next().is_some())
         {
-            reds.extend(Standing::of_device(jobs, &device.reports, |suites| {
+            reds.extend(SuiteStatus::of_device(jobs, &device.reports, |suites| {
                 shortfalls(manifest, &judge, suites)
             }));
         }
@@ -138,7 +140,7 @@ impl<'r> Cases<'r> {
     }
 }
 
-fn has_wavered(jobs: &Jobs, test: &TestStanding, job: JobId) -> bool {
+fn has_wavered(jobs: &Jobs, test: &TestStatus, job: JobId) -> bool {
     let in_job = test
         .history
         .iter()
@@ -155,7 +157,7 @@ fn has_wavered(jobs: &Jobs, test: &TestStanding, job: JobId) -> bool {
     failed.len() > 2
 }
 
-fn results_that_count<'t, 'r>(jobs: &Jobs, test: &'t TestStanding<'r>) -> Vec<&'t Judged<'r>> {
+fn results_that_count<'t, 'r>(jobs: &Jobs, test: &'t TestStatus<'r>) -> Vec<&'t Judged<'r>> {
     let fails = |one: &Judged| one.stored.test.outcomes().any(Outcome::is_failure);
     let passes = |one: &Judged| one.stored.test.outcomes().all(|its| its == Outcome::Pass);
     let stands = |one: &Judged| test.results().any(|other| std::ptr::eq(one, other));

@@ -74,7 +74,9 @@ impl<'r> AllTests<'r> {
             *known.entry(start).or_insert_with_key(|start| {
                 let mut inside = self.starting_with(start).to_vec();
                 inside.retain(|(_, suite, _)| {
-                    scope.as_ref().is_none_or(|own| own.matches_suite(*suite))
+                    scope
+                        .as_ref()
+                        .is_none_or(|pattern| pattern.matches_suite(*suite))
                 });
                 let is_alike = inside.iter().all(|(_, suite, test)| {
                     self.whole.contains(suite)

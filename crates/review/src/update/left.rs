@@ -29,7 +29,7 @@ pub(super) fn red_tests(manifest: &Manifest, cases: &ByName, unproven: &Unproven
 }
 
 fn why_left(manifest: &Manifest, name: &str, red: &Judged) -> String {
-    let had = |outcome| red.stored.test.outcomes().any(|own| own == outcome);
+    let had = |outcome| red.stored.test.outcomes().any(|other| other == outcome);
     let decider = red.expected.as_ref().ok().zip(red.deciders().first());
     if let Some((_, found)) = decider.filter(|(expected, _)| expected.withholds()) {
         let line = manifest.line(found.entry);

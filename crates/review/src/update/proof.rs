@@ -29,7 +29,7 @@ impl<'m> Standard<'m> {
 
     /// Why a test's passes on `model` do not suffice, if they do not. `results`
     /// are those that `entry` decides, on any model.
-    pub(super) fn doubt(
+    pub(super) fn objection(
         &self,
         entry: &Entry,
         model: MemoryModel,
@@ -41,9 +41,9 @@ impl<'m> Standard<'m> {
             is_trusted && stored.test.outcomes().any(Outcome::is_pass_or_failure)
         });
         if !witnesses.iter().any(|stored| stored.model() == Some(model)) {
-            let doubt = "it passes, but by a profile, which does not show where it ran; \
+            let objection = "it passes, but by a profile, which does not show where it ran; \
                          check with a probed device file, or give --allow-simulated";
-            return Ok(Some(doubt.into()));
+            return Ok(Some(objection.into()));
         }
         let unseen = self.unseen_device(entry, model, &witnesses)?;
         let unseen = unseen.or_else(|| unseen_value(entry, &witnesses));
@@ -102,7 +102,7 @@ fn may_cover(entry: &Entry, machine: &Machine, card: &Device) -> bool {
 
 fn ran_on(stored: &Stored, machine: &Machine, card: &Device) -> bool {
     let systems = stored.report.run.machine.host.os.zip(machine.host.os);
-    let is_that_card = |own: &Device| own.name.eq_ignore_ascii_case(&card.name);
+    let is_that_card = |device: &Device| device.name.eq_ignore_ascii_case(&card.name);
     stored.card().is_some_and(is_that_card) && systems.is_none_or(|(a, b)| a == b)
 }
 

@@ -50,8 +50,8 @@ pub(super) fn fixed_names(cases: &ByName, standard: &Standard) -> Result<(Fixed,
             if !passes_on(model, &results) {
                 continue;
             }
-            if let Some(doubt) = standard.doubt(entry, model, &results)? {
-                unproven.insert(test.to_owned(), doubt);
+            if let Some(objection) = standard.objection(entry, model, &results)? {
+                unproven.insert(test.to_owned(), objection);
                 continue;
             }
             let names = fixed.entry(claim.entry).or_default();

@@ -27,6 +27,8 @@ pub enum Effect {
     CardFault(&'static Code),
     /// With no guard to ask the driver, a sticky error was inferred from the test's output.
     FaultInText(TestIndex),
+    /// A test tried to start NVIDIA's own runtime on the simulator.
+    MetOwnRuntime,
     /// A failure that no test explains, and the output around it.
     Error {
         message: String,

@@ -19,6 +19,9 @@ impl Batch<'_> {
         if self.phase == Phase::Abandoned && !matches!(fact, Fact::Tripped(_)) {
             return;
         }
+        if matches!(fact, Fact::NotSimulated(native::sim::PRIVATE_TABLE)) {
+            self.effects.push(Effect::MetOwnRuntime);
+        }
         let running = self.roster.running().next_back();
         let execution = running.and_then(|test| self.roster.execution_mut(test));
         match (fact, execution) {

@@ -8,7 +8,7 @@ use std::io::{Read, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use model::checker::Checker;
+use model::checker::{Checker, options};
 use model::error::{Error, Result};
 
 use crate::process::Invocation;
@@ -18,7 +18,7 @@ use crate::process::Invocation;
 pub(crate) struct Checking {
     pub checker: Checker,
     /// Where its words are among those of the program's command.
-    place: Range<usize>,
+    span: Range<usize>,
     /// Those words, less `--log-file`: findings must come in order with the tests' output.
     words: Vec<String>,
     /// What begins each of compute-sanitizer's lines.
@@ -30,8 +30,8 @@ pub(crate) struct Checking {
 
 /// Takes the checker out of the launcher. Only tests are checked, and not the probe or a listing.
 pub(crate) fn take_checker(invocation: &mut Invocation) {
-    if let Some((_, place)) = Checker::find(&invocation.launcher) {
-        invocation.launcher.drain(place);
+    if let Some((_, span)) = Checker::find(&invocation.launcher) {
+        invocation.launcher.drain(span);
     }
 }
 
@@ -44,11 +44,11 @@ impl Checking {
             invocation.launcher.len()
         };
         let all = Vec::from_iter(invocation.words().take(most));
-        let found = Checker::find(&all).filter(|(_, place)| !is_whole || place.end < all.len());
-        let Some((checker, place)) = found else {
+        let found = Checker::find(&all).filter(|(_, span)| !is_whole || span.end < all.len());
+        let Some((checker, span)) = found else {
             return Ok(Self::default());
         };
-        let words = all[place.clone()]
+        let words = all[span.clone()]
             .iter()
             .map(|word| word.to_string_lossy().into_owned());
         let mut words: Vec<String> = words.collect();
@@ -62,13 +62,13 @@ impl Checking {
             return Err(Error::Input(why));
         }
 
-        let log_file = option(&words, "--log-file").map(|(place, path)| {
-            words.drain(place);
+        let log_file = option(&words, "--log-file").map(|(span, path)| {
+            words.drain(span);
             path
         });
         Ok(Self {
             checker,
-            place,
+            span,
             prefix: option(&words, "--prefix").map_or("=========".into(), |(_, text)| text),
             words,
             log_file,
@@ -83,13 +83,13 @@ impl Checking {
         }
         let mut words = Vec::from_iter(self.words.iter().map(OsString::from));
         if self.excuses_no_cuda.get() {
-            if let Some((place, _)) = option(&self.words, "--require-cuda-init") {
-                words.drain(place);
+            if let Some((span, _)) = option(&self.words, "--require-cuda-init") {
+                words.drain(span);
             }
             words.splice(1..1, ["--require-cuda-init".into(), "no".into()]);
         }
 
-        let Range { start, end } = self.place;
+        let Range { start, end } = self.span;
         if start < original.launcher.len() {
             prepared.launcher.splice(start..start, words);
         } else {
@@ -139,16 +139,12 @@ impl Checking {
     }
 }
 
-/// Where an option is, and its value.
+/// The span of an option among a checker's words, and its value.
 fn option(words: &[String], name: &str) -> Option<(Range<usize>, String)> {
-    words
-        .iter()
-        .enumerate()
-        .find_map(|(at, word)| match word.split_once('=') {
-            Some((flag, value)) => (flag == name).then(|| (at..at + 1, value.to_owned())),
-            None if word == name => Some((at..at + 2, words.get(at + 1)?.clone())),
-            None => None,
-        })
+    let found = options(words)
+        .into_iter()
+        .find(|option| option.name == name)?;
+    Some((found.span, found.value.to_owned()))
 }
 
 /// Whether ASan, LSan or TSan is compiled into the program, or preloaded.

@@ -68,8 +68,8 @@ pub(crate) struct Said {
     pub log: String,
     /// There is a checker, and it has not counted its findings.
     pub lacks_summary: bool,
-    /// compute-sanitizer complained that the process never used CUDA.
-    pub never_used_cuda: bool,
+    /// compute-sanitizer failed the process for never using CUDA, which it can be told not to do.
+    pub needs_excuse: bool,
 }
 
 impl Said {
@@ -81,7 +81,7 @@ impl Said {
     }
 }
 
-pub(crate) struct Reader<'a> {
+pub(crate) struct FindingParser<'a> {
     checking: &'a Checking,
     /// The start of a line that has not ended.
     partial: String,
@@ -91,9 +91,11 @@ pub(crate) struct Reader<'a> {
     summary: Option<(u64, String)>,
     log: Capture,
     never_used_cuda: bool,
+    /// The process was started with leave not to use CUDA.
+    is_excused: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> FindingParser<'a> {
     pub(crate) fn new(checking: &'a Checking) -> Self {
         Self {
             checking,
@@ -103,6 +105,7 @@ impl<'a> Reader<'a> {
             summary: None,
             log: Capture::default(),
             never_used_cuda: false,
+            is_excused: checking.excuses_no_cuda.get(),
         }
     }
 
@@ -244,7 +247,7 @@ impl<'a> Reader<'a> {
             dismissed,
             lacks_summary,
             log: self.log.take(),
-            never_used_cuda: self.never_used_cuda,
+            needs_excuse: self.never_used_cuda && !self.is_excused,
         }
     }
 }

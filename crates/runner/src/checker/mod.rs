@@ -8,4 +8,4 @@ mod findings;
 mod title;
 
 pub(crate) use command::{Checking, has_sanitizer, take_checker};
-pub(crate) use findings::{Finding, Reader};
+pub(crate) use findings::{Finding, FindingParser, Said};

@@ -53,7 +53,7 @@ impl Folders {
     }
 }
 
-pub(super) fn unusable_lock_dir(folder: &Path, why: io::Error) -> Error {
+pub(crate) fn unusable_lock_dir(folder: &Path, why: io::Error) -> Error {
     Error::Environment(format!(
         "the lock folder {} cannot be used: {why}\nName another with --lock-dir.",
         folder.display()

@@ -30,6 +30,7 @@ mod survey;
 mod tripwire;
 mod visible;
 
+pub(crate) use folders::unusable_lock_dir;
 pub use guard_check::{is_script, is_static, unguarded};
 pub use state::{Environment, WORKER};
 pub use tripwire::withheld_list;

@@ -177,7 +177,7 @@ impl Environment {
     pub fn withhold(&mut self, resolvers: &Resolvers) -> Result<()> {
         let skips = Vec::from_iter(resolvers.skips().map(|(_, entry)| entry));
         self.tripwire =
-            Tripwire::install(resolvers[0].manifest, &skips, &self.places_for_libraries())?;
+            Tripwire::install(resolvers[0].manifest, &skips, &self.folders_for_libraries())?;
         Ok(())
     }
 
@@ -244,7 +244,7 @@ impl Environment {
     }
 
     /// The folders that may hold what children load, best first.
-    pub fn places_for_libraries(&self) -> Vec<PathBuf> {
+    pub fn folders_for_libraries(&self) -> Vec<PathBuf> {
         self.folders.for_libraries()
     }
 

@@ -24,7 +24,7 @@ impl Tripwire {
     pub(super) fn install(
         manifest: &Manifest,
         skips: &[&Entry],
-        places: &[PathBuf],
+        roots: &[PathBuf],
     ) -> Result<Option<Self>> {
         if skips.is_empty() {
             return Ok(None);
@@ -34,7 +34,7 @@ impl Tripwire {
         let may_be_node_id =
             |pattern: &Pattern| !pattern.is_exact() || pattern.as_str().contains("::");
         Ok(Some(Self {
-            folder: install::texts("skips", &files, places).map_err(Error::Environment)?,
+            folder: install::texts("skips", &files, roots).map_err(Error::Environment)?,
             reaches_pytest: skips
                 .iter()
                 .flat_map(|entry| entry.test.values())
@@ -83,8 +83,9 @@ pub fn withheld_list(manifest: &Manifest, skips: &[&Entry]) -> String {
         .iter()
         .filter(|entry| entry.suite.is_some())
     {
-        let own = entry.test.values().filter(|test| test.is_exact());
-        let contested = own.filter(|own| withheld().any(|(_, test)| test.matches(own.as_str())));
+        let names = entry.test.values().filter(|test| test.is_exact());
+        let contested =
+            names.filter(|name| withheld().any(|(_, test)| test.matches(name.as_str())));
         text.extend(contested.map(|test| line(false, entry, test, false)));
     }
     let elsewhere = withheld()

@@ -9,7 +9,6 @@ use native::guard;
 
 use super::preferences::Preferences;
 use super::program::ListedProgram;
-use crate::checker::has_sanitizer;
 use crate::environment::Environment;
 use crate::process::{Invocation, Piece, Then, run_watching};
 
@@ -123,9 +122,7 @@ impl<'a> Lister<'a> {
         let mut launched = environment.prepare(invocation, environment.all_cards());
         launched.set(guard::LISTING, "1");
         // A leak would fail the listing. The run finds it, and says whose it is.
-        if has_sanitizer(invocation) {
-            launched.surround("LSAN_OPTIONS", "", "detect_leaks=0");
-        }
+        launched.surround("LSAN_OPTIONS", "", "detect_leaks=0");
         let direct = Some(launched.without_launcher()).filter(|_| !launched.launcher.is_empty());
         let mut failed = None;
         for attempt in direct.iter().chain([&launched]) {

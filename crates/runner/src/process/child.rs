@@ -69,7 +69,7 @@ pub struct Child {
 impl Child {
     /// Starts it. Frames that begin with `token` are told from the rest of its output.
     pub fn start(invocation: &Invocation, token: &str, takes_input: bool) -> io::Result<Self> {
-        let mut command = invocation.command();
+        let mut invocation = invocation.clone();
 
         let (output, writer) = io::pipe()?;
         rustix::fs::fcntl_setfl(&output, OFlags::NONBLOCK)?;
@@ -77,7 +77,7 @@ impl Child {
         let mut tally = None;
         if let Some(name) = invocation.output_variable {
             let tally = tally.insert(Tally::new()?);
-            command.env(name, tally.channel(&output)?);
+            invocation.set(name, tally.channel(&output)?);
         }
 
         let mut input = None;
@@ -90,9 +90,8 @@ impl Child {
         }
 
         let (lifeline, far_end) = UnixStream::pair()?;
-        let keeps_descendants = invocation.keeps_descendants;
-        let descriptors = [stdin.as_fd(), writer.as_fd(), far_end.as_fd()];
-        let supervisor = spawner::spawn(&command, descriptors, keeps_descendants)?;
+        let ends = [stdin.as_fd(), writer.as_fd(), far_end.as_fd()];
+        let supervisor = spawner::spawn(&invocation, ends)?;
         let watchdog = |budget| Watchdog::new(supervisor, budget);
         Ok(Self {
             watchdog: invocation.memory_budget.map(watchdog),
@@ -101,7 +100,7 @@ impl Child {
             state: ChildState::Running,
             stopped: None,
             has_launcher: !invocation.launcher.is_empty(),
-            keeps_descendants,
+            keeps_descendants: invocation.keeps_descendants,
             output,
             output_open: true,
             gathers_until: None,

@@ -16,6 +16,7 @@ use rustix::fs::OFlags;
 use rustix::io::FdFlags;
 use rustix::process::{Pid, Resource, Rlimit, Signal};
 
+use super::descriptors;
 use super::invocation::Invocation;
 use super::stream::{Piece, Stream};
 use super::supervisor::be_first_to_die;
@@ -99,16 +100,14 @@ pub fn exit_like(status: ExitStatus) -> ! {
 /// The command inherits every file that we hold open, and with them the locks
 /// of our lease. It returns only if it fails.
 pub fn replace_this_process(invocation: &Invocation) -> io::Error {
-    let entries = match std::fs::read_dir("/proc/self/fd") {
-        Ok(entries) => entries,
+    let open = match descriptors::open() {
+        Ok(open) => open,
         Err(why) => return why,
     };
-    for entry in entries.flatten() {
-        if let Ok(fd) = entry.file_name().to_string_lossy().parse() {
-            // SAFETY: it has just been listed, and at worst the call fails.
-            let fd = unsafe { BorrowedFd::borrow_raw(fd) };
-            let _ = rustix::io::fcntl_setfd(fd, FdFlags::empty());
-        }
+    for descriptor in open {
+        // SAFETY: it has just been listed, and at worst the call fails.
+        let descriptor = unsafe { BorrowedFd::borrow_raw(descriptor) };
+        let _ = rustix::io::fcntl_setfd(descriptor, FdFlags::empty());
     }
     be_first_to_die();
     invocation.command().exec()

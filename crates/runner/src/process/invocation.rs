@@ -159,10 +159,14 @@ impl Invocation {
         changes
     }
 
-    pub fn command(&self) -> Command {
+    pub(super) fn log(&self) {
         let folder = self.folder.as_deref().unwrap_or(Path::new("."));
         debug!("command: {}", clip(&self.to_string(), MOST_LOGGED_CHARS));
         debug!("  in {}, with:{}", folder.display(), self.changes());
+    }
+
+    pub fn command(&self) -> Command {
+        self.log();
         let mut words = self.words();
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words);

@@ -5,6 +5,7 @@
 //! which come the counts that are left in its `tally`.
 
 mod child;
+mod descriptors;
 mod finished;
 mod foreground;
 pub mod interrupt;

@@ -6,70 +6,43 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, IoSlice, IoSliceMut, Read, Write};
-use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
-use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags,
-};
 use serde::{Deserialize, Serialize};
 
-use super::supervisor;
+use super::{Invocation, descriptors, supervisor};
 
-/// The child's input, its output, and its supervisor's lifeline.
-const DESCRIPTORS: usize = 3;
-const SPACE: usize = rustix::cmsg_space!(ScmRights(DESCRIPTORS));
-
+/// What the spawner needs of an [`Invocation`]. JSON has no maps with such keys as its `env`.
 #[derive(Serialize, Deserialize)]
 struct Request {
-    program: OsString,
-    args: Vec<OsString>,
+    words: Vec<OsString>,
     env: Vec<(OsString, Option<OsString>)>,
     folder: Option<OsString>,
     keeps_descendants: bool,
 }
 
-/// Starts the command below a supervisor, and gives that one's id.
-pub(super) fn spawn(
-    command: &Command,
-    descriptors: [BorrowedFd; DESCRIPTORS],
-    keeps_descendants: bool,
-) -> io::Result<u32> {
+/// Starts it below a supervisor, and gives that one's id. `ends` are the child's
+/// input, its output, and its supervisor's lifeline.
+pub(super) fn spawn(invocation: &Invocation, ends: [BorrowedFd; 3]) -> io::Result<u32> {
     static SOCKET: Mutex<Option<UnixStream>> = Mutex::new(None);
-    let mut socket = SOCKET
-        .lock()
-        .unwrap_or_else(|poisoned| poisoned.into_inner());
+    let mut socket = SOCKET.lock().unwrap_or_else(PoisonError::into_inner);
     let socket = match &mut *socket {
         Some(socket) => socket,
         none => none.insert(start()?),
     };
 
-    let env = command.get_envs();
+    invocation.log();
     let request = serde_json::to_vec(&Request {
-        program: command.get_program().into(),
-        args: command.get_args().map(Into::into).collect(),
-        env: env
-            .map(|(name, value)| (name.into(), value.map(Into::into)))
-            .collect(),
-        folder: command.get_current_dir().map(Into::into),
-        keeps_descendants,
+        words: invocation.words().map(Into::into).collect(),
+        env: invocation.env.clone().into_iter().collect(),
+        folder: invocation.folder.clone().map(Into::into),
+        keeps_descendants: invocation.keeps_descendants,
     })?;
-    let mut space = [MaybeUninit::uninit(); SPACE];
-    let mut passed = SendAncillaryBuffer::new(&mut space);
-    passed.push(SendAncillaryMessage::ScmRights(&descriptors));
-    let len = request.len().to_ne_bytes();
-    rustix::net::sendmsg(
-        &*socket,
-        &[IoSlice::new(&len)],
-        &mut passed,
-        SendFlags::NOSIGNAL,
-    )?;
+    descriptors::send(socket, request.len(), ends)?;
     socket.write_all(&request)?;
 
     let mut answer = [0; 4];
@@ -98,10 +71,7 @@ fn start() -> io::Result<UnixStream> {
 fn let_go_of_files(socket: RawFd) -> io::Result<()> {
     // A Ctrl-C is for the runner, which may still start what cleans up.
     rustix::process::setpgid(None, None)?;
-    let names = std::fs::read_dir("/proc/self/fd")?.flatten();
-    let open: Vec<RawFd> = names
-        .filter_map(|name| name.file_name().to_str()?.parse().ok())
-        .collect();
+    let open = descriptors::open()?;
     let null = File::open("/dev/null")?;
     for descriptor in open
         .into_iter()
@@ -121,40 +91,21 @@ fn let_go_of_files(socket: RawFd) -> io::Result<()> {
 
 /// Answers one request, with an id or a negated error.
 fn serve(socket: &mut UnixStream) -> io::Result<()> {
-    let (mut len, mut space) = (0_usize.to_ne_bytes(), [MaybeUninit::uninit(); SPACE]);
-    let mut passed = RecvAncillaryBuffer::new(&mut space);
-    let flags = RecvFlags::CMSG_CLOEXEC | RecvFlags::WAITALL;
-    rustix::net::recvmsg(
-        &*socket,
-        &mut [IoSliceMut::new(&mut len)],
-        &mut passed,
-        flags,
-    )?;
-    let Some(RecvAncillaryMessage::ScmRights(descriptors)) = passed.drain().next() else {
-        return Err(io::ErrorKind::UnexpectedEof.into());
-    };
-    let descriptors = Vec::from_iter(descriptors).try_into();
-    let [input, output, lifeline]: [OwnedFd; DESCRIPTORS] =
-        descriptors.map_err(|_| io::ErrorKind::InvalidData)?;
-    let mut bytes = vec![0; usize::from_ne_bytes(len)];
+    let (len, [input, output, lifeline]) = descriptors::receive(socket)?;
+    let mut bytes = vec![0; len];
     socket.read_exact(&mut bytes)?;
     let request: Request = serde_json::from_slice(&bytes)?;
 
-    let mut command = Command::new(request.program);
+    let invocation = Invocation {
+        env: request.env.into_iter().collect(),
+        folder: request.folder.map(Into::into),
+        ..Invocation::of(&request.words[0]).with_args(&request.words[1..])
+    };
+    let mut command = invocation.command();
     command
-        .args(request.args)
         .stdin(input)
         .stdout(output.try_clone()?)
         .stderr(output);
-    for (name, value) in request.env {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    if let Some(folder) = request.folder {
-        command.current_dir(folder);
-    }
     let far_end = lifeline.as_raw_fd();
     // SAFETY: this is `pre_exec`, and the lifeline outlives the call to `spawn`.
     unsafe { command.pre_exec(move || supervisor::interpose(far_end, request.keeps_descendants)) };

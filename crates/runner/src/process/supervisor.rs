@@ -191,7 +191,7 @@ fn kill_children() -> usize {
     killed
 }
 
-fn parent_of(pid: pid_t) -> Option<pid_t> {
+pub(super) fn parent_of(pid: pid_t) -> Option<pid_t> {
     let mut path = [0; 32];
     write!(&mut path[..], "/proc/{pid}/stat").ok()?;
     let path = std::ffi::CStr::from_bytes_until_nul(&path).ok()?;

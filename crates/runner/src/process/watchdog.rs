@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use model::termination::Termination;
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::supervisor::parent_of;
+
 /// Faster than a GB10's allocations, or any memset.
 const FASTEST_BYTES_PER_SECOND: f64 = 32e9;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
@@ -113,8 +115,8 @@ impl Watchdog {
         if let Some(known) = self.is_ours.get(&pid) {
             return *known;
         }
-        let is_ours =
-            pid == self.root || parent_of(pid).is_some_and(|parent| self.descends(parent));
+        let is_ours = pid == self.root
+            || parent_of(pid as i32).is_some_and(|parent| self.descends(parent as u32));
         self.is_ours.insert(pid, is_ours);
         is_ours
     }
@@ -127,13 +129,6 @@ impl Sample {
         let lost = last.available.saturating_sub(self.available);
         self.available < floor && self.held > floor && lost > 0 && grown > lost / 2
     }
-}
-
-fn parent_of(pid: u32) -> Option<u32> {
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // The program's name comes before, and may hold anything.
-    let stat = String::from_utf8_lossy(&stat);
-    stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()
 }
 
 fn held_by(pids: &[u32], file: &str, keys: &[&str]) -> u64 {

@@ -7,6 +7,7 @@ use model::debug;
 use model::error::{Error, Result};
 
 use crate::console::Console;
+use crate::environment::unusable_lock_dir;
 use crate::pool::{CardSet, Held, Lease, Locks, Pool, Request};
 
 /// How often a run looks whether another has let go.
@@ -34,18 +35,12 @@ pub(super) struct Cards {
     announced: Option<Instant>,
 }
 
-fn unusable(folder: &std::path::Path, why: &std::io::Error) -> Error {
-    Error::Environment(format!(
-        "the lock files in {} cannot be used: {why}\nName another folder with --lock-dir.",
-        folder.display()
-    ))
-}
-
 impl Cards {
     pub(super) fn new(pool: Pool, lock_dir: Option<PathBuf>) -> Result<Self> {
         let open = |folder: PathBuf| {
             Ok((
-                Locks::open(&folder, pool.cards()).map_err(|why| unusable(&folder, &why))?,
+                Locks::open(&folder, pool.cards())
+                    .map_err(|why| unusable_lock_dir(&folder, why))?,
                 folder,
             ))
         };
@@ -73,16 +68,17 @@ impl Cards {
             let Some((locks, folder)) = &self.locks else {
                 return Ok(Some(Grant { lease, _held: None }));
             };
-            match locks.take(&lease).map_err(|why| unusable(folder, &why))? {
+            match locks
+                .take(&lease)
+                .map_err(|why| unusable_lock_dir(folder, why))?
+            {
                 Ok(held) => {
                     return Ok(Some(Grant {
                         lease,
                         _held: Some(held),
                     }));
                 }
-                Err(card) => {
-                    request.allowed = request.allowed.without([card].into_iter().collect())
-                }
+                Err(card) => request.allowed = request.allowed.without(CardSet::only(card)),
             }
             self.pool.give_back(lease);
         }
@@ -108,7 +104,7 @@ impl Cards {
         self.locks.as_mut().map_or(Ok(()), |(locks, folder)| {
             locks
                 .queue_for(wanted)
-                .map_err(|why| unusable(folder, &why))
+                .map_err(|why| unusable_lock_dir(folder, why))
         })
     }
 

@@ -79,7 +79,7 @@ impl<'a> RunContext<'a> {
     /// The program's checker, unless that is the whole run's.
     pub(super) fn own_checker(&self, program: ProgramId) -> Checker {
         Some(self.checking[program].checker)
-            .filter(|own| *own != self.config.checker())
+            .filter(|checker| *checker != self.config.checker())
             .unwrap_or_default()
     }
 

@@ -114,8 +114,8 @@ impl<'a> Session<'_, 'a> {
         }
         let precedes =
             |other: &&Job| is_required(other) || schedule.after.contains(&other.test.program);
-        while let Some(place) = waiting.iter().position(precedes) {
-            let fixture = waiting.remove(place);
+        while let Some(index) = waiting.iter().position(precedes) {
+            let fixture = waiting.remove(index);
             let done = self
                 .run_what_precedes(fixture, waiting)
                 .and_then(|()| self.run_fixture(fixture));

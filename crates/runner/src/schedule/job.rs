@@ -54,10 +54,10 @@ pub(super) struct Investigation<'a> {
 }
 
 impl<'a> Investigation<'a> {
-    pub(super) fn tests_at(&self, places: &[usize]) -> Vec<Rc<PlannedTest<'a>>> {
-        places
+    pub(super) fn tests_at(&self, indexes: &[usize]) -> Vec<Rc<PlannedTest<'a>>> {
+        indexes
             .iter()
-            .map(|place| Rc::clone(&self.predecessors[*place]))
+            .map(|index| Rc::clone(&self.predecessors[*index]))
             .collect()
     }
 }

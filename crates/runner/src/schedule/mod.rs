@@ -7,7 +7,7 @@
 //! | `narrow`, `timings` | shards, and the tests to rerun |
 //! | `plan`, `skips`, `dry_run` | what becomes of each test, before anything starts |
 //! | `job`, `queue`, `order`, `cards` | the tests that wait, and when and where each may start |
-//! | `process`, `facts` | one live process, feeding its `batch` |
+//! | `process`, `sink`, `facts` | one live process, feeding its `batch` |
 //! | `runner/` | the event loop |
 //! | `retry`, `bisect` | whether a test runs again: flaky, repeated, or to find what broke it |
 //! | `subtests` | the results of tests that run inside another |
@@ -33,6 +33,7 @@ mod queue;
 mod results;
 mod retry;
 mod runner;
+mod sink;
 mod skips;
 mod subtests;
 mod timings;

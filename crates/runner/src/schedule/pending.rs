@@ -21,6 +21,8 @@ pub struct PendingReport {
     file: Option<ReportFile>,
     /// Asks git, which is slow in a large tree, while the probe runs.
     is_dirty: Option<JoinHandle<bool>>,
+    /// A [`Recorder`] has taken it over.
+    has_begun: bool,
     /// Those that `--rerun` names. They are read before this one lies among them.
     pub(super) to_rerun: Option<Vec<Report>>,
 }
@@ -51,6 +53,7 @@ impl PendingReport {
                 ..RunRecord::new(unprobed, &options.judging.labels, &folder)
             },
             file: None,
+            has_begun: false,
             to_rerun: to_rerun.transpose()?,
             is_dirty: Some(std::thread::spawn(move || git::is_dirty(&folder))),
         };
@@ -95,14 +98,15 @@ impl PendingReport {
         suites: &[SuiteRecord],
         timings: Option<String>,
     ) -> Result<Recorder<'a>> {
+        self.has_begun = true;
         self.run.skipped = environment.skipped.is_some();
         self.run.timings = timings;
         self.recorder(config, suites)
     }
 
-    /// Ends the report of a run that cannot begin.
+    /// Ends the report of a run that cannot begin. One that has begun ends its own.
     pub fn abandon(&mut self, config: &RunConfig, error: Error) -> Error {
-        if config.preferences.dry_run || config.debugger.is_some() {
+        if self.has_begun || config.preferences.dry_run || config.debugger.is_some() {
             self.withdraw();
             return error;
         }

@@ -45,9 +45,9 @@ impl<'a> Plan<'a> {
         };
         let selected = context.programs.iter().flat_map(ListedProgram::selected);
         let (mut to_start, mut not_to_start) = (Vec::with_capacity(selected.count()), Vec::new());
-        for (place, listed) in ProgramId::enumerate(context.programs) {
+        for (program, listed) in ProgramId::enumerate(context.programs) {
             for test in listed.selected() {
-                match planner.job(place, test) {
+                match planner.job(program, test) {
                     Ok(job) if job.attempts.is_empty() => to_start.push(job),
                     Ok(job) => not_to_start.push(job),
                     Err(finding) => errors.push(finding),
@@ -133,7 +133,7 @@ impl<'a> Planner<'a, '_> {
             }
             let expected = resolver.decide(&matches, listed.suite(), &test.name)?;
             if expected.withholds() {
-                withholding = withholding.with([card].into_iter().collect());
+                withholding = withholding.with(CardSet::only(card));
             }
             may_fail |= expected.outcomes.has(Outcome::Fail);
             may_end_its_process |= [Outcome::Crash, Outcome::Timeout]

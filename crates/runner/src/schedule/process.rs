@@ -15,11 +15,11 @@ use super::cards::Grant;
 use super::context::RunContext;
 use super::facts;
 use super::job::{Job, PlannedTest};
+use super::sink::LiveSink;
 use crate::batch::{
-    Batch, Conclusion, Decoder, Effect, Event, GuardState, OnFault, Plan, Planned, Rerun, Rules,
-    Sink, TestIndex,
+    Batch, Conclusion, Decoder, Effect, GuardState, OnFault, Plan, Planned, Rerun, Rules, TestIndex,
 };
-use crate::checker::Reader;
+use crate::checker::FindingParser;
 use crate::console::Console;
 use crate::environment::{WORKER, is_script};
 use crate::framework::{Feed, KeptProcess, Placement, ProgramId, Role};
@@ -42,7 +42,7 @@ pub(super) struct TestProcess<'a> {
     decoder: Box<dyn Decoder + 'a>,
     pub batch: Batch<'a>,
     /// Set if the process is checked. Its results are then `held` until it ends.
-    pub reader: Option<Reader<'a>>,
+    pub parser: Option<FindingParser<'a>>,
     pub held: Vec<Effect>,
     /// By their indexes in the batch. A job stays until it leaves the batch; a
     /// test of a prelude has none.
@@ -165,7 +165,7 @@ impl<'a> TestProcess<'a> {
             child,
             decoder: listed.adapter.decoder(tests),
             batch,
-            reader: is_checked.then(|| Reader::new(&context.checking[program])),
+            parser: is_checked.then(|| FindingParser::new(&context.checking[program])),
             held: Vec::new(),
             tests: Vec::new(),
             tops: HashMap::new(),
@@ -304,14 +304,14 @@ impl<'a> TestProcess<'a> {
         let mut sink = LiveSink::new(&mut self.batch, now, echo);
         sink.plan_subtest = Some(&mut plan_subtest);
         let is_whole = self.context.programs[self.program].feed() == Feed::Itself;
-        let (decoder, reader) = (&mut self.decoder, &mut self.reader);
+        let (decoder, parser) = (&mut self.decoder, &mut self.parser);
         let termination = self.child.read(&mut |piece| match piece {
-            Piece::Text(text) => match reader {
+            Piece::Text(text) => match parser {
                 None => decoder.text(text, &mut sink),
-                Some(reader) => {
+                Some(parser) => {
                     for line in text.split_inclusive('\n') {
                         // Within a failure's text, a finding would pass for that failure.
-                        match reader.text(line, sink.batch.oldest_running()) && !is_whole {
+                        match parser.text(line, sink.batch.oldest_running()) && !is_whole {
                             true => sink.echo(line),
                             false => decoder.text(line, &mut sink),
                         }
@@ -410,56 +410,5 @@ impl<'a> TestProcess<'a> {
             false => 1,
         };
         Some(grant)
-    }
-}
-
-/// Passes a decoder's findings to the batch, with the time at which they were read.
-struct LiveSink<'s, 'a> {
-    batch: &'s mut Batch<'a>,
-    now: Duration,
-    echo: Option<&'s mut Console>,
-    plan_subtest: Option<&'s mut PlanSubtest<'s>>,
-}
-
-/// Takes a subtest's name, and its top-level test's.
-type PlanSubtest<'s> = dyn FnMut(&mut Batch, &str, &str) -> Option<()> + 's;
-
-impl<'s, 'a> LiveSink<'s, 'a> {
-    fn new(batch: &'s mut Batch<'a>, now: Duration, echo: Option<&'s mut Console>) -> Self {
-        Self {
-            batch,
-            now,
-            echo,
-            plan_subtest: None,
-        }
-    }
-
-    fn echo(&mut self, text: &str) {
-        if let Some(console) = self.echo.as_mut().filter(|_| !text.is_empty()) {
-            console.raw(text);
-        }
-    }
-}
-
-impl Sink for LiveSink<'_, '_> {
-    fn output(&mut self, text: &str) {
-        self.echo(text);
-        self.batch.output(text);
-    }
-
-    fn note(&mut self, text: String) {
-        self.batch.note(text);
-    }
-
-    fn event(&mut self, event: Event) -> bool {
-        if let Event::Replaced(termination) = &event {
-            debug!("a forked worker ended ({termination}), and another takes over");
-        }
-        if let (Event::StartSubtest(name, held_by), Some(plan)) = (&event, &mut self.plan_subtest)
-            && let Some(top) = held_by.last()
-        {
-            plan(self.batch, name, top);
-        }
-        self.batch.event(event, self.now)
     }
 }

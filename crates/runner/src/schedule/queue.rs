@@ -34,23 +34,23 @@ impl<'a> Queue<'a> {
         at_once: impl Fn(ProgramId) -> usize,
     ) -> Self {
         let mut groups: Vec<Group> = Vec::new();
-        let (mut places, mut capacities) = (HashMap::new(), HashMap::new());
-        let mut place = 0;
+        let (mut indexes, mut capacities) = (HashMap::new(), HashMap::new());
+        let mut index = 0;
         for job in jobs {
             // Most jobs belong with the one before.
-            if groups.get(place).is_none_or(|group| !group.fits(&job)) {
+            if groups.get(index).is_none_or(|group| !group.fits(&job)) {
                 let key = (job.test.program, job.request.clone(), job.test.excuses_exit);
-                place = *places.entry(key).or_insert(groups.len());
+                index = *indexes.entry(key).or_insert(groups.len());
             }
-            if place == groups.len() {
+            if index == groups.len() {
                 let capacity = capacities.entry(job.request.clone());
                 let capacity = *capacity.or_insert_with(|| pool.capacity(&job.request).0);
                 let processes = capacity.min(at_once(job.test.program));
                 groups.push(Group::for_job(&job, processes));
             }
-            groups[place].total += job.test.weight;
-            groups[place].waiting += job.test.weight;
-            groups[place].jobs.push_back(job);
+            groups[index].total += job.test.weight;
+            groups[index].waiting += job.test.weight;
+            groups[index].jobs.push_back(job);
         }
         for group in &mut groups {
             group.jobs.make_contiguous().sort_by_key(|job| {
@@ -94,13 +94,13 @@ impl<'a> Queue<'a> {
 
     /// Puts a job back, to run next or last.
     pub(super) fn put_back(&mut self, job: Job<'a>, is_next: bool) {
-        let place = self.groups.iter().position(|group| group.fits(&job));
-        let place = place.unwrap_or_else(|| {
+        let index = self.groups.iter().position(|group| group.fits(&job));
+        let index = index.unwrap_or_else(|| {
             self.groups.push_front(Group::for_job(&job, 1));
             0
         });
-        self.groups[place].waiting += job.test.weight;
-        let jobs = &mut self.groups[place].jobs;
+        self.groups[index].waiting += job.test.weight;
+        let jobs = &mut self.groups[index].jobs;
         // One that runs alone would split the others' batch.
         if job.needs_own_process() || !is_next {
             jobs.push_back(job);
@@ -118,13 +118,13 @@ impl<'a> Queue<'a> {
     }
 
     /// The job that a group's next batch begins with.
-    pub(super) fn first_of(&self, place: usize) -> &Job<'a> {
-        &self.groups[place].jobs[0]
+    pub(super) fn first_of(&self, index: usize) -> &Job<'a> {
+        &self.groups[index].jobs[0]
     }
 
     /// The next batch of a group: at least one job, and at most `most`.
-    pub(super) fn take(&mut self, place: usize, feed: Feed, most: usize) -> Vec<Job<'a>> {
-        let group = &mut self.groups[place];
+    pub(super) fn take(&mut self, index: usize, feed: Feed, most: usize) -> Vec<Job<'a>> {
+        let group = &mut self.groups[index];
         let mut size = group.batch_size(feed, most);
         let last = &group.jobs[size - 1];
         let belongs = |job: &&Job| job.test.group.is_some() && job.test.group == last.test.group;
@@ -138,15 +138,15 @@ impl<'a> Queue<'a> {
         let batch: Vec<Job> = group.jobs.drain(..size).collect();
         group.waiting -= batch.iter().map(|job| job.test.weight).sum::<u64>();
         if group.jobs.is_empty() {
-            self.groups.remove(place);
+            self.groups.remove(index);
         }
         batch
     }
 
     /// All of a group's jobs.
-    pub(super) fn take_all(&mut self, place: usize) -> VecDeque<Job<'a>> {
+    pub(super) fn take_all(&mut self, index: usize) -> VecDeque<Job<'a>> {
         self.groups
-            .remove(place)
+            .remove(index)
             .map(|group| group.jobs)
             .unwrap_or_default()
     }

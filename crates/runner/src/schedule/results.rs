@@ -49,7 +49,7 @@ pub(super) struct Results<'a, 'r> {
     suspicions: Vec<Suspicion<'a>>,
     has_read_a_fault: bool,
     /// A test has tried to start NVIDIA's runtime on the simulator.
-    has_met_own_runtime: bool,
+    pub has_met_own_runtime: bool,
     skipped_on_few_cards: Vec<&'a str>,
     /// The discovered cases that had a process each, and the time inside them.
     isolated: (u32, Duration),
@@ -84,8 +84,9 @@ impl<'a, 'r> Results<'a, 'r> {
     /// The job has crashed, hung or left a sticky error, which explains any
     /// harm that it was suspected of.
     pub(super) fn clear_suspicions_of(&mut self, job: &Job) {
-        let is_explained =
-            |own: &Suspicion| own.program == job.test.program && own.tests.contains(&job.name());
+        let is_explained = |suspicion: &Suspicion| {
+            suspicion.program == job.test.program && suspicion.tests.contains(&job.name())
+        };
         self.suspicions.retain(|suspicion| !is_explained(suspicion));
     }
 
@@ -176,9 +177,6 @@ impl<'a, 'r> Results<'a, 'r> {
         let (config, listed) = (self.context.config, self.context.program_of(&job.test));
         let (name, expected) = (job.name(), self.context.expectation(&job));
         self.note_hidden_cards(&job);
-        self.has_met_own_runtime |= job.attempts[0]
-            .message
-            .ends_with(native::sim::PRIVATE_TABLE);
         if listed.schedule.isolates_tests
             && listed.feed() != Feed::Itself
             && job.needs_own_process()
@@ -263,7 +261,7 @@ impl<'a, 'r> Results<'a, 'r> {
             let output: String = failed[0]
                 .attempts
                 .iter()
-                .map(|own| own.output.as_str())
+                .map(|attempt| attempt.output.as_str())
                 .collect();
             let environment = self.context.environment;
             let how = termination.to_string();

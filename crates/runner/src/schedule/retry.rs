@@ -34,8 +34,8 @@ pub(super) fn after<'a>(
     predecessors: impl FnOnce() -> Vec<Rc<PlannedTest<'a>>>,
 ) -> Then {
     if job.subtests.is_checking_parent() {
-        let mut own = job.subtests.end_check(conclusion.attempts);
-        job.attempts.append(&mut own);
+        let mut failures = job.subtests.end_check(conclusion.attempts);
+        job.attempts.append(&mut failures);
         return Then::Finish;
     }
     let round = job.subtests.end_round(job.name(), &mut conclusion.attempts);
@@ -90,8 +90,8 @@ pub(super) fn after<'a>(
 fn subtest_deserves_retry(context: &RunContext, job: &Job, round: &[usize]) -> bool {
     let suite = context.program_of(&job.test).suite();
     let resolver = &context.resolvers[job.measures.card()];
-    round.iter().any(|place| {
-        let subtest = &job.subtests.all[*place];
+    round.iter().any(|index| {
+        let subtest = &job.subtests.all[*index];
         let expected = resolver.expectation(suite, &subtest.name);
         expected.is_ok_and(|expected| verdict::deserves_retry(&expected, &subtest.attempts))
     })
@@ -165,7 +165,7 @@ fn repeat_if_asked(context: &RunContext, job: &mut Job) -> Then {
     }
     let failed = tries
         .iter()
-        .filter(|ranks| ranks.iter().any(|own| own.outcome.is_failure()))
+        .filter(|ranks| ranks.iter().any(|attempt| attempt.outcome.is_failure()))
         .count();
     job.measures.failure_rate = Some(failed as f64 / tries.len() as f64);
     let last = tries.last().into_iter().copied().flatten();
@@ -211,8 +211,8 @@ fn after_experiment<'a>(
     investigation.alone.get_or_insert(conclusion);
     match investigation.bisect.next(has_failed) {
         Next::Run(_) if was_killed => Then::Finish,
-        Next::Run(places) => {
-            job.isolation = Isolation::After(investigation.tests_at(&places));
+        Next::Run(indexes) => {
+            job.isolation = Isolation::After(investigation.tests_at(&indexes));
             job.investigation = Some(investigation);
             Then::RunNext
         }

@@ -36,7 +36,7 @@ pub(super) fn unaccounted(
         .collect();
     let (own_suites, namesakes) = (suites.clone(), namesakes(context));
     for (id, entry) in context.resolvers.skips() {
-        let is_elsewhere = !own_suites.iter().any(|own| entry.in_suite(own));
+        let is_elsewhere = !own_suites.iter().any(|running| entry.in_suite(running));
         let Some(suite) = entry.suite.as_ref().filter(|_| is_elsewhere) else {
             continue;
         };
@@ -56,7 +56,7 @@ pub(super) fn unaccounted(
             _ if listed.peek().is_some() => suites.extend(
                 listed.filter(|_| namesake.is_some() && left_out.is_some_and(LeftOut::knows_tests)),
             ),
-            Some((own, test)) => errors.push(may_be_this_suite(suite, own, test)),
+            Some((running, test)) => errors.push(may_be_this_suite(suite, running, test)),
             None => errors.push(unknown_suite(suite)),
         }
     }
@@ -91,10 +91,11 @@ fn namesakes<'a>(context: &RunContext<'a>) -> HashMap<EntryId, (&'a SuiteId, &'a
             let (here, elsewhere): (Vec<&Match>, Vec<&Match>) = matches
                 .iter()
                 .partition(|found| found.entry.in_suite(listed.suite()));
-            let is_settled = |own: &&Match| own.entry.suite.is_some() && own.pattern.is_exact();
+            let is_settled =
+                |found: &&Match| found.entry.suite.is_some() && found.pattern.is_exact();
             if !here
                 .iter()
-                .any(|own| is_settled(own) || context.resolvers.withhold_by(own.index))
+                .any(|found| is_settled(found) || context.resolvers.withhold_by(found.index))
             {
                 for other in elsewhere
                     .iter()
@@ -144,14 +145,14 @@ fn matches_no_test(context: &RunContext, found: &Match, suggest: bool) -> Findin
     Finding::error(&found.pattern.span, message).help(help)
 }
 
-fn may_be_this_suite(suite: &At<Pattern>, own: &SuiteId, test: &str) -> Finding {
-    let (named, own) = (&suite.value, &own.name);
+fn may_be_this_suite(suite: &At<Pattern>, running: &SuiteId, test: &str) -> Finding {
+    let (named, running) = (&suite.value, &running.name);
     let message = format!(
-        "`{test}` is to be skipped in the suite `{named}`, which may be `{own}` under another name"
+        "`{test}` is to be skipped in the suite `{named}`, which may be `{running}` under another name"
     );
     let help = format!(
         "if it is, correct `suite`, or give `run` the option --suite {named}. \
-         Only if `{test}` in `{own}` is a different test, and safe here: \
+         Only if `{test}` in `{running}` is a different test, and safe here: \
          give it an entry of its own, with that `suite` and all = \"pass\""
     );
     Finding::error(&suite.span, message).help(help)

@@ -28,7 +28,7 @@ pub(super) struct Subtest {
 pub(super) struct Subtests {
     /// Each comes before its parents.
     pub all: Vec<Subtest>,
-    places: HashMap<String, usize>,
+    indexes: HashMap<String, usize>,
     /// The subtests that have ended in this round.
     ended: Vec<TestName>,
     /// The tests that have had a failed subtest in this round.
@@ -89,16 +89,19 @@ impl Subtests {
         if !counts {
             return;
         }
-        let place = *self.places.entry(name.to_owned()).or_insert(self.all.len());
-        if place == self.all.len() {
+        let index = *self
+            .indexes
+            .entry(name.to_owned())
+            .or_insert(self.all.len());
+        if index == self.all.len() {
             self.all.push(Subtest {
                 name: subtest,
                 attempts: Vec::new(),
                 last: Conclusion::default(),
             });
         }
-        self.all[place].attempts.append(&mut conclusion.attempts);
-        self.all[place].last = conclusion;
+        self.all[index].attempts.append(&mut conclusion.attempts);
+        self.all[index].last = conclusion;
     }
 
     /// Fails a parent for a subtest's failure that its framework does not know
@@ -107,7 +110,7 @@ impl Subtests {
         if self.failed_parents.contains(name) {
             for attempt in attempts
                 .iter_mut()
-                .filter(|own| own.outcome == Outcome::Pass)
+                .filter(|attempt| attempt.outcome == Outcome::Pass)
             {
                 *attempt = Attempt::inherited();
             }
@@ -122,7 +125,7 @@ impl Subtests {
         self.resumptions = 0;
         let ended = self.ended.drain(..);
         ended
-            .filter_map(|test| self.places.get(&test.name).copied())
+            .filter_map(|test| self.indexes.get(&test.name).copied())
             .collect()
     }
 

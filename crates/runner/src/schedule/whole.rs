@@ -24,10 +24,12 @@ use crate::recording::Recorder;
 /// With a debugger, this process ends as that does.
 pub fn run(
     config: &RunConfig,
-    report: PendingReport,
+    mut report: PendingReport,
     list: impl FnOnce(&Lister) -> Result<Listing>,
 ) -> Result<Exit> {
-    let ended = run_to_end(config, report, list);
+    let mut config = config.clone();
+    let ended = run_to_end(&mut config, &mut report, list);
+    let ended = ended.map_err(|why| report.abandon(&config, why));
     if let (Some(_), Err(error)) = (interrupt::caught(), &ended) {
         print_error(error);
     }
@@ -36,28 +38,25 @@ pub fn run(
 }
 
 fn run_to_end(
-    config: &RunConfig,
-    mut report: PendingReport,
+    config: &mut RunConfig,
+    report: &mut PendingReport,
     list: impl FnOnce(&Lister) -> Result<Listing>,
 ) -> Result<Exit> {
     let (manifest, options) = (config.manifest, config.options);
-    let mut amended = config.clone();
-    let mut environment = Environment::survey(Some(manifest), options, &config.probe_like)
-        .map_err(|why| report.abandon(config, why))?;
+    let mut environment = Environment::survey(Some(manifest), options, &config.probe_like)?;
     report.probed(&environment.machine)?;
-    let resolvers =
-        withhold(config, &mut environment).map_err(|why| report.abandon(config, why))?;
+    let resolvers = withhold(config, &mut environment)?;
     let lister = Lister {
         environment: &environment,
         manifest,
         resolvers: &resolvers,
         suite_alias: config.suite_name.as_deref(),
     };
-    let mut listing = list(&lister).map_err(|why| report.abandon(config, why))?;
+    let mut listing = list(&lister)?;
     if let Some(amend) = listing.amendment.take() {
-        amend(&mut amended.preferences);
+        amend(&mut config.preferences);
     }
-    let config = &amended;
+    let config = &*config;
     config.apply_suite_name(
         listing
             .programs
@@ -65,19 +64,16 @@ fn run_to_end(
             .map(|listed| &mut listed.program.suite),
     );
     let left_out = left_out(&listing.programs, config);
-    let selection = select(&mut listing.programs, &lister, config, &report)
-        .map_err(|why| report.abandon(config, why))?;
+    let selection = select(&mut listing.programs, &lister, config, report)?;
 
     take_turns(
         &mut listing.programs,
         config,
         environment.machine.devices.len(),
     );
-    let context = RunContext::new(config, &lister, &listing.programs)
-        .map_err(|why| report.abandon(config, why))?;
+    let context = RunContext::new(config, &lister, &listing.programs)?;
     let account = skips::unaccounted(&context, &lister, listing.left_out.as_deref());
-    let mut plan = Plan::new(&context, account, selection.timings.as_ref())
-        .map_err(|why| report.abandon(config, why))?;
+    let mut plan = Plan::new(&context, account, selection.timings.as_ref())?;
     plan.warnings.extend(selection.warning);
     if config.preferences.dry_run {
         report.withdraw();
@@ -253,13 +249,13 @@ fn left_out(programs: &[ListedProgram], config: &RunConfig) -> Vec<Vec<String>> 
 
 /// One record for each suite, however many programs it has.
 fn suite_records(programs: &[ListedProgram], left_out: Vec<Vec<String>>) -> Vec<SuiteRecord> {
-    let (mut records, mut places) = (Vec::new(), HashMap::new());
+    let (mut records, mut indexes) = (Vec::new(), HashMap::new());
     for (listed, left_out) in programs.iter().zip(left_out) {
-        let place = *places.entry(listed.suite()).or_insert_with(|| {
+        let index = *indexes.entry(listed.suite()).or_insert_with(|| {
             records.push(SuiteRecord::new(listed.suite(), Some(0), 0));
             records.len() - 1
         });
-        let record = &mut records[place];
+        let record = &mut records[index];
         let so_far = record.size.filter(|_| !listed.is_partly_listed);
         record.size = so_far.map(|size| size + listed.tests.len());
         record.selected += listed.selected().count();
@@ -284,11 +280,9 @@ fn execute<'a>(
 fn check_guard(context: &RunContext, plan: &Plan) -> Result<()> {
     let tests = plan.to_start.iter().map(|job| &job.test);
     let guarded = tests.filter(|test| test.limits.needs_guard);
-    let mut places: Vec<ProgramId> = guarded.map(|test| test.program).collect();
-    places.dedup();
-    let programs = places
-        .into_iter()
-        .map(|place| &context.programs[place].program);
+    let mut ids: Vec<ProgramId> = guarded.map(|test| test.program).collect();
+    ids.dedup();
+    let programs = ids.into_iter().map(|id| &context.programs[id].program);
     let named = programs.map(|program| (program.suite.name.as_str(), &program.invocation));
     context.environment.check_guard(named)
 }

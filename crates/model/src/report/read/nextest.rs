@@ -7,7 +7,7 @@ use super::stored::Report;
 /// A nextest run that is being put together.
 struct Whole {
     /// Its place among the reports.
-    place: usize,
+    index: usize,
     /// Where each test is in its suite, by the suite's place and the name.
     tests: HashMap<(usize, Box<str>), usize>,
 }
@@ -24,11 +24,11 @@ pub(super) fn join_parts(parts: Vec<Report>) -> Vec<Report> {
         let whole = wholes.entry(id).or_insert_with(|| {
             reports.push(empty_whole(&part));
             Whole {
-                place: reports.len() - 1,
+                index: reports.len() - 1,
                 tests: HashMap::new(),
             }
         });
-        whole.add(&mut reports[whole.place], part);
+        whole.add(&mut reports[whole.index], part);
     }
     reports
 }
@@ -59,8 +59,8 @@ impl Whole {
             joined.size = joined.size.max(suite.size);
             for test in suite.tests {
                 let key = (suite_place, test.name.clone());
-                let place = *self.tests.entry(key).or_insert(joined.tests.len());
-                match joined.tests.get_mut(place) {
+                let index = *self.tests.entry(key).or_insert(joined.tests.len());
+                match joined.tests.get_mut(index) {
                     // nextest's retries are attempts too.
                     Some(earlier) => earlier.add_attempts(test),
                     None => joined.tests.push(test),

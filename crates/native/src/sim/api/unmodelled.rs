@@ -47,11 +47,11 @@ extern "C" fn numbered<const PAGE: usize, const LINE: usize, const AT: usize>() 
 }
 
 #[inline(never)]
-fn report(place: usize) -> i32 {
+fn report(index: usize) -> i32 {
     let name = ASKED
         .lock()
         .ok()
-        .and_then(|asked| asked.get(place).cloned());
+        .and_then(|asked| asked.get(index).cloned());
     gap(name.as_deref().unwrap_or("a function of the driver"))
 }
 
@@ -75,13 +75,13 @@ pub fn any_other(name: &str) -> *const () {
     let mut asked = ASKED
         .lock()
         .unwrap_or_else(|poisoned| poisoned.into_inner());
-    let place = asked
+    let index = asked
         .iter()
         .position(|known| known == name)
         .unwrap_or(asked.len());
     // The last function has no name, and serves for all that come too late.
-    if place == asked.len() && place + 1 < functions.len() {
+    if index == asked.len() && index + 1 < functions.len() {
         asked.push(name.to_owned());
     }
-    functions[place] as *const ()
+    functions[index] as *const ()
 }

@@ -27,7 +27,7 @@ pub(super) struct PageData<'a> {
     may_cut: bool,
     is_blocked: bool,
     /// What weakens a yes.
-    doubts: &'a [String],
+    caveats: &'a [String],
     entries: Vec<PageEntry<'a>>,
     /// All but the red tests, which the page takes from `tests`.
     problems: Vec<PageProblem<'a>>,
@@ -116,7 +116,7 @@ impl<'a> PageData<'a> {
             strict,
             may_cut: audit.may_cut,
             is_blocked: audit.is_blocked,
-            doubts: &audit.warnings[..audit.doubts],
+            caveats: &audit.warnings[..audit.caveats],
             entries: entries(audit, manifest, &repository),
             problems: problems
                 .filter(|one| !one.lists_red_tests)

@@ -109,7 +109,11 @@ impl<'a> MatrixBuilder<'a> {
         let (suite, name) = self.test_labels.of(&judged.stored);
         let (suite, _) = self.suites.insert_full(suite);
         let test = self.tests.entry((suite, name)).or_insert_with(|| {
-            let others = judged.stored.test.spellings().filter(|own| *own != name);
+            let others = judged
+                .stored
+                .test
+                .spellings()
+                .filter(|spelling| *spelling != name);
             Test {
                 suite,
                 name: name.to_owned(),

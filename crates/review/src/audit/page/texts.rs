@@ -32,7 +32,7 @@ impl Texts {
     /// middles.
     pub(super) fn within_budget(&self) -> Vec<Cow<'_, str>> {
         let lengths = || self.0.iter().map(String::len);
-        let total = |longest: usize| lengths().map(|own| own.min(longest)).sum::<usize>();
+        let total = |longest: usize| lengths().map(|length| length.min(longest)).sum::<usize>();
         let mut longest = lengths().max().unwrap_or(0);
         while total(longest) > BUDGET_BYTES && longest > ALWAYS_WHOLE_BYTES {
             longest = (longest * 3 / 4).max(ALWAYS_WHOLE_BYTES);

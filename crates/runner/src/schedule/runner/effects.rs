@@ -26,14 +26,14 @@ impl<'a> Runner<'a, '_> {
     /// `termination` is the process's, once it is gone.
     pub(super) fn apply_effects(
         &mut self,
-        place: usize,
+        index: usize,
         termination: Option<Termination>,
     ) -> Result<()> {
-        let (program, cards) = (self.processes[place].program, self.processes[place].cards);
+        let (program, cards) = (self.processes[index].program, self.processes[index].cards);
         let suite = self.context.programs[program].suite();
-        let effects = self.checked_effects(place, termination)?;
-        for effect in self.processes[place].without_subtests(effects) {
-            let process = &mut self.processes[place];
+        let effects = self.checked_effects(index, termination)?;
+        for effect in self.processes[index].without_subtests(effects) {
+            let process = &mut self.processes[index];
             match effect {
                 Effect::Started(test) => {
                     self.unsynced.get_or_insert_with(Instant::now);
@@ -44,7 +44,7 @@ impl<'a> Runner<'a, '_> {
                 }
                 Effect::Concluded(test, conclusion) => {
                     self.false_starts[program] = 0;
-                    self.conclude(place, test, *conclusion, termination)?;
+                    self.conclude(index, test, *conclusion, termination)?;
                 }
                 // Its prelude ended the process, and would do so again.
                 Effect::Requeue(test, _)
@@ -52,7 +52,7 @@ impl<'a> Runner<'a, '_> {
                         .job(test)
                         .is_some_and(|job| !job.prelude().is_empty()) =>
                 {
-                    self.conclude(place, test, Conclusion::default(), termination)?;
+                    self.conclude(index, test, Conclusion::default(), termination)?;
                 }
                 Effect::Requeue(test, rerun) => {
                     if let Some(job) = process.take_job(test) {
@@ -64,6 +64,7 @@ impl<'a> Runner<'a, '_> {
                 Effect::Fatal(why) => return Err(Error::Input(why)),
                 Effect::Unguarded(why) => return Err(unguarded(&suite.name, &why)),
                 Effect::CardFault(code) => self.take_out(cards, code),
+                Effect::MetOwnRuntime => self.results.has_met_own_runtime = true,
                 Effect::FaultInText(test) => {
                     self.results.note_fault_in_text(process.batch.name(test))
                 }
@@ -81,7 +82,7 @@ impl<'a> Runner<'a, '_> {
                     self.spares[program] = SpareNeed::RuledOut
                 }
                 Effect::ExitedBeforeAnyTest { output } => {
-                    self.false_start(place, termination, &output)?
+                    self.false_start(index, termination, &output)?
                 }
             }
         }
@@ -90,18 +91,18 @@ impl<'a> Runner<'a, '_> {
 
     fn conclude(
         &mut self,
-        place: usize,
+        index: usize,
         test: TestIndex,
         conclusion: Conclusion,
         termination: Option<Termination>,
     ) -> Result<()> {
-        let Some(mut job) = self.processes[place].take_job(test) else {
+        let Some(mut job) = self.processes[index].take_job(test) else {
             return Ok(());
         };
         // No verdict may depend on a spare, which holds memory.
         if conclusion.ran_out_of_memory
             && !conclusion.killed
-            && self.rule_out_spares(self.processes[place].cards)
+            && self.rule_out_spares(self.processes[index].cards)
         {
             self.requeue(job, Rerun::InAnyProcess);
             return Ok(());
@@ -114,7 +115,7 @@ impl<'a> Runner<'a, '_> {
             self.requeue(job, Rerun::Alone(conclusion.attempts));
             return Ok(());
         }
-        let (process, before) = (&self.processes[place], conclusion.tests_before);
+        let (process, before) = (&self.processes[index], conclusion.tests_before);
         if conclusion.did_harm {
             self.results.clear_suspicions_of(&job);
         }
@@ -164,11 +165,11 @@ impl<'a> Runner<'a, '_> {
 
     fn false_start(
         &mut self,
-        place: usize,
+        index: usize,
         termination: Option<Termination>,
         output: &str,
     ) -> Result<()> {
-        let process = &self.processes[place];
+        let process = &self.processes[index];
         self.false_starts[process.program] += 1;
         if self.false_starts[process.program] < MOST_FALSE_STARTS {
             return Ok(());
@@ -216,13 +217,13 @@ impl<'a> Runner<'a, '_> {
             output: output.to_owned(),
             ..Attempt::new(outcome, message)
         };
-        while let Some(place) = self
+        while let Some(group) = self
             .queue
             .groups
             .iter()
-            .position(|own| own.program == program)
+            .position(|group| group.program == program)
         {
-            self.give_up_group(place, &attempt)?;
+            self.give_up_group(group, &attempt)?;
         }
         Ok(())
     }

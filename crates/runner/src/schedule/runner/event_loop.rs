@@ -96,11 +96,14 @@ impl<'a> Runner<'a, '_> {
         }
         self.publish_progress()?;
         let until = self.next_deadline();
-        process::wait_for_any(self.processes.iter_mut().map(|own| &mut own.child), until);
+        process::wait_for_any(
+            self.processes.iter_mut().map(|process| &mut process.child),
+            until,
+        );
         self.heed_interrupt()?;
         // From the back, as a process that has ended is swapped with the last.
-        for place in (0..self.processes.len()).rev() {
-            self.attend(place)?;
+        for index in (0..self.processes.len()).rev() {
+            self.attend(index)?;
         }
         Ok(true)
     }
@@ -141,17 +144,17 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// Reads what a process has said, and acts on it.
-    fn attend(&mut self, place: usize) -> Result<()> {
+    fn attend(&mut self, index: usize) -> Result<()> {
         let echoes = self.context.config.preferences.echo;
         let echo = echoes.then_some(&mut self.results.recorder.console);
-        let termination = self.processes[place].attend(echo);
-        self.apply_effects(place, termination)?;
-        if let Some(grant) = self.processes[place].release(termination.is_some()) {
+        let termination = self.processes[index].attend(echo);
+        self.apply_effects(index, termination)?;
+        if let Some(grant) = self.processes[index].release(termination.is_some()) {
             self.cards.give_back(grant);
             self.should_schedule = true;
         }
         if termination.is_some() {
-            let gone = self.processes.swap_remove(place);
+            let gone = self.processes.swap_remove(index);
             if !gone.is_unused()
                 && (!gone.batch.can_continue() || termination != Some(Termination::SUCCESS))
             {

@@ -13,7 +13,7 @@ use model::termination::Termination;
 
 use super::state::Runner;
 use crate::batch::{Conclusion, Effect, Rerun, TestIndex};
-use crate::checker::{Finding, Reader};
+use crate::checker::{Finding, FindingParser, Said};
 use crate::framework::Feed;
 use crate::process::run_watching;
 use crate::process::{Piece, Then};
@@ -22,12 +22,12 @@ impl Runner<'_, '_> {
     /// The effects of a process that can be acted on now.
     pub(super) fn checked_effects(
         &mut self,
-        place: usize,
+        index: usize,
         termination: Option<Termination>,
     ) -> Result<Vec<Effect>> {
-        let process = &mut self.processes[place];
+        let process = &mut self.processes[index];
         let effects = process.batch.take_effects();
-        if process.reader.is_none() {
+        if process.parser.is_none() {
             return Ok(effects);
         }
         let (held, mut effects): (Vec<_>, Vec<_>) = effects.into_iter().partition(|effect| {
@@ -38,52 +38,107 @@ impl Runner<'_, '_> {
         });
         process.held.extend(held);
         if let Some(termination) = termination {
-            let has_begun = |effect: &&Effect| matches!(effect, Effect::Started(test) if process.top_of(*test) == *test);
-            let started = process.started.len() + effects.iter().filter(has_begun).count();
-            effects.extend(self.settle(place, termination, started)?);
+            let just_started = effects.iter().filter(|effect| match effect {
+                Effect::Started(test) => process.top_of(*test) == *test,
+                _ => false,
+            });
+            let started = process.started.len() + just_started.count();
+            effects.extend(self.settle(index, termination, started)?);
         }
         Ok(effects)
     }
 
-    /// `started` is the number of tests that began in the process.
+    /// Gives the held effects of a process that has ended, with its findings charged.
+    /// `started` is the number of tests that began in it.
     fn settle(
         &mut self,
-        place: usize,
+        index: usize,
         termination: Termination,
         started: usize,
     ) -> Result<Vec<Effect>> {
-        let process = &mut self.processes[place];
+        let process = &mut self.processes[index];
         let (program, mut held) = (process.program, std::mem::take(&mut process.held));
         let checking = &self.context.checking[program];
-        let said = process
-            .reader
-            .take()
-            .expect("it is checked")
-            .finish(termination);
+        let parser = process.parser.take().expect("it is checked");
+        let said = parser.finish(termination);
         let writer = (&process.invocation, process.child.id());
         checking.log(&said.log, writer, &mut self.findings.log_files)?;
-
         // An experiment of `--blame` repeats tests whose findings are known.
         if process.jobs().any(|job| !job.prelude().is_empty()) && started > 1 {
             return Ok(held);
         }
 
-        let is_planned = |test: TestIndex| process.job(test).is_some();
-        let concluded = held.iter().filter_map(|effect| match effect {
-            Effect::Concluded(test, conclusion) if is_planned(*test) => Some((*test, conclusion)),
-            _ => None,
-        });
         // One that did harm must not run again, and its result stands.
-        let (harmful, ran): (Vec<_>, Vec<_>) = concluded.partition(|(_, its)| its.did_harm);
-        let [harmful, ran] =
-            [harmful, ran].map(|all| Vec::from_iter(all.iter().map(|(test, _)| *test)));
-
-        if said.never_used_cuda && !checking.excuses_no_cuda.replace(true) {
-            return Ok(self.run_again(place, held, &[ran]));
-        }
-        let mut findings = said.findings.clone();
-        // A checker whose words we cannot read may still fail the process.
+        let (mut harmful, mut ran) = (Vec::new(), Vec::new());
         for effect in &held {
+            match effect {
+                Effect::Concluded(test, _) if process.job(*test).is_none() => {}
+                Effect::Concluded(test, conclusion) if conclusion.did_harm => harmful.push(*test),
+                Effect::Concluded(test, _) => ran.push(*test),
+                _ => {}
+            }
+        }
+        if said.needs_excuse {
+            checking.excuses_no_cuda.set(true);
+            return Ok(self.run_again(index, held, &[ran]));
+        }
+
+        let findings = self.findings_of_tests(index, said, &mut held)?;
+        let only = harmful.last().or(ran.last()).filter(|_| started <= 1);
+        let is_whole = self.context.programs[program].feed() == Feed::Itself;
+        let (mut hints, mut charged) = (Vec::new(), HashSet::new());
+        for finding in findings {
+            let culprit = only
+                .copied()
+                .or(finding.during.filter(|test| harmful.contains(test)));
+            let key = (program, finding.identity());
+            if let Some(conclusion) = conclusion_of(&mut held, culprit) {
+                let is_only_a_status = is_whole && checking.may_set_status();
+                let first = charged.insert(culprit).then_some(is_only_a_status);
+                charge(conclusion, &finding.text, first);
+                self.findings.unplaced.remove(&key);
+            } else {
+                hints.push(finding.during);
+                self.findings.unplaced.insert(key, finding.text);
+            }
+        }
+
+        // A process that died was never searched for leaks.
+        let is_unchecked = !harmful.is_empty() && !ran.is_empty();
+        if started <= 1 || (hints.is_empty() && !is_unchecked) {
+            return Ok(held);
+        }
+        let mut cohorts = split_at_suspects(&ran, &hints);
+        if cohorts.len() == 1 && !is_unchecked {
+            cohorts = ran.chunks(ran.len().div_ceil(2)).map(Vec::from).collect();
+        }
+        Ok(self.run_again(index, held, &cohorts))
+    }
+
+    /// The findings that some test of the process must have made. Notes go into `held`,
+    /// and an exit status that the findings explain is taken out of it.
+    fn findings_of_tests(
+        &mut self,
+        index: usize,
+        said: Said,
+        held: &mut Vec<Effect>,
+    ) -> Result<Vec<Finding>> {
+        let program = self.processes[index].program;
+        for finding in &said.dismissed {
+            self.findings
+                .unplaced
+                .remove(&(program, finding.identity()));
+        }
+        for note in said.notes() {
+            match conclusion_of(held, note.during) {
+                Some(conclusion) => conclusion.notes.push(note.text.clone()),
+                None => held.push(Effect::Note(note.text.clone())),
+            }
+        }
+
+        let mut findings = said.findings;
+        // A checker whose words we cannot read may still fail the process.
+        for effect in held.iter() {
             if let Effect::FailedAtExit { output, .. } = effect
                 && findings.is_empty()
                 && said.lacks_summary
@@ -94,68 +149,24 @@ impl Runner<'_, '_> {
             }
         }
         held.retain(|effect| findings.is_empty() || !matches!(effect, Effect::FailedAtExit { .. }));
-        for finding in &said.dismissed {
-            self.findings
-                .unplaced
-                .remove(&(program, finding.identity()));
-        }
-        for note in said.notes() {
-            match conclusion_of(&mut held, note.during) {
-                Some(conclusion) => conclusion.notes.push(note.text.clone()),
-                None => held.push(Effect::Note(note.text.clone())),
-            }
-        }
+
         if findings.iter().any(|finding| finding.during.is_none()) {
-            self.find_those_of_no_test(place)?;
+            self.find_those_of_no_test(index)?;
         }
         if let Some(known) = self.findings.of_no_test.get(&program) {
             findings.retain(|finding| !known.contains(&finding.identity()));
         }
-
-        let only = [&ran[..], &harmful].concat().pop().filter(|_| started <= 1);
-        let is_whole = self.context.programs[program].feed() == Feed::Itself;
-        let (mut hints, mut charged) = (Vec::new(), HashSet::new());
-        for finding in &findings {
-            let culprit = only.or(finding.during.filter(|test| harmful.contains(test)));
-            let key = (program, finding.identity());
-            if let Some(conclusion) = conclusion_of(&mut held, culprit) {
-                let is_only_a_status = is_whole && checking.may_set_status();
-                charge(
-                    conclusion,
-                    &finding.text,
-                    charged.insert(culprit).then_some(is_only_a_status),
-                );
-                self.findings.unplaced.remove(&key);
-            } else {
-                hints.push(finding.during);
-                self.findings.unplaced.insert(key, finding.text.clone());
-            }
-        }
-
-        // A process that died was never searched for leaks.
-        let is_unchecked = !harmful.is_empty() && !ran.is_empty();
-        if started <= 1 || (hints.is_empty() && !is_unchecked) {
-            return Ok(held);
-        }
-        let is_hinted = |test: &TestIndex| hints.contains(&Some(*test));
-        let mut cohorts: Vec<Vec<TestIndex>> = ran
-            .chunk_by(|a, b| !is_hinted(a) && !is_hinted(b))
-            .map(Vec::from)
-            .collect();
-        if cohorts.len() == 1 && !is_unchecked {
-            cohorts = ran.chunks(ran.len().div_ceil(2)).map(Vec::from).collect();
-        }
-        Ok(self.run_again(place, held, &cohorts))
+        Ok(findings)
     }
 
     /// Drops the results of these tests. Each cohort gets a process of its own.
     fn run_again(
         &mut self,
-        place: usize,
+        index: usize,
         held: Vec<Effect>,
         cohorts: &[Vec<TestIndex>],
     ) -> Vec<Effect> {
-        let process = &mut self.processes[place];
+        let process = &mut self.processes[index];
         let mut again = HashSet::new();
         for cohort in cohorts {
             self.findings.cohorts += 1;
@@ -178,8 +189,8 @@ impl Runner<'_, '_> {
     }
 
     /// Lists the program's tests under its checker, once. What that finds is no test's.
-    fn find_those_of_no_test(&mut self, place: usize) -> Result<()> {
-        let (program, cards) = (self.processes[place].program, self.processes[place].cards);
+    fn find_those_of_no_test(&mut self, index: usize) -> Result<()> {
+        let (program, cards) = (self.processes[index].program, self.processes[index].cards);
         let (listed, environment) = (&self.context.programs[program], self.context.environment);
         if listed.feed() == Feed::Itself || self.findings.of_no_test.contains_key(&program) {
             return Ok(());
@@ -189,11 +200,11 @@ impl Runner<'_, '_> {
         checking.apply(&listed.program.invocation, &mut listing);
         listed.adapter.list_only(&mut listing);
 
-        let mut reader = Reader::new(checking);
+        let mut parser = FindingParser::new(checking);
         let mut see = |piece: &Piece| {
             if let Piece::Text(text) = piece {
                 text.split_inclusive('\n')
-                    .for_each(|line| _ = reader.text(line, None));
+                    .for_each(|line| _ = parser.text(line, None));
             }
             Then::default()
         };
@@ -203,7 +214,7 @@ impl Runner<'_, '_> {
             environment.start_limit,
             &mut see,
         );
-        let said = reader.finish(finished.termination.unwrap_or(Termination::Stopped));
+        let said = parser.finish(finished.termination.unwrap_or(Termination::Stopped));
 
         let known = self.findings.of_no_test.entry(program).or_default();
         for finding in said
@@ -233,6 +244,13 @@ impl Runner<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Each test during which a finding was printed by itself, and the runs of others between them.
+fn split_at_suspects(tests: &[TestIndex], hints: &[Option<TestIndex>]) -> Vec<Vec<TestIndex>> {
+    let is_suspect = |test: &TestIndex| hints.contains(&Some(*test));
+    let cohorts = tests.chunk_by(|a, b| !is_suspect(a) && !is_suspect(b));
+    cohorts.map(Vec::from).collect()
 }
 
 fn conclusion_of(held: &mut [Effect], wanted: Option<TestIndex>) -> Option<&mut Conclusion> {

@@ -7,6 +7,7 @@
 //! | `event_loop` | waits, and reads each process |
 //! | `schedule` | starts every batch that can start |
 //! | `effects` | acts on what a batch makes of its process |
+//! | `findings` | charges each of a checker's findings to its test |
 //! | `spares` | starts a process ahead of need |
 
 mod effects;

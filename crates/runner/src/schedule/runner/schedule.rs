@@ -27,8 +27,8 @@ impl<'a> Runner<'a, '_> {
         // that it is not starved.
         let mut reserved = CardSet::default();
         let mut held_by_other_runs = CardSet::default();
-        let mut place = 0;
-        while let Some(group) = self.queue.groups.get(place).filter(|_| reserved != all) {
+        let mut next = 0;
+        while let Some(group) = self.queue.groups.get(next).filter(|_| reserved != all) {
             let running = self.programs_at_work();
             if !self.order.has_room(&running) {
                 break;
@@ -38,19 +38,19 @@ impl<'a> Runner<'a, '_> {
                 ..group.request.clone()
             };
             match self.order.readiness(group.program, &running) {
-                Readiness::NotYet => place += 1,
+                Readiness::NotYet => next += 1,
                 Readiness::Never(why) => {
                     let why = format!("it was not started, since {why}");
-                    self.give_up_group(place, &Attempt::new(Outcome::Missing, why))?;
+                    self.give_up_group(next, &Attempt::new(Outcome::Missing, why))?;
                 }
                 Readiness::Ready => match self.cards.grant(&request)? {
-                    Some(grant) => self.start(place, grant)?,
+                    Some(grant) => self.start(next, grant)?,
                     None => {
                         let free_here = self.cards.pool.fit(&request);
                         let awaited = free_here.or_else(|| self.cards.pool.idle().fit(&request));
                         held_by_other_runs = held_by_other_runs.with(free_here.unwrap_or_default());
                         reserved = reserved.with(awaited.unwrap_or_default());
-                        place += 1;
+                        next += 1;
                     }
                 },
             }
@@ -67,8 +67,8 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// Runs the next batch of a group, in a process that is idle or in a new one.
-    fn start(&mut self, place: usize, grant: Grant) -> Result<()> {
-        let (first, cards) = (self.queue.first_of(place), grant.cards());
+    fn start(&mut self, group: usize, grant: Grant) -> Result<()> {
+        let (first, cards) = (self.queue.first_of(group), grant.cards());
         let (program, listed) = (first.test.program, self.context.program_of(&first.test));
         let is_alone = first.needs_own_process();
         let taken = self
@@ -86,8 +86,8 @@ impl<'a> Runner<'a, '_> {
             process.is_idle() && is_clean && (process.program, process.cards) == (program, cards)
         };
         // A spare is kept for when the process in use has died.
-        let serving = (0..self.processes.len()).filter(|place| can_serve(&self.processes[*place]));
-        let idle = serving.min_by_key(|place| self.processes[*place].is_unused());
+        let serving = (0..self.processes.len()).filter(|index| can_serve(&self.processes[*index]));
+        let idle = serving.min_by_key(|index| self.processes[*index].is_unused());
         let may_stop_early = self.context.config.preferences.most_failures.is_some();
         let is_checked = self.context.is_checked(program);
         let gets_one_batch = !self.context.environment.allows_second_process_on(cards);
@@ -101,7 +101,7 @@ impl<'a> Runner<'a, '_> {
             (Feed::Input, None) => 1,
             _ => usize::MAX,
         };
-        let jobs = self.queue.take(place, listed.feed(), most);
+        let jobs = self.queue.take(group, listed.feed(), most);
         if idle.is_none() {
             let names = names_to_run(&jobs);
             let mut invocation = invocation_for(self.context, program, &names, cards, is_alone);
@@ -127,10 +127,10 @@ impl<'a> Runner<'a, '_> {
                 }
             }
         }
-        let place = idle.unwrap_or(self.processes.len() - 1);
+        let index = idle.unwrap_or(self.processes.len() - 1);
         let is_last = listed.feed() == Feed::Input && !self.queue.has_program(program);
-        self.processes[place].assign(jobs, grant, is_last);
-        self.apply_effects(place, None)
+        self.processes[index].assign(jobs, grant, is_last);
+        self.apply_effects(index, None)
     }
 
     /// An executable that the system refuses to start is one red test, and the

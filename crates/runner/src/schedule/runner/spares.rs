@@ -76,24 +76,25 @@ impl Runner<'_, '_> {
             .processes
             .iter()
             .filter(|process| self.deserves_spare(process));
-        let mut places: Vec<(ProgramId, CardSet)> =
-            deserving.map(|own| (own.program, own.cards)).collect();
+        let mut wanted: Vec<(ProgramId, CardSet)> = deserving
+            .map(|process| (process.program, process.cards))
+            .collect();
         let mut seen = std::collections::HashSet::new();
-        places.retain(|place| seen.insert(*place));
+        wanted.retain(|spot| seen.insert(*spot));
         for spare in self
             .processes
             .iter_mut()
             .filter(|process| process.is_unused())
         {
-            match places
+            match wanted
                 .iter()
-                .position(|place| *place == (spare.program, spare.cards))
+                .position(|spot| *spot == (spare.program, spare.cards))
             {
-                Some(served) => _ = places.swap_remove(served),
+                Some(served) => _ = wanted.swap_remove(served),
                 None => spare.child.stop(Termination::Stopped),
             }
         }
-        for (program, cards) in places {
+        for (program, cards) in wanted {
             // A checked process runs one batch, as it starts.
             if self.context.is_checked(program) {
                 continue;

@@ -64,8 +64,8 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// Gives each job of a group this attempt, in place of running it.
-    pub(super) fn give_up_group(&mut self, place: usize, attempt: &Attempt) -> Result<()> {
-        for mut job in self.queue.take_all(place) {
+    pub(super) fn give_up_group(&mut self, group: usize, attempt: &Attempt) -> Result<()> {
+        for mut job in self.queue.take_all(group) {
             job.attempts.push(attempt.clone());
             self.order.finish(&job);
             self.results.record(job)?;

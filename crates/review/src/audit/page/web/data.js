@@ -78,7 +78,7 @@
  * @property {boolean} strict
  * @property {boolean} may_cut
  * @property {boolean} is_blocked
- * @property {string[]} doubts what weakens a yes
+ * @property {string[]} caveats what weakens a yes
  * @property {Entry[]} entries
  * @property {Problem[]} problems all but the red tests
  * @property {string[]} warnings

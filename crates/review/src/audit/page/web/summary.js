@@ -64,8 +64,8 @@ function groundsForYes() {
   const unverified = audit.entries.filter((entry) => entry.findings.includes("unverified"));
   const known = counted(audit.entries.length, "known divergence");
   const unseen = unverified.length ? `, ${unverified.length} not yet seen on a real device` : "";
-  const doubts = audit.doubts.length ? ` But ${audit.doubts.join("; ")}.` : "";
-  return `${red} ${known}, none due${unseen}.${doubts}`;
+  const caveats = audit.caveats.length ? ` But ${audit.caveats.join("; ")}.` : "";
+  return `${red} ${known}, none due${unseen}.${caveats}`;
 }
 
 /** @param {string[]} blockers the title of each kind of blocker */
@@ -74,7 +74,7 @@ export function showAnswer(blockers) {
   const unblocked = mayCut ? `Yes, ${milestone} may be cut.` : "Only the manifest was judged.";
   const answer = isBlocked ? `No, do not cut ${milestone}.` : unblocked;
   const grounds = isBlocked ? `${blockers.join("; ")}.` : groundsForYes();
-  const isSure = mayCut && audit.doubts.length === 0;
+  const isSure = mayCut && audit.caveats.length === 0;
   byId("answer").className = isBlocked ? "red" : isSure ? "passed" : "diverged";
   byId("answer").append(make("strong", {}, answer), " ", grounds);
 }

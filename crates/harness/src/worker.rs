@@ -12,18 +12,18 @@ use model::capture::Capture;
 use native::faults;
 use runner::environment::driver::{Driver, preloaded};
 
-use super::gpu::Gpu;
-use super::registered::{Ended, Registered, record_other_panics};
-use super::result::RED;
+use crate::gpu::Gpu;
+use crate::registered::{Ended, Registered, record_other_panics};
+use crate::result::RED;
 
 use model::outcome::Outcome;
 use model::text::Word;
 use native::{frame, guard};
-pub(super) use runner::harness::worker::ARGUMENT;
+pub(crate) use runner::harness::worker::ARGUMENT;
 use runner::harness::worker::{Context, END, FINISHED, RELEASE, SPENT, START};
 
 /// Runs the tests in `names`, or with no names, those that come on standard input.
-pub(super) fn main(tests: &[Registered], token: &str, context: &str, names: &[String]) -> ExitCode {
+pub(crate) fn main(tests: &[Registered], token: &str, context: &str, names: &[String]) -> ExitCode {
     let served = Worker::new(tests, token, context).and_then(|mut worker| {
         let served = match names {
             [name] if worker.is_debugged => worker.run_for_debugger(name),
@@ -194,7 +194,7 @@ impl<'a> Worker<'a> {
 
 /// Takes standard input, and leaves the tests an empty one, so that none can eat the next batch.
 fn take_standard_input() -> io::Result<File> {
-    let own = io::stdin().as_fd().try_clone_to_owned()?;
+    let input = io::stdin().as_fd().try_clone_to_owned()?;
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-    Ok(own.into())
+    Ok(input.into())
 }

@@ -4,23 +4,23 @@ use std::error::Error;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// libtest's exit code for a failed test.
-pub(super) const RED: u8 = 101;
+pub(crate) const RED: u8 = 101;
 
 /// What a test returns. `?` works on any error.
 pub type TestResult = Result<(), TestError>;
 
 /// Why a test did not pass: any error, a string, or [`Gpu::skip`](crate::Gpu::skip).
 #[derive(Debug)]
-pub struct TestError(pub(super) Stop);
+pub struct TestError(pub(crate) Stop);
 
 #[derive(Debug)]
-pub(super) enum Stop {
+pub(crate) enum Stop {
     Fail(String),
     Skip(String),
 }
 
 /// Unwinds out of a test that asks for a device where there is none.
-pub(super) struct Skipped(pub &'static str);
+pub(crate) struct Skipped(pub &'static str);
 
 impl<E: Into<Box<dyn Error>>> From<E> for TestError {
     fn from(error: E) -> Self {
@@ -44,18 +44,18 @@ static HARNESS_PANICKED: AtomicBool = AtomicBool::new(false);
 
 /// Fails the test by a panic of the harness's own.
 #[track_caller]
-pub(super) fn fail(message: &str) -> ! {
+pub(crate) fn fail(message: &str) -> ! {
     HARNESS_PANICKED.store(true, Relaxed);
     panic!("{message}")
 }
 
 /// Ends the test as skipped, from inside a call that has no result to say so with.
-pub(super) fn skip(reason: &'static str) -> ! {
+pub(crate) fn skip(reason: &'static str) -> ! {
     HARNESS_PANICKED.store(true, Relaxed);
     std::panic::resume_unwind(Box::new(Skipped(reason)))
 }
 
 /// Whether [`fail`] or [`skip`] was called since the last time that this was.
-pub(super) fn take_harness_panicked() -> bool {
+pub(crate) fn take_harness_panicked() -> bool {
     HARNESS_PANICKED.swap(false, Relaxed)
 }

@@ -18,7 +18,7 @@ const FOR_RERUNS: [&str; 9] = [
     "REQUIRE",
 ];
 
-pub(super) fn options() -> Result<Options> {
+pub(crate) fn options() -> Result<Options> {
     let command = ignoring_empty_variables(Options::augment_args(clap::Command::new("harness")));
     command
         .try_get_matches_from(["harness"])
@@ -44,7 +44,7 @@ fn naming_the_variable(why: &clap::Error) -> String {
 }
 
 /// The assignments that go before the command that reruns a test.
-pub(super) fn for_rerun() -> String {
+pub(crate) fn for_rerun() -> String {
     let mut assignments = String::new();
     for option in FOR_RERUNS {
         let name = format!("GPU_EXPECT_{option}");

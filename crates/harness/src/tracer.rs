@@ -2,7 +2,7 @@
 
 /// Whether the tracer is a debugger that we know. Others, such as `strace`,
 /// follow children or have no breakpoints, so a run under them goes as usual.
-pub(super) fn is_debugger_attached() -> bool {
+pub(crate) fn is_debugger_attached() -> bool {
     tracer_name().is_some_and(|name| is_debugger(name.trim_end()))
 }
 

@@ -1,8 +1,8 @@
 //! The tests that `#[gpu_test]` declares, and what its code calls.
 
-use super::gpu::Gpu;
-use super::registered::Registered;
-use super::result::{TestError, TestResult};
+use crate::gpu::Gpu;
+use crate::registered::Registered;
+use crate::result::{TestError, TestResult};
 
 /// One test, or one case of a test.
 pub struct Declared {
@@ -21,7 +21,7 @@ pub struct Declared {
 inventory::collect!(Declared);
 
 /// Every declared test of this program, in order of name, as in libtest.
-pub(super) fn all() -> Vec<Registered> {
+pub(crate) fn all() -> Vec<Registered> {
     let mut tests: Vec<Registered> = inventory::iter::<Declared>().map(register).collect();
     tests.sort_by(|a, b| a.name.cmp(&b.name));
     tests

@@ -15,12 +15,12 @@ use runner::process::Invocation;
 use runner::recording;
 use runner::schedule::{self, Debugger, RunConfig};
 
-use super::registered::Registered;
-use super::result::RED;
-use super::tracer::is_debugger_attached;
-use super::{listing, variables};
+use crate::registered::Registered;
+use crate::result::RED;
+use crate::tracer::is_debugger_attached;
+use crate::{listing, variables};
 
-pub(super) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
+pub(crate) fn main(registered: &[Registered], args: Vec<String>) -> ExitCode {
     let program = std::env::current_exe().unwrap_or_default();
     let suite = program_name(&program.to_string_lossy()).to_owned();
     let arguments = match Arguments::parse_for(&suite, args.into_iter().map(Into::into)) {

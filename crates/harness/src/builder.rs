@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use runner::environment::probe;
 
-use super::gpu::Gpu;
-use super::registered::Registered;
-use super::result::TestResult;
-use super::{declared, front, worker};
+use crate::gpu::Gpu;
+use crate::registered::Registered;
+use crate::result::TestResult;
+use crate::{declared, front, worker};
 
 /// The tests of one `harness = false` target.
 ///

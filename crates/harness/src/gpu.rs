@@ -10,9 +10,9 @@ use native::faults;
 use runner::environment::driver::Driver;
 use runner::harness::worker::Context;
 
-use super::result::{self, Stop, TestError, TestResult};
-use super::watch::{Call, Watch};
 use crate::device::Device;
+use crate::result::{self, Stop, TestError, TestResult};
+use crate::watch::{Call, Watch};
 
 /// The device that a test runs on.
 ///
@@ -31,7 +31,7 @@ fn or_skip<T>(found: Option<T>) -> T {
 }
 
 impl Gpu {
-    pub(super) fn open(facts: Context, driver: Option<&Driver>) -> Result<Self, String> {
+    pub(crate) fn open(facts: Context, driver: Option<&Driver>) -> Result<Self, String> {
         let context = match driver.map(Driver::init).transpose()? {
             None if facts.devices.is_empty() => None,
             None => return Err("it finds no CUDA driver library, though the probe did".into()),
@@ -52,7 +52,7 @@ impl Gpu {
     /// The code of an error that cudarc put aside while dropping something.
     ///
     /// It also makes the context current again, which the test may have changed.
-    pub(super) fn take_deferred_error(&self) -> Option<i32> {
+    pub(crate) fn take_deferred_error(&self) -> Option<i32> {
         let context = self.context.as_ref()?;
         let deferred = context.check_err();
         let error = context.bind_to_thread().and(deferred).err()?;
@@ -60,7 +60,7 @@ impl Gpu {
     }
 
     /// Whether the test that has just ended allowed a sticky error. The next one does not.
-    pub(super) fn take_sticky_error_allowed(&self) -> bool {
+    pub(crate) fn take_sticky_error_allowed(&self) -> bool {
         self.sticky_error_allowed.swap(false, Relaxed)
     }
 

@@ -9,12 +9,12 @@ use super::jobs::Jobs;
 use super::order::ReportId;
 use super::pieces::Run;
 
-pub struct Trouble<'r> {
+pub struct RunError<'r> {
     pub report: ReportId,
-    pub kind: TroubleKind<'r>,
+    pub kind: RunErrorKind<'r>,
 }
 
-pub enum TroubleKind<'r> {
+pub enum RunErrorKind<'r> {
     Error(&'r ErrorRecord),
     /// The run executed no test.
     Idle,
@@ -25,21 +25,21 @@ pub enum TroubleKind<'r> {
 }
 
 /// Each that stands, the newest first.
-pub fn troubles<'r>(jobs: &Jobs<'r>) -> Vec<Trouble<'r>> {
+pub fn run_errors<'r>(jobs: &Jobs<'r>) -> Vec<RunError<'r>> {
     let mut found = Vec::new();
     for (id, report) in jobs.order.all() {
         let (errors, reason) = report.errors_and_reason();
-        let mut kinds: Vec<_> = errors.map(TroubleKind::Error).collect();
+        let mut kinds: Vec<_> = errors.map(RunErrorKind::Error).collect();
         if !report.has_ended() {
-            kinds.push(TroubleKind::Unfinished(reason));
+            kinds.push(RunErrorKind::Unfinished(reason));
         }
         let run = jobs.run_of(id);
         if run.reports[0] == id {
-            kinds.extend((kinds.is_empty() && is_idle(jobs, run)).then_some(TroubleKind::Idle));
-            kinds.extend(run.gap.clone().map(TroubleKind::Gap));
+            kinds.extend((kinds.is_empty() && is_idle(jobs, run)).then_some(RunErrorKind::Idle));
+            kinds.extend(run.gap.clone().map(RunErrorKind::Gap));
         }
         kinds.retain(|kind| !jobs.runs.iter().any(|run| clears(jobs, run, id, kind)));
-        found.extend(kinds.into_iter().map(|kind| Trouble { report: id, kind }));
+        found.extend(kinds.into_iter().map(|kind| RunError { report: id, kind }));
     }
     found
 }
@@ -57,7 +57,7 @@ fn is_idle(jobs: &Jobs, run: &Run) -> bool {
     run.has_ended && !head.skipped && must_execute && !outcomes.any(Outcome::was_executed)
 }
 
-fn clears(jobs: &Jobs, run: &Run, old: ReportId, kind: &TroubleKind) -> bool {
+fn clears(jobs: &Jobs, run: &Run, old: ReportId, kind: &RunErrorKind) -> bool {
     let (order, new) = (jobs.order, run.reports[0]);
     if !run.has_ended || order.is_lacking(new) || (order.run(new).rerun && !order.run(old).rerun) {
         return false;
@@ -69,16 +69,16 @@ fn clears(jobs: &Jobs, run: &Run, old: ReportId, kind: &TroubleKind) -> bool {
             jobs.job(id) == job && order.same_commit(id, old) && is_red
         })
     };
-    let needs_no_change = matches!(kind, TroubleKind::Unfinished(_) | TroubleKind::Gap(_));
+    let needs_no_change = matches!(kind, RunErrorKind::Unfinished(_) | RunErrorKind::Gap(_));
     let is_repeat = |id: &ReportId| {
         let is_beside = order.has_commit(old) && order.same_commit(*id, old);
         (needs_no_change && is_beside && jobs.is_own_job(*id, old))
             || jobs.may_clear(*id, old, was_red)
     };
     let is_mended = || match kind {
-        TroubleKind::Error(_) => !run.reports.iter().any(has_errors),
-        TroubleKind::Idle => !is_idle(jobs, run),
-        TroubleKind::Unfinished(_) | TroubleKind::Gap(_) => true,
+        RunErrorKind::Error(_) => !run.reports.iter().any(has_errors),
+        RunErrorKind::Idle => !is_idle(jobs, run),
+        RunErrorKind::Unfinished(_) | RunErrorKind::Gap(_) => true,
     };
     // Where the clock decides, another shard's lateness says nothing of this one.
     let shard = order.run(old).shard;
@@ -89,7 +89,7 @@ fn clears(jobs: &Jobs, run: &Run, old: ReportId, kind: &TroubleKind) -> bool {
 }
 
 /// A new job of some other suite, or of one test, shows nothing of what went wrong.
-fn does_the_work_of(jobs: &Jobs, run: &Run, old: &Report, kind: &TroubleKind) -> bool {
+fn does_the_work_of(jobs: &Jobs, run: &Run, old: &Report, kind: &RunErrorKind) -> bool {
     let head = jobs.order.run(run.reports[0]);
     let ran = |wanted: &SuiteId| {
         let mut suites = run
@@ -100,7 +100,7 @@ fn does_the_work_of(jobs: &Jobs, run: &Run, old: &Report, kind: &TroubleKind) ->
         suites.any(|id| id == wanted || (wanted.package.is_none() && is_named(id)))
     };
     let has_its_suites = match kind {
-        TroubleKind::Error(error) if !error.suite.is_empty() => ran(&error.suite_id()),
+        RunErrorKind::Error(error) if !error.suite.is_empty() => ran(&error.suite_id()),
         // After a failed build, only the command says what was meant.
         _ if old.suites.is_empty() => {
             old.run.command.is_empty() || head.command.first() == old.run.command.first()

@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use native::guard::{self, EachCall};
 use runner::environment::driver::preloaded;
 
-use super::result::fail;
+use crate::result::fail;
 
 /// Which driver calls to watch for. Begin with [`Gpu::watch`](crate::Gpu::watch).
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ pub struct Call {
 }
 
 impl Watch {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { kinds: guard::RAW }
     }
 

@@ -20,7 +20,7 @@ use super::pieces::{Run, count_once};
 use super::suites::{Results, SuiteRuns, Suites};
 
 /// One suite on one device.
-pub struct Standing<'s, 'r> {
+pub struct SuiteStatus<'s, 'r> {
     jobs: &'s Jobs<'r>,
     suites: &'s Suites<'r>,
     suite: &'s SuiteRuns<'r>,
@@ -33,7 +33,7 @@ pub struct Standing<'s, 'r> {
 }
 
 /// One test on one device.
-pub struct TestStanding<'r> {
+pub struct TestStatus<'r> {
     /// All of its results, the newest first.
     pub history: Vec<Judged<'r>>,
     /// The indexes in `history` of the reds that nothing has cleared.
@@ -51,12 +51,12 @@ pub struct Since<'r> {
     pub runs: usize,
 }
 
-impl<'s, 'r> Standing<'s, 'r> {
+impl<'s, 'r> SuiteStatus<'s, 'r> {
     /// Calls `visit` with the suites of one device, whose reports these are.
     pub fn of_device<T>(
         jobs: &Jobs<'r>,
         reports: &[ReportId],
-        visit: impl FnOnce(&[Standing<'_, 'r>]) -> T,
+        visit: impl FnOnce(&[SuiteStatus<'_, 'r>]) -> T,
     ) -> T {
         let suites = Suites::new(jobs.order, reports);
         let runs = reports.iter().map(|id| (*id, jobs.run_of(*id)));
@@ -64,7 +64,7 @@ impl<'s, 'r> Standing<'s, 'r> {
             run.reports[0] == *id && run.has_ended && !jobs.order.run(*id).rerun
         };
         let ended: Vec<&Run> = runs.filter(counts).map(|(_, run)| run).collect();
-        let standing = |suite| Standing {
+        let standing = |suite| SuiteStatus {
             jobs,
             suites: &suites,
             suite,
@@ -172,7 +172,7 @@ impl<'s, 'r> Standing<'s, 'r> {
     }
 
     /// Judges a test's results, which have the newest first, and picks among them.
-    pub fn settle(&self, judge: &Judge<'r>, results: &[Stored<'r>]) -> TestStanding<'r> {
+    pub fn settle(&self, judge: &Judge<'r>, results: &[Stored<'r>]) -> TestStatus<'r> {
         let history: Vec<Judged> = results.iter().map(|one| judge.judge(*one)).collect();
         let mut reds =
             Vec::from_iter((0..history.len()).filter(|at| history[*at].verdict.is_red()));
@@ -207,7 +207,7 @@ impl<'s, 'r> Standing<'s, 'r> {
             }
         }
         standing.sort_by_key(|at| Reverse(history[*at].verdict));
-        TestStanding {
+        TestStatus {
             history,
             reds,
             standing,
@@ -327,9 +327,9 @@ impl<'s, 'r> Standing<'s, 'r> {
 pub fn shortfalls<'r>(
     manifest: &Manifest,
     judge: &Judge<'r>,
-    suites: &[Standing<'_, 'r>],
+    suites: &[SuiteStatus<'_, 'r>],
 ) -> Vec<String> {
-    let is_gated = |suite: &&Standing| {
+    let is_gated = |suite: &&SuiteStatus| {
         manifest
             .min_passed()
             .any(|(gate, _)| gate.matches_suite(suite.id()))
@@ -339,7 +339,7 @@ pub fn shortfalls<'r>(
     manifest.shortfalls(&Vec::from_iter(passes))
 }
 
-impl<'r> TestStanding<'r> {
+impl<'r> TestStatus<'r> {
     /// The results that stand, the worst first.
     pub fn results(&self) -> impl DoubleEndedIterator<Item = &Judged<'r>> {
         self.standing.iter().map(|at| &self.history[*at])

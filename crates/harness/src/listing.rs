@@ -8,7 +8,7 @@ use runner::harness::arguments::{Arguments, trial_of};
 use runner::harness::worker::{LISTING_KEY, RELEASE};
 use serde_json::json;
 
-pub(super) fn print(tests: Vec<Test>, arguments: &Arguments) {
+pub(crate) fn print(tests: Vec<Test>, arguments: &Arguments) {
     // Selecting also drops the mark of an ignored test that is asked for, but
     // a listing shows it as it is written.
     let mut marked = tests.clone();

@@ -10,16 +10,16 @@ use crate::runs::{Order, ReportId, short_commit};
 /// for the commit that is checked out.
 pub(super) fn of_evidence(order: &Order, used: &BTreeSet<ReportId>) -> Vec<String> {
     let reports = || used.iter().map(|id| &order.reports[*id]);
-    let mut doubts = Vec::from_iter(of_commits(order, used));
+    let mut caveats = Vec::from_iter(of_commits(order, used));
     let edited = reports().filter(|report| report.run.dirty).count();
     if edited > 0 {
         let runs = count(edited, "run");
-        doubts.push(format!("{runs} tested edits that were not committed"));
+        caveats.push(format!("{runs} tested edits that were not committed"));
     }
     if !used.is_empty() && !reports().any(|report| report.is_real()) {
-        doubts.push("no report is from a real device".into());
+        caveats.push("no report is from a real device".into());
     }
-    doubts
+    caveats
 }
 
 fn of_commits(order: &Order, used: &BTreeSet<ReportId>) -> Option<String> {

@@ -6,14 +6,14 @@ use std::sync::{Mutex, PoisonError};
 
 use model::outcome::Outcome;
 
-use super::gpu::Gpu;
-use super::result::{Skipped, Stop, TestError, TestResult, take_harness_panicked};
+use crate::gpu::Gpu;
+use crate::result::{Skipped, Stop, TestError, TestResult, take_harness_panicked};
 
 /// What other threads have panicked with during this test. The test's own panic
 /// often says only that one did.
 static OTHER_PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
-pub(super) struct Registered {
+pub(crate) struct Registered {
     pub name: String,
     /// Why it runs only when asked for.
     pub ignored: Option<String>,
@@ -23,14 +23,14 @@ pub(super) struct Registered {
 }
 
 /// How a test ended.
-pub(super) struct Ended {
+pub(crate) struct Ended {
     pub outcome: Outcome,
     /// Why it failed, or was skipped.
     pub message: String,
 }
 
 impl Ended {
-    pub(super) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
+    pub(crate) fn new(outcome: Outcome, message: impl Into<String>) -> Self {
         Self {
             outcome,
             message: message.into(),
@@ -39,7 +39,7 @@ impl Ended {
 }
 
 impl Registered {
-    pub(super) fn new(name: String, body: impl Fn(&Gpu) -> TestResult + 'static) -> Self {
+    pub(crate) fn new(name: String, body: impl Fn(&Gpu) -> TestResult + 'static) -> Self {
         Self {
             name,
             ignored: None,
@@ -49,7 +49,7 @@ impl Registered {
     }
 
     /// Runs the test on this thread.
-    pub(super) fn call(&self, gpu: &Gpu) -> Ended {
+    pub(crate) fn call(&self, gpu: &Gpu) -> Ended {
         let returned = panic::catch_unwind(AssertUnwindSafe(|| (self.body)(gpu)));
         let mut messages = take_other_panics();
         let harness_panicked = take_harness_panicked();
@@ -93,7 +93,7 @@ fn is_from_loader(panic: &str) -> bool {
 }
 
 /// From here on, keeps what other threads than this one panic with.
-pub(super) fn record_other_panics() {
+pub(crate) fn record_other_panics() {
     let usual_hook = panic::take_hook();
     let test_thread = std::thread::current().id();
     panic::set_hook(Box::new(move |panic| {

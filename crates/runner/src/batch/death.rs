@@ -189,7 +189,7 @@ impl Batch<'_> {
             }
             Blame::Nobody if is_orderly || self.is_exit_explained => {}
             Blame::Nobody if self.progress == 0 && self.roster.active().is_empty() => {}
-            Blame::Nobody if self.roster.has_waiting() => {
+            Blame::Nobody if self.waiting() > 0 => {
                 self.error(format!(
                     "the process failed between two tests: {termination}"
                 ));

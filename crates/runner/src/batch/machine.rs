@@ -148,9 +148,14 @@ impl<'a> Batch<'a> {
         self.roster.running().next().is_some()
     }
 
+    /// How many planned tests have not begun.
+    pub fn waiting(&self) -> usize {
+        self.roster.count_waiting()
+    }
+
     /// Whether a planned test has yet to end.
     pub fn has_work(&self) -> bool {
-        self.roster.has_waiting() || !self.roster.active().is_empty()
+        self.waiting() > 0 || !self.roster.active().is_empty()
     }
 
     /// Whether the process could be given more tests.

@@ -54,9 +54,9 @@ impl<'a> Roster<'a> {
         &self.tests[test].0.name
     }
 
-    pub(super) fn has_waiting(&self) -> bool {
-        self.waiting > 0
-    }
+    pub(super) fn count_waiting(&self) -> usize {
+ self.waiting
+ }
 
     pub(super) fn waiting(&self) -> impl DoubleEndedIterator<Item = TestIndex> {
         (0..self.tests.len()).filter(|test| self.is_waiting(*test))

@@ -55,7 +55,9 @@ pub struct Child {
     /// Standard output and error share it, which keeps their order.
     output: File,
     output_open: bool,
-    /// Until then, its output wakes nobody.
+    /// It may be waiting for input, so its output is read at once.
+ pub may_await_us: bool,
+ /// Until then, its output wakes nobody.
     gathers_until: Option<Instant>,
     stream: Stream,
     buffer: Vec<u8>,
@@ -103,7 +105,8 @@ impl Child {
             keeps_descendants: invocation.keeps_descendants,
             output,
             output_open: true,
-            gathers_until: None,
+            may_await_us: takes_input,
+ gathers_until: None,
             stream: Stream::new(token),
             buffer: vec![0; READ_BYTES],
             tally,
@@ -187,8 +190,7 @@ impl Child {
                 self.output_open = false;
                 return;
             }
-            // One that takes input may be waiting for our answer.
-            let may_gather = len < TRICKLE_BYTES && !self.takes_input();
+            let may_gather = len < TRICKLE_BYTES && !self.may_await_us;
             self.gathers_until = may_gather.then(|| Instant::now() + GATHER);
             self.stream.feed(&self.buffer[..len], give);
         }

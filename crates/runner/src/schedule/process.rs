@@ -30,6 +30,8 @@ use crate::process::{Child, Invocation, Piece};
 /// get the card between them.
 const QUICK_BATCH: Duration = Duration::from_millis(50);
 const LARGEST_BATCH: usize = 1024;
+/// With this many tests to run, a process does not need us within a millisecond.
+const LONG_QUEUE: usize = 256;
 
 pub(super) struct TestProcess<'a> {
     context: &'a RunContext<'a>,
@@ -291,6 +293,7 @@ impl<'a> TestProcess<'a> {
     /// once it is gone. What tests print is copied to `echo`.
     pub(super) fn attend(&mut self, echo: Option<&mut Console>) -> Option<Termination> {
         let now = self.context.clock.now();
+        self.child.may_await_us = self.child.takes_input() && self.batch.waiting() < LONG_QUEUE;
         // One that is withheld stays unplanned, so the batch ends the process.
         let mut plan_subtest = |batch: &mut Batch, name: &str, top: &str| {
             let top = batch.find(top)?;

@@ -10,7 +10,7 @@ and then runs the tests that the runner asks for, and no others.
 - `forking` replaces a worker without a second import.
 - `worker` runs tests, and `results` gives each one outcome.
 - `failures` words the message of each failure.
-- `summary` keeps what pytest would have shown at its end, or lost in a crash.
+- `summary` hides pytest's progress, and keeps its summary and what a crash would lose.
 - `debugging` runs one test at the terminal instead.
 
 It needs Python 3.8 and pytest 7. PYTEST_DONT_REWRITE

@@ -19,6 +19,7 @@ SETTINGS_VARIABLE = "GPU_EXPECT_PYTEST"
 FRAME_TEXT_BYTES = 3968
 # Out of the way of tests that count on low numbers.
 FIRST_DESCRIPTOR = 100
+ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Runner:
             os.dup2(nothing.fileno(), 0)
 
     def send(self, kind: str, value: object = None) -> None:
-        text = json.dumps(value, separators=(",", ":"))
+        text = ENCODER.encode(value)
         for start in range(0, len(text), FRAME_TEXT_BYTES):
             end = start + FRAME_TEXT_BYTES
             word = kind if end >= len(text) else "part"

@@ -1,15 +1,40 @@
-"""What pytest would have shown at its end, or would lose in a crash."""
+"""What pytest would have shown: its progress, its summary, and what a crash would lose."""
 
 from __future__ import annotations
 
 import contextlib
 import io
 import os
-from typing import Any
+from typing import Any, Callable
 
 import pytest
 
 from .runner import Runner, as_text
+
+PROGRESS_HOOKS = ("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish")
+
+
+def hide_progress(config: pytest.Config) -> None:
+    """Keeps pytest's dots and names out of the tests' output.
+
+    Wrappers of these hooks could do so too, but would add a tenth to a quick test's time.
+    """
+    reporter: Any = config.pluginmanager.getplugin("terminalreporter")
+    for name in PROGRESS_HOOKS:
+        for implementation in getattr(config.hook, name).get_hookimpls():
+            if implementation.plugin is reporter:
+                implementation.function = muted(implementation.function, reporter._tw)
+
+
+def muted(function: Callable[..., object], writer: Any) -> Callable[..., object]:
+    def call(*arguments: object) -> object:
+        real, writer._file = writer._file, io.StringIO()
+        try:
+            return function(*arguments)
+        finally:
+            writer._file = real
+
+    return call
 
 
 def send(runner: Runner, config: pytest.Config) -> None:

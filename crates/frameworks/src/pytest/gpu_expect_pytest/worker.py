@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import faulthandler
-import io
 import os
 import signal
 import time
 import traceback
-from typing import Any, Generator, Iterator
+from typing import Any, Generator
 
 import pytest
 
@@ -66,6 +64,7 @@ class Worker:
             return
         self.successors = dict(zip(session.items, session.items[1:] + session.items[:1]))
 
+        summary.hide_progress(session.config)
         is_forked = self.runner.settings.may_fork and forking.is_safe()
         if is_forked:
             forking.fork_workers(self.runner, self.requests, session.config)
@@ -194,38 +193,14 @@ class Worker:
     def error(self, message: str) -> None:
         self.runner.send("error", as_text(message))
 
-    @contextlib.contextmanager
-    def without_progress(self) -> Iterator[None]:
-        """Keeps pytest's dots and names out of the test's output."""
-        reporter = self.session.config.pluginmanager.getplugin("terminalreporter")
-        if reporter is None:
-            yield
-            return
-        writer = reporter._tw
-        real, writer._file = writer._file, io.StringIO()
-        try:
-            yield
-        finally:
-            writer._file = real
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_logstart(self) -> Generator[None, None, None]:
-        with self.without_progress():
-            yield
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_logfinish(self) -> Generator[None, None, None]:
-        with self.without_progress():
-            yield
-
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        with self.without_progress():
-            yield
+        yield
         # Only now, as other plugins may have changed the report.
         self.result.add(report)
-        is_echoed = self.session.config.getoption("capture", "no") == "tee-sys"
-        self.runner.write(self.result.new_output(report, is_echoed))
+        if report.sections or report.outcome != "passed":
+            is_echoed = self.session.config.getoption("capture", "no") == "tee-sys"
+            self.runner.write(self.result.new_output(report, is_echoed))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:

@@ -3,7 +3,7 @@
 
 Usage: benches/compare.py [GROUP...]
 
-It needs GoogleTest, CMake and a C++ compiler, and installs cargo-nextest and deqp-runner
+It needs GoogleTest, CMake, Go and a C++ compiler, and installs cargo-nextest and deqp-runner
 if they are absent.
 """
 
@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 import audit_page
 import growth
+import large_suites
 import pytest_suite
 import waste
 import watchdog
@@ -83,11 +84,18 @@ def gtest() -> None:
     peer = "rm -rf out; gtest-runner run --gtest ./suite --output out --jobs 1"
     tuned = f"{peer} --tests-per-group {TESTS}"
     ours, theirs, best, bare = medians(f"{COMMAND} run -- ./suite", peer, tuned, "./suite")
-    peers = f"`gtest-runner` {theirs:.3f} s, tuned {best:.3f} s; bare {bare:.3f} s"
     row(
         "`run` on GoogleTest",
         f"{ours:.3f} s",
-        peers,
+        f"bare {bare:.3f} s",
+        f"{ours / bare:.2f} times",
+        "at most 1.25",
+        ours / bare <= 1.25,
+    )
+    row(
+        "the same",
+        f"{ours:.3f} s",
+        f"`gtest-runner` {theirs:.3f} s, tuned {best:.3f} s",
         f"{best / ours:.2f} times as fast as tuned",
         "faster",
         ours < best,
@@ -273,6 +281,8 @@ GROUPS: list[Callable[[], None]] = [
     run,
     gtest,
     ctest,
+    large_suites.whole_tests,
+    large_suites.go,
     pytest_suite.pytest,
     lookup,
     scale,

@@ -138,6 +138,12 @@ fn neither_a_printed_prefix_nor_the_lack_of_cuda_is_a_finding() {
     run(&project, "./compute-sanitizer", "print=5")
         .env("NO_CUDA", "1")
         .exits(0);
+
+    // Several processes have begun before the first is failed for it.
+    project.manifest("[run]\nslots = 4");
+    run(&project, "./compute-sanitizer", "")
+        .env("NO_CUDA", "1")
+        .exits(0);
 }
 
 #[test]

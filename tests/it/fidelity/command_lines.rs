@@ -50,12 +50,36 @@ fn those_of_ctest() {
     assert_eq!(project.each("outcome"), "A.Bad=fail A.Good=pass");
 }
 
+/// The options of some projects' plugins. `--forked` runs each test in a child, as pytest-forked does.
+const OTHER_PLUGINS: &str = "
+import os, pickle, pytest
+from _pytest.runner import runtestprotocol
+
+def pytest_addoption(parser):
+    parser.addoption('--shard-id')
+    parser.addoption('--make-reports')
+    parser.addoption('--forked', action='store_true')
+
+def pytest_runtest_protocol(item):
+    if not item.config.option.forked:
+        return None
+    reader, writer = os.pipe()
+    if os.fork() == 0:
+        os.write(writer, pickle.dumps([report._to_json() for report in runtestprotocol(item, log=False)]))
+        os._exit(0)
+    os.close(writer)
+    for report in pickle.load(open(reader, 'rb')):
+        item.ihook.pytest_runtest_logreport(report=pytest.TestReport._from_json(report))
+    os.wait()
+    return True
+";
+
 #[test]
 #[ignore = "needs pytest, with xdist, cov and timeout"]
 fn those_of_pytest() {
     let project = with_pytest("def test_good(): pass\ndef test_red(): assert False");
     project.shell("cp \"$FIXTURES/checkers/compute-sanitizer\" .");
-    project.write("conftest.py", "def pytest_addoption(parser):\n    parser.addoption('--shard-id')\n    parser.addoption('--make-reports')\n");
+    project.write("conftest.py", OTHER_PLUGINS);
     project.script("tests.sh", "exec pytest \"$@\"");
 
     for line in [
@@ -63,7 +87,7 @@ fn those_of_pytest() {
         "-- ./compute-sanitizer --target-processes all pytest",
         "-- pytest --timeout 60",
         "-- python3 -m pytest --pyargs test_a",
-        "-- pytest -s -n 2",
+        "-- pytest -s -n 2 --forked",
         "-- pytest --deselect test_b.py --shard-id=0",
         "-- pytest --make-reports=gpu",
         "-- pytest --junitxml=out.xml -n 2 --dist=loadscope --cov",

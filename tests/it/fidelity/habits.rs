@@ -40,6 +40,78 @@ fn a_hook_in_an_included_file_is_not_passed_over() {
         .says("CTEST_CUSTOM_POST_TEST");
 }
 
+/// The newest CTest, for what the system's may be too old for.
+fn newest(program: &str) -> String {
+    let prefix = std::env::var("NEWEST_CMAKE_PREFIX");
+    format!(
+        "{}/bin/{program}",
+        prefix.expect("NEWEST_CMAKE_PREFIX names where CMake is installed")
+    )
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn without_a_resource_file_groups_keep_no_test_from_running() {
+    let project = with_ctest(
+        "add_test(ranks false)\nset_tests_properties(ranks PROPERTIES RESOURCE_GROUPS 3,cudagpu:1)",
+    );
+    run(&project, "ctest").exits(1);
+    assert_eq!(project.each("outcome"), "ranks=fail");
+}
+
+#[test]
+#[ignore = "needs CMake 3.28"]
+fn tests_that_ask_for_a_tenth_of_a_card_run_together() {
+    let project = with_ctest("");
+    project.write("cards.json", r#"{"version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": "0", "slots": 100}]}]}"#);
+    // Each passes only once all four have begun.
+    project.script(
+        "meet",
+        "touch $1.here; until [ $(ls *.here | wc -l) = 4 ]; do sleep 0.05; done",
+    );
+    let generated = project.path("generated.json");
+    let mut tests = format!(
+        "add_test(spec cp cards.json {generated:?})
+        set_tests_properties(spec PROPERTIES FIXTURES_SETUP cards GENERATED_RESOURCE_SPEC_FILE {generated:?})\n"
+    );
+    for name in ["a", "b", "c", "d"] {
+        tests += &format!(
+            "add_test({name} ./meet {name})
+            set_tests_properties({name} PROPERTIES FIXTURES_REQUIRED cards RESOURCE_GROUPS 1,gpus:10 TIMEOUT 20)\n"
+        );
+    }
+    project.write("CTestTestfile.cmake", tests);
+    run(&project, &format!("{} -j8", newest("ctest")))
+        .exits(0)
+        .says("5 passed");
+}
+
+#[test]
+#[ignore = "needs CMake 4.4"]
+fn in_presets_of_version_12_file_dir_is_where_the_macro_is_written() {
+    let project = Project::new("");
+    project.write("presets/out/CTestTestfile.cmake", "add_test(found true)");
+    project.write(
+        "presets/base.json",
+        r#"{"version": 12,
+        "configurePresets": [{"name": "base", "hidden": true, "binaryDir": "${fileDir}/out"}]}"#,
+    );
+    project.write(
+        "CMakePresets.json",
+        r#"{"version": 12, "include": ["presets/base.json"],
+        "configurePresets": [{"name": "gpu", "inherits": "base"}],
+        "testPresets": [{"name": "gpu", "configurePreset": "gpu"}]}"#,
+    );
+    let ctest = newest("ctest");
+    project
+        .program(&ctest)
+        .with("--preset gpu")
+        .exits(0)
+        .says("found");
+    run(&project, &format!("{ctest} --preset gpu")).exits(0);
+    assert_eq!(project.each("outcome"), "found=pass");
+}
+
 #[test]
 #[ignore = "needs CTest and GoogleTest"]
 fn a_discovered_case_has_no_company_and_a_rerun_has_one_case() {
@@ -79,6 +151,30 @@ fn the_filter_and_the_printer_that_main_sets_hold() {
 }
 
 #[test]
+#[ignore = "needs GoogleTest"]
+fn a_failure_on_a_rank_that_prints_nothing_is_that_tests() {
+    let source = r#"bool is_first() { return !getenv("SECOND"); }
+        TEST(Halo, Pack) {}
+        TEST(Halo, Swap) { EXPECT_TRUE(is_first()); }
+        int main(int count, char **words) {
+            testing::InitGoogleTest(&count, words);
+            auto &listeners = testing::UnitTest::GetInstance()->listeners();
+            if (!is_first()) delete listeners.Release(listeners.default_result_printer());
+            return RUN_ALL_TESTS();
+        }"#;
+    let project = with_gtest(Project::new(""), source);
+    project.script(
+        "ranks",
+        r#""$@" & SECOND=1 "$@"; status=$?; wait $! && exit $status"#,
+    );
+    project
+        .command("run --launcher ./ranks -- ./t")
+        .on("h100")
+        .exits(1);
+    assert_eq!(project.each("outcome"), "Halo.Pack=pass Halo.Swap=fail");
+}
+
+#[test]
 #[ignore = "needs doctest"]
 fn an_entry_for_one_doctest_case_does_not_accept_its_namesake() {
     let project = Project::new("");
@@ -109,6 +205,42 @@ fn cards_are_numbered_as_the_user_left_them() {
             .env("WANTED", choice);
         call.env("CUDA_VISIBLE_DEVICES", choice).exits(0);
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_rerun_line_of_an_installed_packages_test_works() {
+    let project = Project::new("");
+    project.write("site/lib/__init__.py", "");
+    project.write(
+        "site/lib/test_a.py",
+        "def test_huge(): pass\ndef test_good(): pass\ndef test_red(): assert False",
+    );
+    project.write("ci/pytest.ini", "[pytest]\naddopts = --pyargs lib\n");
+    project.manifest(&entry("test_a.py::test_huge", "all = 'skip'"));
+    let site = project.path("site");
+    let ran = run(&project, "pytest -c ci/pytest.ini")
+        .env("PYTHONPATH", &site)
+        .exits(1);
+    rerun(&project, &ran).env("PYTHONPATH", &site).exits(1);
+    assert_eq!(project.each("outcome"), "test_a.py::test_red=fail");
+}
+
+#[test]
+#[ignore = "needs pytest and xdist"]
+fn workers_that_run_at_once_have_ids_of_their_own() {
+    let project = with_pytest(
+        "
+import glob, time
+@pytest.mark.parametrize('n', range(2))
+def test_meet(n, worker_id):
+    assert worker_id == os.environ['PYTEST_XDIST_WORKER']
+    open(worker_id + '.here', 'x')
+    while len(glob.glob('*.here')) < 2: time.sleep(0.05)",
+    );
+    project.manifest("[run]\ntimeout = '30s'");
+    run(&project, "pytest -n 2").exits(0);
+    assert!(project.path("gw0.here").exists() && project.path("gw1.here").exists());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod command_lines;
 mod differential;
+mod growth;
 mod habits;
 
 use crate::support::*;

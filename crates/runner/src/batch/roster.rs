@@ -55,8 +55,8 @@ impl<'a> Roster<'a> {
     }
 
     pub(super) fn count_waiting(&self) -> usize {
- self.waiting
- }
+        self.waiting
+    }
 
     pub(super) fn waiting(&self) -> impl DoubleEndedIterator<Item = TestIndex> {
         (0..self.tests.len()).filter(|test| self.is_waiting(*test))

@@ -56,8 +56,8 @@ pub struct Child {
     output: File,
     output_open: bool,
     /// It may be waiting for input, so its output is read at once.
- pub may_await_us: bool,
- /// Until then, its output wakes nobody.
+    pub may_await_us: bool,
+    /// Until then, its output wakes nobody.
     gathers_until: Option<Instant>,
     stream: Stream,
     buffer: Vec<u8>,
@@ -106,7 +106,7 @@ impl Child {
             output,
             output_open: true,
             may_await_us: takes_input,
- gathers_until: None,
+            gathers_until: None,
             stream: Stream::new(token),
             buffer: vec![0; READ_BYTES],
             tally,

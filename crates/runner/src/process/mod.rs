@@ -21,4 +21,5 @@ pub use finished::Finished;
 pub(crate) use finished::{Then, follow, run_to_end, run_watching};
 pub use foreground::{exit_like, replace_this_process, run_in_foreground};
 pub use invocation::Invocation;
+pub(crate) use spawner::start_spawner;
 pub use stream::Piece;

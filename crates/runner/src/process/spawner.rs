@@ -1,8 +1,8 @@
 //! A small copy of this process, which starts every child for it.
 //!
 //! A fork costs in proportion to the memory of the process that forks, and the
-//! runner's grows with the suite. The spawner is made at the first start, before
-//! any test is listed. It ends when its socket to the runner closes.
+//! runner's grows with the suite. So a run makes the spawner before it learns of
+//! any test. It ends when its socket to the runner closes.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -25,16 +25,22 @@ struct Request {
     keeps_descendants: bool,
 }
 
+/// Makes the spawner, unless it exists. After a failure, the first child's start tries again.
+pub fn start_spawner() {
+    let _ = with_socket(|_| Ok(()));
+}
+
+fn with_socket<T>(talk: impl FnOnce(&mut UnixStream) -> io::Result<T>) -> io::Result<T> {
+    static SOCKET: Mutex<Option<UnixStream>> = Mutex::new(None);
+    match &mut *SOCKET.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(socket) => talk(socket),
+        none => talk(none.insert(start()?)),
+    }
+}
+
 /// Starts it below a supervisor, and gives that one's id. `ends` are the child's
 /// input, its output, and its supervisor's lifeline.
 pub(super) fn spawn(invocation: &Invocation, ends: [BorrowedFd; 3]) -> io::Result<u32> {
-    static SOCKET: Mutex<Option<UnixStream>> = Mutex::new(None);
-    let mut socket = SOCKET.lock().unwrap_or_else(PoisonError::into_inner);
-    let socket = match &mut *socket {
-        Some(socket) => socket,
-        none => none.insert(start()?),
-    };
-
     invocation.log();
     let request = serde_json::to_vec(&Request {
         words: invocation.words().map(Into::into).collect(),
@@ -42,11 +48,12 @@ pub(super) fn spawn(invocation: &Invocation, ends: [BorrowedFd; 3]) -> io::Resul
         folder: invocation.folder.clone().map(Into::into),
         keeps_descendants: invocation.keeps_descendants,
     })?;
-    descriptors::send(socket, request.len(), ends)?;
-    socket.write_all(&request)?;
-
     let mut answer = [0; 4];
-    socket.read_exact(&mut answer)?;
+    with_socket(|socket| {
+        descriptors::send(socket, request.len(), ends)?;
+        socket.write_all(&request)?;
+        socket.read_exact(&mut answer)
+    })?;
     let answer = i32::from_ne_bytes(answer);
     u32::try_from(answer).map_err(|_| io::Error::from_raw_os_error(-answer))
 }

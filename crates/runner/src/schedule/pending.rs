@@ -12,6 +12,7 @@ use model::report::{RunRecord, SuiteRecord};
 use super::config::RunConfig;
 use crate::console::Console;
 use crate::environment::{Environment, probe};
+use crate::process::start_spawner;
 use crate::recording::{Recorder, ReportFile};
 
 pub struct PendingReport {
@@ -29,6 +30,8 @@ pub struct PendingReport {
 
 impl PendingReport {
     pub fn open(config: &RunConfig) -> Result<Self> {
+        // Every run begins here, while this process is still small.
+        start_spawner();
         let (options, folder) = (config.options, config.manifest.folder().to_owned());
         config.manifest.check_labels(&options.judging.labels)?;
         let to_rerun = options

@@ -163,6 +163,9 @@ pub fn stable_hash(text: &str) -> u64 {
 /// Defines an enum whose variants are written as fixed words, in files and on
 /// the console. Each word is given once, for serde, `Display` and [`Word`].
 ///
+/// strum would need each word twice, for serde and for itself, and its traits would
+/// become part of the public `MemoryModel`.
+///
 /// ```text
 /// words! {
 ///     enum Level as "level" {

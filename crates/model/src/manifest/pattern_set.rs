@@ -1,5 +1,9 @@
 //! Finds the patterns that match a name, in time that does not grow with their
 //! number.
+//!
+//! An exact name is found by its hash, and a wildcard by its rarest literal piece.
+//! globset would give `/` and `.` their meanings in paths, and needs gigabytes for
+//! thousands of patterns with inner stars.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;

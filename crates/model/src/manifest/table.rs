@@ -1,4 +1,6 @@
 //! Defines the manifest's tables, so that each key is written down once.
+//!
+//! They are read from toml's parse tree. serde would stop at the first error.
 
 use serde_json::{Map, Value, json};
 

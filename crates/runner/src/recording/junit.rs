@@ -1,5 +1,7 @@
 //! The JUnit view. A red verdict is a failure; an expected divergence is
 //! skipped, as pytest's xfail is.
+//!
+//! quick-junit would add 12 crates to every build of the harness.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -60,13 +60,14 @@ fn hundreds_of_failures_become_a_short_manifest_that_holds() {
         .lines()
         .find_map(|line| line.strip_prefix("  gpu-expect "))
         .unwrap();
-    project.command(line).exits(2).says("placeholder");
+    project.command(line).exits(2).says("reason cannot be");
+    let with_reason = line.replacen("TODO", "'No prefetch.'", 1);
     project
-        .command(
-            &line
-                .replacen("TODO", "'No prefetch.'", 1)
-                .replace("TODO", "'#1'"),
-        )
+        .command(&with_reason)
+        .exits(2)
+        .says("issue cannot be");
+    project
+        .command(&with_reason.replace("TODO", "'#1'"))
         .exits(0);
     let manifest = project.read("expectations.toml");
     assert!(manifest.lines().count() <= 80, "{manifest}");

@@ -53,7 +53,7 @@ fn a_refusal_is_shown_and_never_a_pass() {
         .exits(101);
     ran.says("refused-100 ... guarded (the guard refused cuMemAlloc_v2 of 100.0 GiB")
         .says("the budget is 91.3 GiB")
-        .says("raise it with `memory-limit`");
+        .says("raise `memory-limit`");
     assert_eq!(
         project.each("outcome"),
         "alloc-100=fail alloc-2=pass allocs-3=pass pass=pass refused-100=guarded"

@@ -1,7 +1,7 @@
 //! What the commands that write to the manifest have in common.
 
 use model::error::{Error, Result};
-use model::manifest::{Deadline, Manifest, Parse, Reason};
+use model::manifest::{Deadline, Manifest, Parse, Reason, is_placeholder};
 use review::update::{self, Tracking};
 use similar::TextDiff;
 
@@ -13,7 +13,7 @@ pub(super) struct TrackingFlags {
     #[arg(long, value_name = "TEXT", value_parser = parse_reason, requires = "tracking")]
     reason: Option<String>,
     /// Where their fix is tracked
-    #[arg(long, value_parser = String::parse, requires = "reason")]
+    #[arg(long, value_parser = parse_issue, requires = "reason")]
     issue: Option<String>,
     /// The milestone or date by which they must be fixed
     #[arg(long, value_name = "WHEN", value_parser = Deadline::parse, requires = "issue")]
@@ -25,6 +25,13 @@ pub(super) struct TrackingFlags {
 
 fn parse_reason(text: &str) -> Result<String, String> {
     Reason::parse(text).map(|reason| reason.0)
+}
+
+fn parse_issue(text: &str) -> Result<String, String> {
+    if is_placeholder(text) {
+        return Err("an issue cannot be a placeholder; say where the fix is tracked".into());
+    }
+    String::parse(text)
 }
 
 impl TrackingFlags {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use frameworks::projects;
 use model::error::{Error, Exit, Result};
-use model::manifest::FILE_NAME;
+use model::manifest::{FILE_NAME, Manifest};
 use review::STARTING_MANIFEST;
 
 use crate::cli::output::say;
@@ -19,24 +19,44 @@ const EXAMPLES: [&str; 3] = [
 
 #[derive(clap::Args)]
 pub(crate) struct Init {
-    /// The file to write
-    #[arg(long, env = "GPU_EXPECT_MANIFEST", value_name = "FILE", default_value = FILE_NAME)]
-    manifest: PathBuf,
+    /// The file to write [default: expectations.toml]
+    #[arg(long, env = "GPU_EXPECT_MANIFEST", value_name = "FILE")]
+    manifest: Option<PathBuf>,
 }
 
 impl Init {
     pub(crate) fn execute(self) -> Result<Exit> {
+        let path = match self.manifest {
+            Some(path) => path,
+            None => refuse_to_hide_skips().map(|()| FILE_NAME.into())?,
+        };
         let commands = projects::commands_in(Path::new("."));
         let text = starting_manifest(&commands[0]);
-        let written = std::fs::File::create_new(&self.manifest)
-            .and_then(|mut file| file.write_all(text.as_bytes()));
-        written.map_err(|why| Error::in_file(&self.manifest, why))?;
-        say(&format!("wrote {}\n", self.manifest.display()))?;
+        let written =
+            std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|why| Error::in_file(&path, why))?;
+        say(&format!("wrote {}\n", path.display()))?;
         for command in commands {
             say(&format!("Next: gpu-expect run -- {command}\n"))?;
         }
         Ok(Exit::Green)
     }
+}
+
+/// Runs from here would read the new manifest in the place of one above, and start what that withholds.
+fn refuse_to_hide_skips() -> Result<()> {
+    let Ok(above) = Manifest::locate(None) else {
+        return Ok(());
+    };
+    let is_harmless = Manifest::load(Some(&above)).is_ok_and(|manifest| !manifest.has_skip());
+    if is_harmless || Path::new(FILE_NAME).exists() {
+        return Ok(());
+    }
+    let why = format!(
+        "it applies to this folder already, and a manifest here would hide its skips. \
+         For a separate suite, give --manifest {FILE_NAME}"
+    );
+    Err(Error::in_file(&above, why))
 }
 
 /// With the examples named as this command's tests are.

@@ -143,9 +143,8 @@ fn a_flag_in_goflags_counts_too() {
 #[test]
 fn init_prints_the_command_of_a_go_module() {
     let project = module("");
-    std::fs::remove_file(project.path("expectations.toml")).unwrap();
     project
-        .command("init")
+        .command("init --manifest new.toml")
         .exits(0)
         .says("Next: gpu-expect run -- go test ./...")
         .lacks("cargo");

@@ -144,6 +144,23 @@ fn init_overwrites_no_manifest() {
 }
 
 #[test]
+fn init_hides_no_skip_of_a_manifest_above() {
+    let project = Project::new(&entry("huge", "unified = 'skip'"));
+    let init = |folder: &str, flags: &str| {
+        let line = format!("mkdir -p {folder} && cd {folder} && exec \"$0\" init {flags}");
+        project
+            .program("sh")
+            .args(["-c", &line, env!("CARGO_BIN_EXE_gpu-expect")])
+    };
+    init("a", "").exits(2).says("would hide its skips");
+    assert!(!project.path("a/expectations.toml").exists());
+    init("a", "--manifest expectations.toml").exits(0);
+
+    project.manifest(&entry("huge", "unified = 'fail'"));
+    init("b", "").exits(0);
+}
+
+#[test]
 fn init_writes_a_clean_manifest() {
     let project = Project::new("");
     project.command("init --manifest new.toml").exits(0);

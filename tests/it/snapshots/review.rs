@@ -12,8 +12,7 @@ fn snapshot(name: &str, line: &str) {
 
 #[test]
 fn init() {
-    let project = Project::new("");
-    std::fs::remove_file(project.path("expectations.toml")).unwrap();
+    let project = Project::without_manifest();
     Transcript::new(&project)
         .command("init")
         .file("expectations.toml")

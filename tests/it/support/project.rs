@@ -37,6 +37,11 @@ impl Project {
         project
     }
 
+    /// An empty folder. The others lie in our checkout, below its manifest.
+    pub fn without_manifest() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
     /// A copy of the files that the first release wrote.
     pub fn released() -> Self {
         let project = Self::new("");

@@ -31,9 +31,12 @@ fn of_text(failure: &str) -> Option<String> {
     if let Some(piece) = around_cuda_error(&failure, &words) {
         return Some(piece.to_owned());
     }
+    if let Some(call) = call_in_bare_assert(&failure) {
+        return Some(call.to_owned());
+    }
     let opening = opening(&failure).len();
     let within = words.iter().take_while(|word| word.end <= opening).count();
-    let runs = words[..within].split(|word| varies(&failure[word.clone()]));
+    let runs = words[..within].split(|word| varies_in(&failure, word));
     let texts = runs.filter_map(|run| Some(&failure[run.first()?.start..run.last()?.end]));
     let longest = texts.rev().max_by_key(|text| text.len())?;
     longest
@@ -42,9 +45,9 @@ fn of_text(failure: &str) -> Option<String> {
 }
 
 fn words_of(text: &str) -> Vec<Range<usize>> {
-    let place = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
+    let start = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
     text.split_whitespace()
-        .map(|word| place(word)..place(word) + word.len())
+        .map(|word| start(word)..start(word) + word.len())
         .collect()
 }
 
@@ -122,7 +125,8 @@ fn around_cuda_error<'t>(text: &'t str, words: &[Range<usize>]) -> Option<&'t st
     let belongs = |other: &usize| {
         let Range { start, end } = words[*other];
         let is_near = start.abs_diff(words[at].start) < MOST_BYTES / 2;
-        let is_steady = !varies(word(*other)) || is_compared(*other) || is_named_code(*other);
+        let is_steady =
+            !varies_in(text, &words[*other]) || is_compared(*other) || is_named_code(*other);
         start >= first_byte && end <= last_byte && is_near && is_steady
     };
     let first = (0..at).rev().take_while(belongs).last().unwrap_or(at);
@@ -188,6 +192,49 @@ fn only_introduces(text: &str) -> bool {
     text.ends_with(':') || text.ends_with(" right` failed") || text == "Failed"
 }
 
+/// pytest gives values and no source, as in `assert 0 == 2`. Only its explanation tells one
+/// such assertion from another, by `= alloc(` in ` +  where 0 = alloc(..)`.
+fn call_in_bare_assert(failure: &str) -> Option<&str> {
+    let (first, explanation) = failure.strip_prefix("assert ")?.split_once('\n')?;
+    let says_nothing = |word: &str| {
+        ["not", "is", "True", "False", "None"].contains(&word)
+            || varies(word)
+            || !word.contains(char::is_alphabetic)
+    };
+    if !first.split(' ').all(says_nothing) {
+        return None;
+    }
+    let mut lines = explanation.lines().filter(|line| line.starts_with(" + "));
+    lines.find_map(|line| {
+        let call = &line[line.find(" = ")? + 1..];
+        let call = call.split_inclusive('(').next()?;
+        (call[2..].starts_with(char::is_alphabetic) && !varies(call)).then_some(call)
+    })
+}
+
+/// Whether a word of the text may differ next time. The numbers in an asserted expression do not.
+fn varies_in(text: &str, word: &Range<usize>) -> bool {
+    varies(&text[word.clone()]) && !is_quoted_source(text, word.start)
+}
+
+/// Whether the framework has copied the text at this offset from the test's source.
+fn is_quoted_source(text: &str, offset: usize) -> bool {
+    let (before, after) = text.split_at(offset);
+    let (lines_before, line) = before.rsplit_once('\n').unwrap_or(("", before));
+    let next_line = after.lines().nth(1).unwrap_or_default();
+
+    let is_rust = line.starts_with("assertion failed: ");
+    let is_googletest = line.starts_with("Value of: ")
+        || (line.starts_with("Expected: (") && !line.contains(", actual:"))
+        || lines_before.ends_with("equality of these values:")
+        || next_line.trim_start().starts_with("Which is: ");
+    // As in `REQUIRE_FALSE( n == 4 )`.
+    let is_catch2_or_doctest = line.split_once("( ").is_some_and(|(name, _)| {
+        (name.starts_with("REQUIRE") || name.starts_with("CHECK")) && !name.contains(' ')
+    });
+    is_rust || is_googletest || is_catch2_or_doctest
+}
+
 /// Whether a word holds a number or a temporary path. The digits of `float32` are no number.
 fn varies(word: &str) -> bool {
     let mut parts = word.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -227,6 +274,40 @@ mod tests {
             (" \n", None),
         ] {
             assert_eq!(of_text(failure).as_deref(), wanted);
+        }
+    }
+
+    #[test]
+    fn an_asserted_expression_is_kept_with_its_numbers() {
+        let whole = "assertion failed: unsafe { stream.alloc::<u8>(30 << 30) }.is_err()";
+        for (failure, wanted) in [
+            (whole, whole),
+            (
+                "Value of: fits(30 << 30)\n  Actual: true",
+                "Value of: fits(30 << 30)",
+            ),
+            (
+                "Expected: (used()) < (4096), actual: 5 vs 4096",
+                "Expected: (used()) < (4096), actual:",
+            ),
+            (
+                "CHECK( size(2) == 4 )\nwith expansion:\n  7 == 4",
+                "CHECK( size(2) == 4 )",
+            ),
+            (
+                "Expected equality of these values:\n  cudaMalloc(&p,30ull<<30)\n    Which is: 0\n  cudaErrorMemoryAllocation\n    Which is: 2",
+                "cudaMalloc(&p,30ull<<30)\n    Which is: 0\n",
+            ),
+            (
+                "assert 0 == 2\n +  where 0 = alloc(<CDLL at 0x7f00>, (30 << 30))",
+                "= alloc(",
+            ),
+            (
+                "assert False\n +  where False = <function f at 0x7f00>(1)\n +    where <function f at 0x7f00> = np.allclose",
+                "= np.allclose",
+            ),
+        ] {
+            assert_eq!(of_text(failure).as_deref(), Some(wanted));
         }
     }
 

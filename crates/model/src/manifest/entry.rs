@@ -248,14 +248,17 @@ impl Parse for Reason {
     const EXAMPLE: &'static str = "\"The driver cannot prefetch here.\"";
 
     fn parse(text: &str) -> Result<Self, String> {
-        const PLACEHOLDERS: [&str; 3] = ["TODO", "TBD", "FIXME"];
-        let is_placeholder = |word: &str| PLACEHOLDERS.contains(&&*word.to_ascii_uppercase());
-        let mut words = text.split(|c: char| !c.is_alphanumeric());
-        let first_word = words.find(|word| !word.is_empty());
-        if first_word.is_none_or(is_placeholder) {
+        if is_placeholder(text) {
             let why = "a reason cannot be empty or a placeholder; say why the test diverges";
             return Err(why.into());
         }
         Ok(Self(text.trim().to_owned()))
     }
+}
+
+/// Whether the text says nothing yet, as `TODO: find out` does.
+pub fn is_placeholder(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric());
+    let first = words.find(|word| !word.is_empty());
+    first.is_none_or(|word| ["TODO", "TBD", "FIXME"].contains(&&*word.to_ascii_uppercase()))
 }

@@ -41,7 +41,7 @@ mod value;
 mod when;
 
 pub use draft::{Draft, one_or_list};
-pub use entry::{Entry, OutcomeKey, Reason};
+pub use entry::{Entry, OutcomeKey, Reason, is_placeholder};
 pub use expectation::{EntryId, Expectation, Match};
 pub use load::{FILE_NAME, Manifest};
 pub use milestone::{Deadline, Milestone, today};

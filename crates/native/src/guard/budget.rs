@@ -93,8 +93,8 @@ impl Budget {
         let budget = size(config.budget);
         if after > config.budget {
             return Err(format!(
-                "the budget is {budget}, with {} in use; raise it with `memory-limit` in [run], \
-                 or --memory-limit",
+                "the budget is {budget}, with {} in use; withhold the test with a `skip`, \
+                 or if the request is safe, raise `memory-limit`",
                 size(before)
             ));
         }

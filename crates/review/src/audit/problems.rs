@@ -20,10 +20,15 @@ impl RedTests {
     pub(super) fn add(&mut self, jobs: &Jobs, test: &TestStatus) {
         for red in test.results().filter(|one| one.verdict.is_red()) {
             let (names, _) = self.0.entry(jobs.job(red.stored.id)).or_default();
-            names.push(format!(
-                "{} ({})",
-                red.stored.test.name, red.decisive.outcome
-            ));
+            let (name, outcome) = (&red.stored.test.name, red.decisive.outcome);
+            // Such a run may have been green, before the entry was added.
+            let is_withheld = red.expected.iter().any(|expected| expected.withholds());
+            let remark = if is_withheld {
+                ", though it must not start"
+            } else {
+                ""
+            };
+            names.push(format!("{name} ({outcome}{remark})"));
         }
         for id in test.reds.iter().map(|at| test.history[*at].stored.id) {
             self.0.entry(jobs.job(id)).or_default().1.insert(id);
@@ -97,6 +102,7 @@ impl Problems {
                 RunErrorKind::Idle | RunErrorKind::Gap(_) => None,
             };
             let said = error.and_then(|error| error.message.lines().next());
+            let said = said.map(|line| line.trim_end_matches('.'));
             let (kind, message) = match (kind, said) {
                 (RunErrorKind::Gap(gap), _) => (ProblemKind::AbsentShard, gap),
                 (RunErrorKind::Idle, _) => {

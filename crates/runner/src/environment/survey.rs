@@ -124,7 +124,7 @@ impl Environment {
             NoDevice::Run => Ok(()),
             NoDevice::Fail => Err(Error::Environment(format!(
                 "no device: {absent}.\n\
-                 To go on without one, set GPU_EXPECT_SIMULATE=gb10 (or --simulate), \
+                 To go on without one, set GPU_EXPECT_SIMULATE=gb10 (or --simulate, before the `--`), \
                  or `no-device` in [run] to \"simulate:gb10\", \"skip\" or \"run\"."
             ))),
         }

@@ -284,7 +284,8 @@ impl<'a, 'r> Results<'a, 'r> {
             self.recorder.console.warn(
 "NVIDIA's own CUDA runtime does not start on the simulator, and nor do libraries that hold one, \
                  such as cuBLAS. The simulator has a runtime for programs that link libcudart dynamically: \
-                 use `nvcc -cudart shared`, or -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
+                 use `nvcc -cudart shared`, or -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared, and put the toolkit's \
+                 libraries on the RPATH or LD_LIBRARY_PATH");
         }
         self.suggest_sharing();
         for suspicion in std::mem::take(&mut self.suspicions) {

@@ -39,8 +39,10 @@ fn agrees_with_its_twin(version: u32) {
     assert_eq!(
         outcomes("shared", "h100"),
         "Device.IsNotIntegrated=pass Device.Oversize=pass Device.RoundTrip=pass Kernel.IsRefused=skip \
-         Managed.Prefetch=pass Pinned.CostsNoDeviceMemory=pass Pool.Allocates=pass Watch.Stray=fail"
+         Managed.Prefetch=pass Pageable.Prefetch=fail Pinned.CostsNoDeviceMemory=pass \
+         Pool.Allocates=pass Watch.Stray=fail"
     );
+    assert!(outcomes("shared", "gb10").contains("Pageable.Prefetch=pass"));
     assert!(
         outcomes("shared", "orin")
             .starts_with("Device.IsNotIntegrated=fail Device.Oversize=guarded")

@@ -2,6 +2,7 @@
 
 pub const INTEGRATED: i32 = 18;
 pub const MANAGED_MEMORY: i32 = 83;
+pub const PAGEABLE_MEMORY_ACCESS: i32 = 88;
 pub const CONCURRENT_MANAGED_ACCESS: i32 = 89;
 pub const READ_ONLY_HOST_REGISTER: i32 = 113;
 pub const MEMORY_POOLS: i32 = 115;

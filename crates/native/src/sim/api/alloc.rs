@@ -1,6 +1,8 @@
 //! Device, managed and pinned allocations.
 
-use crate::attribute::{CONCURRENT_MANAGED_ACCESS, MANAGED_MEMORY, READ_ONLY_HOST_REGISTER};
+use crate::attribute::{
+    CONCURRENT_MANAGED_ACCESS, MANAGED_MEMORY, PAGEABLE_MEMORY_ACCESS, READ_ONLY_HOST_REGISTER,
+};
 use crate::memory::Kind;
 use crate::state::Sim;
 use crate::status::{
@@ -115,7 +117,7 @@ api! {
     }
 
     fn cuMemAdvise | cuMemAdvise_v2(address: usize, len: usize) {
-        require(sim.memory.check(address, len)?.1.kind == Kind::Managed, INVALID_VALUE)
+        may_migrate(sim, address, len)
     }
 }
 
@@ -128,11 +130,17 @@ unsafe fn allocate(sim: &mut Sim, address: *mut usize, kind: Kind, len: usize) -
     unsafe { put(address, block) }
 }
 
+/// Managed memory takes advice and prefetches. So does that of `malloc`, on a card that reaches it.
+fn may_migrate(sim: &Sim, address: usize, len: usize) -> Status {
+    let may = match sim.memory.find(address) {
+        Some(_) => sim.memory.check(address, len)?.1.kind == Kind::Managed,
+        None => address != 0 && sim.has(sim.current()?, PAGEABLE_MEMORY_ACCESS),
+    };
+    require(may, INVALID_VALUE)
+}
+
 fn prefetch(sim: &Sim, address: usize, len: usize, device: Option<i32>) -> Status {
-    require(
-        sim.memory.check(address, len)?.1.kind == Kind::Managed,
-        INVALID_VALUE,
-    )?;
+    may_migrate(sim, address, len)?;
     require(
         sim.has(
             device.map_or_else(|| sim.current(), Ok)?,

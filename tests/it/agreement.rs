@@ -47,6 +47,38 @@ fn libtest() {
 }
 
 #[test]
+fn doc_tests() {
+    let keys = "suite = 'doc_tests'\nall = 'fail'\nmessage = 'no pools'";
+    let project = Project::new(&entry("src/lib.rs - trim #2", keys));
+    project.write(
+        "Cargo.toml",
+        "[package]\nname = 'heap'\nedition = '2021'\n[workspace]",
+    );
+    let example = |code: &str| format!("/// ```\n/// {code}\n/// ```\n");
+    let source = [
+        &example("assert!(true)"),
+        &example("panic!(\"no pools\")"),
+        "pub fn trim() {}\n",
+        &example("panic!(\"sums differ\")"),
+        "pub fn grow() {}\n",
+    ];
+    project.write("src/lib.rs", source.concat());
+    agree(
+        &project,
+        "cargo test --doc",
+        "cargo test --doc > results 2>&1",
+    );
+
+    // The filter leaves only the one at line 4, which is still the second.
+    project.manifest(&entry("src/lib.rs - trim #2", "all = 'skip'"));
+    project
+        .command("run -- cargo test --doc 4")
+        .on("gb10")
+        .ran();
+    assert_eq!(project.each("outcome"), "src/lib.rs - trim #2=withheld");
+}
+
+#[test]
 #[ignore = "needs GoogleTest"]
 fn googletest_with_a_failed_suite_set_up() {
     let source = r#"#include <gtest/gtest.h>
@@ -57,6 +89,25 @@ fn googletest_with_a_failed_suite_set_up() {
         TEST(Copy, Left) { GTEST_SKIP(); }"#;
     let project = compiled(source, "-lgtest -lgtest_main");
     agree(&project, "./t", "./t > results");
+}
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn googletest_with_a_failed_global_teardown_beside_a_known_failure() {
+    let source = r#"#include <gtest/gtest.h>
+        struct Pool : testing::Environment { void TearDown() override { FAIL() << "it leaked"; } };
+        auto pool = testing::AddGlobalTestEnvironment(new Pool);
+        TEST(Trim, known) { FAIL() << "no pools"; }"#;
+    let project = compiled(source, "-lgtest -lgtest_main");
+    project.shell("! ./t > results");
+    for command in ["run --simulate gb10 -- ./t", "check --device gb10 results"] {
+        project
+            .command(command)
+            .exits(1)
+            .says("a global test environment failed")
+            .says("it leaked");
+        assert_eq!(project.each("verdict"), "Trim.known=expected-divergence");
+    }
 }
 
 const CASES: &str = r#"
@@ -76,7 +127,8 @@ fn doctest() {
 #[ignore = "needs Catch2"]
 fn catch2() {
     let head = "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>";
-    let project = compiled(&format!("{head}{CASES}"), "");
+    let allowed = r#"TEST_CASE("allowed", "[!mayfail]") { CHECK(false); }"#;
+    let project = compiled(&format!("{head}{CASES}{allowed}"), "");
     agree(&project, "./t", "./t -r junit > results");
 }
 
@@ -89,6 +141,48 @@ fn ctest() {
         add_test(bad false)"#;
     project.write("CTestTestfile.cmake", tests);
     agree(&project, "ctest", "ctest --output-on-failure > results");
+}
+
+#[test]
+#[ignore = "needs CMake and GoogleTest"]
+fn ctest_with_a_program_that_is_to_fail() {
+    let source = "#include <gtest/gtest.h>\nTEST(Copy, Bad) { FAIL(); }";
+    let project = compiled(source, "-lgtest -lgtest_main");
+    let tests = r#"add_test(inverted ./t)
+        set_tests_properties(inverted PROPERTIES WILL_FAIL 1)
+        add_test(known sh -c "echo no pools; false")
+        add_test(bad false)"#;
+    project.write("CTestTestfile.cmake", tests);
+    agree(&project, "ctest", "ctest -VV > results");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_with_entries_for_a_function_and_for_an_import() {
+    let import = entry("test_b.py", "all = 'fail'\nmessage = 'no pools'");
+    let project = Project::new(&(entry("test_a.py::test_each", "all = 'fail'") + &import));
+    let source = "import pytest\ndef test_good(): pass\n\
+                  @pytest.mark.parametrize('size', [1, 2])\ndef test_each(size): assert 0";
+    project.write("test_a.py", source);
+    project.write("pytest.ini", "[pytest]\n");
+    project.write("test_b.py", "raise OSError('no pools')");
+    project.shell("! pytest --continue-on-collection-errors --junitxml results");
+    for command in [
+        "run --simulate gb10 -- pytest",
+        "check --device gb10 results",
+    ] {
+        project
+            .command(command)
+            .exits(0)
+            .says("3 expected-divergence");
+    }
+
+    // With no such option, pytest runs no test at all.
+    project.shell("! pytest --junitxml results");
+    project
+        .command("check --device gb10 results")
+        .exits(1)
+        .says("so no test ran");
 }
 
 #[test]

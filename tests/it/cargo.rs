@@ -104,3 +104,16 @@ fn a_failed_build_is_exit_2_and_blocks_the_audit() {
         .exits(1)
         .says("the build failed");
 }
+
+#[test]
+fn check_sees_that_a_target_with_a_harness_of_its_own_has_failed() {
+    let project = workspace();
+    project.write("inner/src/lib.rs", "");
+    for (main, status) in [("fn main() {}", 0), ("fn main() { panic!() }", 1)] {
+        project.write("inner/tests/own.rs", main);
+        project.manifest("");
+        project.shell("cargo test --offline --no-fail-fast > log 2>&1; true");
+        project.command("check --device gb10 log").exits(status);
+    }
+    assert_eq!(project.records("error")[0]["suite"], "own");
+}

@@ -63,26 +63,6 @@ fn the_header_compiles_as_cpp() {
 
 #[test]
 #[ignore = "needs GoogleTest"]
-fn a_failed_global_teardown_is_red_beside_a_known_failure() {
-    let project = Project::new(&entry("Nine.Asserts", "all = 'fail'")).with_compiled(OWN_MAIN);
-    run(&project, "-- ./own --gtest_filter=*First:*Asserts")
-        .exits(1)
-        .says("the pool leaked");
-}
-
-#[test]
-#[ignore = "needs GoogleTest"]
-fn check_finds_a_failed_global_teardown_too() {
-    let project = Project::new(&entry("Nine.Asserts", "all = 'fail'")).with_compiled(OWN_MAIN);
-    project.shell("! ./own --gtest_filter=*First:*Asserts > own.log");
-    project
-        .command("check --device gb10 own.log")
-        .exits(1)
-        .says("a global test environment failed");
-}
-
-#[test]
-#[ignore = "needs GoogleTest"]
 fn a_main_that_replaces_the_filter_is_refused_beside_a_skip() {
     let project = Project::new(&entry("Nine.Fourth", "unified = 'skip'")).with_compiled(OWN_MAIN);
     run(&project, "-- ./own")

@@ -44,6 +44,11 @@ impl Launcher {
 }
 
 /// `mpiexec` for Debian's `/usr/bin/mpiexec.openmpi`, and for Windows's `mpiexec.exe`.
+/// Any other ending stays: `env.sh` is the project's own script, and may do anything.
 pub(crate) fn stem(word: &str) -> &str {
-    program_name(word).split('.').next().unwrap_or_default()
+    let name = program_name(word);
+    match name.split_once('.') {
+        Some((stem, "bin" | "exe" | "hydra" | "mpich" | "openmpi")) => stem,
+        _ => name,
+    }
 }

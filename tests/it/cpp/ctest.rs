@@ -11,6 +11,7 @@ in_each!([gtest: Gtest, catch2: Catch2, catch3: Catch3, doctest: Doctest] {
 
 in_each!([names_catch2: Catch2, names_catch3: Catch3, names_doctest: Doctest] {
     discovered_names_with_special_characters_share_a_process,
+    a_script_that_may_select_a_withheld_hidden_case_stops_the_run,
 });
 
 /// Builds a project whose target `suite` is a copy of the compiled suite.
@@ -95,4 +96,17 @@ fn discovered_names_with_special_characters_share_a_process(framework: Framework
     started.sort();
     assert_eq!(started, ["brackets", "comma", "space"]);
     assert_eq!(project.processes(), 1);
+}
+
+fn a_script_that_may_select_a_withheld_hidden_case_stops_the_run(framework: Framework) {
+    let selection = match framework {
+        Framework::Doctest => "--no-skip -tc=hidden",
+        _ => "hidden",
+    };
+    let test = format!("add_test(NAME t COMMAND sh -c \"$<TARGET_FILE:suite> {selection}\")");
+    let project = build(framework, &entry("hidden", "all = 'skip'"), &test);
+    run(&project, "")
+        .exits(2)
+        .says("a withheld case could start");
+    assert_eq!(project.started(), [""; 0]);
 }

@@ -366,3 +366,11 @@ fn a_runner_in_a_file_of_cargos_config_option_starts_the_tests() {
     let ran = run(&project, "cargo test --config ci.toml").ran();
     assert_ne!(ran.code, Some(0), "{}", ran.all);
 }
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_script_that_is_named_like_a_launcher_still_runs() {
+    let project = with_ctest("add_test(t ./env.sh /bin/true)");
+    project.script("env.sh", "\"$@\"; echo it leaked; exit 1");
+    run(&project, "ctest").exits(1).says("it leaked");
+}

@@ -125,6 +125,16 @@ impl CargoTest {
         )
     }
 
+    /// The same command with no filter, and no arguments for the tests.
+    pub(super) fn unfiltered(&self) -> Self {
+        let mut words = self.words.clone();
+        let filter = self.plain_words().nth(1);
+        if let Some(index) = words.iter().rposition(|word| Some(&**word) == filter) {
+            words.remove(index);
+        }
+        Self::new(&words)
+    }
+
     pub(super) fn refuse_what_cannot_be_honoured(&self) -> Result<()> {
         match self.plain_words().next() {
             Some("test" | "t") => {}

@@ -14,30 +14,29 @@ use runner::batch::{Channel, Decoder, Event, Protocol, Sink, TestEnd};
 use runner::framework::{Adapter, Feed, ListedProgram, Lister, Placement, Program, Test};
 use runner::process::Invocation;
 
-const SUITE: &str = "doc_tests";
+use crate::libtest::doc_tests::{Numbering, SUITE};
 
-/// `command` runs the user's selection of them. `None` if there is none.
+/// `command` runs the user's selection of them, and `unfiltered` all. `None` if none is selected.
 pub(super) fn list(
     command: Invocation,
+    unfiltered: &Invocation,
     rerun: Vec<String>,
     lister: &Lister,
 ) -> Result<Option<ListedProgram>> {
-    let listed = command.clone().with_args(["--list"]).output();
-    let listed = listed.map_err(|why| Error::in_file(&command.program, why))?;
-    if !listed.status.success() && !listed.stderr.contains("no library targets found") {
-        let said = model::text::quoted(&listed.stderr);
-        return Err(Error::Build(format!(
-            "the doc tests cannot be listed:\n{said}"
-        )));
+    let selected = printed_names(&command)?;
+    // A filter must not change a test's number, or a skip of it would miss.
+    let numbering = if selected.is_empty() || command.args == unfiltered.args {
+        Numbering::of(&selected)
+    } else {
+        Numbering::of(&printed_names(unfiltered)?)
+    };
+    let (mut tests, mut adapter) = (Vec::new(), Rustdoc::default());
+    for printed in selected {
+        let mut test = Test::new(&printed);
+        test.name = numbering.name(&printed).unwrap_or(test.name);
+        adapter.printed.insert(test.name.name.clone(), printed);
+        tests.push(test);
     }
-    let mut names: Vec<&str> = listed
-        .stdout
-        .lines()
-        .filter_map(|line| line.strip_suffix(": test"))
-        .collect();
-    names.sort_unstable();
-    names.dedup();
-    let mut tests: Vec<Test> = names.into_iter().map(test_named).collect();
     let suite = SuiteId::new(SUITE);
     if tests
         .iter()
@@ -53,21 +52,37 @@ pub(super) fn list(
         invocation: command,
         rerun,
     };
-    let mut listed = ListedProgram::new(program, Box::new(Rustdoc), tests);
+    let mut listed = ListedProgram::new(program, Box::new(adapter), tests);
     listed.is_selected_by_us = true;
     listed.schedule.locks.push(SUITE.into());
     Ok(Some(listed).filter(|listed| !listed.tests.is_empty()))
 }
 
-/// `src/lib.rs - one (line 3)` is also `src/lib.rs - one`, which outlasts an edit above it.
-fn test_named(name: &str) -> Test {
-    let mut test = Test::new(name);
-    test.name
-        .add_alias(name.rsplit_once(" (line ").map_or(name, |(item, _)| item));
-    test
+fn printed_names(command: &Invocation) -> Result<Vec<String>> {
+    let listed = command.clone().with_args(["--list"]).output();
+    let listed = listed.map_err(|why| Error::in_file(&command.program, why))?;
+    if !listed.status.success() && !listed.stderr.contains("no library targets found") {
+        let said = model::text::quoted(&listed.stderr);
+        return Err(Error::Build(format!(
+            "the doc tests cannot be listed:\n{said}"
+        )));
+    }
+    let mut names: Vec<String> = listed
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_suffix(": test"))
+        .map(String::from)
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    Ok(names)
 }
 
-struct Rustdoc;
+#[derive(Default)]
+struct Rustdoc {
+    /// rustdoc's name for each test, by ours.
+    printed: HashMap<String, String>,
+}
 
 impl Adapter for Rustdoc {
     fn protocol(&self) -> Protocol {
@@ -88,8 +103,9 @@ impl Adapter for Rustdoc {
     }
 
     fn decoder(&self, tests: &[&str]) -> Box<dyn Decoder + '_> {
+        let with_printed = |test: &&str| ((*test).to_owned(), self.printed[*test].clone());
         Box::new(Results {
-            wanted: tests.iter().map(|test| (*test).to_owned()).collect(),
+            wanted: tests.iter().map(with_printed).collect(),
             ..Results::default()
         })
     }
@@ -98,7 +114,8 @@ impl Adapter for Rustdoc {
 /// A failure's text comes after all results, so nothing is told before the end.
 #[derive(Default)]
 struct Results {
-    wanted: Vec<String>,
+    /// Our name and rustdoc's.
+    wanted: Vec<(String, String)>,
     outcomes: HashMap<String, Outcome>,
     texts: HashMap<String, String>,
     /// The test whose text is being read.
@@ -142,9 +159,13 @@ impl Decoder for Results {
     }
 
     fn finish(&mut self, termination: Termination, sink: &mut dyn Sink) {
-        for name in &self.wanted {
-            let outcome = self.outcomes.get(name).copied().unwrap_or(Outcome::Missing);
-            let text = self.texts.get(name).map_or("", |text| text.trim());
+        for (name, printed) in &self.wanted {
+            let outcome = self
+                .outcomes
+                .get(printed)
+                .copied()
+                .unwrap_or(Outcome::Missing);
+            let text = self.texts.get(printed).map_or("", |text| text.trim());
             sink.event(Event::Start(name.into()));
             sink.event(Event::End(TestEnd::new(name, outcome, text)));
         }

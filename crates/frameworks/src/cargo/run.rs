@@ -53,7 +53,7 @@ impl Tool for Cargo {
         }
         let mut expansion = Expansion::of_programs(command, programs)?;
         expansion.notes = notes;
-        if let Some(doc_tests) = doc_tests {
+        if let Some((doc_tests, unfiltered)) = doc_tests.zip(cargo.unfiltered().for_doc_tests()) {
             let words = doc_tests
                 .words()
                 .map(|word| word.to_string_lossy().into_owned());
@@ -64,7 +64,7 @@ impl Tool for Cargo {
             let is_filtered = !expansion.preferences.filters.is_empty();
             expansion.list = Box::new(move |lister| {
                 let mut listing = list(lister)?;
-                if let Some(mut listed) = doc_tests::list(doc_tests, rerun, lister)? {
+                if let Some(mut listed) = doc_tests::list(doc_tests, &unfiltered, rerun, lister)? {
                     listed.is_partly_listed = is_filtered;
                     listing.programs.push(listed);
                 }

@@ -12,6 +12,8 @@ pub const PROTOCOL: Protocol = Protocol {
 #[derive(Clone, Copy)]
 pub enum GtestLine<'a> {
     Began(usize),
+    /// The global environments are about to be set up or torn down.
+    Environment,
     /// The fixtures of this test suite are about to be set up.
     Suite(&'a str),
     Run(&'a str),
@@ -31,7 +33,7 @@ impl<'a> GtestLine<'a> {
             Self::Ended(name, outcome) => Event::End(TestEnd::new(name, outcome, "")),
             Self::FixtureFailed(message) => Event::Error(message.into()),
             Self::Finished => Event::Finished,
-            Self::Other => Event::Progress,
+            Self::Environment | Self::Other => Event::Progress,
         }
     }
 }
@@ -72,6 +74,7 @@ fn tagged<'a>(tag: &str, rest: &'a str) -> Option<GtestLine<'a>> {
             None if rest.contains(" ran.") => GtestLine::Finished,
             None => return None,
         },
+        "----------" if rest.starts_with("Global test environment") => GtestLine::Environment,
         "----------" => match name_in(rest).split_once(" from ") {
             Some((_, suite)) if !rest.ends_with("total)") => GtestLine::Suite(suite),
             _ => GtestLine::Other,

@@ -23,6 +23,9 @@ pub(super) struct ConsoleDecoder {
 enum Stage {
     #[default]
     Elsewhere,
+    InEnvironment,
+    /// Only its output shows this: an expected failure would explain the exit status.
+    EnvironmentFailed,
     /// With what the suite's set-up has printed.
     SettingUp(Capture),
     /// With the failure's text.
@@ -48,6 +51,9 @@ impl ConsoleDecoder {
 
     fn output(&mut self, text: &str, sink: &mut dyn Sink) {
         match &mut self.stage {
+            Stage::InEnvironment if is_failure_heading(text) => {
+                self.stage = Stage::EnvironmentFailed
+            }
             Stage::SettingUp(output) => output.push(text),
             // No test runs, so this is the suite's teardown.
             Stage::SetUpFailed(_) if is_failure_heading(text) => {
@@ -61,6 +67,7 @@ impl ConsoleDecoder {
     /// Follows an event that the batch has accepted.
     fn advance(&mut self, line: GtestLine) {
         match (line, &mut self.stage) {
+            (GtestLine::Environment, _) => self.stage = Stage::InEnvironment,
             (GtestLine::Suite(suite), _) => {
                 self.suite = suite.to_owned();
                 self.stage = Stage::SettingUp(Capture::default());
@@ -73,7 +80,7 @@ impl ConsoleDecoder {
                     None => Stage::Elsewhere,
                 };
             }
-            (GtestLine::Finished, _) => self.stage = Stage::Elsewhere,
+            (GtestLine::Finished, _) | (_, Stage::InEnvironment) => self.stage = Stage::Elsewhere,
             _ => {}
         }
     }
@@ -84,6 +91,10 @@ impl Decoder for ConsoleDecoder {
         let Some((before, line)) = console::parse(text) else {
             return self.output(text, sink);
         };
+        if matches!(self.stage, Stage::EnvironmentFailed) {
+            self.stage = Stage::Elsewhere;
+            sink.event(Event::Error("a global test environment failed".into()));
+        }
         let mut event = line.event();
         match (&mut event, &self.stage) {
             (Event::End(end), Stage::SetUpFailed(failure)) if end.outcome == Outcome::Skip => {

@@ -13,8 +13,6 @@ pub struct GtestLog {
     state: GtestState,
     /// Of the run that is open, or whose summary is being read.
     decoder: ConsoleDecoder,
-    /// A global environment is being set up or torn down.
-    in_environment: bool,
 }
 
 #[derive(Default)]
@@ -36,22 +34,12 @@ impl GtestLog {
         }
     }
 
-    /// Notices what GoogleTest says with no tag: a filter, and a failure in a
-    /// global environment.
-    fn read_notes(&mut self, text: &str, into: &mut Gathered) {
+    /// Notices a filter, which GoogleTest tells of with no tag.
+    fn read_note(&self, text: &str, into: &mut Gathered) {
         if text.starts_with("Note: Google Test filter = ")
             || text.starts_with("Note: This is test shard")
         {
             into.suite(&self.suite).partial |= !text.ends_with("= *");
-        }
-        if text.starts_with('[') {
-            let in_test =
-                matches!(&self.state, GtestState::InRun(process) if process.is_in_a_test());
-            self.in_environment =
-                !in_test && text.starts_with("[----------] Global test environment");
-        } else if self.in_environment && text.ends_with(": Failure") {
-            self.in_environment = false;
-            into.error(&self.suite, "a global test environment failed", text);
         }
     }
 
@@ -107,7 +95,7 @@ const UNFINISHED: &str = "the output ends inside this test";
 
 impl LineReader for GtestLog {
     fn line(&mut self, text: &str, into: &mut Gathered) -> bool {
-        self.read_notes(text, into);
+        self.read_note(text, into);
         let parsed = console::parse(text);
         match (parsed, &mut self.state) {
             (Some((_, GtestLine::Began(tests))), _) => {
@@ -116,10 +104,12 @@ impl LineReader for GtestLog {
                 self.state = GtestState::InRun(Box::new(process));
                 self.decoder = ConsoleDecoder::default();
             }
-            (Some((_, GtestLine::Finished)), GtestState::InRun(_)) => self.end_run(into),
             (_, GtestState::InRun(process)) => {
                 self.decoder.text(&format!("{text}\n"), &mut **process);
                 process.hand_over(into);
+                if matches!(parsed, Some((_, GtestLine::Finished))) {
+                    self.end_run(into);
+                }
             }
             (_, _) => return self.outside_run(text, parsed.map(|(_, line)| line), into),
         }

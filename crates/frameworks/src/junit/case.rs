@@ -148,6 +148,25 @@ impl Case {
         }
     }
 
+    /// Catch2 writes the failures that a case may have, and marks them with a skip.
+    pub(super) fn drop_allowed_failures(&mut self) {
+        let allows = |mark: &Mark| mark.message == "TEST_CASE tagged with !mayfail";
+        if self.marks.iter().any(allows) {
+            self.marks.retain(|mark| mark.fatal_signal().is_some());
+        }
+    }
+
+    /// Whether this is a module or class that pytest could not collect, or that skipped itself.
+    pub(super) fn is_uncollected(&self) -> bool {
+        let says_so = |mark: &Mark| {
+            matches!(
+                &*mark.message,
+                pytest::COLLECTION_FAILURE | "collection skipped"
+            )
+        };
+        self.marks.iter().any(says_so)
+    }
+
     pub(super) fn has_failure(&self) -> bool {
         self.status == "fail" || self.marks.iter().any(Mark::is_final_failure)
     }
@@ -155,11 +174,9 @@ impl Case {
     /// False for a step such as a build or a setup script, which poses as a test.
     pub(super) fn is_a_test(&self, writer: Writer, group: &str) -> bool {
         let is_go_step = self.name.starts_with('[') || self.name == "Failure";
-        let is_collection = |mark: &Mark| mark.message == "collection failure";
         !(self.name.is_empty()
             || group.starts_with("@setup-script:")
-            || (writer == Writer::Go && is_go_step)
-            || self.marks.iter().any(is_collection))
+            || (writer == Writer::Go && is_go_step))
     }
 
     /// The test's name, and its other spelling if it has one.
@@ -169,7 +186,7 @@ impl Case {
         match writer {
             Writer::Nextest | Writer::Go | Writer::Ctest => (name.clone(), None),
             Writer::Gtest => (format!("{class}.{name}"), None),
-            // A module that skipped itself as it was imported.
+            // A module that skipped itself or failed, as it was imported.
             Writer::Pytest if class.is_empty() => {
                 (name.clone(), Some(name.replace('.', "/") + ".py"))
             }

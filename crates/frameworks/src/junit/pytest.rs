@@ -6,6 +6,9 @@ use model::outcome::{Attempt, Outcome};
 
 use crate::reading::{AttemptId, Gathered};
 
+/// The whole `message` of a module whose import failed.
+pub(super) const COLLECTION_FAILURE: &str = "collection failure";
+
 /// Whether a failure's message is that of xdist or pytest-forked, for a process
 /// that died. A test's own message begins with its exception instead.
 pub(super) fn is_crash(message: &str) -> bool {
@@ -29,7 +32,8 @@ pub(super) fn message(written: &str, text: &str) -> String {
     let inside = written
         .strip_prefix("failed on setup with \"")
         .unwrap_or(written);
-    if inside.trim().lines().next() != text.trim().lines().next() {
+    let starts_its_text = inside.trim().lines().next() == text.trim().lines().next();
+    if !starts_its_text && written != COLLECTION_FAILURE {
         return written.to_owned();
     }
     let marked = text.lines().filter_map(|line| line.strip_prefix("E  "));

@@ -27,6 +27,8 @@ struct Group {
     claimed: Counts,
     seen: Counts,
     reruns: Reruns,
+    /// Its cases that stand for what pytest could not collect.
+    uncollected: usize,
     /// Go's failures with no text, which may be only their subtests'.
     silent_failures: Vec<(String, Attempt)>,
     /// The Go tests that have a failed subtest.
@@ -112,6 +114,8 @@ impl Walk {
         let Some(group) = self.groups.last_mut() else {
             return;
         };
+        case.drop_allowed_failures();
+        group.uncollected += usize::from(case.is_uncollected());
         group.seen.cases = group.seen.cases.saturating_add(1);
         group.seen.failed += usize::from(case.has_failure());
 
@@ -152,6 +156,12 @@ impl Walk {
             let message = format!("the totals of `{name}` show a failure that no test in it has");
             into.error("", message, "");
             seen.failed = 1;
+        }
+        let has_only_uncollected = group.uncollected > 0 && group.uncollected == group.seen.cases;
+        if has_only_uncollected && group.seen.failed > 0 {
+            let why = "pytest stopped at an import that failed, so no test ran; \
+                       give it --continue-on-collection-errors";
+            into.cut_short("", why, "");
         }
         if let Some(outer) = self.groups.last_mut() {
             outer.seen.cases = outer.seen.cases.saturating_add(seen.cases);

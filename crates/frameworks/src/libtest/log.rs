@@ -14,6 +14,8 @@ use crate::reading::{Gathered, LineReader};
 pub struct LibtestLog {
     suite: String,
     state: LibtestState,
+    /// Cargo says that the program of `suite` has failed.
+    has_failed: bool,
     /// Cargo left the later targets out, after a failure.
     stopped_early: bool,
     /// rustdoc may split their tests over several runs, so they are named last.
@@ -103,13 +105,7 @@ impl LibtestLog {
         let lists_failed_targets = line.starts_with("error: ")
             && (line.ends_with(" target failed:") || line.ends_with(" targets failed:"));
         if let Some(suite) = announced_suite(line) {
-            self.break_off(None, into);
-            if matches!(self.state, LibtestState::Announced) {
-                let suite = &self.suite;
-                into.warnings.push(format!(
-                    "{suite} printed no results that can be read, so it is left out"
-                ));
-            }
+            self.end_target(into);
             (self.suite, self.state) = (suite, LibtestState::Announced);
         } else if let Some(cause) = line.strip_prefix("process didn't exit successfully: ") {
             let after_command = cause.rsplit_once("` (");
@@ -120,13 +116,29 @@ impl LibtestLog {
         } else if line.starts_with("error: could not compile") {
             into.error("", "the build failed", line);
         } else if line.starts_with("error: test failed, to rerun") {
-            self.stopped_early = true;
+            (self.has_failed, self.stopped_early) = (true, true);
         } else if lists_failed_targets {
+            self.end_target(into);
             self.stopped_early = false;
         } else {
             return false;
         }
         true
+    }
+
+    /// Cargo has moved on. A `harness = false` target may have shown no run, or no failure.
+    fn end_target(&mut self, into: &mut Gathered) {
+        self.break_off(None, into);
+        let has_failed = std::mem::take(&mut self.has_failed);
+        let suite = &self.suite;
+        match std::mem::take(&mut self.state) {
+            LibtestState::Failed => {}
+            _ if has_failed => into.error(suite, "the process failed outside its tests", ""),
+            LibtestState::Announced => into.warnings.push(format!(
+                "{suite} printed no results that can be read, so it is left out"
+            )),
+            _ => {}
+        }
     }
 
     fn died(&mut self, cause: &str, into: &mut Gathered) {
@@ -190,8 +202,11 @@ impl LineReader for LibtestLog {
 
     fn finish(&mut self, death: Option<&Attempt>, into: &mut Gathered) {
         self.break_off(death, into);
+        if self.has_failed {
+            self.end_target(into);
+        }
         for suite in std::mem::take(&mut self.doc_suites) {
-            doc_tests::rename(into.suite(&suite));
+            doc_tests::rename(&suite, into);
         }
         if matches!(self.state, LibtestState::Announced) {
             let why = "the results are cut off: Cargo started this program, and no run follows";

@@ -1,6 +1,6 @@
 //! libtest, Rust's own test harness: its arguments, its JSON and its logs.
 
-mod doc_tests;
+pub(crate) mod doc_tests;
 mod json;
 pub mod log;
 #[cfg(target_os = "linux")]

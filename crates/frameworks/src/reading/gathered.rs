@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
+use indexmap::map::MutableKeys;
 use indexmap::{Equivalent, IndexMap};
 use model::capture::Capture;
 use model::names::{SuiteId, TestName};
@@ -90,6 +91,13 @@ impl Gathered<'_> {
         &mut self.suites[index]
     }
 
+    pub fn add_suite_alias(&mut self, suite: &str, alias: &str) {
+        let index = self.suite_index(suite.into());
+        if let Some((id, _)) = self.suites.get_index_mut2(index) {
+            id.add_alias(alias);
+        }
+    }
+
     fn suite_index(&mut self, key: SuiteKey) -> usize {
         let name = match key.name {
             "" => &self.default_suite,
@@ -141,13 +149,13 @@ impl Gathered<'_> {
         attempt
     }
 
-    /// Gives the test at `place` another spelling.
+    /// Gives the test another spelling.
     pub fn add_alias(&mut self, id: AttemptId, alias: String) {
         let details = self.suites[id.suite].details.entry(id.test);
-        details.or_default().aliases = vec![alias];
+        details.or_default().add_alias(alias);
     }
 
-    /// Says what holds the test at `place`. A pass goes without, to save memory.
+    /// Says what holds the test. A pass goes without, to save memory.
     pub fn set_holders(&mut self, id: AttemptId, holders: impl FnOnce() -> Vec<String>) {
         if self.attempts(id)[id.attempt].outcome != Outcome::Pass {
             self.suites[id.suite]
@@ -158,7 +166,7 @@ impl Gathered<'_> {
         }
     }
 
-    /// All the attempts of the test at `place`.
+    /// All the attempts of the test.
     pub fn attempts(&mut self, id: AttemptId) -> &mut [Attempt] {
         &mut self.suites[id.suite].tests[id.test]
     }

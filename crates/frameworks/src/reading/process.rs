@@ -26,10 +26,6 @@ impl LoggedProcess {
         }
     }
 
-    pub fn is_in_a_test(&self) -> bool {
-        self.batch.is_in_a_test()
-    }
-
     /// Whether a test that was handed over has failed, in any way.
     pub fn has_failure(&self) -> bool {
         self.has_failure

@@ -43,6 +43,7 @@ impl<'a> Withholding<'a, '_> {
     ) -> Result<(WholeTest, WithheldCases)> {
         let (mut invocation, mut records) = (launch.invocation.clone(), Vec::new());
         let (mut runs_a_case, mut exceptions) = (false, Vec::new());
+        let is_hidden = matches!(launch.reach, Reach::Hidden(_));
         for (program, cases) in member.programs().iter().zip(&member.cases) {
             let cases = match cases {
                 Ok(cases) => cases,
@@ -55,7 +56,8 @@ impl<'a> Withholding<'a, '_> {
             };
             let suite = self.naming.suite(member, cases);
             let mut tests = self.naming.tests(member, cases);
-            tests.retain(|test| test.ignored.is_none());
+            // A script may select a case that the program leaves out by default.
+            tests.retain(|test| is_hidden || test.ignored.is_none());
             let (withheld, kept) = self.divide(&suite, tests);
             runs_a_case |= !kept.is_empty();
             let namesakes = kept.iter().filter(|test| self.is_only_a_namesake(test));
@@ -63,7 +65,7 @@ impl<'a> Withholding<'a, '_> {
             if withheld.is_empty() {
                 continue;
             }
-            if !kept.is_empty() && !matches!(launch.reach, Reach::Hidden(_)) {
+            if !kept.is_empty() && !is_hidden {
                 invocation = self.narrowed(member, program, &kept, &withheld)?;
             }
             records.push((suite, withheld));
@@ -73,7 +75,7 @@ impl<'a> Withholding<'a, '_> {
         }
         let whole = match records.first() {
             Some(_) if !runs_a_case => WholeTest::Empty,
-            Some((_, withheld)) if matches!(launch.reach, Reach::Hidden(_)) => {
+            Some((_, withheld)) if is_hidden => {
                 let (case, front) = (withheld[0].name.name(), &member.declared.command[0]);
                 let why = format!(
                     "`{case}` is to be skipped, and it is not known whether {front} would \

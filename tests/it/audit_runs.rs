@@ -134,10 +134,10 @@ fn a_later_skip_replaces_no_result() {
     project.night("reports/1.jsonl", &spark, RED).exits(1);
     project.write(
         "gpu.xml",
-        "<testsuite><testcase name='a'><skipped/></testcase></testsuite>",
+        "<testsuite><testcase name='a'><skipped/></testcase><testcase name='b'/></testsuite>",
     );
     let check = format!("check --device {spark} --partial --report reports/2.jsonl gpu.xml");
-    project.command(&check).exits(1);
+    project.command(&check).exits(0);
     audit(&project, "reports").exits(1).says("1 red test: a");
 
     project.night("reports/3.jsonl", &spark, GREEN).exits(0);

@@ -237,3 +237,25 @@ fn diff_finds_a_real_test_that_changes_only_where_patterns_overlap() {
         .says("Message loosened")
         .says("ab in gpu (1 test)");
 }
+
+#[test]
+fn diff_sees_a_star_become_a_wildcard() {
+    let project = committed(&entry("a*", "all = 'fail'\nexact = true"));
+    project.manifest(&entry("a*", "all = 'fail'"));
+    project
+        .command("diff --base HEAD")
+        .exits(0)
+        .says("a* every device")
+        .lacks("No change");
+}
+
+#[test]
+fn diff_sees_a_change_for_a_model_that_no_listed_device_has() {
+    let with = |keys| format!("devices = ['rtx4090']{}", entry("a", keys));
+    let project = committed(&with("discrete = 'fail'"));
+    project.manifest(&with("discrete = 'fail'\nunified = 'skip'"));
+    project
+        .command("diff --base HEAD")
+        .exits(0)
+        .says("other unified devices");
+}

@@ -90,6 +90,13 @@ fn lint_warns() {
 }
 
 #[test]
+fn lint_knows_that_a_listed_device_may_run_under_a_checker() {
+    let checked = entry("a", "all = 'fail'\nwhen = { checker = 'memcheck' }");
+    let project = Project::new(&format!("devices = ['gb10']{checked}"));
+    project.command("lint --deny-warnings").exits(0);
+}
+
+#[test]
 fn lint_passes_entries_that_only_may_overlap() {
     let sound = entry("a*", "all = 'fail'")
         + &entry("*b", "all = 'crash'")

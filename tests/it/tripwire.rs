@@ -210,6 +210,8 @@ fn what_a_tool_cannot_say_is_an_error_and_prints_nothing() {
         ("gtest", "A.b", "suite = 'unit'"),
         ("pytest", "tests/test_a.py::test_", ""),
         ("pytest", "*::test_big", ""),
+        ("pytest", "tests.test_a::*", ""),
+        ("pytest", "tests.test_a*", ""),
     ] {
         let project = with_pytest(&skip(test, keys));
         let call = project.command(&format!("exclusions --simulate gb10 --for {tool}"));
@@ -237,5 +239,23 @@ fn a_mended_test_makes_its_skip_fixed_once_it_has_been_tried() {
     audit().exits(0).says("last tried").lacks("fixed");
     project.write("mended", "");
     run("--try-withheld 'h*'").exits(0).says("1 passed");
+    audit().exits(1).says("remove 1 fixed entry");
+}
+
+#[test]
+fn a_trial_in_one_suite_says_nothing_of_a_namesake_in_another() {
+    let project = Project::new(&skip("huge", "")).with_fake_driver();
+    project.write("t.rs", "#[test] fn small() {} #[test] fn huge() {}");
+    project.shell("rustc --test t.rs -o one && cp one two");
+    let run = |suite: &str, flags: &str| {
+        let line = format!("run --report reports/ {flags} -- ./{suite}");
+        project.command(&line).env("FAKE", "unified").exits(0)
+    };
+    let audit = || project.command("audit --milestone 1 reports");
+    run("one", "");
+    run("two", "");
+    run("one", "--try-withheld huge");
+    audit().exits(0).lacks("fixed");
+    run("two", "--try-withheld huge");
     audit().exits(1).says("remove 1 fixed entry");
 }

@@ -353,3 +353,23 @@ fn a_comment_after_the_last_inline_entry_stays_with_it() {
         assert!(manifest.ends_with(&format!("}}{comma}\n]\n")), "{manifest}");
     }
 }
+
+#[test]
+fn what_a_full_run_leaves_out_keeps_its_entry_and_gets_no_wildcard() {
+    let project = Project::new(&entry("a::slow", "all = 'fail'"));
+    let source = "mod a { #[test] fn good() {} #[test] fn slow() { panic!() } }
+        mod b {
+            #[test] fn x() { panic!() } #[test] fn y() { panic!() } #[test] fn z() { panic!() }
+            #[test] fn slow() {}
+        }";
+    project.write("t.rs", source);
+    project.shell("rustc --test t.rs");
+    project
+        .command("run --full -- ./t --skip slow")
+        .on("gb10")
+        .exits(1);
+    project
+        .command("update --allow-simulated --reason Known. --permanent report.jsonl")
+        .exits(0);
+    project.command("run -- ./t").on("gb10").exits(0);
+}

@@ -21,6 +21,8 @@ pub fn run(folder: &Path, args: &[&str]) -> Result<Vec<u8>, GitError> {
     git.arg("-C").arg(folder).args(args).stdin(Stdio::null());
     // Even a question would take the lock on the index, and fail a commit that is made meanwhile.
     git.env("GIT_OPTIONAL_LOCKS", "0");
+    // Only its words tell a folder outside any repository from one that it refuses to read.
+    git.env("LC_ALL", "C");
     let output = git.output().map_err(GitError::Absent)?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
@@ -33,6 +35,20 @@ pub fn run(folder: &Path, args: &[&str]) -> Result<Vec<u8>, GitError> {
 pub fn ask(folder: &Path, args: &[&str]) -> Option<String> {
     let output = run(folder, args).ok()?;
     Some(String::from_utf8_lossy(&output).trim().to_owned())
+}
+
+/// The same, where a repository that git cannot read must not pass for none.
+pub fn ask_if_inside(folder: &Path, args: &[&str]) -> Result<Option<String>, String> {
+    let has_repository = || {
+        let folder = folder.canonicalize().unwrap_or_default();
+        folder.ancestors().any(|above| above.join(".git").exists())
+    };
+    match run(folder, args) {
+        Ok(output) => Ok(Some(String::from_utf8_lossy(&output).into())),
+        Err(GitError::Absent(why)) if has_repository() => Err(format!("it cannot be run: {why}")),
+        Err(GitError::Failed(said)) if !said.contains("not a git repository") => Err(said),
+        Err(_) => Ok(None),
+    }
 }
 
 /// The commit that is checked out, or else the one that CI names.

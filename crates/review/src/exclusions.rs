@@ -134,8 +134,11 @@ fn cargo_target(suite: &Pattern) -> String {
 fn deselection(pieces: &[impl AsRef<str>], folder: &Path) -> Result<String, String> {
     let start = pieces[0].as_ref();
     let (file, inside) = start.split_once("::").unwrap_or((start, ""));
+    // `tests.test_a*` matches a test's dotted name, which pytest does not know.
+    let is_dotted = start.contains("::") || (file.contains('.') && !file.contains('/'));
     match pieces {
-        [_, last] if last.as_ref().is_empty() && (inside.is_empty() || file.ends_with(".py")) => {}
+        _ if is_dotted && !file.ends_with(".py") => return Err("it is no node id".into()),
+        [_, last] if last.as_ref().is_empty() => {}
         [_] if !file.ends_with(".py") => return Err("it is no node id".into()),
         [_] if inside.ends_with(']') => {}
         [_] => {

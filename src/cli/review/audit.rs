@@ -61,7 +61,7 @@ impl Audit {
             AuditFormat::Html => read::load_with_output(&self.reports)?,
             _ => read::load(&self.reports)?,
         };
-        let order = Order::new(reports, manifest.folder());
+        let order = Order::new(reports, manifest.folder())?;
         let audit = audit::audit(&manifest, &order, &question)?;
         // Freeing millions of results one by one would only delay the exit.
         std::mem::forget(order);

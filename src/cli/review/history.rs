@@ -24,7 +24,7 @@ pub(crate) struct History {
 
 impl History {
     pub(crate) fn execute(self) -> Result<Exit> {
-        let order = Order::new(read::load(&self.reports)?, Path::new("."));
+        let order = Order::new(read::load(&self.reports)?, Path::new("."))?;
         let history = history::history(&order, self.test.as_ref());
         show(&history, |history, page| history.write(page), self.format)?;
         Ok(Exit::Green)

@@ -39,7 +39,7 @@ impl Update {
         let reports = read::load(&self.reports)?;
         reports.iter().try_for_each(|report| self.accept(report))?;
 
-        let order = Order::new(reports, manifest.folder());
+        let order = Order::new(reports, manifest.folder())?;
         for warning in order.warnings() {
             say(&format!("warning: {}\n", one_line(&warning)))?;
         }

@@ -243,3 +243,11 @@ fn a_list_that_excludes_nothing_is_refused() {
         .exits(2)
         .says("excludes no test");
 }
+
+#[test]
+fn a_name_that_is_listed_as_failing_and_as_skipped_is_withheld() {
+    let project = Project::new("");
+    import(&project, "a,Fail\na,Skip\n").exits(0);
+    project.mock("a b").exits(0);
+    assert_eq!(project.started(), ["b"]);
+}

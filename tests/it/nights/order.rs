@@ -204,6 +204,10 @@ fn a_shallow_clone_counts_only_the_reds_of_the_commits_that_it_lacks() {
     let at = |commit: usize| day(1).at(&ids[commit]);
     audit_in(&project, &[at(0).tests("a!"), at(1).tests("a")], "", 1).says("git fetch --unshallow");
     audit_in(&project, &[at(0).tests("a!"), at(2).tests("a")], "", 0);
+
+    project.manifest("[run]\nmin-passed = { gpu = 1 }");
+    let runs = [at(0).tests("a"), at(2).suite("cpu", "b")];
+    audit_in(&project, &runs, "--strict", 1).says("no report holds a run of it");
 }
 
 #[test]
@@ -343,4 +347,46 @@ fn a_program_that_is_run_alone_says_nothing_of_the_rest_of_its_ctest_project() {
     let checked = night(2).suite("project", "a whole!");
     let alone = night(3).with("command", ["./pool"]).suite("pool", "a");
     blocks(&[ctest, checked, alone]).says("1 red test: whole");
+}
+
+#[test]
+fn a_repository_that_git_cannot_read_is_not_taken_for_none() {
+    let project = Project::new("");
+    let ids = commits(&project, 1);
+    save(
+        &project,
+        &[day(1).at(&ids[0]).tests("a!"), night(2).tests("a")],
+    );
+    let audit = || project.command("audit --milestone 1 reports");
+    audit().exits(1);
+    for (name, value) in [("PATH", "/none"), ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")] {
+        let call = audit()
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        call.env(name, value)
+            .exits(3)
+            .says("git must say which commit is later");
+    }
+}
+
+#[test]
+fn runs_that_found_no_device_allow_no_cut() {
+    let runs = [night(1).with("skipped", true).tests("a?")];
+    audit_in(&Project::new(""), &runs, "--allow-simulated", 1).says("executed no test");
+}
+
+#[test]
+fn a_partial_check_that_executed_nothing_blocks() {
+    let project = Project::new("");
+    project.write(
+        "j.xml",
+        "<testsuite><testcase name='a'><skipped/></testcase></testsuite>",
+    );
+    project
+        .command("check --device gb10 --partial j.xml")
+        .exits(1);
+    project
+        .command("audit --milestone 1 report.jsonl")
+        .exits(1)
+        .says("no test was executed");
 }

@@ -205,3 +205,9 @@ fn the_manifest_keeps_its_owner() {
     project.command("update reports").exits(0).says("removed a");
     assert_eq!(owner(), before);
 }
+
+#[test]
+fn a_name_that_is_gone_goes_though_an_older_night_has_it() {
+    let runs = [night(1).tests("m::a! m::b"), night(2).tests("m::b")];
+    assert_eq!(updated(&entry("m::a", FAILS), &runs).trim(), "");
+}

@@ -8,7 +8,7 @@ use toml::value::Date;
 
 use super::model::{EntryAudit, Finding, Question, Rate};
 use super::trials::Trials;
-use crate::runs::Judged;
+use crate::runs::{Judged, Tries};
 
 /// What real devices showed of one entry.
 #[derive(Clone, Default)]
@@ -64,8 +64,7 @@ impl<'m> Evidence<'m> {
         };
         for decider in &expected.deciders {
             if expected.withholds() {
-                self.trials
-                    .withheld(decider.index, judged.stored.report, judged.stored.test);
+                self.trials.withheld(decider.index, &judged.stored);
             }
             let shown = &mut self.shown[decider.index];
             // An entry that only says `pass` makes an exception to a wider one.
@@ -90,18 +89,12 @@ impl<'m> Evidence<'m> {
         if !is_flaky || !judged.stored.report.is_real() {
             return;
         }
-        let attempts = judged.stored.test.attempts();
-        for ranks in attempts.chunk_by(|_, next| next.continues_a_try()) {
-            if ranks[0].set_aside || ranks[0].inherited || !ranks[0].outcome.is_pass_or_failure() {
-                continue;
-            }
-            let failed = ranks.iter().any(|rank| rank.outcome.is_failure());
-            for decider in judged.deciders() {
-                let shown = &mut self.shown[decider.index];
-                shown.flaky.attempts += 1;
-                shown.flaky.failed += usize::from(failed);
-                shown.confirmed |= failed;
-            }
+        let Tries { passed, failed } = Tries::of(judged.stored.test);
+        for decider in judged.deciders() {
+            let shown = &mut self.shown[decider.index];
+            shown.flaky.attempts += passed + failed;
+            shown.flaky.failed += failed;
+            shown.confirmed |= failed > 0;
         }
     }
 

@@ -40,6 +40,7 @@ pub fn audit(manifest: &Manifest, order: &Order, question: &Question) -> Result<
         named: Vec::new(),
         left_out: Vec::new(),
         full_suites: BTreeSet::new(),
+        gates_that_ran: BTreeSet::new(),
         matrix: question.with_matrix.then(matrix),
     };
     for device in &jobs.devices {
@@ -86,6 +87,8 @@ struct Auditor<'a> {
     left_out: Vec<(&'a SuiteId, &'a str)>,
     /// The suites that have run in full on some device.
     full_suites: BTreeSet<SuiteId>,
+    /// The keys of `min-passed` whose suite has run on some device.
+    gates_that_ran: BTreeSet<&'a str>,
     matrix: Option<MatrixBuilder<'a>>,
 }
 
@@ -105,10 +108,12 @@ impl<'a> Auditor<'a> {
                 .add(Problem::new(ProblemKind::Red, &device, shortfall));
         }
         for (gate, _) in self.manifest.min_passed() {
-            if !suites
+            if suites
                 .iter()
                 .any(|suite| gate.matches_suite(suite.id()) && suite.has_run())
             {
+                self.gates_that_ran.insert(gate.as_str());
+            } else {
                 let gate = &gate.value;
                 self.warnings.push(format!(
                     "min-passed names `{gate}`, and {device} has not run it"
@@ -226,13 +231,14 @@ impl<'a> Auditor<'a> {
         let counted = order
             .all()
             .filter(|(id, report)| !order.is_lacking(*id) && report.began());
-        let mut counted = counted.map(|(_, report)| &report.run).peekable();
-        let message = if counted.peek().is_none() && order.was_given_any() {
+        let runs = Vec::from_iter(counted.map(|(_, report)| &report.run));
+        let message = if !order.was_given_any() {
+            return;
+        } else if runs.is_empty() {
             "no report holds a run of the checked-out commit or of one before it"
-        } else if counted.peek().is_some()
-            && counted.all(|run| run.simulated || run.skipped)
-            && !question.allow_simulated
-        {
+        } else if runs.iter().all(|run| run.skipped) {
+            "no report is from a device: each run found none, and executed no test"
+        } else if runs.iter().all(|run| run.simulated || run.skipped) && !question.allow_simulated {
             "no report is from a device, and the simulator confirms nothing; \
              --allow-simulated accepts that"
         } else {
@@ -294,11 +300,7 @@ impl<'a> Auditor<'a> {
             .min_passed()
             .filter(|_| question.strict && !self.runs.is_empty())
         {
-            let ran = order.reports.iter().filter(|report| !report.run.skipped);
-            if !ran
-                .flat_map(|report| report.suites.keys())
-                .any(|id| gate.matches_suite(id))
-            {
+            if !self.gates_that_ran.contains(gate.as_str()) {
                 let message = format!(
                     "min-passed names `{}`, and no report holds a run of it",
                     gate.value

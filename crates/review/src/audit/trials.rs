@@ -4,12 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use model::error::Result;
 use model::manifest::{EntryId, Manifest};
-use model::names::Named;
+use model::names::{Named, SuiteId};
 use model::outcome::Outcome;
 use model::report::read::{Report, StoredTest};
 
+use crate::runs::{Facts, Stored, facts};
+
 /// One test of one entry, on one kind of machine.
-type Key = (EntryId, String, String);
+type Key = (EntryId, Facts, SuiteId, String);
 
 #[derive(Default)]
 pub(super) struct Trials<'r> {
@@ -36,7 +38,7 @@ impl<'r> Trials<'r> {
                     .filter(|id| resolvers.withhold_by(*id))
                 {
                     trials.last.entry(entry).or_insert(&run.time);
-                    for key in keys(entry, report, test) {
+                    for key in keys(entry, report, suite, test) {
                         let known = trials.passed.entry(key).or_insert((passed, &run.commit));
                         known.0 &= passed || known.1.is_none() || *known.1 != run.commit;
                     }
@@ -47,8 +49,9 @@ impl<'r> Trials<'r> {
     }
 
     /// Takes a test that an entry withheld on a real device.
-    pub(super) fn withheld(&mut self, entry: EntryId, report: &Report, test: &StoredTest) {
-        if !keys(entry, report, test).any(|key| self.passed.contains_key(&key)) {
+    pub(super) fn withheld(&mut self, entry: EntryId, stored: &Stored) {
+        let mut keys = keys(entry, stored.report, stored.suite, stored.test);
+        if !keys.any(|key| self.passed.contains_key(&key)) {
             self.needed.insert(entry);
         }
     }
@@ -69,12 +72,13 @@ impl<'r> Trials<'r> {
 fn keys<'t>(
     entry: EntryId,
     report: &Report,
+    suite: &'t SuiteId,
     test: &'t StoredTest,
 ) -> impl Iterator<Item = Key> + 't {
-    let machine = report.run.machine.title();
+    let machine = facts(&report.run);
     // A function's id is a spelling of each of its parameters.
     let own = test
         .spellings()
         .filter(|name| *name == test.name() || !test.name().ends_with(']'));
-    own.map(move |name| (entry, machine.clone(), name.to_owned()))
+    own.map(move |name| (entry, machine.clone(), suite.clone(), name.to_owned()))
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use model::device::MemoryModel;
 use model::error::Result;
-use model::manifest::{Entry, EntryId, Manifest, Match, Meaning, Resolver, When};
+use model::manifest::{Entry, EntryId, Manifest, Match, Meaning, OutcomeKey, Resolver, When};
 use model::names::Named;
 use model::text::{Word, some_of};
 
@@ -68,11 +68,17 @@ impl<'m> Devices<'m> {
         for (side, manifest) in self.sides.into_iter().enumerate() {
             for (index, entry) in EntryId::enumerate(&manifest.entries) {
                 let applies = |id: &DeviceId| self.all[*id].resolvers[side].applies(index);
-                if self.known.iter().any(applies) {
-                    continue;
-                }
-                let models = MemoryModel::ALL.iter().copied();
-                for model in models.filter(|model| entry.on(Some(*model)).is_some()) {
+                let applies_nowhere = !self.known.iter().any(applies);
+                // `all` speaks of the known devices, but `unified` of one that may be unknown.
+                let is_unseen = |model: &MemoryModel| {
+                    let is_named = entry
+                        .outcomes()
+                        .any(|(key, _)| key == OutcomeKey::Model(*model));
+                    entry.on(Some(*model)).is_some()
+                        && (applies_nowhere
+                            || is_named && !self.known_with(*model).iter().any(applies))
+                };
+                for model in Vec::from_iter(MemoryModel::ALL.iter().copied().filter(is_unseen)) {
                     let device = *imagined
                         .entry((entry.meaning(), model))
                         .or_insert_with(|| self.imagine(manifest, entry, model));

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use model::error::Result;
-use model::manifest::{Entry, Manifest, Meaning, OutcomeKey, Outcomes, PatternSet};
+use model::manifest::{Entry, Manifest, Meaning, OutcomeKey, Outcomes, Pattern, PatternSet};
 use model::names::{Named, TestName};
 use model::report::read::Report;
 
@@ -22,10 +22,10 @@ pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<C
         devices: Devices::new(sides)?,
         edited: edited_patterns(sides),
     };
-    let mut by_pattern: BTreeMap<&str, PatternEntries> = BTreeMap::new();
+    let mut by_pattern: BTreeMap<&Pattern, PatternEntries> = BTreeMap::new();
     for (side, manifest) in sides.iter().enumerate() {
         for (pattern, entries) in manifest.entries_by_pattern() {
-            by_pattern.entry(pattern.as_str()).or_default()[side] = entries;
+            by_pattern.entry(pattern).or_default()[side] = entries;
         }
     }
 
@@ -36,7 +36,7 @@ pub(super) fn changes(sides: [&Manifest; 2], reports: &[Report]) -> Result<Vec<C
             found.iter_mut().for_each(|change| change.tests = Some(0));
         }
         if found.is_empty() {
-            found.extend(comparison.of_conditions(pattern, &entries));
+            found.extend(comparison.of_conditions(pattern.as_str(), &entries));
         }
         changes.extend(found);
     }
@@ -70,8 +70,9 @@ fn edited_patterns(sides: [&Manifest; 2]) -> PatternSet<()> {
 impl<'m> Comparison<'m> {
     /// The changes for a test that is named as the pattern is. A suite is named
     /// only where its changes differ from the other suites'.
-    fn of_pattern(&self, pattern: &str, entries: &PatternEntries<'m>) -> Vec<Change> {
-        let test = spellings::test(pattern);
+    fn of_pattern(&self, pattern: &Pattern, entries: &PatternEntries<'m>) -> Vec<Change> {
+        // With a single star, it would also be the test of an entry that is `exact`.
+        let test = spellings::test(&pattern.pieces().join("**"));
         if self.edited.matching(&test).next().is_none() {
             return Vec::new();
         }
@@ -80,7 +81,7 @@ impl<'m> Comparison<'m> {
         for suite in self.suites_for(&test, entries) {
             for (difference, ids) in self.devices.differences(&spellings::suite(suite), &test) {
                 if suite == ANY_OTHER_SUITE || in_the_rest.get(&difference) != Some(&ids) {
-                    changes.push(self.change(suite, pattern, difference, &ids));
+                    changes.push(self.change(suite, pattern.as_str(), difference, &ids));
                 }
             }
         }

@@ -1,10 +1,8 @@
 //! Tells from a test's outcomes, commit by commit, how it has changed.
 
-use model::outcome::Outcome;
-use model::report::read::StoredTest;
 use model::text::words;
 
-use crate::runs::{Order, Stored};
+use crate::runs::{Order, Stored, Tries};
 
 words! {
     /// How a test has changed, with the most pressing first.
@@ -47,7 +45,7 @@ impl<'s, 'r> Point<'s, 'r> {
         for of_one_report in results.chunk_by(|a, b| a.id == b.id) {
             // A name that comes twice is of two packages that the report does not
             // tell apart. One's pass does not make the other flaky.
-            let counts = of_one_report.iter().map(|stored| count(stored.test));
+            let counts = of_one_report.iter().map(|stored| Tries::of(stored.test));
             let worst = counts
                 .max_by_key(|tries| (tries.failed, tries.passed))
                 .unwrap_or_default();
@@ -64,30 +62,6 @@ impl<'s, 'r> Point<'s, 'r> {
     fn has_failed(&self) -> bool {
         self.failed > 0
     }
-}
-
-#[derive(Default)]
-struct Tries {
-    passed: usize,
-    failed: usize,
-}
-
-fn count(test: &StoredTest) -> Tries {
-    let mut tries = Tries::default();
-    for ranks in test.attempts().chunk_by(|_, next| next.continues_a_try()) {
-        // A Go test that failed only through its subtests leaves the story to them.
-        let own = || {
-            ranks
-                .iter()
-                .filter(|rank| !rank.set_aside && !rank.inherited)
-        };
-        if own().any(|rank| rank.outcome.is_failure()) {
-            tries.failed += 1;
-        } else if own().any(|rank| rank.outcome == Outcome::Pass) {
-            tries.passed += 1;
-        }
-    }
-    tries
 }
 
 /// The trend of the outcomes. If they changed once, it comes with the place of

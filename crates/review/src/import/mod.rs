@@ -18,6 +18,7 @@ use model::outcome::Outcome;
 use model::text::{clip, toml_string};
 
 use crate::update::{Tracking, append};
+use forms::Excluded;
 
 /// Where the imported tests diverge.
 pub struct Scope {
@@ -51,6 +52,11 @@ pub fn import(
             "nothing was imported, since line {line} is no test's name: `{text}`\n{FORMS}"
         ))
     })?;
+    // Of a name that is listed twice, a skip must be the one that stays.
+    let is_skip = |test: &Excluded| test.outcome.unwrap_or(scope.outcome) == Outcome::Skip;
+    let skips = tests.iter().filter(|test| is_skip(test));
+    let skipped: HashSet<Pattern> = skips.map(|test| test.pattern.clone()).collect();
+    tests.retain(|test| is_skip(test) || !skipped.contains(&test.pattern));
     let mut seen = HashSet::new();
     tests.retain(|test| seen.insert(test.pattern.clone()));
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
+use model::error::{Error, Result};
 use model::git;
 
 /// A set of ranks, a bit for each.
@@ -21,7 +22,7 @@ pub(super) struct Ancestry {
 
 impl Ancestry {
     /// `None` outside a repository.
-    pub(super) fn of(commits: &HashSet<&str>, folder: &Path) -> Option<Self> {
+    pub(super) fn of(commits: &HashSet<&str>, folder: &Path) -> Result<Option<Self>> {
         let list = [
             "rev-list",
             "--topo-order",
@@ -30,7 +31,12 @@ impl Ancestry {
             "HEAD",
             "--",
         ];
-        let history = git::ask(folder, &list)?;
+        let history = git::ask_if_inside(folder, &list).map_err(|why| {
+            Error::Environment(format!("git must say which commit is later, but {why}"))
+        })?;
+        let Some(history) = history else {
+            return Ok(None);
+        };
         let shallow = git::ask(folder, &["rev-parse", "--is-shallow-repository"]);
         let mut ancestry = Self {
             is_shallow: shallow.as_deref() == Some("true"),
@@ -53,7 +59,7 @@ impl Ancestry {
             }
             reached.insert(commit, bits);
         }
-        Some(ancestry)
+        Ok(Some(ancestry))
     }
 
     /// `None` unless it is the checked-out commit or an ancestor of that.

@@ -43,10 +43,33 @@ pub(super) fn devices(order: &Order) -> Vec<Device> {
         .collect()
 }
 
+/// Each fact of a machine in words, if it is known. The list is alike for machines of one name.
+pub type Facts = Vec<Option<String>>;
+
+pub fn facts(run: &RunRecord) -> Facts {
+    let mut facts = vec![Some(run.machine.title())];
+    for card in &run.machine.devices {
+        facts.push(Some(format!("{} memory", card.memory_model)));
+        let target = Target {
+            machine: &run.machine,
+            device: Some(card),
+            labels: &[],
+            checker: run.checker,
+        };
+        for key in KEYS.iter().filter(|key| !key.varies) {
+            let value = (key.fact)(&target).and_then(|fact| fact.to_toml());
+            facts
+                .push(value.map(|value| {
+                    format!("{} = {}", key.name, value.trim_matches(['"', '=', ' ']))
+                }));
+        }
+    }
+    facts
+}
+
 /// Machines of one name that agree on every fact that both of them give.
 struct Variant {
-    /// Each fact in words, if it is known. The list is alike for all variants.
-    facts: Vec<Option<String>>,
+    facts: Facts,
     /// The memory of all cards.
     bytes: u64,
     reports: Vec<ReportId>,
@@ -54,25 +77,9 @@ struct Variant {
 
 impl Variant {
     fn new(run: &RunRecord, id: ReportId) -> Self {
-        let mut facts = Vec::new();
-        for card in &run.machine.devices {
-            facts.push(Some(format!("{} memory", card.memory_model)));
-            let target = Target {
-                machine: &run.machine,
-                device: Some(card),
-                labels: &[],
-                checker: run.checker,
-            };
-            for key in KEYS.iter().filter(|key| !key.varies) {
-                let value = (key.fact)(&target).and_then(|fact| fact.to_toml());
-                facts.push(value.map(|value| {
-                    format!("{} = {}", key.name, value.trim_matches(['"', '=', ' ']))
-                }));
-            }
-        }
         let sizes = run.machine.devices.iter().map(|card| card.memory_bytes);
         Self {
-            facts,
+            facts: facts(run),
             bytes: sizes.fold(0, u64::saturating_add),
             reports: vec![id],
         }

@@ -25,7 +25,9 @@ mod run_errors;
 mod spellings;
 mod status;
 mod suites;
+mod tries;
 
+pub(crate) use devices::{Facts, facts};
 pub(crate) use jobs::Jobs;
 pub(crate) use judge::{Judge, Judged, Stored};
 pub(crate) use labels::{SuiteLabels, TestLabels, short_commit, to_the_minute};
@@ -35,3 +37,5 @@ pub(crate) use pieces::JobId;
 pub(crate) use run_errors::{RunError, RunErrorKind, run_errors};
 pub(crate) use status::{Since, SuiteStatus, TestStatus, shortfalls};
 pub(crate) use suites::{Results, Suites};
+
+pub(crate) use tries::Tries;

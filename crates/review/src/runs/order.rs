@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use model::error::Result;
 use model::git;
 use model::report::RunRecord;
 use model::report::read::Report;
@@ -68,12 +69,14 @@ pub struct Order {
 
 impl Order {
     /// Git is asked in `folder`.
-    pub fn new(mut reports: Vec<Report>, folder: &Path) -> Self {
+    pub fn new(mut reports: Vec<Report>, folder: &Path) -> Result<Self> {
         let refused = reports.extract_if(.., |report| report.was_refused);
         let refused = refused.map(|report| report.path).collect();
         let ids: HashSet<&str> = reports.iter().filter_map(commit_of).collect();
-        let head = (!ids.is_empty()).then(|| git::head(folder)).flatten();
-        let ancestry = head.as_ref().and_then(|_| Ancestry::of(&ids, folder));
+        let (head, ancestry) = match ids.is_empty() {
+            true => (None, None),
+            false => (git::head(folder), Ancestry::of(&ids, folder)?),
+        };
         let stamps = stamps(&reports, ancestry.as_ref());
 
         let (mut stamped, mut foreign) = (Vec::new(), Vec::new());
@@ -88,7 +91,7 @@ impl Order {
         let trials = trials.filter(|(stamp, _)| stamp.commit != Commit::Lacking);
         let trials = trials.map(|(_, report)| report).collect();
         let (stamps, reports) = stamped.into_iter().unzip();
-        Self {
+        Ok(Self {
             reports,
             trials,
             stamps,
@@ -96,7 +99,7 @@ impl Order {
             head,
             foreign,
             refused,
-        }
+        })
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = (ReportId, &Report)> {

@@ -46,13 +46,15 @@ pub fn run_errors<'r>(jobs: &Jobs<'r>) -> Vec<RunError<'r>> {
 
 fn is_idle(jobs: &Jobs, run: &Run) -> bool {
     let head = jobs.order.run(run.reports[0]);
-    let tests = run
-        .reports
-        .iter()
-        .flat_map(|id| jobs.order.reports[*id].tests());
+    let reports = run.reports.iter().map(|id| &jobs.order.reports[*id]);
+    let tests = reports.clone().flat_map(Report::tests);
     let mut outcomes = tests.flat_map(|(_, test)| test.outcomes());
     // The harness follows libtest, where a filter may select nothing that runs.
+    // `check` has no command either, but then it records that a gate failed.
     let must_execute = head.filters.is_empty()
+        || reports
+            .flat_map(|report| &report.errors)
+            .any(|error| error.gate)
         || (!head.command.is_empty() && outcomes.clone().any(|one| one == Outcome::Skip));
     run.has_ended && !head.skipped && must_execute && !outcomes.any(Outcome::was_executed)
 }

@@ -59,6 +59,7 @@ pub(super) struct Setup {
     machine: Machine,
     card: usize,
     labels: Vec<String>,
+    checker: Checker,
 }
 
 impl Setup {
@@ -67,8 +68,15 @@ impl Setup {
             machine: &self.machine,
             device: self.machine.devices.get(self.card),
             labels: &self.labels,
-            checker: Checker::None,
+            checker: self.checker,
         }
+    }
+
+    fn under(mut self, checker: Checker) -> Self {
+        if checker != Checker::None {
+            self.name += &format!(" under {checker}");
+        }
+        Self { checker, ..self }
     }
 
     /// One setup for each kind of card in the machine, or one for its having none.
@@ -87,6 +95,7 @@ impl Setup {
             machine: machine.clone(),
             card,
             labels: labels.to_vec(),
+            checker: Checker::None,
         };
         cards.iter().map(setup).collect()
     }
@@ -134,11 +143,14 @@ pub(super) fn setups(machines: &[NamedMachine], manifests: &[&Manifest]) -> Vec<
         varied.extend(machines.iter().map(NamedMachine::simulated));
     }
 
-    let labels = conditions.iter().filter_map(|when| when.label());
-    let labels: BTreeSet<String> = labels.map(|label| label.to_lowercase()).collect();
-    let mut setups = Setup::of_machines(&varied, &[]);
-    for label in labels {
-        setups.extend(Setup::of_machines(&varied, &[label]));
+    let ways = conditions.iter().map(|when| {
+        let label = when.label().map(|label| label.to_lowercase());
+        (when.checker(), Vec::from_iter(label))
+    });
+    let mut setups = Vec::new();
+    for (checker, labels) in BTreeSet::from_iter(ways.chain([(Checker::None, Vec::new())])) {
+        let plain = Setup::of_machines(&varied, &labels).into_iter();
+        setups.extend(plain.map(|setup| setup.under(checker)));
     }
     setups
 }

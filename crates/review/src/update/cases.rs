@@ -11,6 +11,7 @@ use model::manifest::Manifest;
 use model::names::{Named, SuiteId};
 use model::outcome::Outcome;
 
+use super::present::PresentTests;
 use crate::runs::{
     JobId, Jobs, Judge, Judged, Order, RunErrorKind, Stored, SuiteLabels, SuiteStatus, TestLabels,
     TestStatus, run_errors, shortfalls,
@@ -37,6 +38,7 @@ pub(super) struct Cases<'r> {
     found: Vec<(Stored<'r>, String, &'r str)>,
     /// See [`Case::has_wavered`].
     wavering: HashSet<(JobId, &'r SuiteId, &'r str)>,
+    pub present: PresentTests<'r>,
 }
 
 impl<'r> Cases<'r> {
@@ -44,9 +46,9 @@ impl<'r> Cases<'r> {
     pub(super) fn find(manifest: &'r Manifest, order: &'r Order) -> Result<Self> {
         let (jobs, judge) = (Jobs::new(order), Judge::new(manifest, &order.reports)?);
         let (mut results, mut red_names) = (Vec::new(), HashSet::new());
-        let mut wavering = HashSet::new();
-        let mut take = |test: TestStatus<'r>| {
-            for judged in results_that_count(&jobs, &test) {
+        let (mut wavering, mut present) = (HashSet::new(), PresentTests::default());
+        let mut take = |test: &TestStatus<'r>| {
+            for judged in results_that_count(&jobs, test) {
                 if let Err(conflict) = &judged.expected {
                     return Err(manifest.error([*conflict.clone()]));
                 }
@@ -58,7 +60,7 @@ impl<'r> Cases<'r> {
                         test: stored,
                         ..
                     } = judged.stored;
-                    if has_wavered(&jobs, &test, jobs.job(id)) {
+                    if has_wavered(&jobs, test, jobs.job(id)) {
                         wavering.insert((jobs.job(id), suite, &*stored.name));
                     }
                 }
@@ -68,12 +70,18 @@ impl<'r> Cases<'r> {
         };
         for device in &jobs.devices {
             SuiteStatus::of_device(&jobs, &device.reports, |suites| {
-                suites.iter().try_for_each(|suite| {
-                    let mut tests = suite.tests().iter();
-                    tests.try_for_each(|results| take(suite.settle(&judge, results)))
-                })
+                for suite in suites {
+                    present.add_suite(order, suite);
+                    for results in suite.tests() {
+                        let test = suite.settle(&judge, results);
+                        present.add_test(&test);
+                        take(&test)?;
+                    }
+                }
+                Ok(())
             })?;
         }
+        present.sort();
 
         results.retain(|one| one.test.spellings().any(|name| red_names.contains(name)));
         let suite_labels = SuiteLabels::new(order);
@@ -87,6 +95,7 @@ impl<'r> Cases<'r> {
             jobs,
             found,
             wavering,
+            present,
         })
     }
 
@@ -106,10 +115,6 @@ impl<'r> Cases<'r> {
             });
         }
         Ok(by_name)
-    }
-
-    pub(super) fn order(&self) -> &Order {
-        self.jobs.order
     }
 
     /// What is red under this manifest with no test to blame, in words.

@@ -4,43 +4,33 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use model::error::Result;
 use model::manifest::{EntryId, Manifest, Pattern};
-use model::report::read::Report;
 
 use super::edit::{Removal, Variant};
-use super::groups::{AllTests, holders_of};
+use super::groups::holders_of;
+use super::present::PresentTests;
 
 /// What is left of each entry that has such a name. `done` gets a line for each.
 pub(super) fn removals(
     manifest: &Manifest,
-    reports: &[Report],
+    present: &PresentTests,
     done: &mut Vec<String>,
 ) -> Result<BTreeMap<usize, Removal>> {
-    let is_full = |report: &&Report| {
-        let run = &report.run;
-        report.has_ended()
-            && report.errors.is_empty()
-            && !report.is_piece()
-            && !run.rerun
-            && !run.skipped
-            && (run.full || run.filters.is_empty())
-    };
     let mut full = Vec::new();
-    for report in reports.iter().filter(is_full) {
+    // An error may have kept tests from being listed.
+    for (report, suite) in present
+        .full_runs
+        .iter()
+        .filter(|(report, _)| report.errors.is_empty())
+    {
         let run = &report.run;
         full.push((
-            report,
+            *suite,
             manifest.under(run.checker, &run.machine, &run.labels)?,
         ));
     }
-    let all = std::cell::LazyCell::new(|| AllTests::new(reports));
-    let is_listed = |name: &str| {
-        all.starting_with(name)
-            .first()
-            .is_some_and(|first| first.0 == name)
-    };
     // A parent that died or skipped, or a module that did not load, shows none of its tests.
     let may_be_hidden = |name: &str| {
-        holders_of(name).any(|start| is_listed(start.trim_end_matches([':', '/', '.'])))
+        holders_of(name).any(|start| present.has(start.trim_end_matches([':', '/', '.'])))
     };
 
     let mut removals = BTreeMap::new();
@@ -48,7 +38,7 @@ pub(super) fn removals(
         let runs = full
             .iter()
             .filter(|(_, cards)| cards.iter().any(|card| card.applies(id)));
-        let mut suites = runs.flat_map(|(report, _)| report.suites.keys());
+        let mut suites = runs.map(|(suite, _)| *suite);
         if entry.has_skip() || entry.is_optional() || !suites.any(|suite| entry.in_suite(suite)) {
             continue;
         }
@@ -57,11 +47,14 @@ pub(super) fn removals(
             entry.suite.as_ref().is_some_and(|suite| suite.is_exact())
                 || holders_of(name)
                     .last()
-                    .is_some_and(|start| !all.starting_with(start).is_empty())
+                    .is_some_and(|start| !present.starting_with(start).is_empty())
         };
         let is_gone = |pattern: &Pattern| {
             let name = pattern.as_str();
-            pattern.is_exact() && !is_listed(name) && !may_be_hidden(name) && is_of_these_runs(name)
+            pattern.is_exact()
+                && !present.has(name)
+                && !may_be_hidden(name)
+                && is_of_these_runs(name)
         };
         let mut names = BTreeSet::new();
         for (position, pattern) in entry.test.values().enumerate() {

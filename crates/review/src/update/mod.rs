@@ -14,6 +14,7 @@ mod gone;
 mod groups;
 mod left;
 mod plan;
+mod present;
 mod proof;
 mod remove;
 mod save;

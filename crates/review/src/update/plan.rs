@@ -8,7 +8,7 @@ use model::manifest::{Draft, Manifest};
 
 use super::add::{self, Tracking};
 use super::cases::{Cases, first_red};
-use super::groups::AllTests;
+use super::groups::shorten;
 use super::proof::Standard;
 use super::{edit, gone, left, remove};
 use crate::runs::Order;
@@ -32,11 +32,11 @@ pub fn update(
 ) -> Result<Update> {
     let cases = Cases::find(manifest, order)?;
     let mut done = Vec::new();
-    let gone = gone::removals(manifest, &order.reports, &mut done)?;
-    let present = (!gone.is_empty())
+    let gone = gone::removals(manifest, &cases.present, &mut done)?;
+    let without_gone = (!gone.is_empty())
         .then(|| reread(manifest, &edit::remove(&manifest.source.text, &gone)))
         .transpose()?;
-    let manifest = present.as_ref().unwrap_or(manifest);
+    let manifest = without_gone.as_ref().unwrap_or(manifest);
     let pruned = remove_fixed(manifest, &cases, trust_any_device, &mut done)?;
     let pruned = pruned.as_ref().unwrap_or(manifest);
     let extended = add_entries(pruned, &cases, tracking, &mut done)?;
@@ -91,10 +91,9 @@ fn add_entries(
         if drafts.is_empty() {
             return Ok(None);
         }
-        let all = AllTests::new(&cases.order().reports);
         let shortened = drafts
             .iter()
-            .map(|(draft, names)| (draft, all.shorten(draft, names, &wanted)));
+            .map(|(draft, names)| (draft, shorten(&cases.present, draft, names, &wanted)));
         let shortened = Vec::from_iter(shortened);
         let text = edit::append(&manifest.source.text, &entry_texts(&shortened, tracking)?);
         let extended = reread(manifest, &text)?;

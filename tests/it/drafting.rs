@@ -249,4 +249,29 @@ fn when_knows_the_driver_the_hosts_memory_and_mig() {
             "{when}"
         );
     }
+
+    // A version that cannot be compared must not pass for one that does not match.
+    project.write("odd.json", facts.replace("580.65.06", "580-beta"));
+    project.manifest(&entry("t", "all = 'skip'\nwhen = { driver = '= 580' }"));
+    project
+        .mock("t other")
+        .on("odd.json")
+        .exits(2)
+        .says("driver");
+}
+
+#[test]
+fn a_drafted_error_code_does_not_accept_a_longer_one() {
+    let project = Project::new("");
+    project.script("t", "echo alloc failed: error $CODE; exit 1");
+    let run = |code| {
+        project
+            .command("run --kind exe -- ./t")
+            .on("gb10")
+            .env("CODE", code)
+    };
+    paste(&project, &run("1").exits(1));
+    run("1").exits(0);
+    run("1.").exits(0);
+    run("101").exits(1);
 }

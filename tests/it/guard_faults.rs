@@ -66,7 +66,13 @@ fn the_simulator_launches_a_faulting_kernel_too() {
 #[test]
 fn a_fault_is_found_when_the_program_ends() {
     let project = project();
-    for steps in ["fault", "fault+exit", "fault+_exit", "open+again+fault"] {
+    for steps in [
+        "fault",
+        "fault+exit",
+        "fault+_exit",
+        "fault+quick-exit",
+        "open+again+fault",
+    ] {
         project
             .act(steps)
             .exits(1)

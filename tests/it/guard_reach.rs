@@ -137,3 +137,32 @@ fn a_kernels_printf_splits_no_tag_of_the_reporter() {
     project.command("run -- ./t").env("FAKE", "printf").exits(0);
     assert_eq!(project.each("outcome"), "a=pass b=pass");
 }
+
+#[test]
+fn an_array_counts_until_its_own_context_is_destroyed() {
+    let project = Project::new("").with_fake_driver();
+    let body = "int main(void) { size_t shape[5] = {80 << 20, 0, 0, 1 | 1ul << 32}; void *it, *own, *other;
+        DRIVER(cuInit)(0); DRIVER(cuCtxCreate_v2)(&own, 0, 0);
+        if (DRIVER(cuArray3DCreate_v2)(&it, shape) != 0) return 1;
+        DRIVER(cuCtxCreate_v2)(&other, 0, 0); DRIVER(cuCtxDestroy_v2)(other);
+        if (DRIVER(cuArray3DCreate_v2)(&it, shape) != 2) return 2;
+        DRIVER(cuCtxDestroy_v2)(own);
+        return DRIVER(cuArray3DCreate_v2)(&it, shape) ? 3 : 0; }";
+    let run = run_c(&project, body, "--memory-limit 100MiB");
+    run.on("").env("FAKE", "unified").exits(0);
+}
+
+#[test]
+fn what_the_host_has_to_spare_is_granted_once_among_processes() {
+    let project = Project::new("").with_fake_driver();
+    // The stand-in driver touches no page, as with managed memory that is not used yet.
+    let body = "int take(void) { void *it; int pieces = 0;
+            while (!DRIVER(cuMemAlloc_v2)(&it, 128ul << 20)) pieces++;
+            return pieces; }
+        int wait(int *);
+        int main(void) { DRIVER(cuInit)(0); int first = take(), status;
+            if (!fork()) _exit(take() > first / 2);
+            return wait(&status), status || !first; }";
+    let run = run_c(&project, body, "--memory-limit 1PB");
+    run.on("").env("FAKE", "unified").exits(0).says("to spare");
+}

@@ -15,3 +15,20 @@ fn cuda_core_allocates_copies_and_frees() {
     assert_eq!(project.column("allocations"), "10");
     assert_eq!(project.column("leaked_bytes"), "0");
 }
+
+#[test]
+fn a_linked_function_that_the_simulator_does_not_export_is_not_simulated() {
+    let project = Project::new("");
+    project.script("u", "true");
+    project.write("stub.c", "int cuTexObjectCreate(void) { return 0; }");
+    project.write(
+        "t.c",
+        "int cuTexObjectCreate(void); int main(void) { return cuTexObjectCreate(); }",
+    );
+    project.shell(
+        "cc -shared -fPIC -Wl,-soname,libcuda.so.1 stub.c -o stub.so && cc t.c stub.so -o t",
+    );
+    let run = project.command("run --kind exe -- ./t ./u").on("gb10");
+    run.exits(0).says("not simulated").says("cuTexObjectCreate");
+    assert_eq!(project.each("outcome"), "t=skip u=pass");
+}

@@ -135,7 +135,8 @@ fn around_cuda_error<'t>(text: &'t str, words: &[Range<usize>]) -> Option<&'t st
         .last()
         .unwrap_or(at);
     // With the space after it, error 1 does not accept error 101.
-    let could_go_on = last == at && text[..words[at].end].ends_with(char::is_alphanumeric);
+    let could_go_on = text[..words[last].end]
+        .ends_with(|letter: char| letter.is_ascii_digit() || last == at && letter.is_alphabetic());
     Some(
         &text[words[first].start
             ..text.ceil_char_boundary(words[last].end + usize::from(could_go_on))],
@@ -321,7 +322,7 @@ mod tests {
             ),
             (
                 "REQUIRE( e == cudaSuccess )\nwith expansion:\n  101 == 0",
-                "101 == 0",
+                "101 == 0\n",
             ),
             (
                 "at a.cu:12: cudaErrorInvalidDevice",

@@ -39,7 +39,7 @@ table! {
             /// Further conditions, which must all hold.
             "when" when: When,
             /// Text that the failure must contain, or a list of which one must.
-            "message" message: OneOrMore<String>,
+            "message" message: OneOrMore<Message>,
             /// For a flaky entry: run up to this many times, and one attempt must pass.
             "attempts" attempts: Number<1, 100>,
             /// The test may be absent, as behind a Cargo feature.
@@ -140,7 +140,7 @@ impl Entry {
 
     pub fn messages(&self) -> impl Iterator<Item = &str> {
         let listed = self.message.iter().flat_map(|list| list.values());
-        listed.map(String::as_str)
+        listed.map(|message| message.0.as_str())
     }
 
     /// Its `attempts` where it expects `outcomes`. An entry may be flaky on one
@@ -237,6 +237,20 @@ impl Entry {
             let why = "`attempts` needs a flaky outcome, such as [\"pass\", \"fail\"]";
             errors.push(Finding::error(&attempts.span, why));
         }
+    }
+}
+
+/// Text that a failure must contain. A final space stands for the end of a word.
+#[derive(Debug)]
+pub struct Message(String);
+
+impl Parse for Message {
+    const EXAMPLE: &'static str = String::EXAMPLE;
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut message = String::parse(text)?;
+        message.extend(text.ends_with(char::is_whitespace).then_some(' '));
+        Ok(Self(message))
     }
 }
 

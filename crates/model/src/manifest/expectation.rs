@@ -68,9 +68,14 @@ impl<'m> Expectation<'m> {
     /// Whether a failure with this text meets `message`.
     pub fn accepts(&self, failure: &str) -> bool {
         let mut messages = self.messages().peekable();
-        // A `message` that ends with a line break also matches at the end of the text.
-        let failure = format!("{failure}\n");
-        messages.peek().is_none() || messages.any(|message| failure.contains(message))
+        // So `"error 1 "` accepts `error 1.`, and not `error 101`.
+        let is_found = |message: &str| match message.strip_suffix(' ') {
+            Some(words) => failure
+                .match_indices(words)
+                .any(|(at, _)| !failure[at + words.len()..].starts_with(char::is_alphanumeric)),
+            None => failure.contains(message),
+        };
+        messages.peek().is_none() || messages.any(is_found)
     }
 }
 

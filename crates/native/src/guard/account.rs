@@ -36,6 +36,8 @@ pub enum Key {
 struct Block {
     source: Source,
     len: u64,
+    /// The context of an array, whose handle the driver cannot be asked about.
+    context: Option<usize>,
 }
 
 /// What keeps a block alive.
@@ -158,7 +160,11 @@ pub fn allocate_over(
     }
 
     let (key, len) = made();
-    let block = Block { source, len };
+    let block = Block {
+        source,
+        len,
+        context: None,
+    };
     let hold = match key {
         Key::Address(_) => Hold::Sole(block),
         Key::Handle(_) => Hold::Shared(Arc::new(block)),
@@ -253,22 +259,38 @@ pub fn retain(handle: u64, address: u64) {
     }
 }
 
-/// A context takes its allocations with it, with no call to free them. Asks the driver which.
-pub fn forget_what_the_driver_freed() {
-    const MEMORY_TYPE: i32 = 2;
-    let addresses: Vec<u64> = ACCOUNT.lock().blocks.keys().copied().collect();
-    for address in addresses {
-        // This form succeeds for an unknown address too. A checker would report a call that fails.
-        let mut memory_type = 0;
-        let status =
-            own::pointer_attributes(|get| get(1, &MEMORY_TYPE, &(&raw mut memory_type), address));
-        if status == Some(0) && memory_type == 0 {
+pub fn note_array(handle: u64) {
+    let mut context = 0;
+    own::get_context(|get| get(&mut context));
+    if let Some(block) = ACCOUNT.lock().blocks.get_mut(&handle) {
+        block.context = Some(context);
+    }
+}
+
+/// A context takes its allocations with it, with no call to free them.
+pub fn forget_what_the_driver_freed(destroyed: Option<usize>) {
+    let blocks = ACCOUNT.lock().blocks.clone();
+    for (address, block) in blocks {
+        let is_freed = match block.context {
+            Some(_) => block.context == destroyed,
+            None => is_unknown_to_the_driver(address),
+        };
+        if is_freed {
             let mut account = ACCOUNT.lock();
             if let Some(hold) = account.remove(Key::Address(address)) {
                 account.release(hold);
             }
         }
     }
+}
+
+fn is_unknown_to_the_driver(address: u64) -> bool {
+    const MEMORY_TYPE: i32 = 2;
+    // This form succeeds for an unknown address too. A checker would report a call that fails.
+    let mut memory_type = 0;
+    let status =
+        own::pointer_attributes(|get| get(1, &MEMORY_TYPE, &(&raw mut memory_type), address));
+    status == Some(0) && memory_type == 0
 }
 
 pub fn on_fork() {

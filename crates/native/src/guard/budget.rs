@@ -1,12 +1,12 @@
 //! Decides whether the host can afford a request.
 
 use std::path::Path;
+use std::sync::atomic::Ordering::SeqCst;
 
-use crate::cgroup;
 use crate::config::Config;
 use crate::ledger::{Ledger, Source};
 use crate::os::{proc_bytes, size};
-use crate::state;
+use crate::{cgroup, state};
 
 /// Free memory is read again each time this much has been granted.
 const REREAD_BYTES: u64 = 64 << 20;
@@ -20,10 +20,6 @@ pub struct Budget {
     ledger: Option<Ledger>,
     /// What may be granted before `MemAvailable` is read again.
     credit: u64,
-    /// The ledger's total that the host could bear, as of when this process
-    /// last held nothing. Managed memory takes no pages until it is touched, so
-    /// `MemAvailable` alone would miss it.
-    ceiling: Option<u64>,
     /// What may be granted before the cgroup's figures are read again.
     cgroup_credit: u64,
 }
@@ -65,11 +61,15 @@ impl Budget {
             spare = spare_host_memory();
             self.credit = spare.min(REREAD_BYTES);
             spare = spare.saturating_add(resident);
-            if ledger.holds_nothing() || resident > 0 {
-                self.ceiling = Some(spare.saturating_add(ledger.totals().on_host(config.card)));
-            }
+            let used = ledger.totals().on_host(config.card);
+            let _ = ledger.ceiling().fetch_update(SeqCst, SeqCst, |before| {
+                Some(next_ceiling(before, used, spare, resident))
+            });
         }
-        let ceiling = self.ceiling.unwrap_or(u64::MAX);
+        let ceiling = match config.real {
+            true => ledger.ceiling().load(SeqCst),
+            false => u64::MAX,
+        };
 
         let (mut before, mut after) = (0, 0);
         for _ in 0..TRIES {
@@ -127,19 +127,13 @@ impl Budget {
         let ledger = self.ledger(config).ok()?;
         ledger.forget_the_dead();
         let used = ledger.totals().on_host(0);
-        let ceiling = self
-            .ceiling
-            .filter(|_| !ledger.holds_nothing())
-            .unwrap_or(u64::MAX);
-        let spare = if config.real {
-            spare_host_memory()
-        } else {
-            u64::MAX
-        };
-        Some((
-            used,
-            config.budget.min(ceiling).saturating_sub(used).min(spare),
-        ))
+        let mut room = config.budget.saturating_sub(used);
+        if config.real {
+            let spare = spare_host_memory();
+            let ceiling = next_ceiling(ledger.ceiling().load(SeqCst), used, spare, 0);
+            room = room.min(spare).min(ceiling.saturating_sub(used));
+        }
+        Some((used, room))
     }
 
     pub fn give_back(&mut self, source: Source, len: u64) {
@@ -154,6 +148,18 @@ impl Budget {
             }
             ledger.subtract(source, claimed.min(MAX_COUNTED));
         }
+    }
+}
+
+/// Only while nothing is `used` does `spare` show all that the host can bear.
+/// Pages that a request finds `resident` were outside the ledger, and add to that.
+fn next_ceiling(before: u64, used: u64, spare: u64, resident: u64) -> u64 {
+    match (used, resident) {
+        (0, _) => spare,
+        (_, 0) => before.max(spare),
+        _ => before
+            .saturating_add(resident)
+            .clamp(spare, spare.saturating_add(used)),
     }
 }
 

@@ -89,10 +89,11 @@ pub fn destroy(id: Id, call: impl FnOnce() -> i32) -> i32 {
     }
     let status = call();
     if status == 0 {
-        if let Some(handle) = change(id, |context| context.handle) {
+        let handle = change(id, |context| context.handle);
+        if let Some(handle) = handle {
             captures::end_all_in(handle);
         }
-        account::forget_what_the_driver_freed();
+        account::forget_what_the_driver_freed(handle);
     }
     CONTEXTS
         .lock()

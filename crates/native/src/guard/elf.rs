@@ -194,11 +194,8 @@ impl Object {
         let addresses = addresses.map(|one| self.base.wrapping_add(one.address));
         let words = addresses.filter(|address| address % size_of::<usize>() == 0);
         // SAFETY: the loader writes to each of these places, so they are mapped.
-        words.map(|address| {
-            (address, unsafe {
-                (address as *const usize).read_volatile()
-            })
-        })
+        let read = |address| unsafe { (address as *const usize).read_volatile() };
+        words.map(move |address| (address, read(address)))
     }
 
     /// Writes a word of the object, though its page be read-only.

@@ -121,8 +121,13 @@ pub fn ask_at_exit() {
     extern "C" fn at_exit() {
         ask_last_time();
     }
+    extern "C" fn at_quick_exit() {
+        ask_last_time();
+        end_process();
+    }
     if !ARRANGED.swap(true, Relaxed) {
         sys::atexit(at_exit);
+        sys::at_quick_exit(at_quick_exit);
     }
 }
 

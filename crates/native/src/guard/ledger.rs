@@ -1,6 +1,6 @@
 //! Live bytes across processes: a mapped file with one row for each.
 //!
-//! A process writes only its own row, and holds a lock on it that the kernel drops when it dies.
+//! A process writes no other's row, and holds a lock on it that the kernel drops when it dies.
 //! So a row that can be locked is a dead process's, and nothing can be left half counted.
 
 use std::fs::{File, Permissions};
@@ -36,6 +36,9 @@ struct Row {
 struct Table {
     /// Rows past this have never been used.
     rows_used: AtomicU64,
+    /// The total that the host can bear. Managed memory takes no pages until it
+    /// is touched, so `MemAvailable` alone would grant the same pages twice.
+    ceiling: AtomicU64,
     rows: [Row; ROWS],
 }
 
@@ -176,8 +179,8 @@ impl Ledger {
         self.counter(source).load(SeqCst)
     }
 
-    pub fn holds_nothing(&self) -> bool {
-        self.held(Source::Host) == 0 && self.held(Source::Device) == 0
+    pub fn ceiling(&self) -> &AtomicU64 {
+        &self.table.ceiling
     }
 
     fn rows(&self) -> &[Row] {

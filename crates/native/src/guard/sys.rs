@@ -34,6 +34,7 @@ type Signals = [u64; 16];
 unsafe extern "C" {
     pub safe fn pthread_atfork(prepare: Handler, parent: Handler, child: Handler) -> c_int;
     pub safe fn atexit(handler: extern "C" fn()) -> c_int;
+    pub safe fn at_quick_exit(handler: extern "C" fn()) -> c_int;
     pub safe fn pthread_self() -> usize;
     safe fn kill(pid: c_int, signal: c_int) -> c_int;
     safe fn getauxval(kind: u64) -> usize;

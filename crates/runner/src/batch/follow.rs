@@ -14,17 +14,33 @@ use super::rules::{Channel, Concurrency, Plan};
 
 const MOST_NOTES: usize = 10;
 
+/// From the loader's `undefined symbol: cuTexObjectCreate`: a function of the driver or
+/// the runtime that a program links to, and that the simulator does not even export.
+fn undefined_call(line: &str) -> Option<&str> {
+    let name = line
+        .split_once(": undefined symbol: ")?
+        .1
+        .split(',')
+        .next()?;
+    let rest = name.strip_prefix("cuda").or(name.strip_prefix("cu"))?;
+    rest.starts_with(char::is_uppercase).then_some(name.trim())
+}
+
 impl Batch<'_> {
     /// Takes text that the process printed.
     pub fn output(&mut self, text: &str) {
         if text.is_empty() {
             return;
         }
-        for (_, call) in text
-            .lines()
-            .filter_map(|line| line.split_once(native::sim::GAP_LINE))
-        {
-            self.fact(Fact::NotSimulated(call.trim()));
+        for line in text.lines() {
+            let told = line
+                .split_once(native::sim::GAP_LINE)
+                .map(|(_, call)| call.trim());
+            if let Some(call) =
+                told.or_else(|| self.rules.is_simulated.then(|| undefined_call(line))?)
+            {
+                self.fact(Fact::NotSimulated(call));
+            }
         }
         // UBSan goes on after a finding, unless it is built not to.
         for line in text

@@ -92,6 +92,7 @@ pub struct Rules<'a> {
     pub skip_output: &'a [&'a str],
     /// Under `--require`, such a test has failed.
     pub device_required: bool,
+    pub is_simulated: bool,
 }
 
 impl Rules<'_> {
@@ -104,6 +105,7 @@ impl Rules<'_> {
             guard: GuardState::Absent,
             skip_output: &[],
             device_required: false,
+            is_simulated: false,
         }
     }
 

@@ -139,6 +139,7 @@ impl<'a> TestProcess<'a> {
         let rules = Rules {
             protocol: listed.adapter.protocol(),
             plan: Plan::Closed,
+            is_simulated: environment.machine.is_simulated(),
             ranks: match listed.feed() {
                 // Its ranks are not told apart.
                 Feed::Itself => Some(1),

@@ -8,7 +8,7 @@ use crate::checker::Checker;
 use crate::device::{Attribute, Device, Machine, MemoryModel, Os, Version};
 use crate::finding::Finding;
 use crate::manifest::pattern::Pattern;
-use crate::manifest::range::{DriverVersion, PageSize, Range};
+use crate::manifest::range::{DriverVersion, Measure, PageSize, Range};
 use crate::manifest::units::Size;
 use crate::manifest::value::{OneOrMore, Toml};
 use crate::text::{Word, words};
@@ -21,7 +21,7 @@ pub static KEYS: &[Key] = &[
     Key::new::<String>("label", |on| Some(Fact::Labels(on.labels)), "A word from the top-level `labels`, switched on for a run by --label.").varying(),
     Key::new::<OneOrMore<Checker>>("checker", |on| Some(Fact::Name(on.checker.word())), "The checker that the test runs under, or a list of them.").varying(),
     Key::new::<Range<Version>>("cuda", |on| on.card(|_| on.machine.cuda.map(Fact::Version)), "The CUDA version that the driver reports, such as \">= 12.4, < 13\". \"= 12\" covers 12.x.").varying(),
-    Key::new::<Range<DriverVersion>>("driver", |on| on.card(|_| on.machine.host.driver.as_deref().map(Fact::Driver)), "The driver's version, such as \">= 580.65\". \"= 580\" covers 580.x.").varying(),
+    Key::new::<Range<DriverVersion>>("driver", |on| on.card(|_| on.machine.host.driver.as_deref().filter(|text| DriverVersion::values(text).is_ok()).map(Fact::Driver)), "The driver's version, such as \">= 580.65\". \"= 580\" covers 580.x.").varying(),
     Key::new::<Range<u32>>("gpus", |on| Some(Fact::Count(on.machine.devices.len())), "The number of GPUs that the run can see, such as \"= 2\"."),
     Key::new::<bool>("simulated", |on| Some(Fact::Flag(on.machine.is_simulated())), "The run is on the simulator."),
     Key::new::<Range<PageSize>>("page-size", |on| on.machine.host.page_bytes.map(Fact::PageSize), "The size of the host's pages, such as \"64KiB\" or \"> 4KiB\"."),

@@ -1,6 +1,6 @@
 //! Calls that make and destroy arrays, whose size follows from their shape.
 
-use super::define::hooks;
+use super::define::{hooks, on_success};
 use crate::account::{self, Key, Request};
 use crate::config::RAW;
 use crate::ledger::Source;
@@ -76,7 +76,9 @@ unsafe fn create(name: &'static str, array: *mut u64, len: u64, call: impl FnOnc
         len,
     };
     // SAFETY: as the caller vouches.
-    account::allocate(request, call, || (Key::Address(unsafe { *array }), len))
+    let handle = || unsafe { *array };
+    let status = account::allocate(request, call, || (Key::Address(handle()), len));
+    on_success(status, || account::note_array(handle()))
 }
 
 hooks! {

@@ -238,3 +238,15 @@ pub fn legal_in_xml(text: &str) -> String {
     }
     legal
 }
+
+/// Puts a backslash before each character of `text` that is among `special`.
+pub fn escaped(text: &str, special: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if special.contains(letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
+}

@@ -96,17 +96,10 @@ impl Library {
         if is_in_place {
             return Ok(());
         }
-        // Another run may be loading the file, so it appears whole or not at all.
-        let draft = folder.join(format!(".{}", std::process::id()));
-        let written = match is_first {
-            true => fs::write(&draft, self.bytes),
-            false => std::os::unix::fs::symlink(self.names[0], &draft),
-        };
-        let installed = written.and_then(|()| fs::rename(&draft, &path));
-        if installed.is_err() {
-            let _ = fs::remove_file(&draft);
-        }
-        installed
+        put_whole(&path, |draft| match is_first {
+            true => fs::write(draft, self.bytes),
+            false => std::os::unix::fs::symlink(self.names[0], draft),
+        })
     }
 }
 
@@ -124,7 +117,7 @@ pub fn texts(what: &str, files: &[(&str, &str)], roots: &[PathBuf]) -> Result<Pa
             .join(format!("{what}-{:016x}", hasher.finish()));
         match files
             .iter()
-            .try_for_each(|(name, text)| write_whole(&folder.join(name), text))
+            .try_for_each(|(name, text)| install_text(&folder.join(name), text))
         {
             Ok(()) => return Ok(folder),
             Err(why) => refusals += &format!("\n  {}: {why}", root.display()),
@@ -135,8 +128,7 @@ pub fn texts(what: &str, files: &[(&str, &str)], roots: &[PathBuf]) -> Result<Pa
     ))
 }
 
-/// Another run may be reading the file, so it appears whole or not at all.
-fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+fn install_text(path: &Path, text: &str) -> io::Result<()> {
     if path.to_string_lossy().contains(':') {
         return Err(io::Error::other("PYTHONPATH cannot take a path with `:`"));
     }
@@ -144,7 +136,12 @@ fn write_whole(path: &Path, text: &str) -> io::Result<()> {
         return Ok(());
     }
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    put_whole(path, |draft| fs::write(draft, text))
+}
+
+/// Another run may be reading the file, so it appears whole or not at all.
+fn put_whole(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
     let draft = path.with_file_name(format!(".{}", std::process::id()));
-    fs::write(&draft, text)?;
-    fs::rename(draft, path)
+    let placed = write(&draft).and_then(|()| fs::rename(&draft, path));
+    placed.inspect_err(|_| _ = fs::remove_file(&draft))
 }

@@ -6,6 +6,7 @@ use model::error::Result;
 use model::finding::Finding;
 use model::manifest::{At, Entry, Manifest, Pattern};
 use model::names::SuiteId;
+use model::text::escaped;
 
 /// CMake's regular expressions take about twice as many bytes, and fail in silence beyond 64 KiB.
 const MOST_CTEST_BYTES: usize = 30_000;
@@ -109,13 +110,7 @@ impl Skip<'_> {
 
 /// A regular expression that CMake and Rust read alike.
 fn expression(pieces: &[impl AsRef<str>]) -> String {
-    let escape = |piece: &str| {
-        let escaped = piece.chars().map(|c| match c {
-            _ if r"\^$.|?*+()[]{}/".contains(c) => format!("\\{c}"),
-            _ => c.to_string(),
-        });
-        String::from_iter(escaped)
-    };
+    let escape = |piece: &str| escaped(piece, r"\^$.|?*+()[]{}/");
     Vec::from_iter(pieces.iter().map(|piece| escape(piece.as_ref()))).join(".*")
 }
 

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::running::filter::{self, Inseparable, Matching};
+use crate::running::filter::{Inseparable, Matching};
 use crate::xml_reporter::CaseFilter;
 
 const MATCHING: Matching = Matching {
@@ -133,7 +133,7 @@ fn name_pattern(name: &str) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    filter::escaped(text, r#"\,"[]"#)
+    model::text::escaped(text, r#"\,"[]"#)
 }
 
 #[cfg(test)]

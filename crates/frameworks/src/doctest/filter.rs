@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::running::filter::{Inseparable, Matching, escaped};
+use model::text::escaped;
+
+use crate::running::filter::{Inseparable, Matching};
 use crate::xml_reporter::CaseFilter;
 
 pub(super) struct Filters {

@@ -108,18 +108,6 @@ impl Inseparable<'_> {
     }
 }
 
-/// Puts a backslash before each character of `text` that is among `special`.
-pub(crate) fn escaped(text: &str, special: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if special.contains(letter) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
-    }
-    escaped
-}
-
 /// How the tests that a program lists under a filter differ from those that the
 /// filter was to select, if they do.
 pub(crate) fn mismatch(asked: &[&str], listed: &[impl AsRef<str>]) -> Option<String> {

@@ -9,6 +9,15 @@ use crate::outcome::{Attempt, Outcome};
 
 const MOST_BYTES: usize = 160;
 
+/// Whether the message begins where the output does, perhaps after an exit status.
+pub fn is_output(attempt: &Attempt) -> bool {
+    let [message, output] =
+        [&attempt.message, &attempt.output].map(|text| text.trim().lines().next());
+    let first_lines = message.zip(output);
+    attempt.outcome.is_failure()
+        && first_lines.is_some_and(|(message, output)| message.ends_with(output))
+}
+
 /// `is_output` says that the text is all that a program printed.
 pub fn of_attempt(attempt: &Attempt, is_output: bool) -> Option<String> {
     let text = &attempt.message;

@@ -179,7 +179,7 @@ fn draft(test: &TestRecord, place: &Place) -> Draft {
     let judged = || test.attempts.iter().filter(|attempt| !attempt.set_aside);
     let outcomes = judged().map(|attempt| attempt.outcome);
     let failures = judged().filter(|attempt| attempt.outcome.is_failure());
-    let messages = failures.map(|one| cause::of_attempt(one, one.message == one.output.trim()));
+    let messages = failures.map(|one| cause::of_attempt(one, cause::is_output(one)));
     Draft {
         model: place.model,
         outcomes: outcomes

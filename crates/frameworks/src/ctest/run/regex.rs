@@ -7,12 +7,11 @@
 
 use std::fmt::Write;
 
+use model::text::escaped;
 use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
 use regex_automata::util::{start, syntax};
-
-use crate::running::filter::escaped;
 
 /// Looks for any of several expressions in one process's output.
 pub(super) enum Search {

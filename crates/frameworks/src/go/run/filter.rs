@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::running::filter::escaped;
+use model::text::escaped;
 
 /// One regular expression for each level. There is at least one.
 pub(super) type Alternative = Vec<String>;

@@ -12,10 +12,10 @@ use super::stored::{Report, StoredSuite, StoredTest};
 use super::upgrade;
 use crate::device::Origin;
 use crate::input::{BYTE_ORDER_MARK, MAX_STREAM_BYTES, decode_stream, next_line, too_large};
+use crate::manifest::cause;
 use crate::names::SuiteId;
 use crate::outcome::{Attempt, Outcome};
-use crate::report::record::{EndRecord, StartRecord, SuiteRecord, TestRecord};
-use crate::report::record::{RunRecord, VERSION};
+use crate::report::record::{EndRecord, RunRecord, StartRecord, SuiteRecord, TestRecord, VERSION};
 
 /// A killed run's culprit is among its last starts.
 const RECENT_STARTS: usize = 256;
@@ -146,15 +146,6 @@ fn parse<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
     serde_json::from_str(line).map_err(|why| why.to_string())
 }
 
-/// Whether the message begins where the output does, perhaps after an exit status.
-fn has_output_as_message(attempt: &Attempt) -> bool {
-    let [message, output] =
-        [&attempt.message, &attempt.output].map(|text| text.trim().lines().next());
-    let first_lines = message.zip(output);
-    attempt.outcome.is_failure()
-        && first_lines.is_some_and(|(message, output)| message.ends_with(output))
-}
-
 /// The run whose lines are being read.
 struct OpenReport {
     report: Report,
@@ -213,7 +204,7 @@ impl OpenReport {
                 .push(Attempt::new(record.outcome, &record.message));
         }
         upgrade::result(&mut record, &self.report);
-        let message_is_output = record.attempts.iter().any(has_output_as_message);
+        let message_is_output = record.attempts.iter().any(cause::is_output);
         if output == Output::Drop {
             for attempt in &mut record.attempts {
                 attempt.output = String::new();

@@ -145,14 +145,17 @@ fn ctest() {
 
 #[test]
 #[ignore = "needs CMake and GoogleTest"]
-fn ctest_with_a_program_that_is_to_fail() {
-    let source = "#include <gtest/gtest.h>\nTEST(Copy, Bad) { FAIL(); }";
-    let project = compiled(source, "-lgtest -lgtest_main");
-    let tests = r#"add_test(inverted ./t)
-        set_tests_properties(inverted PROPERTIES WILL_FAIL 1)
-        add_test(known sh -c "echo no pools; false")
-        add_test(bad false)"#;
-    project.write("CTestTestfile.cmake", tests);
+fn ctest_with_a_main_that_drops_its_status() {
+    let source = r#"#include <gtest/gtest.h>
+        TEST(Copy, Good) {}
+        TEST(Copy, Bad) { FAIL(); }
+        TEST(Trim, known) { FAIL() << "no pools"; }
+        int main(int count, char **words) {
+            testing::InitGoogleTest(&count, words);
+            return RUN_ALL_TESTS() && false;
+        }"#;
+    let project = compiled(source, "-lgtest");
+    project.write("CTestTestfile.cmake", "add_test(all ./t)");
     agree(&project, "ctest", "ctest -VV > results");
 }
 

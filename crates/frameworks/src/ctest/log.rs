@@ -156,12 +156,7 @@ impl Started {
         };
         let was_inside = self.inner.is_inside();
         self.inner.finish(death.as_ref(), &mut self.found);
-        let suites = self.found.suites.values();
-        let mut attempts = suites.flat_map(|suite| suite.tests.values().flatten());
-        let has_failed_case = attempts.any(|test| test.outcome.is_failure());
-        // As under `WILL_FAIL`, which `run` keeps whole too.
-        let is_overruled = has_failed_case && outcome == Outcome::Pass;
-        if !self.inner.recognised || is_overruled {
+        if !self.inner.recognised {
             let message = match outcome {
                 Outcome::Pass | Outcome::Fail => "",
                 _ => status,
@@ -170,8 +165,10 @@ impl Started {
             return;
         }
 
+        let suites = self.found.suites.values();
+        let mut attempts = suites.flat_map(|suite| suite.tests.values().flatten());
         // A failed test explains an exit status, but no match of an expression.
-        let is_explained = status == "Failed" && has_failed_case;
+        let is_explained = status == "Failed" && attempts.any(|test| test.outcome.is_failure());
         if outcome.is_failure() && !was_inside && !is_explained {
             let message = format!("the process failed outside its tests: {status}");
             into.error(&self.name, message, output);

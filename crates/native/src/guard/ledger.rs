@@ -1,6 +1,6 @@
 //! Live bytes across processes: a mapped file with one row for each.
 //!
-//! A process writes no other's row, and holds a lock on it that the kernel drops when it dies.
+//! A process writes only its own row, and holds a lock on it that the kernel drops when it dies.
 //! So a row that can be locked is a dead process's, and nothing can be left half counted.
 
 use std::fs::{File, Permissions};

@@ -85,3 +85,72 @@ def test_2(): lib.second()";
     run(&project, "-- pytest --cov lib").exits(0);
     project.shell("coverage report --fail-under 100");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn under_n_the_folder_that_workers_share_is_new_for_each_run() {
+    let source = "
+def test_1(tmp_path_factory):
+    (tmp_path_factory.getbasetemp().parent / 'made once').mkdir()";
+    let project = with_module("", source);
+    for flags in ["", "", "--basetemp scratch", "--basetemp scratch"] {
+        run(&project, &format!("-- pytest -n 2 {flags}")).exits(0);
+    }
+    assert!(project.path("scratch/made once").exists());
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_conftest_is_told_the_number_of_workers() {
+    let project = with_module("", "def test_1(): pass");
+    project.write(
+        "conftest.py",
+        "import os\nassert os.environ['PYTEST_XDIST_WORKER_COUNT'] == '1'",
+    );
+    for workers in ["auto", "8"] {
+        run(
+            &project,
+            &format!("-- pytest -n {workers} --maxprocesses 1"),
+        )
+        .exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_withheld_test_does_not_start_in_an_xdist_group_or_without_marks() {
+    let source = "
+@pytest.mark.xdist_group('gpu')
+def test_huge(): gpu.log('huge')
+def test_small(): gpu.log('small')";
+    for flags in ["-n 1 --dist loadgroup", "-p no:skipping"] {
+        let project = with_module(&entry("test_a.py::test_huge", "all = 'skip'"), source);
+        project
+            .command(&format!("exec -- pytest {flags}"))
+            .on("gb10")
+            .exits(0);
+        assert_eq!(project.started(), ["small"], "{flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn nothing_that_excuses_a_test_excuses_the_teardown_of_a_wide_fixture() {
+    let fixture = "
+@pytest.fixture(scope='module', autouse=True)
+def pool():
+    yield
+    raise RuntimeError('it leaked')
+def test_0(): pass";
+    let known = entry("*::test_1", "all = 'fail'");
+    for (test, manifest, flags) in [
+        ("@pytest.mark.xfail\ndef test_1(): assert 0", "", ""),
+        ("def test_1(): assert 0", &*known, "--reruns 1"),
+        ("def test_1(): pytest.exit('enough')", &*known, ""),
+    ] {
+        let project = with_module(manifest, &format!("{fixture}\n{test}"));
+        run(&project, &format!("-- pytest {flags}"))
+            .exits(1)
+            .says("it leaked");
+    }
+}

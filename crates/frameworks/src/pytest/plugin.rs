@@ -44,12 +44,12 @@ pub(super) struct Plugin {
     folder: PathBuf,
     pub settings: Settings,
     pub hash_seed: Option<u32>,
-    _captures: Rc<TempDir>,
+    _scratch: Rc<TempDir>,
 }
 
 impl Plugin {
     pub(super) fn install(environment: &Environment, invocation: &Invocation) -> Result<Self> {
-        let captures = TempDir::new()
+        let scratch = TempDir::new()
             .map_err(|why| Error::Environment(format!("no temporary folder can be made: {why}")))?;
         // The order of a set decides the ids of parameters that come from one.
         let is_random = invocation
@@ -69,10 +69,10 @@ impl Plugin {
                 // MPI ranks live and die together.
                 may_fork: environment.ranks == Some(1),
                 has_our_seed: is_random,
-                captures: captures.path().to_owned(),
+                scratch: scratch.path().to_owned(),
                 ..Settings::default()
             },
-            _captures: Rc::new(captures),
+            _scratch: Rc::new(scratch),
         })
     }
 

@@ -48,8 +48,8 @@ pub(super) struct Settings {
     /// Node ids of the modules whose import has killed a process.
     pub fatal_modules: Vec<String>,
     pub has_our_seed: bool,
-    /// A folder for what a worker captures, if it is not forked.
-    pub captures: PathBuf,
+    /// A folder that lasts as long as the run.
+    pub scratch: PathBuf,
     /// Collect only these files.
     pub files: Option<Vec<PathBuf>>,
     /// Collect without the user's selection, and run nothing.

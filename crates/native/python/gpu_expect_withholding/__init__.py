@@ -81,6 +81,7 @@ class Withholding:
             if file.endswith(".py") and WILDCARD not in file:
                 self.files.add(file)
         self.paths: dict[Path, list[str]] = {}
+        self.reasons: dict[pytest.Item, str] = {}
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -90,21 +91,31 @@ class Withholding:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
+        # Under `--dist loadgroup`, xdist is about to add a test's group to its id.
+        plain_ids = {item: item.nodeid for item in items}
         # Other plugins may add items, so they go first.
         yield
         root = os.path.relpath(config.rootpath.resolve(), self.folder)
         suite = ("pytest" if root == "." else f"pytest:{root}").replace("-", "_")
         rules = [rule for rule in self.rules if rule[0].fullmatch(suite)]
         for item in items:
-            names = self.spellings(item)
+            ids = {item.nodeid, plain_ids.get(item, item.nodeid)}
+            names = [name for node_id in ids for name in self.spellings(item, node_id)]
             for _, test, withholds, reason in rules:
                 if any(test.fullmatch(name) for name in names):
-                    if withholds and item.nodeid not in self.exceptions:
-                        item.add_marker(pytest.mark.skip(reason=f"withheld: {reason}"))
+                    if withholds and ids.isdisjoint(self.exceptions):
+                        self.reasons[item] = f"withheld: {reason}"
+                        item.add_marker(pytest.mark.skip(reason=self.reasons[item]))
                     break
 
-    def spellings(self, item: pytest.Item) -> list[str]:
-        own, _, inside = item.nodeid.partition("::")
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        """Under `-p no:skipping`, nothing heeds the mark."""
+        if item in self.reasons and not item.config.pluginmanager.has_plugin("skipping"):
+            pytest.skip(self.reasons[item])
+
+    def spellings(self, item: pytest.Item, node_id: str) -> list[str]:
+        own, _, inside = node_id.partition("::")
         if item.path not in self.paths:
             self.paths[item.path] = [own, *self.other_paths(item.path)]
         function, bracket, parameters = inside.partition("[")

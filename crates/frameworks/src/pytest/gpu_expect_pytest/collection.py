@@ -197,6 +197,7 @@ def filters(config: pytest.Config, has_deselected: bool) -> list[str]:
         found += config.args
     # What the configuration file leaves out is no part of the suite.
     words = [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *config.invocation_params.args]
+    words = [line for word in words for line in expanded(config, str(word))]
     found += [word for word in words if str(word).startswith("--ignore")]
     for override in config.getoption("override_ini", None) or []:
         is_given = any(str(word).endswith(override) for word in words)
@@ -212,6 +213,14 @@ def filters(config: pytest.Config, has_deselected: bool) -> list[str]:
         if not named:
             found.append("(deselected by a plugin)")
     return [as_text(str(word)) for word in found]
+
+
+def expanded(config: pytest.Config, word: str) -> list[str]:
+    """pytest reads `@FILE` as a word on each line."""
+    file = config.invocation_params.dir / word[1:]
+    if not (word.startswith("@") and file.is_file()):
+        return [word]
+    return [inner for line in file.read_text().splitlines() for inner in expanded(config, line)]
 
 
 def leaves_out_a_file(config: pytest.Config) -> bool:

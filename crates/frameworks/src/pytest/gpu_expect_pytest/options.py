@@ -5,8 +5,10 @@ They are read once pytest has parsed them, so `addopts` counts too.
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
@@ -73,6 +75,10 @@ def refuse_what_cannot_be_honoured(config: pytest.Config) -> None:
     early = vars(config.known_args_namespace)
     if early.get("cov_source") and not early.get("no_cov") and early.get("cov_fail_under"):
         raise refuse("--cov-fail-under", PART_COVERED)
+    if hasattr(config.option, "max_warnings") and (
+        config.option.max_warnings is not None or config.getini("max_warnings") is not None
+    ):
+        raise refuse("max_warnings", "a worker sees only a part of them; use `-W error`")
 
 
 def take_over(config: pytest.Config, settings: Settings) -> Preferences:
@@ -90,26 +96,40 @@ def take_over(config: pytest.Config, settings: Settings) -> Preferences:
     # An expected failure does not count towards -x.
     option.maxfail = 0
     option.xmlpath = None
-    # pytest empties this folder, under the feet of any other worker.
-    if config.getoption("basetemp", None) and not settings.is_first:
-        Path(option.basetemp).mkdir(parents=True, exist_ok=True)
-        option.basetemp = os.path.join(option.basetemp, f"worker-{os.getpid()}")
+    if not settings.is_first:
+        option.log_file_mode = "a"
+    if preferences.workers or (config.getoption("basetemp", None) and not settings.is_first):
+        take_own_basetemp(config, settings)
     return preferences
+
+
+def take_own_basetemp(config: pytest.Config, settings: Settings) -> None:
+    """pytest empties its folder, under the feet of any other worker. And under xdist,
+    fixtures share files through the folder above theirs, which must be new for each run."""
+    shared = config.getoption("basetemp", None) or os.path.join(settings.scratch, "basetemp")
+    if settings.is_first and not config.option.collectonly:
+        shutil.rmtree(shared, ignore_errors=True)
+    Path(shared).mkdir(parents=True, exist_ok=True)
+    config.option.basetemp = os.path.join(shared, f"worker-{os.getpid()}")
 
 
 def take_over_xdist(config: pytest.Config) -> int | None:
     option = config.option
-    workers = config.getoption("numprocesses", None)
+    workers = count_workers(config, option)
     if not workers:
         return None
-    if workers in ("auto", "logical"):
-        workers = config.hook.pytest_xdist_auto_num_workers(config=config)
-    workers = min(workers, option.maxprocesses or workers)
     if option.dist == "each":
         raise refuse("--dist each", "each test runs once; use `gpu-expect run --repeat N`")
     os.environ["PYTEST_XDIST_WORKER_COUNT"] = str(workers)
     option.numprocesses, option.dist, option.distload = 0, "no", False
-    return int(workers) or None
+    return workers
+
+
+def count_workers(config: pytest.Config, option: argparse.Namespace) -> int:
+    workers = vars(option).get("numprocesses") or 0
+    if workers in ("auto", "logical"):
+        workers = config.hook.pytest_xdist_auto_num_workers(config=config)
+    return int(min(workers, vars(option).get("maxprocesses") or workers))
 
 
 def keep_coverage(early_config: pytest.Config) -> None:
@@ -119,7 +139,7 @@ def keep_coverage(early_config: pytest.Config) -> None:
 
 def name_worker(early_config: pytest.Config, settings: Settings) -> None:
     """Under -n, sets xdist's variables before any conftest reads them."""
-    workers = vars(early_config.known_args_namespace).get("numprocesses")
+    workers = count_workers(early_config, early_config.known_args_namespace)
     if workers:
         os.environ["PYTEST_XDIST_WORKER"] = f"gw{os.environ.get('GPU_EXPECT_WORKER', 0)}"
         os.environ["PYTEST_XDIST_WORKER_COUNT"] = str(workers)

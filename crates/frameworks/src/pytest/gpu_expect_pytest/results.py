@@ -48,6 +48,8 @@ class Result:
         self.note = ""
         self.was_rerun = False
         self.has_lasting_failure = False
+        # Known before any report is logged, which pytest-rerunfailures does after the teardown.
+        self.has_raised = False
         self.sections: set[tuple[str, str]] = set()
 
     def add(self, report: pytest.TestReport) -> None:

@@ -35,8 +35,8 @@ class Settings:
     fatal_modules: list[str]
     # We have chosen PYTHONHASHSEED, so that each process collects alike.
     has_our_seed: bool
-    # Where a worker that is not forked keeps what it captures.
-    captures: str
+    # A folder that lasts as long as the run.
+    scratch: str
     # Collect only these files.
     files: list[str] | None
     # Collect without the user's selection, and run nothing.

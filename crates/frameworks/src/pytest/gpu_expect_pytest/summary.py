@@ -58,7 +58,7 @@ def keep_captured_output(runner: Runner, config: pytest.Config) -> None:
     """Puts files that outlive this process in the place of pytest's nameless ones."""
     capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
     for name in ("out", "err"):
-        path = os.path.join(runner.settings.captures, f"{os.getpid()}.{name}")
+        path = os.path.join(runner.settings.scratch, f"{os.getpid()}.{name}")
         # It may capture in memory, or run on another machine.
         with contextlib.suppress(AttributeError, OSError):
             theirs = getattr(capture, name).tmpfile.fileno()

@@ -78,8 +78,10 @@ class Worker:
         summary.send(self.runner, session.config)
 
         if self.is_spent:
-            # They belong to a context that is lost, so their errors say nothing new.
-            self.tear_down(None)
+            if self.runner.is_context_poisoned():
+                # They belong to a context that is lost, so their errors say nothing new.
+                self.tear_down(None)
+            self.leave_scopes(None)
             self.runner.send("spent")
             if is_forked:
                 # The session's last hooks would undo what the next worker needs.
@@ -144,14 +146,16 @@ class Worker:
         outcome = yield
         if call.excinfo and not outcome.excinfo and not outcome.get_result().skipped:
             failures.attach(outcome.get_result(), call.excinfo.value)
+            self.result.has_raised = True
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
-        """Has a failed test tear down only its own fixtures.
+        """Has a test that failed, or may fail, tear down only its own fixtures.
 
-        `leave_scopes` does the rest, so that the test's entry cannot accept their errors.
+        `leave_scopes` does the rest, so that no entry or xfail mark accepts their errors.
         """
-        if not self.result.has_lasting_failure or item is not self.running[-1]:
+        has_failed = self.result.has_lasting_failure or self.result.has_raised
+        if not (has_failed or item.get_closest_marker("xfail")) or item is not self.running[-1]:
             yield
             return
         state = self.session._setupstate

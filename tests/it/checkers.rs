@@ -275,3 +275,53 @@ fn the_harness_runs_under_a_checker() {
         .exits(0);
     assert_eq!(project.records("run")[0]["checker"], "valgrind");
 }
+
+/// A program `t` of this source, with an entry that expects `test` to call `leak()`.
+fn leaky(source: &str, test: &str, libraries: &str) -> Project {
+    let project = Project::new(&entry(test, "all = 'fail'\nmessage = 'lost in leak()'"));
+    let head = "#include <stdlib.h>\nvoid leak() { (void)!malloc(99); }\n";
+    project.write("t.cc", format!("{head}{source}"));
+    project.shell(&format!("c++ -g -w -fno-builtin t.cc {libraries} -o t"));
+    project
+}
+
+#[test]
+#[ignore = "needs GoogleTest and valgrind"]
+fn what_goes_wrong_only_in_company_outlasts_the_search_for_a_finding() {
+    let source = "#include <gtest/gtest.h>
+        bool is_after;
+        TEST(A, First) { is_after = true; }
+        TEST(A, Other) {}
+        TEST(A, Fails) { EXPECT_FALSE(is_after); }
+        TEST(A, Leaks) { if (is_after) leak(); }
+        TEST(A, Known) { leak(); }";
+    let project = leaky(source, "A.Known", "-lgtest -lgtest_main");
+    run(&project, VALGRIND, "")
+        .exits(1)
+        .says("no test makes alone");
+    assert_eq!(project.result("A.Fails")["verdict"], "unexpected-failure");
+}
+
+#[test]
+#[ignore = "needs valgrind"]
+fn an_entry_for_a_finding_does_not_accept_an_executables_own_failure() {
+    let project = leaky(
+        "int main() { leak(); return *getenv(\"PLANT\") ? 3 : 0; }",
+        "t",
+        "",
+    );
+    let run = |planted| {
+        let line = format!("run --kind exe -- {VALGRIND} --error-exitcode=9 ./t");
+        project.command(&line).on("h100").env("PLANT", planted)
+    };
+    run("").exits(0);
+    run("wrong").exits(1).says("exit status 3");
+}
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn an_entry_for_a_crash_does_not_accept_a_finding_before_it() {
+    let project = project(&entry("*/6", "all = 'crash'\nmessage = 'SIGABRT'"), "");
+    run(&project, "./compute-sanitizer", "abort=6").exits(0);
+    run(&project, "./compute-sanitizer", "kernel=6 abort=6").exits(1);
+}

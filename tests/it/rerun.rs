@@ -134,3 +134,19 @@ fn the_printed_command_reruns_an_ignored_test() {
     call.exits(1)
         .says("mock --include-ignored --exact panic-ignored\n");
 }
+
+#[test]
+fn an_interrupted_repeat_keeps_the_rounds_that_it_had() {
+    let project = Project::new("");
+    project.script("bad", "false");
+    project.script("good", "true");
+    project.script("slow", "touch began; sleep 60");
+    let call = project.command("run --repeat 3 --kind exe -- ./good ./bad ./slow");
+    let mut run = call.on("gb10").spawn();
+    wait_until("the first round is nearly over", || {
+        project.path("began").exists()
+    });
+    project.shell(&format!("kill -TERM {}", run.id()));
+    run.wait().unwrap();
+    assert_eq!(project.result("bad")["outcome"], "fail");
+}

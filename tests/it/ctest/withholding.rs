@@ -44,7 +44,8 @@ fn a_test_that_is_kept_whole_runs_without_its_withheld_case() {
         ),
     ] {
         let project = project(&skip("Pool.Huge"), &one_test(&command, properties));
-        run(&project, "").exits(0);
+        // A run in which only a fixture is executed is red.
+        run(&project, "").exits(i32::from(properties.starts_with("FIXTURES")));
         assert_eq!(project.started(), ["Pool.Allocates", "Pool.Frees"]);
         let expected = ["Demo all=pass", "cases Pool.Huge=withheld"];
         assert_eq!(outcomes(&project), expected, "{command} {properties}");

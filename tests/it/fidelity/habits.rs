@@ -374,3 +374,72 @@ fn a_script_that_is_named_like_a_launcher_still_runs() {
     project.script("env.sh", "\"$@\"; echo it leaked; exit 1");
     run(&project, "ctest").exits(1).says("it leaked");
 }
+
+#[test]
+#[ignore = "needs pytest 9.2"]
+fn a_file_of_arguments_filters_and_a_limit_on_warnings_is_refused() {
+    let project = with_pytest("def test_x(): pass\ndef test_y(): pass");
+    project.manifest("[run]\nmin-passed = { pytest = 2 }");
+    project.write("words", "-k\ntest_x\n");
+    run(&project, "pytest @words")
+        .exits(0)
+        .says("min-passed is off");
+    for limit in ["--max-warnings=1", "-o max_warnings=1"] {
+        run(&project, &format!("pytest {limit}"))
+            .exits(2)
+            .says("-W error");
+    }
+}
+
+#[test]
+#[ignore = "needs CTest"]
+fn a_fixture_alone_makes_no_run_green() {
+    let project = with_ctest(
+        r#"
+        add_test(up true)
+        add_test(t sh -c "exit 77")
+        set_tests_properties(up PROPERTIES FIXTURES_SETUP server)
+        set_tests_properties(t PROPERTIES FIXTURES_REQUIRED server SKIP_RETURN_CODE 77)"#,
+    );
+    run(&project, "ctest").exits(1).says("only fixtures ran");
+    project
+        .command("audit --milestone 1 --allow-simulated report.jsonl")
+        .exits(1);
+    let only = |name| {
+        project
+            .command(&format!("run --only {name} -- ctest"))
+            .on("h100")
+    };
+    only("typo").exits(1).says("no test was selected");
+    only("up").exits(0);
+}
+
+const SET_UP: &str = r#"#include <gtest/gtest.h>
+    #include <signal.h>
+    #include <sys/stat.h>
+    struct Once : testing::Environment {
+        void SetUp() override { if (getenv("SIGNAL") && !mkdir("once", 0777)) raise(atoi(getenv("SIGNAL"))); }
+    };
+    auto once = testing::AddGlobalTestEnvironment(new Once);
+    TEST(A, Good) {}"#;
+
+#[test]
+#[ignore = "needs GoogleTest"]
+fn a_death_before_the_first_test_counts_though_it_does_not_repeat() {
+    let project = Project::new("");
+    project.write("t.cc", SET_UP);
+    project.shell("c++ t.cc -lgtest -lgtest_main -o t");
+    run(&project, "./t")
+        .env("SIGNAL", "11")
+        .exits(1)
+        .says("before its first test: SIGSEGV");
+    project.shell("rmdir once");
+    run(&project, "./t")
+        .env("SIGNAL", "9")
+        .exits(3)
+        .says("was killed");
+
+    project.manifest("[run]\nmin-passed = { t = 2 }");
+    run(&project, "./t --gtest_output=xml:out.xml").exits(1);
+    assert!(project.read("out.xml").contains("min-passed"));
+}

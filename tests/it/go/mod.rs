@@ -2,6 +2,7 @@
 
 mod command;
 mod faults;
+mod parents;
 mod reruns;
 mod subtests;
 mod withholding;

@@ -26,6 +26,8 @@ pub(crate) struct Checking {
     log_file: Option<String>,
     /// compute-sanitizer has failed a process for not using CUDA, which hides its true status.
     pub excuses_no_cuda: Cell<bool>,
+    /// `--error-exitcode` is left out, so that the status is the program's own.
+    pub keeps_status: Cell<bool>,
 }
 
 /// Takes the checker out of the launcher. Only tests are checked, and not the probe or a listing.
@@ -62,10 +64,7 @@ impl Checking {
             return Err(Error::Input(why));
         }
 
-        let log_file = option(&words, "--log-file").map(|(span, path)| {
-            words.drain(span);
-            path
-        });
+        let log_file = take_option(&mut words, "--log-file");
         Ok(Self {
             checker,
             span,
@@ -73,6 +72,7 @@ impl Checking {
             words,
             log_file,
             excuses_no_cuda: Cell::new(false),
+            keeps_status: Cell::new(false),
         })
     }
 
@@ -81,13 +81,15 @@ impl Checking {
         if self.checker == Checker::None {
             return;
         }
-        let mut words = Vec::from_iter(self.words.iter().map(OsString::from));
+        let mut words = self.words.clone();
+        if self.keeps_status.get() {
+            take_option(&mut words, "--error-exitcode");
+        }
         if self.excuses_no_cuda.get() {
-            if let Some((span, _)) = option(&self.words, "--require-cuda-init") {
-                words.drain(span);
-            }
+            take_option(&mut words, "--require-cuda-init");
             words.splice(1..1, ["--require-cuda-init".into(), "no".into()]);
         }
+        let words = words.into_iter().map(OsString::from);
 
         let Range { start, end } = self.span;
         if start < original.launcher.len() {
@@ -102,7 +104,9 @@ impl Checking {
 
     /// Whether a finding may change the exit status. That of a sanitizer that is compiled in does.
     pub(crate) fn may_set_status(&self) -> bool {
-        self.checker == Checker::None || option(&self.words, "--error-exitcode").is_some()
+        let is_asked =
+            option(&self.words, "--error-exitcode").is_some() && !self.keeps_status.get();
+        self.checker == Checker::None || is_asked
     }
 
     /// Adds one process's lines to the `--log-file`. `begun` holds the files of this run.
@@ -145,6 +149,12 @@ fn option(words: &[String], name: &str) -> Option<(Range<usize>, String)> {
         .into_iter()
         .find(|option| option.name == name)?;
     Some((found.span, found.value.to_owned()))
+}
+
+fn take_option(words: &mut Vec<String>, name: &str) -> Option<String> {
+    let (span, value) = option(words, name)?;
+    words.drain(span);
+    Some(value)
 }
 
 /// Whether ASan, LSan or TSan is compiled into the program, or preloaded.

@@ -110,6 +110,8 @@ pub struct Test {
     pub group: Option<u32>,
     /// It would slow down any other test of its process.
     pub runs_alone: bool,
+    /// An entry expects a subtest of it to fail, which would explain its process's exit status.
+    pub has_failing_subtest: bool,
 }
 
 impl Test {
@@ -122,6 +124,7 @@ impl Test {
             result: None,
             group: None,
             runs_alone: false,
+            has_failing_subtest: false,
         }
     }
 

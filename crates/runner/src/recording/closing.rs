@@ -99,15 +99,24 @@ impl<'m> Recorder<'m> {
             suites: &self.suites,
         };
         let (mut shortfalls, warnings) = (gates.shortfalls(), gates.warnings(names, matches));
+        let is_any_off = gates.is_any_off();
         // A filter may well pick only tests that the manifest withholds.
         let must_execute =
             self.run.filters.is_empty() || (self.tally.ignored > 0 && !self.may_only_skip);
-        let is_idle = self.tally.executed == 0 && self.errors.is_empty();
+        let is_idle = self.tally.executed == self.fixtures && self.errors.is_empty();
         if must_execute && is_idle && self.run.shard.is_none() {
-            shortfalls.push("no test was executed, so nothing was shown to work".into());
+            let message = "no test was executed, so nothing was shown to work";
+            match self.fixtures {
+                0 => shortfalls.push(message.into()),
+                // An audit applies each gate again, and cannot tell a fixture from a test.
+                _ => self.error(ErrorRecord::new(
+                    "",
+                    format!("{message}; only fixtures ran"),
+                    "",
+                ))?,
+            }
         }
-        if gates.is_any_off() && self.run.shard.is_none() && !self.run.rerun && !self.may_only_skip
-        {
+        if is_any_off && self.run.shard.is_none() && !self.run.rerun && !self.may_only_skip {
             self.console.warn(
                 "min-passed is off, since only some tests were selected; \
                  if they are the whole suite, give `run` the option --full",

@@ -13,6 +13,9 @@ use model::verdict::Verdict;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+/// Holds the errors of the whole run, which every file must show.
+const NO_SUITE: &str = "gpu-expect";
+
 /// A run's cases, kept until its end, since each suite begins with its counts.
 #[derive(Default)]
 pub(super) struct Junit {
@@ -92,7 +95,7 @@ impl Junit {
     /// Adds a red with no test to blame, as a case of its own.
     pub(super) fn error(&mut self, suite: String, error: &ErrorRecord) {
         let suite = if suite.is_empty() {
-            "gpu-expect".into()
+            NO_SUITE.into()
         } else {
             suite
         };
@@ -125,7 +128,9 @@ impl Junit {
         xml.create_element("testsuites")
             .with_attribute(("name", device.as_str()))
             .write_inner_content(|xml| {
-                let is_wanted = |(suite, _): &(&String, _)| only.is_empty() || only.contains(suite);
+                let is_wanted = |(suite, _): &(&String, _)| {
+                    only.is_empty() || only.contains(suite) || *suite == NO_SUITE
+                };
                 for (suite, cases) in self.suites.iter().filter(is_wanted) {
                     write_suite(xml, &legal(suite), cases, run)?;
                 }

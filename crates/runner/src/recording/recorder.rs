@@ -45,6 +45,8 @@ pub struct Recorder<'m> {
     pub(super) errors: Vec<ErrorRecord>,
     /// It is the harness under a filter, which follows libtest.
     pub may_only_skip: bool,
+    /// How many of the executed tests only prepared for others, or cleaned up.
+    pub fixtures: usize,
 }
 
 impl<'m> Recorder<'m> {
@@ -75,6 +77,7 @@ impl<'m> Recorder<'m> {
             red_parents: HashSet::new(),
             errors,
             may_only_skip: false,
+            fixtures: 0,
         }
     }
 

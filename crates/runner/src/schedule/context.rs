@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use model::checker::Checker;
 use model::error::Result;
+use model::finding::Finding;
 use model::manifest::{Expectation, Needs, Resolvers};
 use model::names::{SuiteId, TestName};
 
@@ -129,6 +130,18 @@ impl<'a> RunContext<'a> {
             needs_guard: self.needs_guard(listed, &needs) || top.limits.needs_guard,
             ..top.limits
         })
+    }
+
+    /// One that is being tried is expected to pass.
+    pub(super) fn expectation_of_subtest(
+        &self,
+        job: &Job,
+        name: &TestName,
+    ) -> Result<Expectation<'a>, Finding> {
+        let suite = self.program_of(&job.test).suite();
+        let mut matches = self.config.manifest.matching_in(suite, name);
+        matches.retain(|_| !self.resolvers.is_tried(suite, name));
+        self.resolvers[job.measures.card()].decide(&matches, suite, name)
     }
 
     /// What is expected of the job, on the card that it ran on.

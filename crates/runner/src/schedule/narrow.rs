@@ -34,18 +34,7 @@ pub(super) fn to_rerun(programs: &mut [ListedProgram], runs: &[Report]) {
             .find_map(|suite| is_red.get(&(suite, test.name.name())).copied());
         found.unwrap_or(hid_tests)
     };
-    let wants_any = |listed: &ListedProgram| {
-        listed
-            .selected()
-            .any(|test| is_wanted(listed.suite(), test))
-    };
-    if programs.iter().any(wants_any) {
-        keep(programs, is_wanted);
-    } else {
-        // Then nothing needs the fixtures either.
-        let tests = programs.iter_mut().flat_map(|listed| &mut listed.tests);
-        tests.for_each(|test| test.selected = false);
-    }
+    keep_with_fixtures(programs, is_wanted);
 }
 
 /// Whether a red of these runs is no test now. It may have stood for tests that
@@ -64,12 +53,12 @@ fn has_unlisted_red(programs: &[ListedProgram], runs: &[Report]) -> bool {
 
 /// Keeps the tests that `--only` names.
 pub(super) fn to_names(programs: &mut [ListedProgram], names: &[String]) {
-    keep(programs, |_, test| names.contains(&test.name.name));
+    keep_with_fixtures(programs, |_, test| names.contains(&test.name.name));
 }
 
 /// Keeps the withheld tests that `--try-withheld` names.
 pub(super) fn to_trial(programs: &mut [ListedProgram], resolvers: &Resolvers) {
-    keep(programs, |suite, test| {
+    keep_with_fixtures(programs, |suite, test| {
         resolvers.is_tried(suite, &test.name)
     });
 }
@@ -100,6 +89,18 @@ pub(super) fn to_shard(programs: &mut [ListedProgram], shard: Shard, timings: Op
             *load = micros.saturating_add(*load);
             test.selected = *index == shard.index;
         }
+    }
+}
+
+/// If nothing is kept, then nothing needs the fixtures either.
+fn keep_with_fixtures(programs: &mut [ListedProgram], is_kept: impl Fn(&SuiteId, &Test) -> bool) {
+    let keeps_any =
+        |listed: &ListedProgram| listed.selected().any(|test| is_kept(listed.suite(), test));
+    if programs.iter().any(keeps_any) {
+        keep(programs, is_kept);
+    } else {
+        let tests = programs.iter_mut().flat_map(|listed| &mut listed.tests);
+        tests.for_each(|test| test.selected = false);
     }
 }
 

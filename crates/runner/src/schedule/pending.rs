@@ -20,7 +20,8 @@ pub struct PendingReport {
     run: RunRecord,
     /// `None` where no test is to be judged.
     file: Option<ReportFile>,
-    /// Asks git, which is slow in a large tree, while the probe runs.
+    /// Asks git, which is slow in a large tree, while the probe runs. Not under a debugger:
+    /// gdb hangs if we `exec` while another thread starts a child.
     is_dirty: Option<JoinHandle<bool>>,
     /// A [`Recorder`] has taken it over.
     has_begun: bool,
@@ -58,7 +59,10 @@ impl PendingReport {
             file: None,
             has_begun: false,
             to_rerun: to_rerun.transpose()?,
-            is_dirty: Some(std::thread::spawn(move || git::is_dirty(&folder))),
+            is_dirty: config
+                .debugger
+                .is_none()
+                .then(|| std::thread::spawn(move || git::is_dirty(&folder))),
         };
         if !config.preferences.dry_run && config.debugger.is_none() {
             report.learn(config, &meant_suites(config));
@@ -127,7 +131,7 @@ impl PendingReport {
     ) -> Result<Recorder<'a>> {
         self.learn(config, suites);
         let asked = self.is_dirty.take().and_then(|git| git.join().ok());
-        self.run.dirty = asked.unwrap_or(false);
+        self.run.dirty = asked.unwrap_or_else(|| git::is_dirty(config.manifest.folder()));
         let (manifest, judging) = (config.manifest, &config.options.judging);
         let file = match self.file.take() {
             Some(file) => file,

@@ -14,7 +14,7 @@ use super::job::{Isolation, Job, PlannedTest};
 use super::subtests::Subtests;
 use super::timings::Timings;
 use crate::batch::Limits;
-use crate::framework::{ListedProgram, ProgramId, Schedule, Test};
+use crate::framework::{Feed, ListedProgram, ProgramId, Schedule, Test};
 use crate::pool::{Card, CardSet, Pool, Request};
 
 /// A card has no more slots than this.
@@ -125,7 +125,7 @@ impl<'a> Planner<'a, '_> {
         matches.retain(|_| !is_tried);
         let resolvers = context.resolvers_of(program);
         let needs = resolvers.needs_of(listed.suite(), &test.name)?;
-        let (mut withholding, mut may_fail) = (CardSet::default(), false);
+        let (mut withholding, mut may_fail) = (CardSet::default(), test.has_failing_subtest);
         let mut may_end_its_process = needs.allow_sticky_error;
         for (card, resolver) in resolvers.iter().enumerate() {
             if matches.is_empty() {
@@ -139,6 +139,10 @@ impl<'a> Planner<'a, '_> {
             may_end_its_process |= [Outcome::Crash, Outcome::Timeout]
                 .into_iter()
                 .any(|death| expected.outcomes.has(death));
+        }
+        // An entry for a finding must not accept an executable's own failure too.
+        if may_fail && listed.feed() == Feed::Itself {
+            context.checking[program].keeps_status.set(true);
         }
         let mut request = self.request(program, &needs);
         // A test may choose another card than the one that it is given.
@@ -155,8 +159,8 @@ impl<'a> Planner<'a, '_> {
         let is_alone = is_fresh.unwrap_or(listed.schedule.isolates_tests)
             || needs.allow_running_kernel
             || test.runs_alone
-// Its failure could hide another test's finding.
-|| ((may_fail || may_end_its_process) && context.is_checked(program))
+            // Its failure could hide another test's finding.
+            || ((may_fail || may_end_its_process) && context.is_checked(program))
             || is_tried;
         let planned = PlannedTest {
             group: test.group,

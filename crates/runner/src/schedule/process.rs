@@ -253,6 +253,10 @@ impl<'a> TestProcess<'a> {
         self.tests[test].1.take()
     }
 
+    pub(super) fn take_jobs(&mut self) -> impl Iterator<Item = Job<'a>> {
+        self.tests.iter_mut().filter_map(|(_, job)| job.take())
+    }
+
     /// Whether it holds a lease.
     pub(super) fn is_at_work(&self) -> bool {
         self.grant.is_some()

@@ -27,6 +27,9 @@ pub(super) struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = Job<'a>> {
+        self.groups.drain(..).flat_map(|group| group.jobs)
+    }
     /// `at_once` says how many processes of a program may run at once.
     pub(super) fn new(
         jobs: Vec<Job<'a>>,

@@ -15,7 +15,7 @@ use super::context::RunContext;
 use super::job::Job;
 use super::retry;
 use super::subtests::Subtest;
-use crate::framework::{Feed, ProgramId};
+use crate::framework::{Feed, ProgramId, Role};
 use crate::process::Invocation;
 use crate::recording::Recorder;
 
@@ -48,6 +48,7 @@ pub(super) struct Results<'a, 'r> {
     confidence: Confidence<'a>,
     suspicions: Vec<Suspicion<'a>>,
     has_read_a_fault: bool,
+    selects_more_than_fixtures: bool,
     /// A test has tried to start NVIDIA's runtime on the simulator.
     pub has_met_own_runtime: bool,
     skipped_on_few_cards: Vec<&'a str>,
@@ -57,7 +58,12 @@ pub(super) struct Results<'a, 'r> {
 
 impl<'a, 'r> Results<'a, 'r> {
     pub(super) fn new(context: &'a RunContext<'a>, recorder: &'r mut Recorder<'a>) -> Self {
+        let mut others = context
+            .programs
+            .iter()
+            .filter(|listed| listed.schedule.role != Role::Fixture);
         Self {
+            selects_more_than_fixtures: others.any(|listed| listed.selected().next().is_some()),
             context,
             recorder,
             confidence: Confidence::Unproven {
@@ -203,6 +209,8 @@ impl<'a, 'r> Results<'a, 'r> {
                  a test before it left the error unseen"
             ));
         }
+        let is_fixture = listed.schedule.role == Role::Fixture && self.selects_more_than_fixtures;
+        self.recorder.fixtures += usize::from(is_fixture && test.outcome.was_executed());
         let rerun = || {
             let words = listed.rerun(&[&job.fails_after[..], &[name]].concat());
             Some(config.rerun_prefix.clone() + &shell_words::join(words))
@@ -214,12 +222,11 @@ impl<'a, 'r> Results<'a, 'r> {
         let (config, listed) = (self.context.config, self.context.program_of(&job.test));
         let (manifest, suite) = (config.manifest, listed.suite());
         let name = subtest.name;
-        let resolver = &self.context.resolvers[job.measures.card()];
         let expected = self
             .context
             .resolvers
             .needs_of(suite, &name)
-            .and_then(|_| resolver.expectation(suite, &name));
+            .and_then(|_| self.context.expectation_of_subtest(job, &name));
         let expected = expected.map_err(|conflict| manifest.error([conflict]))?;
         let mut measures = Measures {
             cards: job.measures.cards.clone(),

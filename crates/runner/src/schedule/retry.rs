@@ -43,7 +43,7 @@ pub(super) fn after<'a>(
         return after_experiment(context, job, investigation, conclusion);
     }
     // What something else killed may have been about to take the host down.
-    let may_run_again = !conclusion.killed;
+    let may_run_again = !conclusion.killed && !job.subtests.has_killed_one;
     let has_just_failed = has_failure(&conclusion.attempts);
     let was_first = conclusion.tests_before == 0;
     measure(context, job, conclusion, cards);
@@ -88,31 +88,28 @@ pub(super) fn after<'a>(
 
 /// A subtest can only run again with its top-level test.
 fn subtest_deserves_retry(context: &RunContext, job: &Job, round: &[usize]) -> bool {
-    let suite = context.program_of(&job.test).suite();
-    let resolver = &context.resolvers[job.measures.card()];
     round.iter().any(|index| {
         let subtest = &job.subtests.all[*index];
-        let expected = resolver.expectation(suite, &subtest.name);
+        let expected = context.expectation_of_subtest(job, &subtest.name);
         expected.is_ok_and(|expected| verdict::deserves_retry(&expected, &subtest.attempts))
     })
 }
 
 /// Go does not say whether a parent failed by itself too. That matters where its
-/// subtests' failures are all expected, and shows when it runs without them.
+/// subtests' failures are all expected, and shows when it runs without them. After
+/// a subtest's crash it has done so already.
 fn may_hide_a_failure(context: &RunContext, job: &Job) -> bool {
-    let suite = context.program_of(&job.test).suite();
-    let resolver = &context.resolvers[job.measures.card()];
     let is_green = |subtest: &Subtest| {
-        let expected = resolver.expectation(suite, &subtest.name);
-        let only_fails = subtest
-            .attempts
-            .iter()
-            .all(|attempt| !attempt.outcome.is_failure() || attempt.outcome == Outcome::Fail);
-        only_fails
-            && expected
-                .is_ok_and(|expected| !verdict::judge(&expected, &subtest.attempts).0.is_red())
+        let expected = context.expectation_of_subtest(job, &subtest.name);
+        expected.is_ok_and(|expected| !verdict::judge(&expected, &subtest.attempts).0.is_red())
     };
+    let mut attempts = job
+        .subtests
+        .all
+        .iter()
+        .flat_map(|subtest| &subtest.attempts);
     job.attempts.last().is_some_and(|attempt| attempt.inherited)
+        && attempts.any(|attempt| attempt.outcome == Outcome::Fail && !attempt.inherited)
         && job.subtests.all.iter().all(is_green)
 }
 

@@ -34,6 +34,8 @@ pub(super) struct Subtests {
     /// The tests that have had a failed subtest in this round.
     failed_parents: HashSet<String>,
     resumptions: usize,
+    /// Something else killed a subtest, which a new round would start again.
+    pub has_killed_one: bool,
     /// While the parent runs without them: the subtests that failed by themselves.
     left_out: Option<Vec<String>>,
 }
@@ -68,8 +70,10 @@ impl Subtests {
         }
         attempts
     }
+
     /// Takes a subtest's result. It is kept only if it `counts`.
     pub(super) fn add(&mut self, name: &str, mut conclusion: Conclusion, counts: bool) {
+        self.has_killed_one |= conclusion.killed;
         if self.is_checking_parent() {
             return;
         }

@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use model::capture::Capture;
 use model::error::{Error, Result};
+use model::manifest::{Entry, Manifest};
+use model::names::SuiteId;
 use model::outcome::{Attempt, Outcome};
 use native::guard;
 use runner::batch::{Decoder, Protocol};
@@ -132,6 +134,7 @@ pub(super) fn list(
         }
     }
 
+    let failing = parents_of_expected_failures(lister.manifest, &program.suite);
     let is_selected = |name: &String| {
         !left_out.contains(name) && choices.iter().any(|choice| choice.tests.contains(name))
     };
@@ -140,6 +143,7 @@ pub(super) fn list(
             selected: is_selected(name),
             time_limit: flags.timeout,
             runs_alone: skips.iter().any(|skip| skip.top.as_ref() == Some(name)),
+            has_failing_subtest: failing.contains(name.as_str()),
             ..Test::new(name).held_by([WHOLE_PACKAGE])
         };
         for (_, subtest) in withheld.subtests.iter().filter(|(top, _)| top == name) {
@@ -173,6 +177,21 @@ pub(super) fn list(
         is_partly_listed,
         ..ListedProgram::new(program, Box::new(package), tests)
     })
+}
+
+/// `TestCopy`, where an entry expects `TestCopy/large` to fail.
+fn parents_of_expected_failures<'m>(manifest: &'m Manifest, suite: &SuiteId) -> HashSet<&'m str> {
+    let expects_failure = |entry: &&Entry| {
+        entry.in_suite(suite) && entry.outcomes().any(|(_, all)| all.has(Outcome::Fail))
+    };
+    let patterns = manifest
+        .entries
+        .iter()
+        .filter(expects_failure)
+        .flat_map(|entry| entry.test.values());
+    patterns
+        .filter_map(|pattern| Some(pattern.as_str().split_once('/')?.0))
+        .collect()
 }
 
 /// A test that is not started, since its result is known.

@@ -43,7 +43,7 @@ impl<'a> Runner<'a, '_> {
                         .start(suite, process.batch.name(test))?;
                 }
                 Effect::Concluded(test, conclusion) => {
-                    self.false_starts[program] = 0;
+                    self.report_false_starts(program)?;
                     self.conclude(index, test, *conclusion, termination)?;
                 }
                 // Its prelude ended the process, and would do so again.
@@ -170,8 +170,10 @@ impl<'a> Runner<'a, '_> {
         output: &str,
     ) -> Result<()> {
         let process = &self.processes[index];
-        self.false_starts[process.program] += 1;
-        if self.false_starts[process.program] < MOST_FALSE_STARTS {
+        let earlier = &mut self.false_starts[process.program];
+        earlier.push((termination, output.to_owned()));
+        let count = earlier.len();
+        if count < MOST_FALSE_STARTS && !termination.is_some_and(Termination::was_killed) {
             return Ok(());
         }
         if self.context.programs[process.program]
@@ -181,13 +183,29 @@ impl<'a> Runner<'a, '_> {
             return self.give_up_program(process.program, termination, output);
         }
         let suite = &self.context.programs[process.program].suite().name;
-        let what = format!(
-            "{MOST_FALSE_STARTS} processes of {suite} in a row ended before any test began."
-        );
+        let what = match count {
+            1 => format!("a process of {suite} was killed, and ended before any test began."),
+            _ => format!("{count} processes of {suite} in a row ended before any test began."),
+        };
         let how = termination
             .map(|termination| termination.to_string())
             .unwrap_or_default();
         Err(self.broken(process.program, &process.invocation, &what, &how, output))
+    }
+
+    /// The program does start, so the environment was not to blame for a death before
+    /// its first test. An exit status may be a launcher's, and is forgiven.
+    fn report_false_starts(&mut self, program: ProgramId) -> Result<()> {
+        let suite = self.context.programs[program].suite();
+        for (termination, output) in std::mem::take(&mut self.false_starts[program]) {
+            if let Some(death @ (Termination::Signal(_) | Termination::TimedOut(_))) = termination {
+                let message = format!("the process failed before its first test: {death}");
+                self.results
+                    .recorder
+                    .error(ErrorRecord::of(suite, message, output))?;
+            }
+        }
+        Ok(())
     }
 
     /// Charges the way that its last process ended to each test that waits.

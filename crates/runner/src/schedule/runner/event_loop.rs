@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use model::error::{Error, Result};
 use model::termination::Termination;
-use model::text;
+use model::{text, verdict};
 
 use super::spares::initial_needs;
 use super::state::Runner;
@@ -12,6 +12,7 @@ use crate::process::{self, interrupt};
 use crate::recording::Recorder;
 use crate::schedule::cards::{Cards, LOOK_AGAIN};
 use crate::schedule::context::RunContext;
+use crate::schedule::job::Job;
 use crate::schedule::order::Order;
 use crate::schedule::plan::Plan;
 use crate::schedule::process::TestProcess;
@@ -48,7 +49,7 @@ pub(in crate::schedule) fn run<'a>(
         fixtures: Vec::new(),
         findings: Default::default(),
         cards: Cards::new(plan.pool, context.environment.folder_for_leases()?)?,
-        false_starts: vec![0; context.programs.len()],
+        false_starts: vec![Vec::new(); context.programs.len()],
         unsynced: None,
         should_schedule: true,
     };
@@ -56,6 +57,7 @@ pub(in crate::schedule) fn run<'a>(
     let ran = runner.run_to_end();
     if ran.is_err() {
         runner.results.record_waiting_failures()?;
+        runner.record_unfinished_rounds()?;
     }
     ran?;
     runner.report_unplaced_findings()?;
@@ -74,6 +76,26 @@ impl<'a> Runner<'a, '_> {
         while self.step()? {}
         Ok(())
     }
+    /// Keeps what is known of the tests that were to run again, as under `--repeat`.
+    fn record_unfinished_rounds(&mut self) -> Result<()> {
+        let mut jobs: Vec<Job> = self.queue.drain().collect();
+        for process in &mut self.processes {
+            jobs.extend(process.take_jobs());
+        }
+        for job in jobs {
+            let has_result = job.attempts.iter().any(|attempt| !attempt.set_aside);
+            // A further attempt might have made it green.
+            let is_undecided = || {
+                job.investigation.is_some()
+                    || verdict::deserves_retry(&self.context.expectation(&job), &job.attempts)
+            };
+            if has_result && !is_undecided() {
+                self.results.record(job)?;
+            }
+        }
+        Ok(())
+    }
+
     /// False when nothing more can happen.
     fn step(&mut self) -> Result<bool> {
         self.heed_interrupt()?;

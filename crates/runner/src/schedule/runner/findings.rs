@@ -11,7 +11,7 @@ use model::outcome::{Attempt, Outcome};
 use model::report::ErrorRecord;
 use model::termination::Termination;
 
-use super::state::Runner;
+use super::state::{Runner, Unplaced};
 use crate::batch::{Conclusion, Effect, Rerun, TestIndex};
 use crate::checker::{Finding, FindingParser, Said};
 use crate::framework::Feed;
@@ -84,22 +84,28 @@ impl Runner<'_, '_> {
         }
 
         let findings = self.findings_of_tests(index, said, &mut held)?;
-        let only = harmful.last().or(ran.last()).filter(|_| started <= 1);
         let is_whole = self.context.programs[program].feed() == Feed::Itself;
+        let only = harmful.last().or(ran.last()).filter(|_| started <= 1);
+        let name = |test: &TestIndex| self.processes[index].batch.name(*test).to_owned();
         let (mut hints, mut charged) = (Vec::new(), HashSet::new());
         for finding in findings {
             let culprit = only
                 .copied()
                 .or(finding.during.filter(|test| harmful.contains(test)));
             let key = (program, finding.identity());
+            let unplaced = self.findings.unplaced.entry(key).or_default();
             if let Some(conclusion) = conclusion_of(&mut held, culprit) {
                 let is_only_a_status = is_whole && checking.may_set_status();
                 let first = charged.insert(culprit).then_some(is_only_a_status);
                 charge(conclusion, &finding.text, first);
-                self.findings.unplaced.remove(&key);
+                unplaced
+                    .retain(|one| !culprit.is_some_and(|test| one.suspects.contains(&name(&test))));
             } else {
                 hints.push(finding.during);
-                self.findings.unplaced.insert(key, finding.text);
+                unplaced.push(Unplaced {
+                    text: finding.text,
+                    suspects: ran.iter().chain(&harmful).map(name).collect(),
+                });
             }
         }
 
@@ -112,7 +118,25 @@ impl Runner<'_, '_> {
         if cohorts.len() == 1 && !is_unchecked {
             cohorts = ran.chunks(ran.len().div_ceil(2)).map(Vec::from).collect();
         }
+        self.keep_failures(index, &held, &ran);
         Ok(self.run_again(index, held, &cohorts))
+    }
+
+    /// A test that failed in this company may well pass in the next.
+    fn keep_failures(&mut self, index: usize, held: &[Effect], tests: &[TestIndex]) {
+        for effect in held {
+            if let Effect::Concluded(test, conclusion) = effect
+                && conclusion
+                    .attempts
+                    .iter()
+                    .any(|attempt| attempt.outcome.is_failure())
+                && tests.contains(test)
+                && let Some(job) = self.processes[index].job_mut(*test)
+                && job.attempts.is_empty()
+            {
+                job.attempts.clone_from(&conclusion.attempts);
+            }
+        }
     }
 
     /// The findings that some test of the process must have made. Notes go into `held`,
@@ -232,9 +256,11 @@ impl Runner<'_, '_> {
 
     /// No more tests will run.
     pub(super) fn report_unplaced_findings(&mut self) -> Result<()> {
-        for ((program, identity), text) in std::mem::take(&mut self.findings.unplaced) {
+        for ((program, identity), mut all) in std::mem::take(&mut self.findings.unplaced) {
             let known = self.findings.of_no_test.get(&program);
-            if !known.is_some_and(|known| known.contains(&identity)) {
+            if let Some(Unplaced { text, .. }) = all.pop()
+                && !known.is_some_and(|known| known.contains(&identity))
+            {
                 let message = "a finding was made that no test makes alone";
                 let suite = self.context.programs[program].suite();
                 self.results
@@ -277,8 +303,11 @@ fn charge(conclusion: &mut Conclusion, text: &str, first: Option<bool>) {
             (attempts[0].outcome, attempts[0].message) = (Outcome::Fail, text.to_owned());
         }
         (Some(at), Some(_)) if conclusion.did_harm => {
-            let how = attempts[at].message.lines().next().unwrap_or_default();
-            attempts[at].message = format!("{text}\n{how}");
+            // An entry that names only the signal must not accept the finding.
+            let how = std::mem::replace(&mut attempts[at].message, text.to_owned());
+            conclusion
+                .notes
+                .extend(how.lines().next().map(String::from));
         }
         (Some(at), Some(true)) => attempts[at].message = text.to_owned(),
         (Some(_), _) => attempts.push(Attempt::further_failure(text.to_owned())),

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use model::error::{Error, Result};
 use model::outcome::Attempt;
+use model::termination::Termination;
 
 use crate::framework::ProgramId;
 use crate::process::Invocation;
@@ -26,13 +27,20 @@ pub(super) enum SpareNeed {
     RuledOut,
 }
 
+/// A finding of a process that ran several tests.
+pub(super) struct Unplaced {
+    pub text: String,
+    /// Their names. Another test's finding of the same kind does not explain this one.
+    pub suspects: Vec<String>,
+}
+
 /// The findings of the run that no test is charged with.
 #[derive(Default)]
 pub(super) struct Findings {
     /// By identity: those that a process makes with no test in it.
     pub of_no_test: BTreeMap<ProgramId, HashSet<String>>,
-    /// By identity: those that no test has made alone so far.
-    pub unplaced: BTreeMap<(ProgramId, String), String>,
+    /// By identity: those that no suspect has made alone so far.
+    pub unplaced: BTreeMap<(ProgramId, String), Vec<Unplaced>>,
     pub cohorts: u32,
     pub log_files: HashSet<PathBuf>,
 }
@@ -49,8 +57,8 @@ pub(super) struct Runner<'a, 'r> {
     pub findings: Findings,
     /// For each program.
     pub spares: Vec<SpareNeed>,
-    /// For each program, its processes in a row that gave no result.
-    pub false_starts: Vec<usize>,
+    /// For each program, its processes in a row that gave no result: their ends and output.
+    pub false_starts: Vec<Vec<(Option<Termination>, String)>>,
     /// When the first test began that the disk does not know of.
     pub unsynced: Option<Instant>,
     /// Cards came free, or jobs came back.

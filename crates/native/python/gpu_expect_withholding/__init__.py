@@ -81,7 +81,7 @@ class Withholding:
             if file.endswith(".py") and WILDCARD not in file:
                 self.files.add(file)
         self.paths: dict[Path, list[str]] = {}
-        self.reasons: dict[pytest.Item, str] = {}
+        self.reasons: dict[int, str] = {}
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -91,28 +91,29 @@ class Withholding:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
-        # Under `--dist loadgroup`, xdist is about to add a test's group to its id.
-        plain_ids = {item: item.nodeid for item in items}
+        # Under `--dist loadgroup`, xdist is about to add a test's group to its id,
+        # which changes the item's hash too.
+        plain_ids = {id(item): item.nodeid for item in items}
         # Other plugins may add items, so they go first.
         yield
         root = os.path.relpath(config.rootpath.resolve(), self.folder)
         suite = ("pytest" if root == "." else f"pytest:{root}").replace("-", "_")
         rules = [rule for rule in self.rules if rule[0].fullmatch(suite)]
         for item in items:
-            ids = {item.nodeid, plain_ids.get(item, item.nodeid)}
+            ids = {item.nodeid, plain_ids.get(id(item), item.nodeid)}
             names = [name for node_id in ids for name in self.spellings(item, node_id)]
             for _, test, withholds, reason in rules:
                 if any(test.fullmatch(name) for name in names):
                     if withholds and ids.isdisjoint(self.exceptions):
-                        self.reasons[item] = f"withheld: {reason}"
-                        item.add_marker(pytest.mark.skip(reason=self.reasons[item]))
+                        self.reasons[id(item)] = f"withheld: {reason}"
+                        item.add_marker(pytest.mark.skip(reason=self.reasons[id(item)]))
                     break
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         """Under `-p no:skipping`, nothing heeds the mark."""
-        if item in self.reasons and not item.config.pluginmanager.has_plugin("skipping"):
-            pytest.skip(self.reasons[item])
+        if id(item) in self.reasons and not item.config.pluginmanager.has_plugin("skipping"):
+            pytest.skip(self.reasons[id(item)])
 
     def spellings(self, item: pytest.Item, node_id: str) -> list[str]:
         own, _, inside = node_id.partition("::")

@@ -123,8 +123,7 @@ def pytest() -> None:
     write("items/pytest.ini", "[pytest]\n")
     write("items/test_many.py", MANY)
     plain = "../venv/bin/python -m pytest -q"
-    ours = once(f"cd items && {COMMAND} run -- {plain}").seconds
-    bare = once(f"cd items && {plain}").seconds
+    ours, bare = medians(f"cd items && {COMMAND} run -- {plain}", f"cd items && {plain}", rounds=3)
     row(
         "`run` on pytest, 100,000 items",
         f"{ours:.1f} s",

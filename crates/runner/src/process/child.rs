@@ -27,6 +27,8 @@ const READ_BYTES: usize = 64 << 10;
 /// Output that trickles is left to gather for this long. Waking for each line
 /// of quick tests would cost more than the tests do.
 const GATHER: Duration = Duration::from_millis(1);
+/// A worker that takes its tests as input times them itself, so its output can wait longer.
+const GATHER_FROM_WORKER: Duration = Duration::from_millis(8);
 /// A read of less than this leaves the pipe room for what gathers.
 const TRICKLE_BYTES: usize = READ_BYTES / 8;
 /// Enough to empty the largest pipe. It is a limit, since a process outside the
@@ -191,7 +193,12 @@ impl Child {
                 return;
             }
             let may_gather = len < TRICKLE_BYTES && !self.may_await_us;
-            self.gathers_until = may_gather.then(|| Instant::now() + GATHER);
+            let wait = if self.takes_input() {
+                GATHER_FROM_WORKER
+            } else {
+                GATHER
+            };
+            self.gathers_until = may_gather.then(|| Instant::now() + wait);
             self.stream.feed(&self.buffer[..len], give);
         }
     }

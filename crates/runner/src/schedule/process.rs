@@ -30,7 +30,7 @@ use crate::process::{Child, Invocation, Piece};
 /// get the card between them.
 const QUICK_BATCH: Duration = Duration::from_millis(50);
 const LARGEST_BATCH: usize = 1024;
-/// With this many tests to run, a process does not need us within a millisecond.
+/// With this many tests to run, a process does not need us at once.
 const LONG_QUEUE: usize = 256;
 
 pub(super) struct TestProcess<'a> {

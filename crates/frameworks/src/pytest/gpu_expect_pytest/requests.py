@@ -53,7 +53,8 @@ class Requests:
 
     def peek(self) -> str | None:
         """The batch's next test."""
-        return self.tests[self.begun] if self.begun < len(self.tests) else None
+        begun = self.begun
+        return self.tests[begun] if begun < len(self.tests) else None
 
     def wait(self) -> str | None:
         """The next test, from a new batch if need be. None when no more will come."""

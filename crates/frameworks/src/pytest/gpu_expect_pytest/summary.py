@@ -11,8 +11,6 @@ import pytest
 
 from .runner import Runner, as_text
 
-PROGRESS_HOOKS = ("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish")
-
 
 def hide_progress(config: pytest.Config) -> None:
     """Keeps pytest's dots and names out of the tests' output.
@@ -20,21 +18,21 @@ def hide_progress(config: pytest.Config) -> None:
     Wrappers of these hooks could do so too, but would add a tenth to a quick test's time.
     """
     reporter: Any = config.pluginmanager.getplugin("terminalreporter")
-    for name in PROGRESS_HOOKS:
+
+    def only_count(report: pytest.TestReport) -> None:
+        """Summaries, such as that of --durations, read the reports from there."""
+        category = config.hook.pytest_report_teststatus(report=report, config=config)[0]
+        reporter.stats.setdefault(category, []).append(report)
+
+    replacements: dict[str, Callable[..., None]] = {
+        "pytest_runtest_logstart": lambda *_: None,
+        "pytest_runtest_logreport": only_count,
+        "pytest_runtest_logfinish": lambda *_: None,
+    }
+    for name, replacement in replacements.items():
         for implementation in getattr(config.hook, name).get_hookimpls():
             if implementation.plugin is reporter:
-                implementation.function = muted(implementation.function, reporter._tw)
-
-
-def muted(function: Callable[..., object], writer: Any) -> Callable[..., object]:
-    def call(*arguments: object) -> object:
-        real, writer._file = writer._file, io.StringIO()
-        try:
-            return function(*arguments)
-        finally:
-            writer._file = real
-
-    return call
+                implementation.function = replacement
 
 
 def send(runner: Runner, config: pytest.Config) -> None:

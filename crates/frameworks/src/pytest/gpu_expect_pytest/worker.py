@@ -38,6 +38,8 @@ class Worker:
         self.running: list[pytest.Item] = []
         # An item keeps its markers, instance and globals, so a worker runs each only once.
         self.used: set[str] = set()
+        # The running item, if no other of its test is to follow.
+        self.last_item: pytest.Item | None = None
         # How many of the failures that pytest has counted are known to the runner.
         self.known_failures = 0
 
@@ -65,6 +67,7 @@ class Worker:
         self.successors = dict(zip(session.items, session.items[1:] + session.items[:1]))
 
         summary.hide_progress(session.config)
+        vars(session._setupstate)["teardown_exact"] = self.tear_down_after_test
         is_forked = self.runner.settings.may_fork and forking.is_safe()
         if is_forked:
             forking.fork_workers(self.runner, self.requests, session.config)
@@ -92,6 +95,7 @@ class Worker:
             self.runner.send("finished")
 
     def run_requests(self) -> None:
+        flush_streams()
         while not self.is_spent:
             name = self.requests.wait()
             items = self.collection.by_name.get(name or "")
@@ -113,12 +117,12 @@ class Worker:
         self.used.add(name)
         failures_before = self.session.testsfailed
         self.requests.advance()
-        flush_streams()
         self.runner.flush_counts()
         self.runner.send("start", name)
         pid, began = os.getpid(), time_now()
         try:
             for item, next_item in zip(items, [*items[1:], self.next_item(items[-1])]):
+                self.last_item = item if item is items[-1] else None
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
         except pytest.exit.Exception as stop:
             self.result.fail([f"it called pytest.exit: {stop.msg}"])
@@ -127,6 +131,7 @@ class Worker:
             self.runner.write(traceback.format_exc())
             self.result.fail(failures.of_exception(error))
             self.is_spent = True
+        self.last_item = None
         if os.getpid() != pid:
             # The test has forked, and its child has returned into pytest.
             os._exit(1)
@@ -148,21 +153,17 @@ class Worker:
             failures.attach(outcome.get_result(), call.excinfo.value)
             self.result.has_raised = True
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
+    def tear_down_after_test(self, nextitem: pytest.Item | None) -> None:
         """Has a test that failed, or may fail, tear down only its own fixtures.
 
         `leave_scopes` does the rest, so that no entry or xfail mark accepts their errors.
         """
+        item, state = self.last_item, self.session._setupstate
         has_failed = self.result.has_lasting_failure or self.result.has_raised
-        if not (has_failed or item.get_closest_marker("xfail")) or item is not self.running[-1]:
-            yield
-            return
-        state = self.session._setupstate
-        tear_down: Any = state.teardown_exact
-        vars(state)["teardown_exact"] = lambda nextitem: tear_down(item.parent)
-        yield
-        del vars(state)["teardown_exact"]
+        kept: Any = nextitem
+        if item is not None and (has_failed or item.get_closest_marker("xfail")):
+            kept = item.parent
+        type(state).teardown_exact(state, kept)
 
     def next_item(self, item: pytest.Item) -> pytest.Item | None:
         """The item whose fixtures pytest is to keep. At the end of a batch it is a guess."""
@@ -181,6 +182,7 @@ class Worker:
         if all(node in needed for node in kept):
             return
         failure = self.tear_down(item)
+        flush_streams()
         if failure:
             self.runner.write(failure)
             self.error(f"a fixture of wide scope failed in its teardown after `{self.last_name}`")
@@ -197,10 +199,9 @@ class Worker:
     def error(self, message: str) -> None:
         self.runner.send("error", as_text(message))
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        yield
-        # Only now, as other plugins may have changed the report.
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        # It goes last, as other plugins may change the report.
         self.result.add(report)
         if report.sections or report.outcome != "passed":
             is_echoed = self.session.config.getoption("capture", "no") == "tee-sys"

@@ -123,7 +123,8 @@ def pytest() -> None:
     write("items/pytest.ini", "[pytest]\n")
     write("items/test_many.py", MANY)
     plain = "../venv/bin/python -m pytest -q"
-    ours, bare = medians(f"cd items && {COMMAND} run -- {plain}", f"cd items && {plain}", rounds=3)
+    # One round can be a fifth off, which is more than the target allows.
+    ours, bare = medians(f"cd items && {COMMAND} run -- {plain}", f"cd items && {plain}", rounds=7)
     row(
         "`run` on pytest, 100,000 items",
         f"{ours:.1f} s",

@@ -104,6 +104,19 @@ fn a_wrapper_that_may_drop_the_filter_stops_the_run() {
 
 #[test]
 #[ignore = "needs CMake and GoogleTest"]
+fn a_wrapper_that_the_manifest_names_is_opened_into_its_cases() {
+    let manifest = format!("[run]\nwrappers = ['wrapper']\n{}", skip("Pool.Huge"));
+    let command = format!("${{CMAKE_SOURCE_DIR}}/wrapper {POOL}");
+    let project = project(&manifest, &one_test(&command, ""));
+    project.script("wrapper", "echo \"$@\" >> \"$0.log\"; exec \"$@\"");
+    run(&project, "").exits(0).says("1 expected-divergence");
+    assert_eq!(project.started(), ["Pool.Allocates", "Pool.Frees"]);
+    assert_eq!(project.result("Pool.Frees")["outcome"], "pass");
+    assert!(project.read("wrapper.log").contains("--gtest_filter"));
+}
+
+#[test]
+#[ignore = "needs CMake and GoogleTest"]
 fn a_main_that_replaces_the_filter_stops_the_run() {
     for (skipped, tests) in [
         ("Pool.Huge", one_test(POOL, "WILL_FAIL ON")),

@@ -127,6 +127,7 @@ fn that_of_cargo_runs_the_doc_tests() {
 fn the_rest_are_refused_with_a_command_that_works() {
     let project = with_ctest("add_test(t touch began)");
     project.script("torchrun", "touch began");
+    project.script("tool", "touch began");
     project.script("uv", "shift; exec python3 \"$@\"");
     for (line, advice) in [
         ("ctest -S script.cmake", "ctest -T Test"),
@@ -135,6 +136,7 @@ fn the_rest_are_refused_with_a_command_that_works() {
         ("./uv run -m warp.tests", "pytest"),
         ("./torchrun script.py", "-m pytest"),
         ("cargo xtask test", "cargo test"),
+        ("./tool ./t", "--launcher"),
     ] {
         run(&project, line).exits(2).says(advice);
     }

@@ -443,3 +443,14 @@ fn a_death_before_the_first_test_counts_though_it_does_not_repeat() {
     run(&project, "./t --gtest_output=xml:out.xml").exits(1);
     assert!(project.read("out.xml").contains("min-passed"));
 }
+
+#[test]
+fn a_run_leaves_nothing_for_git_to_add() {
+    let project = Project::new("");
+    project.script("t", "true");
+    project.commit();
+    let ran = project.command("run --kind exe -- ./t").on("h100");
+    ran.env("GPU_EXPECT_REPORT", "").exits(0);
+    project.shell("ls target/gpu-expect/*.jsonl");
+    assert_eq!(project.shell("git status --porcelain target").out, "");
+}
